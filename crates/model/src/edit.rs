@@ -1,0 +1,304 @@
+//! Changes to a test by hand. Applying one gives the edit that undoes it.
+
+use crate::locator::Element;
+use crate::secret::{Secret, Vault};
+use crate::test::{Details, MAX_STEPS, too_many_steps};
+use crate::variable::{self, Part, Variable};
+use crate::{Code, Error, Step, Test, address};
+use serde::{Deserialize, Serialize};
+
+/// How many edits can be undone.
+const UNDO_DEPTH: usize = 100;
+
+/// Steps count from 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Edit {
+    Insert {
+        at: usize,
+        step: Box<Step>,
+    },
+    Replace {
+        at: usize,
+        step: Box<Step>,
+    },
+    Delete {
+        at: usize,
+    },
+    Move {
+        from: usize,
+        to: usize,
+    },
+    Details {
+        details: Box<Details>,
+    },
+    /// Several edits that are undone as one.
+    Group {
+        edits: Vec<Edit>,
+    },
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(Code::InvalidRequest, message)
+}
+
+fn no_step(at: usize) -> Error {
+    invalid(format!("The test has no step {}.", at.saturating_add(1)))
+}
+
+pub fn step_at(test: &Test, at: usize) -> Result<&Step, Error> {
+    test.steps.get(at).ok_or_else(|| no_step(at))
+}
+
+impl Edit {
+    /// Applies the edit whole or not at all, and returns its inverse.
+    pub fn apply(self, test: &mut Test) -> Result<Self, Error> {
+        let valid = |step: &Step| step.check().map_err(|reason| invalid(format!("This step is not valid: {reason}.")));
+        match self {
+            Self::Insert { at, .. } if at > test.steps.len() => Err(no_step(at)),
+            Self::Insert { .. } if test.steps.len() >= MAX_STEPS => Err(too_many_steps()),
+            Self::Insert { at, step } => {
+                valid(&step)?;
+                test.steps.insert(at, *step);
+                Ok(Self::Delete { at })
+            }
+            Self::Replace { at, step } => {
+                valid(&step)?;
+                let old = test.steps.get_mut(at).ok_or_else(|| no_step(at))?;
+                Ok(Self::Replace { at, step: Box::new(std::mem::replace(old, *step)) })
+            }
+            Self::Delete { at } => {
+                step_at(test, at)?;
+                Ok(Self::Insert { at, step: Box::new(test.steps.remove(at)) })
+            }
+            Self::Move { from, to } => {
+                step_at(test, from.max(to))?;
+                let step = test.steps.remove(from);
+                test.steps.insert(to, step);
+                Ok(Self::Move { from: to, to: from })
+            }
+            Self::Details { mut details } => {
+                details.check()?;
+                (details.id, details.format) = (test.details.id.clone(), test.details.format);
+                Ok(Self::Details { details: Box::new(std::mem::replace(&mut test.details, *details)) })
+            }
+            Self::Group { edits } => {
+                let mut inverses = Vec::new();
+                for edit in edits {
+                    match edit.apply(test) {
+                        Ok(inverse) => inverses.insert(0, inverse),
+                        Err(error) => return Self::Group { edits: inverses }.apply(test).and(Err(error)),
+                    }
+                }
+                Ok(Self::Group { edits: inverses })
+            }
+        }
+    }
+
+    /// The first step that the edit can change.
+    pub fn first_step(&self) -> usize {
+        match self {
+            Self::Insert { at, .. } | Self::Replace { at, .. } | Self::Delete { at } => *at,
+            Self::Move { from, to } => *from.min(to),
+            Self::Details { .. } => usize::MAX,
+            Self::Group { edits } => edits.iter().map(Self::first_step).min().unwrap_or(usize::MAX),
+        }
+    }
+
+    /// Whether steps keep their numbers.
+    pub fn keeps_order(&self) -> bool {
+        match self {
+            Self::Replace { .. } | Self::Details { .. } => true,
+            Self::Insert { .. } | Self::Delete { .. } | Self::Move { .. } => false,
+            Self::Group { edits } => edits.iter().all(Self::keeps_order),
+        }
+    }
+
+    /// Where a place between two steps is after the edit.
+    pub fn shift(&self, cursor: usize) -> usize {
+        match self {
+            Self::Insert { at, .. } => cursor + usize::from(*at <= cursor),
+            Self::Delete { at } => cursor - usize::from(*at < cursor),
+            Self::Move { from, to } => {
+                let without = cursor - usize::from(*from < cursor);
+                without + usize::from(*to < cursor)
+            }
+            Self::Replace { .. } | Self::Details { .. } => cursor,
+            Self::Group { edits } => edits.iter().fold(cursor, |cursor, edit| edit.shift(cursor)),
+        }
+    }
+
+    /// Takes known secrets out of the steps that the edit brings in.
+    pub fn scrub(&mut self, vault: &Vault) {
+        match self {
+            Self::Insert { step, .. } | Self::Replace { step, .. } => vault.scrub(step),
+            Self::Group { edits } => edits.iter_mut().for_each(|edit| edit.scrub(vault)),
+            Self::Delete { .. } | Self::Move { .. } | Self::Details { .. } => {}
+        }
+    }
+
+    /// Points a step, or a closing assertion, at another element, or with `destination` the place that it drags to.
+    pub fn retarget(
+        test: &Test,
+        at: usize,
+        element: Option<Element>,
+        destination: Option<Element>,
+    ) -> Result<Self, Error> {
+        let mut details = Box::new(test.details.clone());
+        let closing = at.checked_sub(test.steps.len()).and_then(|at| details.assertions.get_mut(at));
+        if let (Some(assertion), Some(Element { path, target })) = (closing, element.clone()) {
+            (assertion.path, assertion.target) = (Some(path), Some(target));
+            return Ok(Self::Details { details });
+        }
+        let mut step = step_at(test, at)?.clone();
+        if let Some(element) = element {
+            step.set_element(element);
+        }
+        if let (crate::Action::Drag(drag), Some(to)) = (&mut step.action, destination) {
+            drag.to = Some(to);
+        }
+        Ok(Self::Replace { at, step: Box::new(step) })
+    }
+
+    /// Turns a step's value into a variable. A secret goes into the vault, and out of every other step too.
+    pub fn extract(test: &Test, vault: &mut Vault, at: usize, name: &str, secret: bool) -> Result<Self, Error> {
+        let mut step = step_at(test, at)?.clone();
+        let mut templates = step.templates_mut();
+        let [template] = templates.as_mut_slice() else {
+            return Err(invalid("This step has no single value to turn into a variable.".into()));
+        };
+        let value = match variable::parts(template).as_slice() {
+            [Part::Text(text)] => text.clone(),
+            _ => return Err(invalid("This value is empty, or already holds a variable.".into())),
+        };
+        if test.details.variables.contains_key(name) {
+            return Err(invalid(format!("There is a variable {name} already. Choose another name.")));
+        }
+        **template = variable::reference(name);
+        let mut details = test.details.clone();
+        let origin = secret.then(|| origin_at(test, at)).flatten();
+        let default = (!secret).then(|| value.clone());
+        details.variables.insert(name.to_owned(), Variable { default, secret, origin, ..Variable::default() });
+        details.check()?;
+        let mut edits = vec![Self::Details { details: Box::new(details) }];
+        if secret {
+            vault.insert(name.to_owned(), Secret::new(value));
+        }
+        for (index, old) in test.steps.iter().enumerate().filter(|(index, _)| secret || *index == at) {
+            let mut new = if index == at { step.clone() } else { old.clone() };
+            vault.scrub(&mut new);
+            edits.extend((new != *old).then(|| Self::Replace { at: index, step: Box::new(new) }));
+        }
+        Ok(Self::Group { edits })
+    }
+}
+
+/// The origin that a step ran on when it was recorded, if that was not the base URL's.
+fn origin_at(test: &Test, at: usize) -> Option<String> {
+    let frame = test.steps.get(at)?.target.as_ref().and_then(|target| target.frames.last());
+    let framed = frame.and_then(|frame| Some(frame.target.fingerprint.as_ref()?.attribute("origin")));
+    let arrival =
+        |step: &Step| step.leads_to.clone().or(step.path.clone().filter(|_| step.action == crate::Action::Navigate));
+    let page = test.steps[..at].iter().rev().find_map(arrival);
+    let origin = framed.and_then(address::origin).or(page.as_deref().and_then(address::origin))?;
+    (test.details.base_url.as_deref().and_then(address::origin).as_ref() != Some(&origin)).then_some(origin)
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct UndoHistory {
+    pub undo: Vec<Edit>,
+    pub redo: Vec<Edit>,
+}
+
+impl UndoHistory {
+    pub fn note(&mut self, inverse: Edit) {
+        self.redo.clear();
+        self.undo.push(inverse);
+        self.undo.drain(..self.undo.len().saturating_sub(UNDO_DEPTH));
+    }
+
+    /// Recording changed the steps from `at` on, so edits that reach that far no longer fit.
+    /// Returns whether there were any.
+    pub fn steps_changed(&mut self, at: usize) -> bool {
+        let before = self.undo.len() + self.redo.len();
+        for edits in [&mut self.undo, &mut self.redo] {
+            let stale = |edit: &Edit| edit.last_step().is_some_and(|last| last >= at);
+            edits.drain(..edits.iter().rposition(stale).map_or(0, |newest| newest + 1));
+        }
+        self.undo.len() + self.redo.len() < before
+    }
+}
+
+impl Edit {
+    fn last_step(&self) -> Option<usize> {
+        match self {
+            Self::Insert { at, .. } => at.checked_sub(1),
+            Self::Replace { at, .. } | Self::Delete { at } => Some(*at),
+            Self::Move { from, to } => Some(*from.max(to)),
+            // Recording may have declared a secret since.
+            Self::Details { .. } => Some(usize::MAX),
+            Self::Group { edits } => edits.iter().filter_map(Self::last_step).max(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    fn sample() -> Test {
+        let steps = json!([
+            { "action": "navigate", "path": "https://sso.test/in" },
+            { "action": "input", "path": "//input", "value": "tok-12345" },
+            { "action": "assert", "path": "//p", "assertionType": "contains", "expected": "is tok-12345" },
+        ]);
+        Test::read(json!({ "base_url": "http://app.test", "steps": steps })).unwrap()
+    }
+
+    #[test]
+    fn a_new_secret_leaves_every_step() {
+        let (mut test, mut vault) = (sample(), Vault::default());
+        let undo = Edit::extract(&test, &mut vault, 1, "TOKEN", true).unwrap().apply(&mut test).unwrap();
+        assert!(!test.to_file().contains("tok-12345") && test.to_file().contains("is {{TOKEN}}"));
+        assert_eq!(test.details.variables["TOKEN"].origin.as_deref(), Some("https://sso.test"));
+        assert_eq!(vault.get("TOKEN").unwrap().expose(), "tok-12345");
+        undo.apply(&mut test).unwrap();
+        assert_eq!(test, sample());
+    }
+
+    #[test]
+    fn a_plain_variable_keeps_its_value_as_default() {
+        let mut test = sample();
+        Edit::extract(&test, &mut Vault::default(), 1, "CODE", false).unwrap().apply(&mut test).unwrap();
+        assert_eq!(test.details.variables["CODE"].default.as_deref(), Some("tok-12345"));
+        assert!(Edit::extract(&sample(), &mut Vault::default(), 1, "2 words", false).is_err());
+    }
+
+    fn edit() -> impl Strategy<Value = Edit> {
+        let step = || Box::new(Step::new(crate::Action::Back));
+        let single = (0..4, 0..5usize, 0..5usize).prop_map(move |(kind, at, to)| match kind {
+            0 => Edit::Insert { at, step: step() },
+            1 => Edit::Replace { at, step: step() },
+            2 => Edit::Delete { at },
+            _ => Edit::Move { from: at, to },
+        });
+        prop::collection::vec(single, 1..5).prop_map(|edits| Edit::Group { edits })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn an_edit_is_undone_exactly_or_changes_nothing(edit in edit(), cursor in 0..4usize) {
+            let mut test = sample();
+            if let Ok(inverse) = edit.clone().apply(&mut test) {
+                prop_assert!(edit.shift(cursor) <= test.steps.len());
+                inverse.apply(&mut test).unwrap();
+            }
+            prop_assert_eq!(test, sample());
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The few user keywords that a script defines for itself. Each is written only if a step calls it.
+
+pub const START_BROWSER: &str = "\
+Start Browser
+    VAR    ${BASE_URL}    ${BASE_URL.rstrip('/')}    scope=TEST
+    ${options}=    Evaluate    selenium.webdriver.ChromeOptions()    modules=selenium.webdriver
+    IF    $CHROME    Evaluate    setattr($options, 'binary_location', $CHROME)
+    IF    $HEADLESS.lower() not in ('0', 'false', 'no')    Evaluate    $options.add_argument('--headless=new')
+    # Chrome will not start as root, as in most containers, with its sandbox on.
+    IF    hasattr(os, 'geteuid') and os.geteuid() == 0    Evaluate    $options.add_argument('--no-sandbox')
+    ${driver}=    Evaluate    $CHROMEDRIVER or shutil.which('chromedriver')
+    ${service}=    Evaluate    selenium.webdriver.ChromeService($driver)    modules=selenium.webdriver
+    Create Webdriver    Chrome    options=${options}    service=${service}";
+
+pub const CLICK_WHEN_READY: &str = "\
+Click When Ready
+    [Arguments]    ${locator}    ${modifier}=${False}
+    Wait Until Element Is Enabled    ${locator}
+    Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s    Click Element    ${locator}    ${modifier}";
+
+pub const SET_CHECKED: &str = "\
+Set Checked
+    [Documentation]    Takes a checkbox, a radio button, or the label of a hidden one.
+    [Arguments]    ${locator}    ${wanted}
+    ${element}=    Get WebElement    ${locator}
+    ${checked}=    Execute Javascript    const [element] = arguments;
+    ...    return (element.closest('label')?.control ?? element).checked ?? element.ariaChecked === 'true'
+    ...    ARGUMENTS    ${element}
+    IF    $checked != $wanted    Click When Ready    ${locator}";
+
+pub const SET_VALUE: &str = "\
+Set Value
+    [Documentation]    For date, range and colour inputs, whose keys depend on the browser's language.
+    [Arguments]    ${locator}    ${value}
+    ${element}=    Get WebElement    ${locator}
+    Execute Javascript    const [element, value] = arguments;
+    ...    Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value').set.call(element, value);
+    ...    for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, { bubbles: true }))
+    ...    ARGUMENTS    ${element}    ${value}";
+
+pub const SELECT_OPTIONS: &str = "\
+Select Options
+    [Documentation]    Selects exactly these options, each by its label or else its value.
+    [Arguments]    ${locator}    @{choices}
+    ${multiple}=    Get Element Attribute    ${locator}    multiple
+    IF    $multiple    Unselect All From List    ${locator}
+    ${labels}=    Get List Items    ${locator}
+    FOR    ${choice}    IN    @{choices}
+        IF    $choice in $labels
+            Select From List By Label    ${locator}    ${choice}
+        ELSE
+            Select From List By Value    ${locator}    ${choice}
+        END
+    END";
+
+pub const NOTE_PAGE: &str = "\
+Note The Page
+    ${started}=    Execute Javascript    return performance.timeOrigin
+    VAR    ${PAGE_STARTED}    ${started}    scope=TEST
+
+Wait For The Next Page
+    Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s    Wait For Condition
+    ...    return performance.timeOrigin > ${PAGE_STARTED} + 1 && document.readyState === 'complete'";
+
+pub const NEW_WINDOW: &str = "\
+Get New Window
+    [Arguments]    ${known}
+    ${handles}=    Get Window Handles
+    ${new}=    Evaluate    (set($handles) - set($known)).pop()
+    RETURN    ${new}";
+
+pub const GO_TO_WINDOW: &str = "\
+Go To Window
+    [Arguments]    ${handle}
+    ${library}=    Get Library Instance    SeleniumLibrary
+    Evaluate    $library.driver.switch_to.window($handle)";
+
+pub const CLOSE_WINDOW: &str = "\
+Close Window Unless It Does
+    [Documentation]    A popup that has done its work closes itself, and must be given the time to.
+    [Arguments]    ${handle}
+    FOR    ${_}    IN RANGE    10
+        ${handles}=    Get Window Handles
+        IF    $handle not in $handles    RETURN
+        Sleep    0.2s
+    END
+    Go To Window    ${handle}
+    Close Window";
+
+pub const POINTER: &str = "\
+Start Pointer At
+    [Documentation]    Returns a chain of actions that starts at an offset from an element's top left corner.
+    [Arguments]    ${locator}    ${x}=${None}    ${y}=${None}
+    ${library}=    Get Library Instance    SeleniumLibrary
+    ${chain}=    Evaluate    selenium.webdriver.ActionChains($library.driver, 50)    modules=selenium.webdriver
+    Move Pointer To    ${chain}    ${locator}    ${x}    ${y}
+    RETURN    ${chain}
+
+Move Pointer To
+    [Arguments]    ${chain}    ${locator}    ${x}=${None}    ${y}=${None}
+    Wait Until Element Is Visible    ${locator}
+    ${element}=    Get WebElement    ${locator}
+    # WebDriver measures from the middle of the part that is in view.
+    ${offset}=    Execute Javascript    const [element, x, y] = arguments; element.scrollIntoViewIfNeeded();
+    ...    const box = element.getBoundingClientRect();
+    ...    const middle = (from, to, limit) => (Math.max(from, 0) + Math.min(to, limit)) / 2;
+    ...    return x === null ? [0, 0] : [
+    ...    box.left + element.clientLeft + Number(x) - middle(box.left, box.right, innerWidth),
+    ...    box.top + element.clientTop + Number(y) - middle(box.top, box.bottom, innerHeight)]
+    ...    ARGUMENTS    ${element}    ${x}    ${y}
+    Evaluate    $chain.move_to_element_with_offset($element, *$offset)";
+
+pub const SCROLL: &str = "\
+Scroll To
+    [Documentation]    A list that loads as it scrolls gets only part of the way each time, so this goes on while it grows.
+    [Arguments]    ${locator}    ${x}    ${y}
+    ${element}=    Get WebElement    ${locator}
+    Execute Async Javascript    const [element, x, y, done] = arguments; let last;
+    ...    const scroll = () => { element.scrollTo(x, y); const at = [element.scrollLeft, element.scrollTop].join();
+    ...    if (at === last) done(); else { last = at; setTimeout(scroll, 500); } }; scroll()
+    ...    ARGUMENTS    ${element}    ${x}    ${y}";
+
+pub const TEXT_SHOULD_BE: &str = "\
+Element Should Say
+    [Arguments]    ${locator}    ${expected}    ${whole}
+    ${text}=    Get Text    ${locator}
+    IF    $whole
+        Should Be Equal    ${text}    ${expected}    collapse_spaces=True    strip_spaces=True
+    ELSE
+        Should Contain    ${text}    ${expected}    collapse_spaces=True    strip_spaces=True
+    END";
+
+pub const CHECKED_SHOULD_BE: &str = "\
+Checked Should Be
+    [Arguments]    ${locator}    ${wanted}
+    ${element}=    Get WebElement    ${locator}
+    ${checked}=    Execute Javascript    const [element] = arguments;
+    ...    return (element.closest('label')?.control ?? element).checked ?? element.ariaChecked === 'true'
+    ...    ARGUMENTS    ${element}
+    Should Be Equal    ${checked}    ${wanted}";
+
+pub const OPEN_CHOOSER: &str = "\
+Open File Chooser
+    [Documentation]    Clicks what opens a file chooser, and returns the chooser's input instead of showing it.
+    [Arguments]    ${locator}
+    Execute Javascript    window.chooserInput = null; const inputs = HTMLInputElement.prototype, { click, showPicker } = inputs;
+    ...    inputs.click = inputs.showPicker = function () {
+    ...    Object.assign(inputs, { click, showPicker }); window.chooserInput = this;
+    ...    if (!this.isConnected) document.body.append(Object.assign(this, { hidden: true })); }
+    Click When Ready    ${locator}
+    Wait For Condition    return window.chooserInput !== null
+    ${input}=    Execute Javascript    return window.chooserInput
+    RETURN    ${input}";

@@ -1,0 +1,97 @@
+//! Text as cells of Robot Framework's space-separated format.
+
+use crate::export::script::is_absolute;
+use crate::variable::{self, Part};
+use std::fmt::Write;
+
+/// Robot ignores case and underscores in names, so these are compared that way.
+const TAKEN: [&str; 16] = [
+    "BASEURL",
+    "CHROME",
+    "CHROMEDRIVER",
+    "HEADLESS",
+    "TIMEOUT",
+    "EMPTY",
+    "SPACE",
+    "TRUE",
+    "FALSE",
+    "NONE",
+    "NULL",
+    "CURDIR",
+    "LEVEL",
+    "DEFAULT",
+    "CHAIN",
+    "OPTIONS",
+];
+
+pub fn variable_name(name: &str) -> String {
+    let taken = TAKEN.contains(&name.replace('_', "").to_ascii_uppercase().as_str());
+    if taken { format!("{name}_VALUE") } else { name.to_owned() }
+}
+
+pub fn row(cells: &[&str]) -> String {
+    cells.join("    ")
+}
+
+/// Escapes a part of a cell.
+fn escaped(text: &str) -> String {
+    let chars: Vec<char> = text.chars().collect();
+    let mut result = String::new();
+    for (at, &c) in chars.iter().enumerate() {
+        match c {
+            '\\' => result += "\\\\",
+            '\n' => result += "\\n",
+            '\t' => result += "\\t",
+            '#' if at == 0 => result += "\\#",
+            // A name before "=" would make it a named argument.
+            '=' if chars[..at].iter().all(|c| c.is_alphanumeric() || *c == '_') => result += "\\=",
+            '$' | '@' | '&' | '%' if chars.get(at + 1) == Some(&'{') => result.extend(['\\', c]),
+            ' ' if at == 0 || at + 1 == chars.len() || chars[at - 1] == ' ' => result += "${SPACE}",
+            c if c.is_control() || (c.is_whitespace() && c != ' ') || crate::text::is_invisible(c) => {
+                _ = write!(result, "\\u{:04x}", u32::from(c));
+            }
+            c => result.push(c),
+        }
+    }
+    result
+}
+
+pub fn cell(text: &str) -> String {
+    match text {
+        "" => "${EMPTY}".into(),
+        "..." | "AND" | "ELSE" | "ELSE IF" => format!("\\{text}"),
+        _ => escaped(text),
+    }
+}
+
+fn interpolated(template: &str, is_address: bool) -> String {
+    let mut result = String::new();
+    for part in variable::parts(template) {
+        match part {
+            Part::Text(text) => result += &escaped(&text),
+            Part::Variable(name) if is_address && result.contains('?') => {
+                _ = write!(result, "${{{{urllib.parse.quote(${}, safe='')}}}}", variable_name(&name));
+            }
+            Part::Variable(name) => _ = write!(result, "${{{}}}", variable_name(&name)),
+        }
+    }
+    result
+}
+
+/// A step's value, with its variables.
+pub fn value(template: &str) -> String {
+    match variable::parts(template).as_slice() {
+        [] => cell(""),
+        [Part::Text(text)] => cell(text),
+        _ => interpolated(template, false),
+    }
+}
+
+pub fn address(template: &str) -> String {
+    let base = match template {
+        _ if is_absolute(template) => "",
+        _ if template.starts_with('/') => "${BASE_URL}",
+        _ => "${BASE_URL}/",
+    };
+    base.to_owned() + &interpolated(template, true)
+}

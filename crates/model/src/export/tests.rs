@@ -1,0 +1,75 @@
+//! What the translators write. That their runners pass it is shown by the end-to-end tests.
+
+use super::*;
+use serde_json::json;
+
+fn sample() -> Test {
+    let row = json!({ "css": "tr", "role": "row", "says": [{ "text": "Ben" }] });
+    Test::read(json!({
+        "title": "Remove a member", "test_type": "smoke", "tags": ["team"], "intent": "Ben can be removed",
+        "base_url": "http://localhost:8000", "viewport": { "width": 1280, "height": 720 },
+        "variables": { "PASSWORD": { "secret": true }, "USER_NAME": { "default": "kim" } },
+        "steps": [
+            { "action": "navigate", "path": "/team?as={{USER_NAME}}" },
+            { "action": "input", "path": "//input[@name=\"password\"]", "value": "{{PASSWORD}}",
+              "target": { "locators": [{ "by": "label", "text": "Password" }] } },
+            { "action": "press", "value": "Enter", "path": "//input[@name=\"password\"]", "leads_to": "/team" },
+            { "action": "click", "path": "//a", "disabled": true },
+            { "action": "click", "path": "//tr[.//*[normalize-space()=\"Ben\"]]//button",
+              "target": { "locators": [{ "by": "role", "role": "button", "name": "Remove", "within": row }] } },
+            { "action": "dialog", "accept": true },
+        ],
+        "assertions": [{ "path": "//p[@role=\"status\"]", "assertionType": "equals", "expected": "Ben was removed" }],
+    }))
+    .unwrap()
+}
+
+fn script(test: &Test, format: Format, options: serde_json::Value) -> String {
+    export(test, format, &serde_json::from_value(options).unwrap()).files.remove(0).content
+}
+
+#[test]
+fn playwright() {
+    insta::assert_snapshot!(script(&sample(), Format::Playwright, json!({})));
+}
+
+#[test]
+fn robot() {
+    insta::assert_snapshot!(script(&sample(), Format::Robot, json!({})));
+}
+
+#[test]
+fn neutral_actions_are_a_test_again() {
+    let test = Test::read(script(&sample(), Format::Actions, json!({})).into()).unwrap();
+    assert_eq!(test.steps.len(), 6);
+    assert!(test.steps.iter().all(|step| step.target.is_none()));
+}
+
+#[test]
+fn options_add_pauses_and_checks_and_cut_the_length() {
+    let options = json!({ "demo": true, "verify": true, "length": 2, "stepsOnly": true });
+    insta::assert_snapshot!(
+        script(&sample(), Format::Playwright, options.clone()) + &script(&sample(), Format::Robot, options)
+    );
+}
+
+#[test]
+fn what_a_framework_cannot_do_is_reported_and_fails_in_the_file() {
+    let step = json!({ "action": "click", "path": "//x-box", "target": { "shadow": "closed" } });
+    let test = Test::read(json!({ "steps": [step] })).unwrap();
+    for (format, failure) in [(Format::Playwright, "throw new Error('Step 1"), (Format::Robot, "Fail    Step 1")] {
+        let export = export(&test, format, &Options::default());
+        assert!(export.warnings[0].contains("closed shadow root"));
+        assert!(export.files[0].content.contains(failure), "{}", export.files[0].content);
+    }
+}
+
+#[test]
+fn an_upload_cannot_name_a_file_outside_the_export() {
+    let files = json!([{ "name": "../../x.sh", "content": "eA==" }, { "name": "..", "content": "" }]);
+    let test =
+        Test::read(json!({ "title": "T", "steps": [{ "action": "upload", "path": "//input", "files": files }] }));
+    let export = export(&test.unwrap(), Format::Playwright, &Options::default());
+    let names: Vec<_> = export.files.iter().map(|file| file.name.as_str()).collect();
+    assert_eq!(names, ["t.spec.ts", "t-files/1/.._.._x.sh", "t-files/1/file"]);
+}

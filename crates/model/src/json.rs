@@ -1,0 +1,88 @@
+//! Reading JSON from outside: encodings, limits, and errors that name the field at fault.
+
+use crate::{Code, Error};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub const MAX_DEPTH: usize = 64;
+pub const MAX_FILE_BYTES: usize = 64 * 1024 * 1024;
+
+/// Fields that this version does not know, kept so that saving a file loses nothing.
+pub type Unknown = serde_json::Map<String, Value>;
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Turns a file's bytes into text: UTF-8 or UTF-16, with or without a byte order mark.
+pub fn decode(bytes: &[u8]) -> Result<String, Error> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, rest) = bytes.as_chunks::<2>();
+        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+        String::from_utf16(&units).ok().filter(|_| rest.is_empty())
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
+    };
+    text.ok_or_else(|| Error::new(Code::InvalidTest, "The file is not UTF-8 or UTF-16 text. Save it as UTF-8."))
+}
+
+/// Parses text within the limits on size and nesting. Bad syntax is reported under `code`.
+pub fn parse(text: &str, code: Code) -> Result<Value, Error> {
+    if text.len() > MAX_FILE_BYTES {
+        return Err(Error::new(Code::LimitExceeded, "This is larger than the limit of 64 MiB."));
+    }
+    let too_deep = || Error::new(Code::LimitExceeded, format!("The JSON nests deeper than the limit of {MAX_DEPTH}."));
+    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+        Ok(value) if depth(&value) > MAX_DEPTH => Err(too_deep()),
+        Ok(value) => Ok(value),
+        Err(error) if error.to_string().starts_with("recursion limit") => Err(too_deep()),
+        Err(error) => Err(Error::new(code, format!("This is not valid JSON: {error}."))),
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// Gives a value its type, or says where it does not fit.
+pub fn typed<T: DeserializeOwned>(value: Value, code: Code) -> Result<T, Error> {
+    serde_path_to_error::deserialize(value).map_err(|error| match error.path().to_string().as_str() {
+        "." => Error::new(code, format!("Could not read this: {}.", error.inner())),
+        path => Error::new(code, format!("Could not read {path}: {}.", error.inner())),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decodes_what_windows_editors_save() {
+        let text = "{\"title\":\"Köln 東京 🙂\"}";
+        let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        let marked = |mark: &[u8], bytes: &[u8]| [mark, bytes].concat();
+        let utf8 = marked(&[0xef, 0xbb, 0xbf], text.as_bytes());
+        for bytes in [utf8, marked(&[0xff, 0xfe], &little), marked(&[0xfe, 0xff], &big), little, big] {
+            assert_eq!(decode(&bytes).unwrap(), text);
+        }
+        assert!(decode(b"{\"K\xf6ln\"}").unwrap_err().message.contains("UTF-8"));
+    }
+
+    #[test]
+    fn nesting_stops_at_the_limit() {
+        let nested = |levels: usize| parse(&("[".repeat(levels) + &"]".repeat(levels)), Code::InvalidTest);
+        assert!(nested(64).is_ok());
+        assert_eq!(nested(65).unwrap_err().code, Code::LimitExceeded);
+        assert_eq!(nested(100_000).unwrap_err().code, Code::LimitExceeded);
+    }
+}

@@ -1,0 +1,25 @@
+//! Everything in Reenact that can be decided without a browser: no I/O, no clock, no randomness.
+
+pub mod address;
+pub mod edit;
+pub mod error;
+pub mod export;
+pub mod json;
+pub mod key;
+pub mod library;
+pub mod locator;
+pub mod message;
+pub mod page;
+pub mod record;
+pub mod run;
+pub mod secret;
+pub mod sentence;
+pub mod settings;
+pub mod step;
+pub mod test;
+pub mod text;
+pub mod variable;
+
+pub use error::{Code, Error};
+pub use step::{Action, Step};
+pub use test::Test;

@@ -1,0 +1,147 @@
+//! What an element was like, and how alike two such descriptions are.
+
+use crate::json::is_default;
+use crate::text::{same_label, words};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// Look-alikes are counted up to here.
+pub const MOST_TWINS: u32 = 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Fingerprint {
+    pub tag: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub role: String,
+    /// An input's `type`.
+    #[serde(rename = "type", skip_serializing_if = "String::is_empty")]
+    pub input_type: String,
+    /// What a person would call it: the accessible name, else its own text, else the text beside a field.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// The nearest text on either side.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub before: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub after: String,
+    /// Identifying attributes, without generated values and never with what was typed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: BTreeMap<String, String>,
+    /// The landmarks and lists around it, outermost first, such as "main form table".
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub place: String,
+    /// Left, top, width and height in the page.
+    pub rect: [i32; 4],
+    /// How many other visible elements had the same kind and name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub twins: u32,
+    /// The container that it was known by, if its own name was not enough.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<Row>,
+    /// For a form's one submit button: the names of that form's fields.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub submits: Option<Vec<String>>,
+}
+
+/// A container's identity, apart from its markup.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Row {
+    /// What to call it: "row", "item", "section".
+    pub noun: String,
+    pub says: Vec<String>,
+    /// How many texts it held, and which of them the first of `says` was.
+    pub size: u32,
+    pub column: u32,
+}
+
+/// Elements that can stand in for each other after a redesign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Command,
+    Field,
+    Secret,
+    Toggle,
+    Radio,
+    Choice,
+    Upload,
+    Frame,
+    Other,
+}
+
+impl Family {
+    pub fn of(tag: &str, role: &str, input_type: &str) -> Self {
+        match (tag, role, input_type) {
+            ("iframe" | "frame", ..) => Self::Frame,
+            ("select", ..) => Self::Choice,
+            (.., "password") => Self::Secret,
+            (.., "file") => Self::Upload,
+            (_, "checkbox" | "switch" | "menuitemcheckbox", _) => Self::Toggle,
+            (_, "radio" | "menuitemradio", _) => Self::Radio,
+            (_, "button" | "link" | "menuitem" | "tab", _) | ("a" | "summary", ..) => Self::Command,
+            ("input" | "textarea", ..) | (_, "textbox" | "searchbox", _) => Self::Field,
+            _ => Self::Other,
+        }
+    }
+}
+
+impl Fingerprint {
+    pub fn family(&self) -> Family {
+        Family::of(&self.tag, &self.role, &self.input_type)
+    }
+
+    pub fn attribute(&self, name: &str) -> &str {
+        self.attributes.get(name).map_or("", String::as_str)
+    }
+
+    pub fn same_name(&self, other: &Self) -> bool {
+        same_label(&self.name, &other.name)
+    }
+
+    /// From 0 to 1. What neither element has counts neither way.
+    pub fn similarity(&self, other: &Self) -> f64 {
+        let (mut earned, mut possible) = (0.0, 0.0);
+        let mut weigh = |weight: f64, a: &str, b: &str, likeness: fn(&str, &str) -> f64| {
+            if !a.is_empty() || !b.is_empty() {
+                possible += weight;
+                earned += weight * likeness(a, b);
+            }
+        };
+        let equal = |a: &str, b: &str| f64::from(u8::from(a == b));
+        weigh(3.0, &self.name, &other.name, overlap);
+        weigh(1.0, &self.tag, &other.tag, equal);
+        weigh(1.0, &self.role, &other.role, equal);
+        weigh(0.5, &self.input_type, &other.input_type, equal);
+        weigh(1.0, &self.before, &other.before, overlap);
+        weigh(1.0, &self.after, &other.after, overlap);
+        weigh(1.5, &self.place, &other.place, overlap);
+        for (name, value) in &self.attributes {
+            match name.as_str() {
+                "class" => weigh(0.5, value, other.attribute(name), overlap),
+                "id" | "title" | "placeholder" | "alt" => weigh(1.0, value, other.attribute(name), equal),
+                _ => weigh(2.5, value, other.attribute(name), equal),
+            }
+        }
+        let ([x, y, width, height], [other_x, other_y, other_width, other_height]) =
+            (self.rect.map(f64::from), other.rect.map(f64::from));
+        let ratio = |a: f64, b: f64| (a.min(b) + 1.0).max(0.0) / (a.max(b) + 1.0).max(1.0);
+        let near = 1.0 - (((x - other_x).abs() + (y - other_y).abs()) / 600.0).min(1.0);
+        (earned + 0.5 * near + 0.5 * ratio(width, other_width) * ratio(height, other_height)) / (possible + 1.0)
+    }
+}
+
+/// The share of words that two texts have in common.
+pub fn overlap(a: &str, b: &str) -> f64 {
+    if a == b {
+        return 1.0;
+    }
+    let (a, b) = (words(a), words(b));
+    let common = |a: &[String], b: &[String]| a.iter().filter(|word| b.contains(word)).count();
+    (common(&a, &b) + common(&b, &a)) as f64 / (a.len() + b.len()).max(1) as f64
+}
+
+/// Whether an input of this type is set to a value, not typed into: what its keys mean depends on the locale.
+pub fn takes_value(input_type: &str) -> bool {
+    matches!(input_type, "date" | "time" | "datetime-local" | "month" | "week" | "range" | "color")
+}

@@ -1,0 +1,160 @@
+//! Recognises the ids, classes and texts that will differ on the next load or build.
+
+/// Libraries that number their elements, by the prefix that they put before the number.
+const NUMBERED_BY: [&str; 30] = [
+    "ember",
+    "ext",
+    "gwt-uid",
+    "yui",
+    "mui",
+    "mat",
+    "cdk",
+    "react",
+    "radix",
+    "headlessui",
+    "downshift",
+    "rc",
+    "ui-id",
+    "select2",
+    "el-id",
+    "v",
+    "pv_id",
+    "pr_id",
+    "pn_id",
+    "ng",
+    "ngb",
+    "j_id",
+    "jss",
+    "uid",
+    "__",
+    "dijit",
+    "tippy",
+    "mantine",
+    "input",
+    "field",
+];
+
+/// Libraries whose class names are a prefix and a hash.
+const HASHED_BY: [&str; 8] = ["css-", "sc-", "jsx-", "svelte-", "emotion-", "astro-", "makeStyles-", "ng-tns-"];
+
+/// Words in a class that tell a passing state, not what the element is.
+const STATES: [&str; 28] = [
+    "active",
+    "animate",
+    "checked",
+    "collapsed",
+    "current",
+    "dirty",
+    "disabled",
+    "dragging",
+    "editing",
+    "empty",
+    "error",
+    "even",
+    "expanded",
+    "focus",
+    "focused",
+    "highlighted",
+    "hover",
+    "hovered",
+    "invalid",
+    "loading",
+    "odd",
+    "open",
+    "over",
+    "pristine",
+    "selected",
+    "show",
+    "touched",
+    "valid",
+];
+
+/// Whether an id, name or similar value looks made up by a program.
+pub fn is_generated(value: &str) -> bool {
+    // React's useId, in its three spellings.
+    let react = [":r", ":R", "«r", "_r_", "_R_"].iter().any(|mark| {
+        value.match_indices(mark).any(|(at, _)| !value[..at].ends_with(|c: char| c.is_ascii_alphanumeric()))
+    });
+    let numbered = value.contains(|c: char| c.is_ascii_digit())
+        && NUMBERED_BY.iter().any(|prefix| {
+            value.strip_prefix(prefix).is_some_and(|rest| *prefix == "__" || !rest.starts_with(char::is_alphabetic))
+        });
+    let bare_number = value.chars().all(|c| c.is_ascii_digit());
+    react || numbered || bare_number || has_random_part(value)
+}
+
+/// Whether any word of the value is a hash, a long number or part of a UUID.
+pub fn has_random_part(value: &str) -> bool {
+    value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random)
+}
+
+fn is_random(word: &str) -> bool {
+    let bytes = word.as_bytes();
+    let changes = |class: fn(&u8) -> bool| bytes.windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count();
+    let digits = bytes.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let vowels = bytes.iter().filter(|byte| b"aeiouyAEIOUY".contains(byte)).count();
+    let length = bytes.len();
+    digits >= 4
+        || changes(u8::is_ascii_digit) >= 3
+        // One number inside a word is common in names (oauth2Login), but those have vowels.
+        || (length >= 5 && changes(u8::is_ascii_digit) == 2 && (vowels * 4 < length || bytes[0].is_ascii_digit()))
+        || (length >= 6 && digits >= 2 && bytes.iter().all(u8::is_ascii_hexdigit))
+        || (length >= 5 && changes(u8::is_ascii_uppercase) * 5 >= length * 3 && vowels * 3 < length)
+}
+
+/// Whether a class is likely to mean the same element tomorrow.
+pub fn is_stable_class(class: &str) -> bool {
+    let hashed = HASHED_BY.iter().any(|prefix| class.starts_with(prefix)) || class.starts_with("jss");
+    let state = class.starts_with("ng-")
+        || class.starts_with("is-")
+        || class.starts_with("has-")
+        || class.split(['-', '_']).any(|word| STATES.iter().any(|state| state.eq_ignore_ascii_case(word)));
+    // row1, col-6, px-4: a place in a list or a size.
+    let numbered = class.ends_with(|c: char| c.is_ascii_digit());
+    super::selector::is_identifier(class) && !hashed && !state && !numbered && !has_random_part(class)
+}
+
+/// Whether a text is probably a counter, an amount, a date or a token: a poor name for a row.
+pub fn is_volatile_text(text: &str) -> bool {
+    let letters = text.chars().filter(|c| c.is_alphabetic()).count();
+    let digits = text.chars().filter(char::is_ascii_digit).count();
+    letters <= digits || text.ends_with(" ago") || (digits >= 3 && text.contains([':', '/', ',']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generated_ids_are_recognised() {
+        let generated = ":r1: :R2m: radix-:rb: «r5» _r_a_ ember412 mat-input-3 input-a1b2c3 f_x9y8z7 ext-gen12 17 \
+            550e8400-e29b-41d4-a716-446655440000 react-select-2-input ui-id-7 item-1699999999 kXjQwZ 9f3ac1 v-0-1";
+        for value in generated.split_whitespace() {
+            assert!(is_generated(value), "{value}");
+        }
+    }
+
+    #[test]
+    fn names_that_people_chose_are_kept() {
+        let chosen = "id_username id_password1 address2 oauth2Login h1 firstName step-2 material extra i18n-menu \
+            user_r_name lineItems[0].qty _selected_action signInButton facade volume2 isOK";
+        for value in chosen.split_whitespace() {
+            assert!(!is_generated(value), "{value}");
+        }
+    }
+
+    #[test]
+    fn classes_that_will_change_are_skipped() {
+        let unstable = "css-abcdef sc-bdVaJa Button_root__3xK9z active btn--focused row1 md:flex ng-untouched w-1/2";
+        for class in unstable.split_whitespace() {
+            assert!(!is_stable_class(class), "{class}");
+        }
+        assert!(["destroy", "btn-primary", "MuiButton-root", "checkbox__control"].into_iter().all(is_stable_class));
+    }
+
+    #[test]
+    fn dates_and_counters_do_not_name_a_row() {
+        assert!(["3", "$12.50", "2031-03-03", "5 minutes ago", "March 3, 2031"].into_iter().all(is_volatile_text));
+        assert!(!["Ben", "Order 1041", "user07"].into_iter().any(is_volatile_text));
+    }
+}

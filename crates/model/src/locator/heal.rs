@@ -1,0 +1,243 @@
+//! Decides whether an element on the page is the one that was recorded. When in doubt, it is not.
+
+use super::fingerprint::{Family, Fingerprint, MOST_TWINS, overlap};
+use super::strategy::is_test_attribute;
+use super::{By, Locator};
+use crate::text::words;
+
+/// The least similarity that a healed element may have.
+const FLOOR: f64 = 0.4;
+/// How far ahead of the runner-up it must be.
+const MARGIN: f64 = 0.1;
+/// What an element needs when only its surroundings speak for it.
+const SURROUNDINGS_FLOOR: f64 = 0.7;
+
+/// A rename that brings in one of these words, or loses one, has changed what the control does.
+const GRAVE_WORDS: [&str; 16] = [
+    "delete",
+    "remove",
+    "discard",
+    "destroy",
+    "erase",
+    "cancel",
+    "reject",
+    "decline",
+    "deny",
+    "revoke",
+    "disable",
+    "deactivate",
+    "unsubscribe",
+    "out",
+    "reset",
+    "pay",
+];
+
+/// An element that might be the recorded one.
+#[derive(Clone, Debug, Default)]
+pub struct Candidate {
+    pub fingerprint: Fingerprint,
+    /// The recorded locators, by index, that match this element and no other.
+    pub hits: Vec<usize>,
+    /// Whether it is in the recorded row, or no row was recorded.
+    pub in_row: bool,
+}
+
+/// Why an element is not accepted, from the least to the most telling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    OtherKind,
+    Unlike,
+    Renamed,
+    LookAlike,
+    OtherRow,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// The candidate at this index is the element.
+    Same(usize),
+    /// This many candidates are too alike to choose from.
+    Tie(usize),
+    /// None is; the nearest miss, if there was a candidate at all.
+    Gone(Option<(usize, Doubt)>),
+}
+
+/// Whether a match by this locator says which element it is, whatever the element is called now.
+fn identifies(locator: &Locator) -> bool {
+    match &locator.by {
+        By::Attribute { attribute, .. } => {
+            is_test_attribute(attribute) || matches!(attribute.as_str(), "id" | "name" | "href" | "for")
+        }
+        By::Css { css } => css.contains("[name=") || css.contains("[src"),
+        _ => false,
+    }
+}
+
+/// Whether a match by this locator rests on words that the person saw.
+fn names(locator: &Locator) -> bool {
+    match &locator.by {
+        By::Role { name, .. } => !name.is_empty(),
+        By::Label { .. } | By::Text { .. } | By::Beside { .. } => true,
+        By::Attribute { attribute, .. } => matches!(attribute.as_str(), "placeholder" | "title" | "alt"),
+        By::Css { .. } | By::Position { .. } => false,
+    }
+}
+
+fn same_kind(recorded: &Fingerprint, found: &Fingerprint) -> bool {
+    // "Show password" turns one into the other.
+    let merged = |family| if family == Family::Secret { Family::Field } else { family };
+    merged(recorded.family()) == merged(found.family())
+}
+
+fn changes_meaning(recorded: &Fingerprint, found: &Fingerprint) -> bool {
+    let grave = |name: &str| words(name).iter().any(|word| GRAVE_WORDS.contains(&word.as_str()));
+    recorded.family() == Family::Command && !recorded.name.is_empty() && grave(&recorded.name) != grave(&found.name)
+}
+
+/// Checks the one element that the step's first locator matched. `Ok` means that no healing is needed.
+pub fn confirm(recorded: &Fingerprint, locator: &Locator, found: &Candidate) -> Result<(), Doubt> {
+    let now = &found.fingerprint;
+    let surroundings = || recorded.before == now.before || recorded.after == now.after;
+    // Plain text may be a counter or a message. A control's name is what it does.
+    let renamed = recorded.family() != Family::Other && !recorded.same_name(now);
+    if !found.in_row {
+        Err(Doubt::OtherRow)
+    } else if !same_kind(recorded, now) {
+        Err(Doubt::OtherKind)
+    } else if names(locator) {
+        Ok(())
+    } else if renamed && (!identifies(locator) || changes_meaning(recorded, now)) {
+        Err(Doubt::Renamed)
+    } else if locator.is_fragile() && (now.twins != recorded.twins || !recorded.same_name(now) || !surroundings()) {
+        Err(Doubt::LookAlike)
+    } else {
+        Ok(())
+    }
+}
+
+/// Whether anything but likeness says that the candidate is the recorded element; if so, its score.
+fn assess(recorded: &Fingerprint, locators: &[Locator], candidate: &Candidate) -> Result<f64, Doubt> {
+    let now = &candidate.fingerprint;
+    let hit = |test: fn(&Locator) -> bool| candidate.hits.iter().filter_map(|at| locators.get(*at)).any(test);
+    let same_form = match (&recorded.submits, &now.submits) {
+        (Some(then), Some(now)) => !then.is_empty() && overlap(&then.join(" "), &now.join(" ")) >= 0.6,
+        _ => false,
+    };
+    // A row is known by its text and a field by its name, even where no locator could use the attribute alone.
+    let same_attribute = |name| !recorded.attribute(name).is_empty() && recorded.attribute(name) == now.attribute(name);
+    let in_its_row = recorded.row.is_some() && ["name", "href"].into_iter().any(same_attribute);
+    let identified = hit(identifies) || same_form || in_its_row;
+    let same_name = recorded.same_name(now);
+    let score = recorded.similarity(now);
+    let differs = |name| {
+        let (then, now) = (recorded.attribute(name), now.attribute(name));
+        !then.is_empty() && !now.is_empty() && then != now
+    };
+
+    if !same_kind(recorded, now) && !(same_name && identified) {
+        return Err(Doubt::OtherKind);
+    }
+    if !same_name && (!identified || changes_meaning(recorded, now)) {
+        return Err(Doubt::Renamed);
+    }
+    if !candidate.in_row {
+        return Err(Doubt::OtherRow);
+    }
+    // Radio buttons share a name, and differ in their value.
+    if !same_name && differs("value") && recorded.family() != Family::Command {
+        return Err(Doubt::Renamed);
+    }
+    if !identified {
+        let told_apart = hit(names) || recorded.row.is_some() || recorded.twins == 0;
+        let by_class = hit(|locator| matches!(locator.by, By::Css { .. }));
+        let unnamed = recorded.name.is_empty();
+        // With fewer look-alikes than before, the one that went may be ours.
+        let all_still_there = (recorded.twins..MOST_TWINS).contains(&now.twins) && score >= SURROUNDINGS_FLOOR;
+        let contradicted = recorded.twins > 0 && recorded.row.is_none() && ["name", "href"].into_iter().any(differs);
+        let accepted = if unnamed { by_class || hit(names) || all_still_there } else { told_apart || all_still_there };
+        if contradicted || !accepted {
+            return Err(Doubt::LookAlike);
+        }
+    }
+    if score < FLOOR { Err(Doubt::Unlike) } else { Ok(score + if identified { 2.0 * MARGIN } else { 0.0 }) }
+}
+
+/// Chooses among the candidates, once the first locator has failed.
+pub fn judge(recorded: &Fingerprint, locators: &[Locator], candidates: &[Candidate]) -> Verdict {
+    let assessed: Vec<_> = candidates.iter().map(|candidate| assess(recorded, locators, candidate)).collect();
+    let scores = || assessed.iter().enumerate().filter_map(|(at, result)| Some((at, (*result).ok()?)));
+    let Some((best, top)) = scores().max_by(|a, b| a.1.total_cmp(&b.1)) else {
+        let doubts = assessed.iter().enumerate().filter_map(|(at, result)| Some((at, (*result).err()?)));
+        return Verdict::Gone(doubts.max_by_key(|(_, doubt)| *doubt));
+    };
+    match scores().filter(|(_, score)| top - score < MARGIN).count() {
+        1 => Verdict::Same(best),
+        tied => Verdict::Tie(tied),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::locator::fingerprint::Row;
+
+    fn button(name: &str) -> Fingerprint {
+        Fingerprint { tag: "button".into(), role: "button".into(), name: name.into(), ..Default::default() }
+    }
+
+    fn candidate(fingerprint: Fingerprint, hits: &[usize]) -> Candidate {
+        Candidate { fingerprint, hits: hits.to_vec(), in_row: true }
+    }
+
+    fn by_id() -> Locator {
+        Locator::new(By::Attribute { attribute: "id".into(), value: "go".into(), tag: String::new() })
+    }
+
+    fn by_class() -> Locator {
+        Locator::new(By::Css { css: "button.btn".into() })
+    }
+
+    #[test]
+    fn a_rename_heals_only_with_an_identity() {
+        let renamed = [candidate(button("Store"), &[0])];
+        assert_eq!(judge(&button("Save"), &[by_id()], &renamed), Verdict::Same(0));
+        assert_eq!(judge(&button("Save"), &[by_class()], &renamed), Verdict::Gone(Some((0, Doubt::Renamed))));
+    }
+
+    #[test]
+    fn an_identity_does_not_turn_save_into_delete() {
+        let other = candidate(button("Delete"), &[0]);
+        assert_eq!(confirm(&button("Save"), &by_id(), &other), Err(Doubt::Renamed));
+        assert_eq!(judge(&button("Save"), &[by_id()], &[other]), Verdict::Gone(Some((0, Doubt::Renamed))));
+    }
+
+    #[test]
+    fn the_one_submit_button_counts_only_in_the_same_form() {
+        let submit = |name, field: &str| Fingerprint { submits: Some(vec![field.into()]), ..button(name) };
+        let recorded = submit("Log in", "email");
+        assert_eq!(judge(&recorded, &[], &[candidate(submit("Sign in", "email"), &[])]), Verdict::Same(0));
+        assert!(matches!(judge(&recorded, &[], &[candidate(submit("Search", "q"), &[])]), Verdict::Gone(_)));
+    }
+
+    #[test]
+    fn a_lost_row_is_never_healed() {
+        let recorded = Fingerprint { row: Some(Row::default()), twins: 2, ..button("Remove") };
+        let elsewhere = Candidate { in_row: false, ..candidate(recorded.clone(), &[0]) };
+        assert_eq!(confirm(&recorded, &by_id(), &elsewhere), Err(Doubt::OtherRow));
+        assert_eq!(judge(&recorded, &[by_id()], &[elsewhere]), Verdict::Gone(Some((0, Doubt::OtherRow))));
+    }
+
+    #[test]
+    fn equal_candidates_are_a_tie_and_a_surviving_twin_is_not_taken() {
+        let both = [candidate(button("Save"), &[]), candidate(button("Save"), &[])];
+        assert_eq!(judge(&button("Save"), &[], &both), Verdict::Tie(2));
+        let one_of_two = Fingerprint { twins: 1, ..button("Save") };
+        assert_eq!(judge(&one_of_two, &[], &both[..1]), Verdict::Gone(Some((0, Doubt::LookAlike))));
+    }
+
+    #[test]
+    fn a_button_may_become_a_link() {
+        let link = Fingerprint { tag: "a".into(), role: "link".into(), ..button("SAVE") };
+        assert_eq!(judge(&button("Save"), &[], &[candidate(link, &[])]), Verdict::Same(0));
+    }
+}

@@ -1,0 +1,225 @@
+//! What the extension's own pages send to the background, and what comes back.
+
+use crate::Error;
+use crate::edit::Edit;
+use crate::export::{Format, Options};
+use crate::json::Unknown;
+use crate::library::Summary;
+use crate::locator::Element;
+use crate::locator::strategy::Ranking;
+use crate::run::{Control, RunOptions, Status, StepResult};
+use crate::sentence::Sentence;
+use crate::test::Details;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The key in `storage.session` that changes whenever there is something new to show.
+pub const REVISION_KEY: &str = "revision";
+
+/// A `test` is an object or the text of a file; where it is optional, the current test is meant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "operation", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Request {
+    /// With `at`, goes on in the current test before that step; otherwise starts a new test.
+    Record {
+        tab_id: Option<i32>,
+        locators: Option<Ranking>,
+        at: Option<usize>,
+    },
+    Pause,
+    Resume,
+    Stop,
+    Replay {
+        test: Option<Value>,
+        #[serde(flatten)]
+        options: RunOptions,
+    },
+    Control {
+        command: Control,
+    },
+    Export {
+        test: Option<Value>,
+        format: Option<Format>,
+        options: Option<Options>,
+    },
+    Save {
+        format: Option<Format>,
+    },
+    Settings {
+        settings: Option<Unknown>,
+    },
+    Load {
+        test: Value,
+    },
+    Info,
+    /// Rows of the step list; the last ones if there is no `offset`.
+    Steps {
+        offset: Option<usize>,
+        limit: usize,
+    },
+    Step {
+        at: usize,
+    },
+    Screenshot,
+    Edit {
+        edit: Edit,
+    },
+    Extract {
+        at: usize,
+        name: String,
+        secret: bool,
+    },
+    AcceptHeal {
+        at: usize,
+    },
+    Undo,
+    Redo,
+    Pick {
+        tab_id: Option<i32>,
+    },
+    CancelPick,
+    Highlight {
+        tab_id: Option<i32>,
+        element: Box<Element>,
+    },
+    Library {
+        #[serde(default)]
+        query: String,
+        limit: Option<usize>,
+    },
+    Read {
+        id: Option<String>,
+    },
+    Open {
+        id: String,
+    },
+    Label {
+        id: String,
+        title: String,
+        tags: Vec<String>,
+    },
+    Duplicate {
+        id: String,
+    },
+    Delete {
+        id: String,
+    },
+    Undelete {
+        id: String,
+    },
+    /// The next part of a backup, after the test with this id.
+    Backup {
+        after: Option<String>,
+    },
+    Restore {
+        text: String,
+    },
+    Dismiss,
+}
+
+/// `{ok: true, ...}` or `{ok: false, error}`.
+pub fn reply(result: Result<Value, Error>) -> Value {
+    let mut reply = serde_json::json!({ "ok": result.is_ok() });
+    match (result, reply.as_object_mut()) {
+        (Ok(Value::Object(fields)), Some(reply)) => reply.extend(fields),
+        (Err(error), Some(reply)) => _ = reply.insert("error".into(), serde_json::json!(error)),
+        _ => {}
+    }
+    reply
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    #[default]
+    Idle,
+    Recording,
+    Paused,
+    Replaying,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Connection {
+    #[default]
+    Off,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Info {
+    pub state: State,
+    pub mqtt: Connection,
+    /// Remote requests that wait for the person's decision.
+    pub pending: Vec<Value>,
+    pub current: Option<Current>,
+    /// Something that went wrong while no one was asking, such as a full disk.
+    pub notice: Option<Error>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Current {
+    pub details: Details,
+    pub steps: usize,
+    /// While recording, where the next step goes.
+    pub cursor: Option<usize>,
+    pub can_undo: bool,
+    pub can_redo: bool,
+    /// Variables that have no value yet, each with whether it is a secret.
+    pub missing: Vec<(String, bool)>,
+    /// Whether the test types a secret, and so probably logs in.
+    pub logs_in: bool,
+    pub run: Option<RunSummary>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RunSummary {
+    pub status: Status,
+    /// The step that is playing, is next, or failed.
+    pub at: Option<usize>,
+    pub passed: usize,
+    pub healed: usize,
+    pub error: Option<Error>,
+    pub has_screenshot: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rows {
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub at: usize,
+    pub sentence: Sentence,
+    pub warning: Option<String>,
+    pub disabled: bool,
+    pub result: Option<StepResult>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    /// Latest first.
+    pub tests: Vec<Summary>,
+    pub total: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BackupPart {
+    pub text: String,
+    /// What to pass as `after` for the rest.
+    pub next: Option<String>,
+    /// The tests that had to be left out.
+    pub problems: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Restored {
+    pub added: usize,
+    /// Already in the library, unchanged.
+    pub kept: usize,
+    /// Each with the number of its line.
+    pub problems: Vec<(usize, String)>,
+}

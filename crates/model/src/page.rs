@@ -1,0 +1,172 @@
+//! What the background and a content script say to each other. Internal: both ship in one build.
+
+use crate::Error;
+use crate::locator::Element;
+use crate::locator::strategy::Ranking;
+use crate::record::gesture::Report;
+use crate::step::{Check, Point, UploadFile, UploadRoute};
+use crate::test::Viewport;
+use serde::{Deserialize, Serialize};
+
+/// From a content script. These are the only operations that the background takes from one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "operation", rename_all = "snake_case")]
+pub enum FromPage {
+    /// A document has loaded during a recording. The reply says whether it is part of it.
+    Hello,
+    Action {
+        report: Report,
+    },
+}
+
+/// The reply to a `FromPage`, once what it reported is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    /// Whether the sender's tab is being recorded.
+    pub recording: bool,
+}
+
+/// How a frame is known to its parent's content script.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Slot {
+    /// Its index in `window.frames`.
+    Index(u32),
+    /// A frame in a shadow root has no index, and posts this to its parent instead.
+    Token(String),
+}
+
+/// What must be true of an element before it is used.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Need {
+    Attached,
+    Visible,
+    /// Visible, still and not covered at the offset, and with `enabled` also that.
+    Pointer {
+        offset: Option<Point>,
+        enabled: bool,
+    },
+    /// Open to typing, and either focused or as for `Pointer`.
+    Typing,
+    /// Enabled, and either hidden or not covered: pages often hide a select behind a prettier one.
+    Choosing,
+    /// Visible, or already focused.
+    Keys,
+    /// Visible, covered or not. Without `scroll`, there is no point if it is out of view.
+    Drop {
+        offset: Option<Point>,
+        scroll: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Search {
+    pub element: Element,
+    pub need: Need,
+    /// Whether other means than the first locator may be used.
+    pub heal: bool,
+    /// How long to wait for the page before answering with what is wrong.
+    pub patience_ms: u32,
+    /// For describing a healed element.
+    pub ranking: Ranking,
+}
+
+/// To a content script. Each says the type of its reply, which comes as `Result<_, Error>`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToPage {
+    /// Start reporting gestures: `()`.
+    Observe(Ranking),
+    /// Hand over what is not acknowledged yet, and report no more: the frame's origin and a `Report`.
+    Flush,
+    /// `PageFacts`.
+    Facts,
+    /// Which of its parent's frames this is: `Slot`.
+    Slot { token: String },
+    /// `Element`.
+    DescribeFrame { slot: Slot, ranking: Ranking },
+    /// Find an element and hold it for the requests below: `Found`.
+    Seek(Box<Search>),
+    /// Which of these frames the held element is: `Option<usize>`.
+    WhichFrame(Vec<Slot>),
+    /// Turn a point in a child frame into one in this frame, if nothing covers it there: `Point`.
+    Project { slot: Slot, point: Point, check: bool },
+    /// Block a press that lands on anything but the held element: `()`, or an error if the pointer is not on it.
+    /// With `dressed`, a field's floating label or placeholder counts as the field.
+    Guard { point: Point, dressed: bool },
+    /// End the guard, and say whether the press reached the element: `bool`.
+    Landed,
+    /// Focus the held element, and with `replace` select what it holds: whether it holds anything, `bool`.
+    Focus { replace: bool },
+    /// Click the held element, or type into it, by DOM events, for a tab that takes no trusted input: `()`.
+    Simulate { text: Option<String> },
+    /// Set a control that takes no text, such as a date or a slider: `()`.
+    SetValue(String),
+    /// `()`.
+    Select(Vec<String>),
+    /// Whether the held checkbox is checked: `Option<bool>`, absent once it has left the page.
+    IsChecked,
+    /// Keep the next file chooser from opening, and hold its input instead: `()`.
+    CatchChooser,
+    /// `()`.
+    Upload { files: Vec<UploadFile>, through: UploadRoute },
+    /// Scroll the held element or the page, and say how far it got: `Point`.
+    Scroll { held: bool, to: Point },
+    /// `Found`, or an error that says what is the case instead.
+    Assert { search: Box<Search>, check: Check },
+    /// Outline the held element for a while: `()`.
+    Highlight { ms: u32, reveal: bool },
+    /// Hide these texts and every secret field from a screenshot, or with `None` show them again: `()`.
+    Conceal(Option<Vec<String>>),
+    /// Mark the held field as one that holds a secret: `()`.
+    MarkSecret,
+    /// Let the person point at an element: `Option<Picked>`, absent if they cancel.
+    Pick(Ranking),
+    /// `()`.
+    CancelPick,
+    /// Forget everything: the run is over. `()`.
+    Release,
+}
+
+pub type Reply<T> = Result<T, Error>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PageFacts {
+    pub address: String,
+    pub title: String,
+    pub viewport: Viewport,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Found {
+    /// Where to put the pointer, in the frame's viewport.
+    pub point: Option<Point>,
+    /// The element as it is now, if it took healing to find it.
+    pub healed: Option<Element>,
+    /// It is hidden, and would show if the pointer were at `point`.
+    pub behind_hover: bool,
+    pub focused: bool,
+    /// A date, range or colour input, which takes a value and not keys.
+    pub takes_value: bool,
+    pub origin: String,
+}
+
+/// An element that the person pointed at, with what an assertion could say about it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Picked {
+    pub element: Element,
+    /// The same element, found without relying on its text where that is possible.
+    pub holder: Element,
+    /// It and its like, such as all rows of its table, and how many those are.
+    pub group: Element,
+    pub count: u32,
+    pub text: String,
+    /// Absent for what is no field, or holds a secret.
+    pub value: Option<String>,
+    pub checked: Option<bool>,
+    pub enabled: bool,
+    /// The tab's address, relative to the test's base URL, and its title.
+    pub address: String,
+    pub title: String,
+}

@@ -1,0 +1,227 @@
+//! Steps and locators in words, for the step list, error messages and comments in exports.
+
+use crate::locator::{By, Element, Locator};
+use crate::step::{AssertionType, Button, Check, Click, TabMove, UploadRoute};
+use crate::text::shorten;
+use crate::{Action, Step, variable};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+const LONGEST: usize = 80;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Span {
+    Words(String),
+    /// The name of something on the page.
+    Name(String),
+    /// What is typed, chosen or expected.
+    Value(String),
+}
+
+/// Displays as plain text, with names and values in quotes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sentence(pub Vec<Span>);
+
+impl Sentence {
+    fn words(mut self, words: &str) -> Self {
+        self.0.push(Span::Words(words.to_owned()));
+        self
+    }
+
+    fn name(mut self, name: &str) -> Self {
+        self.0.push(Span::Name(shorten(name, LONGEST)));
+        self
+    }
+
+    fn value(mut self, template: &str) -> Self {
+        self.0.push(Span::Value(shorten(&variable::fill(template, |name, _| variable::reference(name)), LONGEST)));
+        self
+    }
+
+    fn element(self, element: Option<&Element>) -> Self {
+        let Some(element) = element else { return self.words("the page") };
+        let Some(print) = &element.target.fingerprint else {
+            return match element.target.locators.first() {
+                Some(first) => self.name(&locator(first)),
+                None => self.name(&element.path),
+            };
+        };
+        let noun = noun(&print.role, &print.tag);
+        let hint = ["title", "placeholder", "name", "id", "class"].map(|name| print.attribute(name));
+        let named = match hint.iter().find(|hint| !hint.is_empty()) {
+            _ if !print.name.is_empty() => self.name(print.name.trim_end_matches([':', '*', ' '])),
+            Some(hint) => self.words(&format!("the {noun} ")).name(hint),
+            None => self.words(&format!("the {noun}")),
+        };
+        match print.row.as_ref().and_then(|row| Some((&row.noun, row.says.first()?))) {
+            Some((noun, says)) => named.words(&format!(" in the {noun} ")).name(says),
+            None => named,
+        }
+    }
+}
+
+impl fmt::Display for Sentence {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|span| match span {
+            Span::Words(words) => formatter.write_str(words),
+            Span::Name(text) | Span::Value(text) => write!(formatter, "\"{text}\""),
+        })
+    }
+}
+
+/// What people call an element of this role or tag.
+pub fn noun<'a>(role: &'a str, tag: &'a str) -> &'a str {
+    match (role, tag) {
+        (_, "select") => "list",
+        ("textbox" | "searchbox" | "spinbutton", _) | ("", "input") => "field",
+        ("listitem", _) => "item",
+        ("img", _) => "image",
+        ("", "iframe" | "frame") => "frame",
+        ("", "svg") => "drawing",
+        ("", "canvas" | "label" | "video") => tag,
+        ("", _) => "element",
+        _ => role,
+    }
+}
+
+pub fn element(element: &Element) -> Sentence {
+    Sentence::default().element(Some(element))
+}
+
+fn click_verb(click: &Click) -> String {
+    let held: String = click.modifiers.iter().map(|modifier| format!("{}+", modifier.name())).collect();
+    match (click.button, click.count) {
+        (Button::Right, _) => held + "Right-click ",
+        (Button::Middle, _) => held + "Middle-click ",
+        (Button::Left, ..=1) => held + "Click ",
+        (Button::Left, 2) => held + "Double-click ",
+        (Button::Left, count) => format!("{held}Click {count} times on "),
+    }
+}
+
+fn assertion(check: &Check, on: Option<&Element>) -> Sentence {
+    let (start, expected) = (Sentence::default().words("Check that "), check.text());
+    let state = |yes, no| if check.state() { yes } else { no };
+    match check.kind {
+        AssertionType::Contains => start.element(on).words(" contains ").value(&expected),
+        AssertionType::Equals => start.element(on).words(" says ").value(&expected),
+        AssertionType::Value => start.element(on).words(" holds ").value(&expected),
+        AssertionType::Visible => start.element(on).words(" is visible"),
+        AssertionType::Hidden => start.element(on).words(" is hidden"),
+        AssertionType::Checked => start.element(on).words(state(" is checked", " is not checked")),
+        AssertionType::Enabled => start.element(on).words(state(" is enabled", " is disabled")),
+        AssertionType::Count => start.words("there are ").value(&expected).words(" of ").element(on),
+        AssertionType::Url => start.words("the address is ").value(&expected),
+        AssertionType::Title => start.words("the title is ").value(&expected),
+    }
+}
+
+pub fn step(step: &Step) -> Sentence {
+    let element = step.element();
+    let (say, on) = (|words: &str| Sentence::default().words(words), element.as_ref());
+    match &step.action {
+        Action::Navigate => say("Open ").value(step.path.as_deref().unwrap_or_default()),
+        Action::Back => say("Go back"),
+        Action::Forward => say("Go forward"),
+        Action::Reload => say("Reload the page"),
+        Action::Click(click) => match click.offset {
+            Some(at) => say(&click_verb(click)).element(on).words(&format!(" at {}, {}", at.x, at.y)),
+            None => say(&click_verb(click)).element(on),
+        },
+        Action::Input { value, .. } if value.is_empty() => say("Clear ").element(on),
+        Action::Input { value, .. } => say("Type ").value(value).words(" into ").element(on),
+        Action::Select { value } if value.items().is_empty() => say("Select nothing in ").element(on),
+        Action::Select { value } => say("Select ").value(&value.items().join(", ")).words(" in ").element(on),
+        Action::Check { value } => say(if *value { "Check " } else { "Uncheck " }).element(on),
+        Action::Press { value } if on.is_some() => say("Press ").value(value).words(" in ").element(on),
+        Action::Press { value } => say("Press ").value(value),
+        Action::Hover => say("Hover over ").element(on),
+        Action::Scroll { x, y } => say("Scroll ").element(on).words(&format!(" to {x}, {y}")),
+        Action::Wheel { .. } => say("Turn the wheel over ").element(on),
+        Action::Drag(drag) => match (&drag.to, drag.to_offset.unwrap_or_default()) {
+            (Some(to), _) => say("Drag ").element(on).words(" to ").element(Some(to)),
+            (None, by) => say("Drag ").element(on).words(&format!(" by {}, {}", by.x, by.y)),
+        },
+        Action::Upload { files, through } => {
+            let names = files.iter().map(|file| variable::escape(&file.name)).collect::<Vec<_>>().join(", ");
+            let (verb, link) = if *through == UploadRoute::Drop { ("Drop ", " on ") } else { ("Upload ", " with ") };
+            say(verb).value(&names).words(link).element(on)
+        }
+        Action::Dialog { accept, value, message } => {
+            let start = match value {
+                Some(value) if *accept => say("Answer ").value(value).words(" to the dialog"),
+                _ => say(if *accept { "Accept the dialog" } else { "Dismiss the dialog" }),
+            };
+            if message.is_empty() { start } else { start.words(" ").name(message) }
+        }
+        Action::Tab { value: TabMove::Open, .. } => say("Open a new tab"),
+        Action::Tab { value: TabMove::Switch, tab } => say(&format!("Switch to tab {}", tab.saturating_add(1))),
+        Action::Tab { value: TabMove::Close, tab } => say(&format!("Close tab {}", tab.saturating_add(1))),
+        Action::Wait { ms: Some(ms) } if on.is_none() => say(&format!("Wait {ms} ms")),
+        Action::Wait { .. } => say("Wait for ").element(on),
+        Action::Assert(check) => assertion(check, on),
+        Action::Unsupported { reason } => say("Not captured: ").words(reason),
+    }
+}
+
+/// What the person should know about a step before they rely on it.
+pub fn warning(step: &Step) -> Option<String> {
+    match &step.action {
+        Action::Unsupported { .. } => Some("Playback fails here. Replace this step, or disable it.".into()),
+        Action::Upload { files, .. } => files
+            .iter()
+            .find(|file| file.content.is_none())
+            .map(|file| format!("{} is not kept with the test: it is over 5 MiB, or could not be read.", file.name)),
+        _ if step.target.as_ref().is_some_and(|target| target.is_fragile()) => {
+            Some("Fragile: found by position alone. Give the element a label or a test id.".into())
+        }
+        _ => None,
+    }
+}
+
+pub fn locator(locator: &Locator) -> String {
+    let mut text = match &locator.by {
+        By::Attribute { attribute, value, .. } => format!("{attribute} \"{value}\""),
+        By::Role { role, name } if name.is_empty() => format!("role {role}"),
+        By::Role { role, name } => format!("{role} \"{name}\""),
+        By::Label { text } => format!("label \"{text}\""),
+        By::Text { text, .. } => format!("text \"{text}\""),
+        By::Beside { text, tag, .. } => format!("{tag} beside \"{text}\""),
+        By::Css { css } => css.clone(),
+        By::Position { css } => format!("position {}", css.join(" ")),
+    };
+    if let Some(container) = &locator.within {
+        text += " in ";
+        text += container.role.as_deref().unwrap_or(&container.css);
+        for phrase in &container.says {
+            text += &format!(" \"{}\"", phrase.text);
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn steps_read_as_sentences() {
+        let field = json!({ "fingerprint": { "tag": "input", "role": "textbox", "name": "Username:" } });
+        let row = json!({ "noun": "row", "says": ["Ben"] });
+        let remove = json!({ "fingerprint": { "tag": "button", "name": "Remove", "row": row } });
+        let cases = [
+            (
+                json!({ "action": "input", "path": "//i", "target": field, "value": "kim" }),
+                r#"Type "kim" into "Username""#,
+            ),
+            (json!({ "action": "click", "path": "//b", "target": remove }), r#"Click "Remove" in the row "Ben""#),
+            (json!({ "action": "click", "path": "//b", "count": 2 }), r#"Double-click "//b""#),
+            (json!({ "action": "input", "path": "//i", "value": "\\{{x}}" }), r#"Type "{{x}}" into "//i""#),
+            (json!({ "action": "press", "value": "Control+k" }), r#"Press "Control+k""#),
+        ];
+        for (step, expected) in cases {
+            assert_eq!(super::step(&serde_json::from_value(step).unwrap()).to_string(), expected);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The person's settings. Each field is stored under its own name in `chrome.storage.local`.
+
+use crate::export::{Format, Options};
+use crate::locator::strategy::Ranking;
+use crate::{Code, Error, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub locators: Ranking,
+    pub export: ExportSettings,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ExportSettings {
+    pub format: Format,
+    #[serde(flatten)]
+    pub options: Options,
+}
+
+impl Settings {
+    pub const KEYS: [&str; 2] = ["locators", "export"];
+
+    /// These settings with some changed. A section that is an object keeps the fields that are not given.
+    pub fn with(&self, changes: &json::Unknown) -> Result<Self, Error> {
+        let mut all = serde_json::to_value(self).unwrap_or_default();
+        for (key, change) in changes {
+            match (all.get_mut(key), change) {
+                (Some(Value::Object(section)), Value::Object(fields)) => section.extend(fields.clone()),
+                (Some(section), _) => *section = change.clone(),
+                (None, _) => {}
+            }
+        }
+        json::typed(all, Code::InvalidRequest)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    fn change(settings: &Settings, changes: Value) -> Result<Settings, Error> {
+        settings.with(changes.as_object().unwrap())
+    }
+
+    #[test]
+    fn a_change_keeps_what_it_does_not_name() {
+        let robot = change(&Settings::default(), json!({ "export": { "format": "robot" } })).unwrap();
+        let demo = change(&robot, json!({ "export": { "demo": true }, "other": 1 })).unwrap();
+        assert_eq!((demo.export.format, demo.export.options.demo), (Format::Robot, true));
+        assert_eq!(demo.locators, Ranking::default());
+    }
+
+    #[test]
+    fn a_bad_change_names_its_field() {
+        let error = change(&Settings::default(), json!({ "export": { "format": "cobol" } })).unwrap_err();
+        assert!(error.message.contains("export.format") && error.message.contains("cobol"), "{error}");
+    }
+}

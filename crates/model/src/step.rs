@@ -1,0 +1,419 @@
+//! The one step type that recording, editing, replay and export share.
+
+use crate::json::{Unknown, is_default};
+use crate::key::{Chord, Modifier};
+use crate::locator::{Element, Target};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::fmt;
+
+/// The largest upload that is kept with a test.
+pub const MAX_UPLOAD_BYTES: usize = 5 * 1024 * 1024;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+pub struct Step {
+    #[serde(flatten)]
+    pub action: Action,
+    /// An XPath, or the URL for `navigate`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<Target>,
+    /// The page that this step loaded while it was recorded, without its query.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub leads_to: Option<String>,
+    /// The number of the tab that this step opened. The first tab is 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opens_tab: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub disabled: bool,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub enum Action {
+    Navigate,
+    Back,
+    Forward,
+    Reload,
+    Click(Click),
+    Input {
+        #[serde(deserialize_with = "scalar_text")]
+        value: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        typing: Typing,
+    },
+    Select {
+        value: Choice,
+    },
+    /// The target is the checkbox or radio button, or its label where the control itself is hidden.
+    Check {
+        value: bool,
+    },
+    /// Without a target, the key goes to whatever has the focus.
+    Press {
+        value: String,
+    },
+    Hover,
+    /// Scrolls the target, or the page without one, to a position.
+    Scroll {
+        #[serde(default)]
+        x: i32,
+        #[serde(default)]
+        y: i32,
+    },
+    /// Turns the wheel over something that uses it for other than scrolling, such as a map.
+    Wheel {
+        delta: Point,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        offset: Option<Point>,
+    },
+    Drag(Box<Drag>),
+    Upload {
+        files: Vec<UploadFile>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        through: UploadRoute,
+    },
+    /// Answers the alert, confirm or prompt that the step before opened.
+    Dialog {
+        accept: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        value: Option<String>,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        message: String,
+    },
+    Tab {
+        value: TabMove,
+        tab: u32,
+    },
+    /// Waits until the target is visible, or without one for `ms`.
+    Wait {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        ms: Option<u32>,
+    },
+    Assert(Check),
+    /// Something that the person did and Reenact could not capture. Playback fails here.
+    Unsupported {
+        reason: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Click {
+    #[serde(skip_serializing_if = "is_default")]
+    pub button: Button,
+    #[serde(skip_serializing_if = "is_one")]
+    pub count: u8,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub modifiers: Vec<Modifier>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<Point>,
+}
+
+impl Default for Click {
+    fn default() -> Self {
+        Self { button: Button::Left, count: 1, modifiers: Vec::new(), offset: None }
+    }
+}
+
+fn is_one(count: &u8) -> bool {
+    *count == 1
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Button {
+    #[default]
+    Left,
+    Middle,
+    Right,
+}
+
+/// CSS pixels. As an offset, from the top left corner of an element's padding box.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+}
+
+impl Point {
+    pub fn plus(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y }
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y }
+    }
+
+    pub fn distance(self, other: Self) -> f64 {
+        let gap = self.minus(other);
+        (gap.x * gap.x + gap.y * gap.y).sqrt()
+    }
+
+    pub fn rounded(self) -> Self {
+        Self { x: self.x.round(), y: self.y.round() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Typing {
+    /// The value replaces what the field held, by any means.
+    #[default]
+    Fill,
+    /// The value replaces what the field held, key by key, because the page reacts to each.
+    Keys,
+    /// The value is typed where the caret is and nothing is cleared, as in a rich-text editor.
+    Caret,
+}
+
+/// The labels or values to select.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a label or value, or a list of them")]
+pub enum Choice {
+    One(#[serde(deserialize_with = "scalar_text")] String),
+    Many(Vec<String>),
+}
+
+impl Choice {
+    pub fn items(&self) -> &[String] {
+        match self {
+            Self::One(item) => std::slice::from_ref(item),
+            Self::Many(items) => items,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Drag {
+    /// Where the target is taken hold of; its centre if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<Point>,
+    /// The element that it is dropped on. Without one, `to_offset` is the distance dragged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<Element>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to_offset: Option<Point>,
+    /// Points on the way, measured from the start, where the route matters, as in a drawing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub via: Vec<Point>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UploadFile {
+    pub name: String,
+    #[serde(default, rename = "type")]
+    pub media_type: String,
+    /// Base64. Absent if the file was too large to keep.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub content: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UploadRoute {
+    /// The target is a file input, visible or not.
+    #[default]
+    Input,
+    /// Clicking the target has a script open the file chooser.
+    Chooser,
+    /// The files are dropped on the target.
+    Drop,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TabMove {
+    /// Opens an empty tab and goes on in it.
+    Open,
+    /// Goes on in a tab that is open, or about to be.
+    Switch,
+    /// Closes a tab, unless it closes by itself within a moment.
+    Close,
+}
+
+/// What an assertion checks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    #[serde(rename = "assertionType")]
+    pub kind: AssertionType,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Scalar>,
+}
+
+impl Check {
+    pub fn text(&self) -> String {
+        self.expected.as_ref().map(Scalar::to_string).unwrap_or_default()
+    }
+
+    /// For `checked` and `enabled`: the state that is expected, true unless it says false.
+    pub fn state(&self) -> bool {
+        !self.text().eq_ignore_ascii_case("false")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AssertionType {
+    Contains,
+    Equals,
+    Value,
+    Visible,
+    Hidden,
+    Checked,
+    Enabled,
+    Count,
+    /// The address equals `expected`, resolved against the base URL.
+    Url,
+    Title,
+}
+
+impl AssertionType {
+    pub fn needs_element(self) -> bool {
+        !matches!(self, Self::Url | Self::Title)
+    }
+
+    fn needs_expected(self) -> bool {
+        !matches!(self, Self::Visible | Self::Hidden | Self::Checked | Self::Enabled)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected text, a number, true or false")]
+pub enum Scalar {
+    Flag(bool),
+    Number(serde_json::Number),
+    Text(String),
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(flag) => flag.fmt(formatter),
+            Self::Number(number) => number.fmt(formatter),
+            Self::Text(text) => text.fmt(formatter),
+        }
+    }
+}
+
+/// People who write a test by hand leave the quotes off a number.
+fn scalar_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Scalar::deserialize(deserializer).map(|scalar| scalar.to_string())
+}
+
+impl Action {
+    /// The JSON fields that belong to this action.
+    fn fields(&self) -> &'static [&'static str] {
+        match self {
+            Self::Navigate | Self::Back | Self::Forward | Self::Reload | Self::Hover => &[],
+            Self::Click(_) => &["button", "count", "modifiers", "offset"],
+            Self::Input { .. } => &["value", "typing"],
+            Self::Select { .. } | Self::Check { .. } | Self::Press { .. } => &["value"],
+            Self::Scroll { .. } => &["x", "y"],
+            Self::Wheel { .. } => &["delta", "offset"],
+            Self::Drag(_) => &["offset", "to", "to_offset", "via"],
+            Self::Upload { .. } => &["files", "through"],
+            Self::Dialog { .. } => &["accept", "value", "message"],
+            Self::Tab { .. } => &["value", "tab"],
+            Self::Wait { .. } => &["ms"],
+            Self::Assert(_) => &["assertionType", "expected"],
+            Self::Unsupported { .. } => &["reason"],
+        }
+    }
+
+    pub fn needs_element(&self) -> bool {
+        match self {
+            Self::Click(_) | Self::Input { .. } | Self::Select { .. } | Self::Check { .. } | Self::Hover => true,
+            Self::Wheel { .. } | Self::Drag(_) | Self::Upload { .. } => true,
+            Self::Wait { ms } => ms.is_none(),
+            Self::Assert(check) => check.kind.needs_element(),
+            Self::Navigate | Self::Back | Self::Forward | Self::Reload | Self::Press { .. } => false,
+            Self::Scroll { .. } | Self::Dialog { .. } | Self::Tab { .. } | Self::Unsupported { .. } => false,
+        }
+    }
+}
+
+impl Step {
+    pub fn new(action: Action) -> Self {
+        let unknown = Unknown::new();
+        Self { action, path: None, target: None, leads_to: None, opens_tab: None, disabled: false, unknown }
+    }
+
+    pub fn navigate(address: String) -> Self {
+        Self { path: Some(address), ..Self::new(Action::Navigate) }
+    }
+
+    pub fn on(action: Action, element: Element) -> Self {
+        let mut step = Self::new(action);
+        step.set_element(element);
+        step
+    }
+
+    pub fn set_element(&mut self, element: Element) {
+        self.path = Some(element.path).filter(|path| !path.is_empty());
+        self.target = Some(element.target);
+    }
+
+    /// The element that the step acts on, if it has one.
+    pub fn element(&self) -> Option<Element> {
+        let element =
+            Element { path: self.path.clone().unwrap_or_default(), target: self.target.clone().unwrap_or_default() };
+        (self.action != Action::Navigate && element.can_be_sought()).then_some(element)
+    }
+
+    /// The texts in this step that may hold `{{VARIABLES}}`.
+    pub fn templates_mut(&mut self) -> Vec<&mut String> {
+        match &mut self.action {
+            Action::Navigate => self.path.iter_mut().collect(),
+            Action::Input { value, .. } | Action::Dialog { value: Some(value), .. } => vec![value],
+            Action::Select { value: Choice::One(value) } => vec![value],
+            Action::Select { value: Choice::Many(values) } => values.iter_mut().collect(),
+            Action::Assert(Check { expected: Some(Scalar::Text(text)), .. }) => vec![text],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Says what the step lacks, if it cannot be played as it is.
+    pub fn check(&self) -> Result<(), String> {
+        if self.action.needs_element() && self.element().is_none() {
+            return Err("it needs a path or a target".into());
+        }
+        match &self.action {
+            Action::Navigate if self.path.as_deref().is_none_or(str::is_empty) => Err("it needs a URL in path".into()),
+            Action::Click(Click { count: 0, .. }) => Err("count must be at least 1".into()),
+            Action::Press { value } => Chord::parse(value).map(drop),
+            Action::Drag(drag) if drag.to.is_none() && drag.to_offset.is_none() => {
+                Err("it needs to or to_offset".into())
+            }
+            Action::Assert(check) if check.kind.needs_expected() && check.expected.is_none() => {
+                Err("it needs an expected value".into())
+            }
+            Action::Assert(check @ Check { kind: AssertionType::Count, .. })
+                if check.text().parse::<u32>().is_err() && crate::variable::names(&check.text()).is_empty() =>
+            {
+                Err("the expected count must be a whole number".into())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Serialize for Step {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Step {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut step = Self::deserialize(deserializer)?;
+        // A flattened enum does not consume its fields, so they turn up among the unknown ones too.
+        let own = step.action.fields();
+        step.unknown.retain(|name, _| name != "action" && !own.contains(&name.as_str()));
+        Ok(step)
+    }
+}

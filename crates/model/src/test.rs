@@ -1,0 +1,287 @@
+//! The test document, which is also the `*.reenact.json` file.
+
+use crate::json::{self, Unknown};
+use crate::locator::Target;
+use crate::step::Check;
+use crate::variable::{self, Variable};
+use crate::{Action, Code, Error, Step};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+pub const FORMAT: u32 = 1;
+pub const MAX_STEPS: usize = 10_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Test {
+    #[serde(flatten)]
+    pub details: Details,
+    pub steps: Vec<Step>,
+}
+
+/// All of a test but its steps.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    pub format: u32,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub id: String,
+    pub title: String,
+    pub test_type: TestType,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub viewport: Option<Viewport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub intent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub created_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, Variable>,
+    /// Checked after the last step.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assertions: Vec<Assertion>,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+impl Default for Details {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            id: String::new(),
+            title: "Untitled test".into(),
+            test_type: TestType::default(),
+            base_url: None,
+            viewport: None,
+            tags: Vec::new(),
+            priority: None,
+            intent: None,
+            confidence: None,
+            created_by: None,
+            origin: None,
+            variables: BTreeMap::new(),
+            assertions: Vec::new(),
+            unknown: Unknown::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TestType {
+    Manual,
+    #[default]
+    Functional,
+    Load,
+    Chaos,
+    Security,
+    Accessibility,
+    Regression,
+    Smoke,
+}
+
+impl TestType {
+    pub const ALL: [Self; 8] = [
+        Self::Manual,
+        Self::Functional,
+        Self::Load,
+        Self::Chaos,
+        Self::Security,
+        Self::Accessibility,
+        Self::Regression,
+        Self::Smoke,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Manual => "manual",
+            Self::Functional => "functional",
+            Self::Load => "load",
+            Self::Chaos => "chaos",
+            Self::Security => "security",
+            Self::Accessibility => "accessibility",
+            Self::Regression => "regression",
+            Self::Smoke => "smoke",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    UserRecorded,
+    LlmSuggested,
+    Hybrid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Viewport {
+    pub width: u32,
+    pub height: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Assertion {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<Target>,
+    #[serde(flatten)]
+    pub check: Check,
+    #[serde(flatten)]
+    pub unknown: Unknown,
+}
+
+impl Assertion {
+    pub fn as_step(&self) -> Step {
+        Step { path: self.path.clone(), target: self.target.clone(), ..Step::new(Action::Assert(self.check.clone())) }
+    }
+}
+
+/// Refuses what a later version of Reenact wrote, before its other fields can give a puzzling error.
+pub fn check_format(format: Option<&Value>) -> Result<(), Error> {
+    match format.and_then(Value::as_u64) {
+        Some(found) if found > u64::from(FORMAT) => Err(Error::new(
+            Code::NewerFormat,
+            format!("This is in format {found}, and this Reenact reads up to format {FORMAT}. Update Reenact."),
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn too_many_steps() -> Error {
+    Error::new(Code::LimitExceeded, "A test holds at most 10,000 steps. Split it in two.")
+}
+
+impl Test {
+    /// Reads a test from outside: an object, or a string that holds the text of a file.
+    pub fn read(value: Value) -> Result<Self, Error> {
+        let invalid = |message: String| Error::new(Code::InvalidTest, message);
+        let mut value = if let Value::String(text) = value { json::parse(&text, Code::InvalidTest)? } else { value };
+        check_format(value.get("format"))?;
+        let Some(Value::Array(steps)) = value.as_object_mut().and_then(|fields| fields.shift_remove("steps")) else {
+            return Err(invalid("This is not a Reenact test: it has no list of steps.".into()));
+        };
+        if steps.len() > MAX_STEPS {
+            return Err(too_many_steps());
+        }
+        let read_step = |(index, step): (usize, Value)| {
+            let step = serde_json::from_value::<Step>(step).map_err(|error| error.to_string());
+            step.and_then(|step| step.check().map(|()| step))
+                .map_err(|reason| invalid(format!("Step {} is not valid: {reason}.", index + 1)))
+        };
+        let steps = steps.into_iter().enumerate().map(read_step).collect::<Result<_, _>>()?;
+        let details: Details = json::typed(value, Code::InvalidTest)?;
+        details.check()?;
+        Ok(Self { details, steps })
+    }
+
+    /// The text of the test's file.
+    pub fn to_file(&self) -> String {
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
+
+    pub fn file_name(&self) -> String {
+        format!("{}.reenact.json", crate::text::slug(&self.details.title))
+    }
+
+    /// The steps, disabled ones included, followed by the closing assertions as steps.
+    pub fn all_steps(&self) -> Vec<Step> {
+        self.steps.iter().cloned().chain(self.details.assertions.iter().map(Assertion::as_step)).collect()
+    }
+
+    /// Whether a variable's value must be kept out of sight: declared so, or named like a password.
+    pub fn is_secret(&self, name: &str) -> bool {
+        self.details.variables.get(name).map_or_else(|| crate::secret::is_secret_name(name), |known| known.secret)
+    }
+}
+
+/// The variables that the enabled ones among `steps` use, in order of first use.
+pub fn variables_used<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<String> {
+    let mut used = Vec::new();
+    for step in steps.into_iter().filter(|step| !step.disabled) {
+        // Only a value can hold a variable, so the bulky target is not copied.
+        let mut values = Step { path: step.path.clone(), ..Step::new(step.action.clone()) };
+        for name in values.templates_mut().into_iter().flat_map(|template| variable::names(template)) {
+            if !used.contains(&name) {
+                used.push(name);
+            }
+        }
+    }
+    used
+}
+
+impl Details {
+    pub fn check(&self) -> Result<(), Error> {
+        let invalid = |message: String| Err(Error::new(Code::InvalidTest, message));
+        if let Some(base) = self.base_url.as_deref().filter(|base| crate::address::origin(base).is_none()) {
+            return invalid(format!("The base URL \"{base}\" must start with http:// or https://."));
+        }
+        if let Some(name) = self.variables.keys().find(|name| !variable::is_name(name)) {
+            return invalid(format!("\"{name}\" cannot name a variable. Use letters, digits and _, a letter first."));
+        }
+        for (index, assertion) in self.assertions.iter().enumerate() {
+            if let Err(reason) = assertion.as_step().check() {
+                return invalid(format!("Assertion {} is not valid: {reason}.", index + 1));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn unknown_fields_survive_at_every_level() {
+        let file = json!({
+            "format": 1, "id": "test-1", "title": "Log in", "test_type": "load", "owner": { "team": 7 },
+            "load_profile": { "users": 200 },
+            "steps": [
+                { "action": "navigate", "path": "/login", "note": "first" },
+                { "action": "click", "path": "//a", "count": 2, "value": "not a click's", "target": { "mine": 1 } },
+            ],
+            "assertions": [{ "path": "//p", "assertionType": "count", "expected": 3, "why": "x" }],
+        });
+        let test = Test::read(file.clone()).unwrap();
+        assert_eq!(serde_json::from_str::<Value>(&test.to_file()).unwrap(), file);
+        assert_eq!(test.to_file().matches("\"count\": 2").count(), 1);
+    }
+
+    #[test]
+    fn a_test_written_by_hand_needs_only_steps() {
+        let text = "\u{feff}{\r\n\"steps\": [{\"action\": \"input\", \"path\": \"//input\", \"value\": 42}]}";
+        let test = Test::read(text.into()).unwrap();
+        assert_eq!(test.details.format, 1);
+        assert!(matches!(&test.steps[0].action, Action::Input { value, .. } if value == "42"));
+    }
+
+    #[test]
+    fn errors_name_their_cause() {
+        let message = |value| Test::read(value).unwrap_err().message;
+        assert!(message(json!({ "format": 2, "steps": "new shape" })).contains("format 2"));
+        assert!(message(json!({ "steps": [{ "action": "click" }] })).contains("Step 1 is not valid: it needs a path"));
+        assert!(message(json!({ "steps": [{ "action": "fly" }] })).contains("`fly`"));
+        assert!(message(json!({ "steps": [], "tags": "one" })).contains("tags"));
+        assert!(message(json!([1])).contains("no list of steps"));
+        assert!(message(json!("{\"steps\": [")).contains("line 1"));
+    }
+
+    #[test]
+    fn the_step_limit_holds_from_both_sides() {
+        let with = |count| Test::read(json!({ "steps": vec![json!({ "action": "back" }); count] }));
+        assert!(with(MAX_STEPS).is_ok());
+        assert_eq!(with(MAX_STEPS + 1).unwrap_err().code, Code::LimitExceeded);
+    }
+}
