@@ -1,0 +1,56 @@
+//! The clock, timers, randomness and console, which pages and the service worker both have.
+
+use js_sys::{Function, Promise, Uint8Array};
+use std::pin::pin;
+use std::task::Poll;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = setTimeout)]
+    fn set_timeout(callback: &Function, ms: u32);
+
+    #[wasm_bindgen(js_namespace = console, js_name = error)]
+    pub fn log_error(message: &str);
+
+    #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
+    fn fill_randomly(bytes: &Uint8Array);
+}
+
+/// Milliseconds since the epoch.
+pub fn now() -> f64 {
+    js_sys::Date::now()
+}
+
+pub async fn sleep(ms: u32) {
+    _ = JsFuture::from(Promise::new(&mut |resolve, _| set_timeout(&resolve, ms))).await;
+}
+
+/// The future's result, or `None` if it takes longer than `ms`.
+pub async fn within<T>(ms: u32, future: impl Future<Output = T>) -> Option<T> {
+    let (mut future, mut timer) = (pin!(future), pin!(sleep(ms)));
+    std::future::poll_fn(|context| match future.as_mut().poll(context) {
+        Poll::Ready(result) => Poll::Ready(Some(result)),
+        Poll::Pending => timer.as_mut().poll(context).map(|()| None),
+    })
+    .await
+}
+
+/// A version 4 UUID. `crypto.randomUUID` is missing on http pages.
+pub fn uuid() -> String {
+    let bytes = Uint8Array::new_with_length(16);
+    fill_randomly(&bytes);
+    let spell = |(at, byte): (usize, u8)| match at {
+        4 | 10 => format!("-{byte:02x}"),
+        6 => format!("-{:02x}", byte & 0x0f | 0x40),
+        8 => format!("-{:02x}", byte & 0x3f | 0x80),
+        _ => format!("{byte:02x}"),
+    };
+    bytes.to_vec().into_iter().enumerate().map(spell).collect()
+}
+
+/// Without this, a panic shows only as "unreachable".
+pub fn log_panics() {
+    std::panic::set_hook(Box::new(|panic| log_error(&format!("Reenact {panic}"))));
+}

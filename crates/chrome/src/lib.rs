@@ -1,0 +1,101 @@
+//! Typed bindings to the `chrome.*` calls that Reenact uses. No product logic.
+//!
+//! A call starts when it is made, not when its future is first polled, so calls reach the browser in order.
+
+pub mod action;
+pub mod browsing_data;
+pub mod debugger;
+pub mod dom;
+pub mod downloads;
+pub mod global;
+pub mod runtime;
+pub mod scripting;
+pub mod side_panel;
+pub mod storage;
+pub mod tabs;
+pub mod web_navigation;
+
+use js_sys::{Array, Function, JSON, Promise, Reflect};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::fmt;
+use std::pin::Pin;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+/// What the browser said when a call failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure(pub String);
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl From<JsValue> for Failure {
+    fn from(thrown: JsValue) -> Self {
+        Self(field(&thrown, "message").as_string().or(thrown.as_string()).unwrap_or("unknown error".into()))
+    }
+}
+
+/// A call that is under way.
+pub type Pending<T> = Pin<Box<dyn Future<Output = Result<T, Failure>>>>;
+
+/// A property of an object, or `undefined`.
+pub fn field(object: &JsValue, name: &str) -> JsValue {
+    Reflect::get(object, &name.into()).unwrap_or_default()
+}
+
+pub fn to_js(value: &impl Serialize) -> JsValue {
+    serde_json::to_string(value).ok().and_then(|text| JSON::parse(&text).ok()).unwrap_or_default()
+}
+
+/// The JSON text of a value; `undefined` counts as `null`.
+pub fn to_json(value: &JsValue) -> String {
+    JSON::stringify(value).ok().and_then(|text| text.as_string()).unwrap_or("null".into())
+}
+
+pub fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T, Failure> {
+    serde_json::from_str(&to_json(value)).map_err(|error| Failure(error.to_string()))
+}
+
+/// Calls `chrome.<path>` and returns what it does.
+fn invoke(path: &str, arguments: &[JsValue]) -> Result<JsValue, Failure> {
+    let (mut owner, mut member) = (JsValue::UNDEFINED, field(&js_sys::global(), "chrome"));
+    for name in path.split('.') {
+        (member, owner) = (field(&member, name), member);
+    }
+    let function = member.dyn_into::<Function>().map_err(|_| Failure(format!("chrome.{path} is not available")))?;
+    Ok(function.apply(&owner, &arguments.iter().collect::<Array>())?)
+}
+
+fn call<T: DeserializeOwned + 'static>(path: &str, arguments: &[JsValue]) -> Pending<T> {
+    let started = invoke(path, arguments).map(|result| JsFuture::from(Promise::resolve(&result)));
+    Box::pin(async move { from_js(&started?.await?) })
+}
+
+/// Makes a call whose result is of no interest.
+fn run(path: &str, arguments: &[JsValue]) -> Pending<()> {
+    let done = call::<serde::de::IgnoredAny>(path, arguments);
+    Box::pin(async move { done.await.map(drop) })
+}
+
+/// Listens to an event for as long as this context lives.
+fn listen(event: &str, listener: impl Fn(JsValue, JsValue, JsValue) -> JsValue + 'static) {
+    let listener = Closure::<dyn Fn(JsValue, JsValue, JsValue) -> JsValue>::new(listener).into_js_value();
+    if let Err(failure) = invoke(&format!("{event}.addListener"), &[listener]) {
+        global::log_error(&failure.0);
+    }
+}
+
+/// Listens to an event whose first argument is all that matters.
+fn on<T: DeserializeOwned>(event: &str, listener: impl Fn(T) + 'static) {
+    listen(event, move |first, _, _| {
+        match from_js(&first) {
+            Ok(value) => listener(value),
+            Err(failure) => global::log_error(&failure.0),
+        }
+        JsValue::UNDEFINED
+    });
+}

@@ -1,0 +1,51 @@
+//! `chrome.runtime`: messages within the extension.
+
+use crate::{Pending, call, from_js, invoke, listen, run, to_js, to_json};
+use js_sys::Function;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::prelude::*;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Sender {
+    pub origin: String,
+    pub tab: Option<crate::tabs::Tab>,
+    pub frame_id: i32,
+}
+
+pub struct Responder(Function);
+
+impl Responder {
+    pub fn send(self, reply: &impl Serialize) {
+        // It throws if the sender has gone, and then no one is waiting.
+        _ = self.0.call1(&JsValue::UNDEFINED, &to_js(reply));
+    }
+}
+
+pub fn send_message<T: DeserializeOwned + 'static>(message: &impl Serialize) -> Pending<T> {
+    call("runtime.sendMessage", &[to_js(message)])
+}
+
+/// The listener gets the message as JSON text, and may reply later.
+pub fn on_message(listener: impl Fn(String, Sender, Responder) + 'static) {
+    listen("runtime.onMessage", move |message, sender, respond| {
+        listener(to_json(&message), from_js(&sender).unwrap_or_default(), Responder(respond.unchecked_into()));
+        JsValue::TRUE
+    });
+}
+
+/// Also wakes the service worker when the browser starts.
+pub fn on_startup(listener: impl Fn() + 'static) {
+    crate::on("runtime.onStartup", move |()| listener());
+}
+
+/// `chrome-extension://<id>`.
+pub fn origin() -> String {
+    let root = invoke("runtime.getURL", &["".into()]).ok().and_then(|url| url.as_string()).unwrap_or_default();
+    root.trim_end_matches('/').to_owned()
+}
+
+pub fn open_options_page() -> Pending<()> {
+    run("runtime.openOptionsPage", &[])
+}

@@ -1,0 +1,61 @@
+//! `chrome.tabs`.
+
+use crate::{Pending, call, on, run, to_js};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Tab {
+    pub id: i32,
+    pub window_id: i32,
+    pub opener_tab_id: Option<i32>,
+    pub url: String,
+    pub pending_url: String,
+    pub title: String,
+    pub active: bool,
+    /// "loading" or "complete".
+    pub status: String,
+}
+
+pub fn get(tab: i32) -> Pending<Tab> {
+    call("tabs.get", &[tab.into()])
+}
+
+/// The active tab of the window that last had the focus, as a list of at most one.
+pub fn active() -> Pending<Vec<Tab>> {
+    call("tabs.query", &[to_js(&json!({ "active": true, "lastFocusedWindow": true }))])
+}
+
+pub fn create(url: &str) -> Pending<Tab> {
+    call("tabs.create", &[to_js(&json!({ "url": url }))])
+}
+
+pub fn activate(tab: i32) -> Pending<Tab> {
+    call("tabs.update", &[tab.into(), to_js(&json!({ "active": true }))])
+}
+
+pub fn open(tab: i32, url: &str) -> Pending<()> {
+    run("tabs.update", &[tab.into(), to_js(&json!({ "url": url }))])
+}
+
+pub fn reload(tab: i32) -> Pending<()> {
+    run("tabs.reload", &[tab.into()])
+}
+
+pub fn remove(tab: i32) -> Pending<()> {
+    run("tabs.remove", &[tab.into()])
+}
+
+pub fn send_message<T: DeserializeOwned + 'static>(tab: i32, frame: i32, message: &impl Serialize) -> Pending<T> {
+    call("tabs.sendMessage", &[tab.into(), to_js(message), to_js(&json!({ "frameId": frame }))])
+}
+
+pub fn on_created(listener: impl Fn(Tab) + 'static) {
+    on("tabs.onCreated", listener);
+}
+
+pub fn on_removed(listener: impl Fn(i32) + 'static) {
+    on("tabs.onRemoved", listener);
+}

@@ -1,0 +1,60 @@
+//! `chrome.webNavigation`.
+
+use crate::{Pending, call, on, to_js};
+use serde::Deserialize;
+use serde_json::json;
+
+/// The id of a tab's outermost frame.
+pub const TOP_FRAME: i32 = 0;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Frame {
+    pub frame_id: i32,
+    pub parent_frame_id: i32,
+    pub url: String,
+    pub document_lifecycle: String,
+    pub error_occurred: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Navigation {
+    pub tab_id: i32,
+    pub frame_id: i32,
+    pub url: String,
+    pub transition_type: String,
+    pub transition_qualifiers: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct NewTarget {
+    pub source_tab_id: i32,
+    pub tab_id: i32,
+}
+
+/// `None` if there is no such tab.
+pub fn all_frames(tab: i32) -> Pending<Option<Vec<Frame>>> {
+    call("webNavigation.getAllFrames", &[to_js(&json!({ "tabId": tab }))])
+}
+
+pub fn on_before_navigate(listener: impl Fn(Navigation) + 'static) {
+    on("webNavigation.onBeforeNavigate", listener);
+}
+
+pub fn on_committed(listener: impl Fn(Navigation) + 'static) {
+    on("webNavigation.onCommitted", listener);
+}
+
+pub fn on_history_state(listener: impl Fn(Navigation) + 'static) {
+    on("webNavigation.onHistoryStateUpdated", listener);
+}
+
+pub fn on_fragment(listener: impl Fn(Navigation) + 'static) {
+    on("webNavigation.onReferenceFragmentUpdated", listener);
+}
+
+pub fn on_created_target(listener: impl Fn(NewTarget) + 'static) {
+    on("webNavigation.onCreatedNavigationTarget", listener);
+}

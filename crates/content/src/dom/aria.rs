@@ -1,0 +1,127 @@
+//! ARIA roles, as HTML implies them or the page states them.
+
+use super::Node;
+
+/// The elements that have each role without saying so. The first entry that matches wins.
+const IMPLIED: [(&str, &str); 27] = [
+    ("button", "button, input:is([type=button i], [type=submit i], [type=reset i], [type=image i])"),
+    ("link", "a[href], area[href]"),
+    ("checkbox", "input[type=checkbox i]"),
+    ("radio", "input[type=radio i]"),
+    ("slider", "input[type=range i]"),
+    ("spinbutton", "input[type=number i]"),
+    ("listbox", "select[multiple], select[size]:not([size='0'], [size='1'])"),
+    (
+        "combobox",
+        "select, input[list]:is(:not([type]), [type=text i], [type=search i], [type=email i], [type=url i], [type=tel i])",
+    ),
+    ("searchbox", "input[type=search i]"),
+    (
+        "textbox",
+        "textarea, input:is(:not([type]), [type=''], [type=text i], [type=email i], [type=url i], [type=tel i])",
+    ),
+    ("option", "option"),
+    ("heading", "h1, h2, h3, h4, h5, h6"),
+    ("img", "img:not([alt=''])"),
+    ("row", "tr"),
+    ("listitem", "li"),
+    ("list", "ul, ol, menu"),
+    ("table", "table"),
+    ("dialog", "dialog"),
+    ("navigation", "nav"),
+    ("main", "main"),
+    ("complementary", "aside"),
+    ("article", "article"),
+    ("group", "fieldset, details"),
+    ("form", "form:is([aria-label], [aria-labelledby])"),
+    ("region", "section:is([aria-label], [aria-labelledby])"),
+    ("status", "output"),
+    ("progressbar", "progress"),
+];
+
+/// The other roles that a page may state. One that is not here is no use in a locator.
+const STATED: [&str; 23] = [
+    "alert",
+    "alertdialog",
+    "application",
+    "banner",
+    "cell",
+    "columnheader",
+    "contentinfo",
+    "grid",
+    "gridcell",
+    "menu",
+    "menubar",
+    "menuitem",
+    "menuitemcheckbox",
+    "menuitemradio",
+    "radiogroup",
+    "search",
+    "switch",
+    "tab",
+    "tabpanel",
+    "toolbar",
+    "tooltip",
+    "tree",
+    "treeitem",
+];
+
+/// What a click on anything inside is a click on.
+pub const CONTROLS: &str = "a[href], button, input, select, textarea, summary, label, [role=button], [role=link], \
+    [role=checkbox], [role=radio], [role=switch], [role=slider], [role^=menuitem]";
+
+/// Controls whose icons, such as a tab's close button, may do something else than their text.
+pub const COMPOUND_CONTROLS: &str = "[role=tab], [role=option], [role=treeitem], [role=combobox]";
+
+pub const ROWS: &str = "tr, li, article, [role=row], [role=listitem], [role=article]";
+
+/// A selector for at least all elements with this role.
+pub fn selector(role: &str) -> String {
+    let stated = format!("[role~={}]", reenact_model::locator::selector::css_string(role));
+    match IMPLIED.iter().find(|(implied, _)| *implied == role) {
+        Some((_, css)) => format!(":is({css}, {stated})"),
+        None => stated,
+    }
+}
+
+pub fn is_named_by_content(role: &str) -> bool {
+    let roles = ["button", "cell", "checkbox", "columnheader", "gridcell", "heading", "link", "option", "radio", "row"];
+    roles.contains(&role) || role.starts_with("menuitem") || ["switch", "tab", "tooltip", "treeitem"].contains(&role)
+}
+
+/// Whether two elements with this role are best told apart by a name.
+pub fn is_structure(role: &str) -> bool {
+    matches!(role, "row" | "listitem" | "cell" | "gridcell")
+}
+
+impl Node {
+    /// Empty if it has none that a locator can use.
+    pub fn role(&self) -> String {
+        let known = |role: &&str| STATED.contains(role) || IMPLIED.iter().any(|(implied, _)| implied == role);
+        if let Some(stated) = self.attribute("role") {
+            return stated.split_whitespace().next().filter(known).unwrap_or_default().to_owned();
+        }
+        let tag = self.tag();
+        let implied = IMPLIED.iter().find(|(_, css)| css.contains(tag.as_str()) && self.matches(css));
+        implied.map(|(role, _)| (*role).to_owned()).unwrap_or_default()
+    }
+
+    pub fn is_aria_hidden(&self) -> bool {
+        self.closest("[aria-hidden=true]").is_some()
+    }
+
+    /// The control that a click on this element operates, or else the element itself.
+    pub fn operated(&self) -> Self {
+        if let Some(editor) = self.editor() {
+            return editor;
+        }
+        let has_text = || !String::from(self.raw_text().trim()).is_empty() || self.tag() == "slot";
+        let control =
+            self.drawn_lineage().take(8).find(|outer| outer.matches(CONTROLS) || outer.matches(COMPOUND_CONTROLS));
+        let control = control.filter(|control| control.matches(CONTROLS) || has_text());
+        // The strokes of an icon are not things of their own; the shapes of a diagram are.
+        let icon = || self.closest("svg").filter(|svg| svg.rect().width <= 64.0 && svg.rect().height <= 64.0);
+        let boxed = || self.drawn_lineage().find(|outer| outer.tag() != "slot");
+        control.or_else(icon).or_else(boxed).unwrap_or_else(|| self.clone())
+    }
+}

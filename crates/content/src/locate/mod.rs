@@ -1,0 +1,13 @@
+//! From an element to its locators, and back.
+
+mod container;
+mod describe;
+mod find;
+mod fingerprint;
+mod path;
+mod resolve;
+
+pub use describe::{describe, describe_holder, group};
+pub use find::{find, mentioning};
+pub use fingerprint::label;
+pub use resolve::{Resolved, matches, resolve};

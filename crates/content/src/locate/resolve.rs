@@ -1,0 +1,139 @@
+//! Finds a recorded element again: by its first locator, or by healing, or says why it cannot.
+
+use super::container::is_in_row;
+use super::find::find;
+use super::fingerprint::{self, label, look_alikes};
+use crate::dom::{Node, Page, document};
+use reenact_model::locator::heal::{self, Candidate, Doubt, Verdict};
+use reenact_model::locator::strategy::Ranking;
+use reenact_model::locator::{Element, Fingerprint, Locator};
+use reenact_model::text::count;
+use reenact_model::{Code, Error, sentence};
+
+/// How many look-alikes healing considers.
+const MOST_CANDIDATES: usize = 300;
+
+pub struct Resolved {
+    pub node: Node,
+    pub healed: bool,
+}
+
+/// Everything that the element's first locator, or else its path, matches.
+pub fn matches(page: &Page, element: &Element) -> Result<Vec<Node>, Error> {
+    match element.target.locators.first() {
+        Some(locator) => Ok(find(page, locator).collect()),
+        None => document().evaluate(&element.path).ok_or_else(|| {
+            Error::new(Code::InvalidTest, format!("{} is not an XPath that selects elements.", element.path))
+        }),
+    }
+}
+
+/// The one match, or the one that is visible; else how many there are.
+fn single(mut found: Vec<Node>, visible_only: bool) -> Result<Node, usize> {
+    let total = found.len();
+    if total > 1 || visible_only {
+        found.retain(Node::is_visible);
+    }
+    match (found.pop(), found.len()) {
+        (Some(only), 0) => Ok(only),
+        (Some(_), others) => Err(others + 1),
+        (None, _) => Err(0),
+    }
+}
+
+pub fn resolve(page: &Page, element: &Element, heal: bool, ranking: &Ranking) -> Result<Resolved, Error> {
+    let locators = &element.target.locators;
+    let first = single(matches(page, element)?, locators.first().is_some_and(|first| first.visible));
+    let sought = || locators.first().map_or_else(|| element.path.clone(), sentence::locator);
+    let plain_miss = |found: usize| match found {
+        0 => Error::new(Code::ElementNotFound, format!("Nothing matches {}.", sought())),
+        _ => Error::new(
+            Code::ElementAmbiguous,
+            format!("{found} elements match {}, and nothing tells them apart.", sought()),
+        ),
+    };
+    let (Some(recorded), Some(best)) = (&element.target.fingerprint, locators.first()) else {
+        return first.map(|node| Resolved { node, healed: false }).map_err(plain_miss);
+    };
+    if let Ok(node) = &first {
+        let print = if best.is_fragile() {
+            fingerprint::of(page, node, ranking)
+        } else {
+            fingerprint::own(page, node, ranking)
+        };
+        let in_row = recorded.row.as_ref().is_none_or(|row| is_in_row(page, node, row, &[]));
+        if heal::confirm(recorded, best, &Candidate { fingerprint: print, hits: vec![0], in_row }).is_ok() {
+            return Ok(Resolved { node: node.clone(), healed: false });
+        }
+    }
+    let miss = plain_miss(first.err().unwrap_or(0));
+    if !heal {
+        return Err(miss);
+    }
+    let (nodes, candidates) = gather(page, recorded, locators, ranking);
+    let not_found = |message: String| Err(Error::new(Code::ElementNotFound, message));
+    match heal::judge(recorded, locators, &candidates) {
+        Verdict::Same(at) => nodes.get(at).map(|node| Resolved { node: node.clone(), healed: true }).ok_or(miss),
+        Verdict::Tie(tied) => Err(Error::new(
+            Code::ElementAmbiguous,
+            format!("{miss} {tied} elements are equally like the recorded one."),
+        )),
+        Verdict::Gone(None) => Err(miss),
+        Verdict::Gone(Some((at, doubt))) => match (doubt, &recorded.row, nodes.get(at)) {
+            (Doubt::OtherRow, Some(row), _) => {
+                let others = candidates.iter().filter(|other| recorded.same_name(&other.fingerprint)).count().max(1);
+                let (noun, says, thing) =
+                    (&row.noun, row.says.join("\" and \""), sentence::noun(&recorded.role, &recorded.tag));
+                let have = if others == 1 { "has" } else { "have" };
+                not_found(format!(
+                    "No {noun} with that {thing} says \"{says}\"; {} {have} one.",
+                    count(others, &format!("other {noun}"))
+                ))
+            }
+            (_, _, Some(node)) => not_found(format!(
+                "{miss} The nearest is {}, but nothing shows that it is the same.",
+                label(page, node)
+            )),
+            _ => Err(miss),
+        },
+    }
+}
+
+/// The elements that anything speaks for: another locator, the same name, or being a form's one submit button.
+fn gather(page: &Page, recorded: &Fingerprint, locators: &[Locator], ranking: &Ranking) -> (Vec<Node>, Vec<Candidate>) {
+    let hits: Vec<Option<Node>> =
+        locators.iter().map(|locator| single(find(page, locator).collect(), locator.visible).ok()).collect();
+    // A recorded element that was hidden, like a file input, may be hidden now.
+    let was_hidden = recorded.rect[2] == 0 || recorded.rect[3] == 0;
+    let shown = |node: &Node| was_hidden || node.is_visible();
+    let mut alike: Vec<Node> = look_alikes(page, recorded).filter(shown).take(MOST_CANDIDATES).collect();
+    let twins = alike.len().saturating_sub(1) as u32;
+    if recorded.row.is_some() {
+        // In its row, a control may have been renamed together with those of all other rows.
+        let unanchored =
+            locators.iter().filter(|locator| locator.within.is_some()).map(|locator| Locator::new(locator.by.clone()));
+        for locator in unanchored {
+            let fresh: Vec<Node> = find(page, &locator)
+                .filter(|node| shown(node) && !alike.contains(node))
+                .take(MOST_CANDIDATES)
+                .collect();
+            if alike.is_empty() {
+                alike = fresh;
+            }
+        }
+    }
+    let submits = recorded.submits.iter().flat_map(|_| fingerprint::submit_buttons(page)).filter(shown);
+    let mut nodes = alike.clone();
+    for node in hits.iter().flatten().cloned().chain(submits) {
+        if !nodes.contains(&node) {
+            nodes.push(node);
+        }
+    }
+    let candidate = |node: &Node| Candidate {
+        fingerprint: Fingerprint { twins, ..fingerprint::own(page, node, ranking) },
+        hits: (0..hits.len()).filter(|at| hits[*at].as_ref() == Some(node)).collect(),
+        in_row: recorded.row.as_ref().is_none_or(|row| is_in_row(page, node, row, &alike)),
+    };
+    let candidates = nodes.iter().map(candidate).collect();
+    (nodes, candidates)
+}

@@ -1,0 +1,164 @@
+//! Checkboxes, lists, dates, files and dialogs: what the browser's own widgets were set to.
+
+use super::{Observer, later, outbox};
+use crate::dom::{Node, Page, nodes};
+use crate::play::controls::options_of;
+use base64::Engine;
+use js_sys::Uint8Array;
+use reenact_chrome::field;
+use reenact_chrome::global::{now, sleep};
+use reenact_model::record::gesture::{Gesture, Subject};
+use reenact_model::step::{MAX_UPLOAD_BYTES, Typing, UploadFile, UploadRoute};
+use std::cell::Cell;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Event, File};
+
+thread_local!(static READS: Cell<u32> = const { Cell::new(0) });
+
+#[derive(Default)]
+pub struct Pending {
+    /// A checkbox that was just set, and to what. If the page undoes or removes it, the step stays a click.
+    check: Option<(Node, Subject, bool)>,
+    /// What the last click or key was on.
+    pub opener: Option<Subject>,
+    /// What opened the file chooser, and whether directly: as the input or its label, and not by script.
+    pub chooser: Option<(Subject, bool)>,
+    /// A Tab key that has not moved the focus yet.
+    pub tab_key: Option<Event>,
+    pub tab_had_suggestions: bool,
+}
+
+/// Resolves when no upload is being read any more.
+pub async fn files_read() {
+    while READS.get() > 0 {
+        sleep(10).await;
+    }
+}
+
+/// Reports an upload at once, since the page may submit it, and again with the files' content.
+fn report_upload(on: Subject, opener: Option<u32>, list: JsValue, through: UploadRoute) {
+    let chosen: Vec<File> = nodes(list)
+        .map(JsCast::unchecked_into::<File>)
+        .filter(|file| field(file, "arrayBuffer").is_function())
+        .collect();
+    let named = |file: &File| UploadFile { name: file.name(), media_type: file.type_(), content: None };
+    let mut files: Vec<UploadFile> = chosen.iter().map(named).collect();
+    outbox::push(Gesture::Uploaded { on: on.clone(), opener, files: files.clone(), through });
+    READS.set(READS.get() + 1);
+    wasm_bindgen_futures::spawn_local(async move {
+        for (kept, file) in files.iter_mut().zip(&chosen).filter(|(_, file)| file.size() <= MAX_UPLOAD_BYTES as f64) {
+            let bytes = JsFuture::from(file.array_buffer()).await.ok().map(|buffer| Uint8Array::new(&buffer).to_vec());
+            kept.content = bytes.map(|bytes| base64::engine::general_purpose::STANDARD.encode(bytes));
+        }
+        outbox::push(Gesture::Uploaded { on, opener: None, files, through });
+        outbox::send();
+        READS.set(READS.get() - 1);
+    });
+}
+
+/// The selected options by label, or by value where a label would not say which.
+fn selection(select: &Node) -> Vec<String> {
+    let options = options_of(select);
+    let name = |(option, label): &(Node, String)| {
+        let mistaken = |(other, text): &(Node, String)| other != option && (text == label || other.value() == *label);
+        if label.is_empty() || options.iter().any(mistaken) { option.value() } else { label.clone() }
+    };
+    options.iter().filter(|(option, _)| option.flag("selected")).map(name).collect()
+}
+
+impl Observer {
+    pub(super) fn control_changed(&mut self, event: &Event, target: &Node) {
+        // A picker of the browser's or of an assistive tool may report by script. The page's own scripts act in
+        // answer to a gesture, and on controls that do not have the focus.
+        let on_behalf = target.input_type() == "file"
+            || (target.has_focus() && !target.is_toggle() && now() - self.acted_at > 250.0);
+        if !event.is_trusted() && !on_behalf {
+            return;
+        }
+        self.report_typing();
+        if target.is_toggle() {
+            self.toggled(target);
+        } else if target.tag() == "select" {
+            let on = self.earlier_subject(target);
+            outbox::push(Gesture::Selected { on, values: selection(target), multiple: target.flag("multiple") });
+        } else if target.takes_value() {
+            let on = self.earlier_subject(target);
+            outbox::push(Gesture::Typed {
+                on,
+                value: target.value(),
+                typing: Typing::Fill,
+                secret: None,
+                fresh: false,
+            });
+        } else if target.input_type() == "file" {
+            let files = field(target, "files");
+            match self.controls.chooser.take() {
+                // The script may do more than open the chooser, like noting which row the file is for.
+                Some((by, false)) => report_upload(by.clone(), Some(by.node), files, UploadRoute::Chooser),
+                // A script has moved files here from a drop, which is a step already.
+                None if !event.is_trusted() && now() - self.acted_at < 250.0 => {}
+                by => report_upload(self.earlier_subject(target), by.map(|(by, _)| by.node), files, UploadRoute::Input),
+            }
+        }
+    }
+
+    fn toggled(&mut self, control: &Node) {
+        self.report_check();
+        let by_pointer = self.acted_at > self.key_at + 50.0 || self.key_at == 0.0;
+        let operates = |element: &Node| element == control || element.labelled_control().as_ref() == Some(control);
+        let on = match self.described.clone() {
+            Some((element, subject)) if operates(&element) && (by_pointer || element != *control) => subject,
+            // The page has forwarded a click on something else, and that click is the step.
+            _ if by_pointer && now() - self.acted_at < 1000.0 => return,
+            _ => {
+                let label = control.labels().into_iter().next().map(|label| super::pointer::pressed(&label));
+                self.subject(label.as_ref().unwrap_or(control))
+            }
+        };
+        self.controls.check = Some((control.clone(), on, control.flag("checked")));
+        if by_pointer { later(0, Self::report_check) } else { self.report_check() }
+    }
+
+    pub(super) fn report_check(&mut self) {
+        let kept =
+            |(control, _, value): &(Node, Subject, bool)| control.is_connected() && control.flag("checked") == *value;
+        if let Some((_, on, value)) = self.controls.check.take().filter(kept) {
+            outbox::push(Gesture::Checked { on, value });
+        }
+    }
+
+    pub(super) fn dropped_from_outside(&mut self, event: &Event, target: &Node) {
+        self.begin_action(None);
+        let files = field(&field(event, "dataTransfer"), "files");
+        if nodes(files.clone()).next().is_none() {
+            outbox::push(Gesture::Missed { reason: "a drag from another frame, window or program".into() });
+        } else if target.input_type() != "file" {
+            let on = self.subject_in(&Page::around(target), &target.operated());
+            report_upload(on, None, files, UploadRoute::Drop);
+        }
+    }
+
+    pub(super) fn page_world_saw(&mut self, detail: &JsValue) {
+        let (files, answer) = (field(detail, "files"), field(detail, "answer"));
+        if files.is_object() {
+            match self.controls.opener.take() {
+                Some(on) => report_upload(on.clone(), Some(on.node), files, UploadRoute::Chooser),
+                None => {
+                    outbox::push(Gesture::Missed { reason: "an upload through a chooser that no click opened".into() })
+                }
+            }
+        } else if let Some(message) = field(detail, "message").as_string() {
+            self.report_typing();
+            self.report_check();
+            // The release of the button that opened the dialog went to the dialog.
+            self.press = None;
+            let accept = !answer.is_null() && answer != JsValue::FALSE;
+            outbox::push(Gesture::Answered {
+                accept,
+                value: answer.as_string(),
+                message: reenact_model::text::shorten(&message, 200),
+            });
+        }
+    }
+}

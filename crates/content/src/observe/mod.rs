@@ -1,0 +1,299 @@
+//! Watches the person use the page and reports gestures. It never cancels, delays or re-dispatches an event.
+
+mod controls;
+mod drag;
+mod hover;
+mod hover_rules;
+mod keyboard;
+mod outbox;
+mod pointer;
+mod scroll;
+mod typing;
+
+use crate::dom::events::{Listeners, Watcher, target_of};
+use crate::dom::{Node, Page, document, nodes, window};
+use crate::{frames, locate, pick, secrets};
+use js_sys::{Array, Reflect, WeakMap, WeakSet};
+use reenact_chrome::field;
+use reenact_chrome::global::{now, sleep};
+use reenact_model::locator::strategy::Ranking;
+use reenact_model::page::Reply;
+use reenact_model::record::gesture::{Gesture, Report, Subject};
+use std::cell::RefCell;
+use wasm_bindgen::prelude::*;
+use web_sys::{Event, MutationRecord};
+
+/// From static/page-world.js, which sees what a content script cannot.
+const FROM_PAGE_WORLD: &str = "reenact:saw";
+const TO_PAGE_WORLD: &str = "reenact:stop";
+
+const EVENTS: [&str; 21] = [
+    "pointerover",
+    "pointerdown",
+    "pointermove",
+    "pointerup",
+    "pointercancel",
+    "click",
+    "dragstart",
+    "drop",
+    "dragend",
+    "keydown",
+    "keyup",
+    "beforeinput",
+    "input",
+    "compositionend",
+    "paste",
+    "focusin",
+    "wheel",
+    "scroll",
+    "pagehide",
+    "pageshow",
+    FROM_PAGE_WORLD,
+];
+
+/// How many records of one batch of mutations are looked at, so that a busy page is not slowed.
+const MUTATIONS_PER_BATCH: u32 = 60;
+
+thread_local!(static OBSERVER: RefCell<Option<Observer>> = const { RefCell::new(None) });
+
+/// A change to the page.
+struct Change {
+    element: Node,
+    /// `None` if it was added; otherwise the attribute that changed, or "" for its text.
+    attribute: Option<String>,
+}
+
+struct Observer {
+    ranking: Ranking,
+    listeners: Listeners,
+    watcher: Watcher,
+    /// An event can arrive twice: from the stub that listened first, and from our own listener.
+    handled: WeakSet,
+    numbers: WeakMap,
+    next_number: u32,
+    /// The element described last, as it was then.
+    described: Option<(Node, Subject)>,
+    /// When the person last pressed a button or a key.
+    acted_at: f64,
+    key_at: f64,
+    /// When the background was last told to note where this frame is.
+    entered_at: f64,
+    press: Option<pointer::Press>,
+    typing: Option<typing::Run>,
+    controls: controls::Pending,
+    hovers: hover::Trail,
+    scroll: scroll::Tracker,
+}
+
+/// Runs `act` on the observer if there is one, then sends what it reported.
+fn with(act: impl FnOnce(&mut Observer)) {
+    OBSERVER.with(|observer| observer.try_borrow_mut().ok().and_then(|mut observer| observer.as_mut().map(act)));
+    outbox::send();
+}
+
+/// Runs `act` once the page has had its turn with the current event, or after `ms`.
+fn later(ms: u32, act: impl FnOnce(&mut Observer) + 'static) {
+    wasm_bindgen_futures::spawn_local(async move {
+        sleep(ms).await;
+        with(act);
+    });
+}
+
+fn stub() -> JsValue {
+    field(&js_sys::global(), "reenactStub")
+}
+
+pub fn start(ranking: Ranking) -> Reply<()> {
+    if OBSERVER
+        .with_borrow_mut(|observer| observer.as_mut().map(|observer| observer.ranking = ranking.clone()))
+        .is_some()
+    {
+        return Ok(());
+    }
+    let mut observer = Observer {
+        ranking,
+        listeners: Listeners::new(true, |event| with(|observer| observer.event(&event))),
+        watcher: Watcher::new(|records| with(|observer| observer.mutations(&records))),
+        handled: WeakSet::new(),
+        numbers: WeakMap::new(),
+        next_number: 0,
+        described: None,
+        acted_at: 0.0,
+        key_at: 0.0,
+        entered_at: 0.0,
+        press: None,
+        typing: None,
+        controls: controls::Pending::default(),
+        hovers: hover::Trail::default(),
+        scroll: scroll::Tracker::default(),
+    };
+    outbox::reset();
+    later(0, |_| hover_rules::prepare());
+    observer.listen();
+    observer.watcher.watch(&document());
+    let missed = field(&stub(), "missed");
+    _ = Reflect::set(&stub(), &"forward".into(), observer.listeners.function());
+    OBSERVER.set(Some(observer));
+    if let Some(missed) = missed.dyn_ref::<Array>() {
+        missed
+            .splice(0, missed.length(), &JsValue::NULL)
+            .iter()
+            .filter(JsValue::is_object)
+            .for_each(|event| with(|observer| observer.event(event.unchecked_ref())));
+    }
+    Ok(())
+}
+
+/// Reports what is still pending, stops, and hands over all that is not acknowledged.
+pub async fn flush() -> Report {
+    with(Observer::conclude);
+    controls::files_read().await;
+    stop();
+    outbox::unacknowledged()
+}
+
+fn stop() {
+    crate::dom::invoke(&stub(), "remove", &[]);
+    OBSERVER.take();
+    frames::forget();
+    hover_rules::forget();
+    if let Ok(event) = Event::new(TO_PAGE_WORLD) {
+        _ = window().dispatch_event(&event);
+    }
+}
+
+impl Observer {
+    fn listen(&mut self) {
+        self.listeners.add(&window(), &EVENTS);
+        if let Ok(navigation) = field(&window(), "navigation").dyn_into() {
+            self.listeners.add(&navigation, &["navigate"]);
+        }
+        frames::listen();
+    }
+
+    fn event(&mut self, event: &Event) {
+        let kind = event.type_();
+        let scripted_is_fine = matches!(kind.as_str(), FROM_PAGE_WORLD | "input" | "click");
+        if (!event.is_trusted() && !scripted_is_fine) || self.handled.has(event) || pick::is_active() {
+            return;
+        }
+        self.handled.add(event);
+        match kind.as_str() {
+            "pointermove" => return self.pointer_moved(event),
+            "scroll" => return self.scrolled(event),
+            "pagehide" => return self.conclude(),
+            // Back from the cache, perhaps after the recording has ended: the reply to a report says so.
+            "pageshow" => return outbox::push(Gesture::Entered),
+            "navigate" => return self.page_navigates(event),
+            FROM_PAGE_WORLD => return self.page_world_saw(&field(event, "detail")),
+            _ => {}
+        }
+        let Some(target) = target_of(event) else { return };
+        if matches!(kind.as_str(), "pointerover" | "pointerdown" | "focusin" | "keydown") {
+            self.enter(&target);
+        }
+        match kind.as_str() {
+            "pointerover" => self.hovers.visit(&target),
+            "pointerdown" => self.pointer_down(event, &target),
+            "pointerup" | "pointercancel" | "dragstart" | "drop" | "dragend" => self.press_event(&kind, event, &target),
+            "click" => self.clicked(event, &target),
+            "keydown" => self.key_down(event, &target),
+            "focusin" => self.focus_moved(),
+            "wheel" => self.wheel(event, &target),
+            "input" if !target.is_text_field() && !target.is_editable() => self.control_changed(event, &target),
+            _ => self.text_event(&kind, event, &target),
+        }
+    }
+
+    /// Follows the person into shadow roots and frames.
+    fn enter(&mut self, target: &Node) {
+        for root in target.shadow_roots() {
+            self.watcher.watch(&root);
+            self.listeners.add(root.unchecked_ref(), &["scroll"]);
+        }
+        if now() - self.entered_at > 2000.0 && frames::is_framed() {
+            self.entered_at = now();
+            outbox::push(Gesture::Entered);
+        }
+    }
+
+    fn mutations(&mut self, records: &Array) {
+        let mut changes = Vec::new();
+        for record in records.slice(0, MUTATIONS_PER_BATCH).iter().map(JsCast::unchecked_into::<MutationRecord>) {
+            let Some(target) = record.target().map(JsCast::unchecked_into::<Node>) else { continue };
+            if target == document() {
+                // `document.open()` has removed every listener.
+                self.listen();
+            }
+            let added: Vec<Node> = nodes(record.added_nodes().into()).take(20).filter(Node::is_element).collect();
+            if added.is_empty() && target.is_element() {
+                changes.push(Change { element: target, attribute: Some(record.attribute_name().unwrap_or_default()) });
+            }
+            changes.extend(added.into_iter().map(|element| Change { element, attribute: None }));
+        }
+        self.scroll.changed(&changes);
+        self.press.iter_mut().for_each(|press| press.changed(&changes));
+        self.typing.iter_mut().for_each(|run| run.changed(&changes));
+        self.hover_changed(&changes);
+    }
+
+    /// Reports everything that waits for the next gesture to show that it is complete.
+    fn conclude(&mut self) {
+        self.report_typing();
+        self.report_check();
+        self.report_scroll();
+        self.report_hovers(None);
+    }
+
+    /// The person begins something new, on `target` if with the pointer.
+    fn begin_action(&mut self, target: Option<&Node>) {
+        self.report_typing();
+        self.report_check();
+        self.report_scroll();
+        self.report_hovers(target);
+        self.acted_at = now();
+        // The action may be the click that unmasks one.
+        secrets::mark_masked(&target.map_or_else(document, Node::root));
+    }
+
+    fn subject_in(&mut self, page: &Page, element: &Node) -> Subject {
+        let node = self.numbers.get(element.unchecked_ref()).as_f64().map_or_else(
+            || {
+                self.next_number += 1;
+                self.numbers.set(element.unchecked_ref(), &self.next_number.into());
+                self.next_number
+            },
+            |number| number as u32,
+        );
+        Subject { node, element: locate::describe(page, element, &self.ranking) }
+    }
+
+    /// Describes an element as it is now, and remembers that.
+    fn subject(&mut self, element: &Node) -> Subject {
+        let subject = self.subject_in(&Page::around(element), element);
+        self.described = Some((element.clone(), subject.clone()));
+        subject
+    }
+
+    /// The element as it was when the person turned to it, before their gesture changed the page.
+    fn earlier_subject(&mut self, element: &Node) -> Subject {
+        match &self.described {
+            Some((described, subject)) if described == element => subject.clone(),
+            _ => self.subject(element),
+        }
+    }
+
+    fn page_navigates(&mut self, event: &Event) {
+        self.report_typing();
+        let (kind, by_person) = (field(event, "navigationType"), field(event, "userInitiated").is_truthy());
+        if !by_person && (kind == "traverse" || kind == "reload") {
+            outbox::push(Gesture::PageNavigates);
+        }
+        let address = field(&field(event, "destination"), "url")
+            .as_string()
+            .filter(|_| kind == "replace" && !frames::is_framed());
+        if let Some(address) = address.filter(|address| window().location().href().is_ok_and(|here| here != *address)) {
+            outbox::push(Gesture::PageReplaces { address });
+        }
+    }
+}

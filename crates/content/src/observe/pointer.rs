@@ -1,0 +1,147 @@
+//! Presses and clicks.
+
+use super::drag::Track;
+use super::{Change, Observer, outbox};
+use crate::dom::events::point_of;
+use crate::dom::{Node, aria, element_at};
+use reenact_chrome::field;
+use reenact_chrome::global::now;
+use reenact_model::key::Modifier;
+use reenact_model::record::gesture::{Gesture, Subject};
+use reenact_model::step::{Button, Click, Point};
+use web_sys::Event;
+
+/// A button that is down.
+pub struct Press {
+    pub element: Node,
+    pub subject: Subject,
+    pub track: Track,
+}
+
+impl Press {
+    pub fn changed(&mut self, changes: &[Change]) {
+        self.track.changed(changes);
+    }
+}
+
+pub fn modifiers(event: &Event) -> Vec<Modifier> {
+    let held = ["ctrlKey", "altKey", "metaKey", "shiftKey"].map(|name| field(event, name).is_truthy());
+    Modifier::ALL.into_iter().zip(held).filter_map(|(modifier, held)| held.then_some(modifier)).collect()
+}
+
+/// The element that a step should name for a press on `target`.
+/// A label stands for its control, unless the control is out of reach and the label is how people operate it.
+pub fn pressed(target: &Node) -> Node {
+    let element = target.operated();
+    let control = if element.tag() == "label" { element.labelled_control() } else { None };
+    let reachable =
+        |control: &Node| control.is_visible() && element_at(control.rect().centre()).as_ref() == Some(control);
+    control.filter(|control| (control.is_toggle() || control.is_text_field()) && reachable(control)).unwrap_or(element)
+}
+
+/// Whether it matters where on the element the click was.
+fn position_matters(element: &Node) -> bool {
+    let rect = element.rect();
+    let large = rect.width > 48.0 || rect.height > 48.0;
+    let blank = String::from(element.raw_text().trim()).is_empty();
+    if element.is_editable() {
+        return !blank;
+    }
+    if element.matches("canvas, video, img:is([usemap], [ismap]), [role=slider]:not(input), svg") {
+        return large;
+    }
+    // On a backdrop, the middle is the dialog.
+    let middle_is_other =
+        || element_at(rect.centre()).is_none_or(|middle| middle != *element && middle.style("display") != "inline");
+    let is_control =
+        element.matches(aria::CONTROLS) || element.matches(aria::COMPOUND_CONTROLS) || element.matches("a, img");
+    !is_control && large && (blank || middle_is_other())
+}
+
+impl Observer {
+    pub(super) fn pointer_down(&mut self, event: &Event, target: &Node) {
+        self.press = None;
+        let point = point_of(event);
+        let button = match field(event, "button").as_f64().unwrap_or(0.0) as u8 {
+            0 => Button::Left,
+            1 => Button::Middle,
+            2 => Button::Right,
+            // The back and forward buttons, which show as navigations.
+            _ => return,
+        };
+        if !field(event, "isPrimary").is_truthy() {
+            return outbox::push(Gesture::Missed { reason: "a gesture with several fingers".into() });
+        }
+        if target.is_scrollbar_at(point) {
+            return self.scroll.grabbed();
+        }
+        let element = pressed(target);
+        self.report_typing();
+        self.end_typing(Some(&element));
+        self.begin_action(Some(&element));
+        let subject = self.subject(&element);
+        // A list opens in a window of the browser's own: only the choice is a step.
+        if element.tag() == "select" {
+            return;
+        }
+        let offset = position_matters(&element).then(|| point.minus(element.origin()).rounded());
+        let click = Click { button, count: 1, modifiers: modifiers(event), offset };
+        outbox::push(Gesture::Pressed { on: subject.clone(), click, unlocks: element.flag("readOnly") });
+        self.controls.opener = Some(subject.clone());
+        if button == Button::Left {
+            self.press = Some(Press { track: Track::new(&element, point), element, subject });
+        }
+    }
+
+    pub(super) fn pointer_moved(&mut self, event: &Event) {
+        if let Some(press) = &mut self.press {
+            press.track.moved(point_of(event));
+        }
+    }
+
+    /// What ends a press, or turns it into the browser's own drag and drop.
+    pub(super) fn press_event(&mut self, kind: &str, event: &Event, target: &Node) {
+        let native = self.press.as_ref().is_some_and(|press| press.track.native);
+        let point: Point = point_of(event);
+        match kind {
+            "dragstart" => self.press.iter_mut().for_each(|press| press.track.native = true),
+            "pointercancel" if native => {}
+            "pointercancel" => {
+                // A finger has begun to scroll.
+                self.scroll.grabbed();
+                self.press
+                    .take()
+                    .into_iter()
+                    .for_each(|press| outbox::push(Gesture::Withdrawn { node: press.subject.node }));
+            }
+            "drop" if self.press.is_none() => self.dropped_from_outside(event, target),
+            _ => {
+                self.scroll.released();
+                if let Some(press) = self.press.take() {
+                    self.released(press, point, kind == "dragend");
+                }
+            }
+        }
+    }
+
+    pub(super) fn clicked(&mut self, event: &Event, target: &Node) {
+        let count = field(event, "detail").as_f64().unwrap_or(0.0);
+        if target.input_type() == "file" {
+            self.controls.chooser = self
+                .controls
+                .opener
+                .clone()
+                .filter(|_| now() - self.acted_at < 3000.0)
+                .map(|by| (by, event.is_trusted()));
+        } else if !event.is_trusted() {
+            // A script's click is the page's own doing, and will happen again on playback.
+        } else if count > 1.0 {
+            outbox::push(Gesture::Repeated { count: count.min(255.0) as u8 });
+        } else if count == 0.0 && now() - self.acted_at.max(self.key_at) > 1000.0 && !target.is_toggle() {
+            // Neither pointer nor key: a screen reader or voice control.
+            let element = pressed(target);
+            self.begin_action(None);
+            outbox::push(Gesture::Pressed { on: self.subject(&element), click: Click::default(), unlocks: false });
+        }
+    }
+}

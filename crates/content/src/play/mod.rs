@@ -1,0 +1,86 @@
+//! The page's side of a replay: waits for an element, holds it, and does what trusted input cannot.
+
+mod assertion;
+pub mod controls;
+pub mod guard;
+mod ready;
+pub mod untrusted;
+pub mod upload;
+
+use crate::dom::events::next_change;
+use crate::dom::{Node, Page, window};
+use crate::locate::{self, Resolved};
+pub use assertion::assert;
+use reenact_chrome::global::now;
+use reenact_model::locator::Shadow;
+use reenact_model::page::{Found, Need, Reply, Search};
+use reenact_model::{Code, Error};
+use std::cell::RefCell;
+
+/// How often a wait looks again when the document reports no change.
+const POLL_MS: u32 = 50;
+
+thread_local!(static HELD: RefCell<Option<Node>> = const { RefCell::new(None) });
+
+pub fn held() -> Reply<Node> {
+    HELD.with_borrow(Clone::clone).filter(Node::is_connected).ok_or_else(|| not_ready("It left the page.".into()))
+}
+
+pub fn release() -> Reply<()> {
+    HELD.take();
+    guard::landed();
+    upload::forget();
+    crate::frames::forget();
+    Ok(())
+}
+
+fn not_ready(message: String) -> Error {
+    Error::new(Code::ElementNotReady, message)
+}
+
+fn page_for(search: &Search) -> Page {
+    Page::new(search.element.target.shadow == Some(Shadow::Closed))
+}
+
+/// Repeats an attempt as the page changes, until it succeeds or the search's patience runs out.
+async fn persist<T>(search: &Search, attempt: impl AsyncFn(&Page) -> Reply<T>) -> Reply<T> {
+    let deadline = now() + f64::from(search.patience_ms);
+    loop {
+        match attempt(&page_for(search)).await {
+            Err(error) if error.code != Code::InvalidTest && now() < deadline => next_change(POLL_MS).await,
+            result => return result,
+        }
+    }
+}
+
+fn hold(page: &Page, search: &Search) -> Reply<(Node, Found)> {
+    let Resolved { node, healed } = locate::resolve(page, &search.element, search.heal, &search.ranking)?;
+    HELD.set(Some(node.clone()));
+    let found = Found {
+        healed: healed.then(|| locate::describe(page, &node, &search.ranking)),
+        focused: node.has_focus(),
+        takes_value: node.takes_value(),
+        origin: window().origin(),
+        ..Found::default()
+    };
+    Ok((node, found))
+}
+
+pub async fn seek(search: &Search) -> Reply<Found> {
+    crate::frames::listen();
+    persist(search, async |page| {
+        let (mut node, found) = hold(page, search)?;
+        if matches!(search.need, Need::Pointer { .. }) && node.is_toggle() && !node.is_visible() {
+            node = node.labels().into_iter().find(Node::is_visible).unwrap_or(node);
+            HELD.set(Some(node.clone()));
+        }
+        match ready::check(page, &node, search.need).await {
+            Ok(point) => Ok(Found { point, ..found }),
+            Err(error) => match ready::hover_point(&node).filter(|_| search.heal) {
+                Some(point) => Ok(Found { point: Some(point), behind_hover: true, ..found }),
+                None => Err(error),
+            },
+        }
+    })
+    .await
+}

@@ -1,0 +1,138 @@
+//! Whether an element can be used now: visible, still, enabled and not covered.
+
+use super::not_ready;
+use crate::dom::events::next_frame;
+use crate::dom::{Node, Page, aria, element_at, viewport};
+use crate::locate::label;
+use reenact_model::page::{Need, Reply};
+use reenact_model::step::Point;
+
+/// Where in a box to try, as fractions, when something covers its middle.
+const SPOTS: [(f64, f64); 5] = [(0.5, 0.5), (0.2, 0.5), (0.8, 0.5), (0.5, 0.2), (0.5, 0.8)];
+
+fn require(holds: bool, otherwise: &str) -> Reply<()> {
+    if holds { Ok(()) } else { Err(not_ready(otherwise.into())) }
+}
+
+/// Returns where to put the pointer, if the need calls for one.
+pub async fn check(page: &Page, element: &Node, need: Need) -> Reply<Option<Point>> {
+    let visible = || require(element.is_visible(), "It is there, but hidden.");
+    let enabled = || require(element.is_enabled(), "It is disabled.");
+    match need {
+        Need::Attached => Ok(None),
+        Need::Keys if element.has_focus() => Ok(None),
+        Need::Visible | Need::Keys => visible().map(|()| None),
+        Need::Pointer { offset, enabled: must_be_enabled } => {
+            visible()?;
+            if must_be_enabled {
+                enabled()?;
+            }
+            settled_point(page, element, offset, false).await.map(Some)
+        }
+        Need::Typing => {
+            enabled()?;
+            require(
+                element.is_text_field() || element.takes_value() || element.is_editable(),
+                "It is not a field that takes text.",
+            )?;
+            if element.has_focus() {
+                return require(!element.flag("readOnly"), "It is read-only.").map(|()| None);
+            }
+            visible()?;
+            settled_point(page, element, None, true).await.map(Some)
+        }
+        Need::Choosing => {
+            enabled()?;
+            if element.is_visible() && element.rect().width > 2.0 {
+                settled_point(page, element, None, true).await?;
+            }
+            Ok(None)
+        }
+        Need::Drop { offset, scroll } => {
+            visible()?;
+            let spot = || offset.map_or_else(|| element.rect().centre(), |offset| at_offset(element, offset));
+            if scroll && !viewport().contains(spot()) {
+                element.scroll_point_into_view(spot());
+                next_frame().await;
+            }
+            Ok(Some(spot()).filter(|spot| viewport().contains(*spot)))
+        }
+    }
+}
+
+/// An offset as a point, kept inside an element that has become smaller.
+fn at_offset(element: &Node, offset: Point) -> Point {
+    let (point, rect) = (element.origin().plus(offset), element.rect());
+    Point {
+        x: point.x.min(rect.x + rect.width - 1.0).max(rect.x),
+        y: point.y.min(rect.y + rect.height - 1.0).max(rect.y),
+    }
+}
+
+/// Whether a press on `hit` is a press on `element`, and not on a control of its own inside it.
+/// With `dressed`, a field's floating label or placeholder may lie on top.
+pub fn reaches(element: &Node, hit: &Node, dressed: bool) -> bool {
+    let inner_control = || {
+        hit.drawn_lineage()
+            .take_while(|outer| outer != element)
+            .any(|outer| outer.matches("a[href], button, select, textarea"))
+    };
+    let dressing = || {
+        element
+            .lineage()
+            .skip(1)
+            .take(3)
+            .any(|wrapper| wrapper.holds(hit) && wrapper.rect().height < 3.0 * element.rect().height.max(24.0))
+    };
+    (element.holds(hit) && !inner_control())
+        || hit.labelled_control().as_ref() == Some(element)
+        || (dressed && dressing() && !hit.operated().matches("a[href], button"))
+}
+
+fn free_point(element: &Node, offset: Option<Point>, dressed: bool) -> Result<Point, Option<Node>> {
+    let points: Vec<Point> = match offset {
+        Some(offset) => vec![at_offset(element, offset)],
+        None => {
+            let shown = element.boxes().into_iter().map(|part| part.clip(viewport())).filter(|part| !part.is_empty());
+            shown.take(3).flat_map(|part| SPOTS.map(|(x, y)| part.at(x, y))).collect()
+        }
+    };
+    let hits = || {
+        points
+            .iter()
+            .filter(|point| viewport().contains(**point))
+            .filter_map(|point| Some((*point, element_at(*point)?)))
+    };
+    let free = hits().find(|(_, hit)| reaches(element, hit, dressed));
+    free.map(|(point, _)| point).ok_or_else(|| hits().next().map(|(_, cover)| cover))
+}
+
+async fn settled_point(page: &Page, element: &Node, offset: Option<Point>, dressed: bool) -> Reply<Point> {
+    for block in ["center", "start", "end"] {
+        if free_point(element, offset, dressed).is_ok() {
+            break;
+        }
+        match offset.filter(|_| block == "center") {
+            Some(offset) => element.scroll_point_into_view(at_offset(element, offset)),
+            None => element.scroll_into_view(block),
+        }
+    }
+    // Between frames the animation clock is a guess, so both looks are taken in one.
+    next_frame().await;
+    let before = element.rect();
+    next_frame().await;
+    require(element.is_connected(), "It left the page.")?;
+    require(element.rect() == before, "It is still moving.")?;
+    free_point(element, offset, dressed).map_err(|cover| match cover {
+        Some(cover) => not_ready(format!("It is covered by {}.", label(page, &cover.operated()))),
+        None => not_ready("It cannot be scrolled into view.".into()),
+    })
+}
+
+/// For a hidden control: a point on the row or menu around it, which the pointer may have to be on for it to show.
+pub fn hover_point(element: &Node) -> Option<Point> {
+    let around = element.drawn_lineage().find(Node::is_visible).filter(|around| around != element)?;
+    let plausible = !around.is_page() && around.rect().height < 200.0 && !around.matches(":hover");
+    let control = element.matches(aria::CONTROLS);
+    (plausible && control).then(|| free_point(&around, None, false).ok()).flatten()
+}
