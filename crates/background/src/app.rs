@@ -1,0 +1,256 @@
+//! The state, and the queue in which events take turns with it.
+
+use crate::{store, toolbar};
+use futures::channel::oneshot;
+use reenact_chrome::global::now;
+use reenact_chrome::storage::{Entries, LOCAL, SESSION};
+use reenact_model::edit::UndoHistory;
+use reenact_model::message::{REVISION_KEY, State};
+use reenact_model::record::{Recorder, Tape};
+use reenact_model::run::Run;
+use reenact_model::secret::Vault;
+use reenact_model::settings::Settings;
+use reenact_model::{Code, Error, Test, library};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
+
+/// In `storage.local`, written together with the steps that they go with.
+const CURRENT: &str = "current";
+const RECORDER: &str = "recorder";
+/// In `storage.session`, which is empty after the browser has been closed.
+const AWAKE: &str = "awake";
+const UNDO: &str = "undo";
+const RUN: &str = "run";
+const NOTICE: &str = "notice";
+/// The current test and the recorder, while the disk will not take them.
+const UNSAVED: &str = "unsaved";
+
+#[derive(Default)]
+pub struct App {
+    pub settings: Settings,
+    pub current: Option<Test>,
+    /// The current test's secrets.
+    pub vault: Vault,
+    pub recorder: Option<Recorder>,
+    pub history: UndoHistory,
+    /// The last replay of the current test.
+    pub run: Option<Run>,
+    pub replaying: bool,
+    pub notice: Option<Error>,
+    /// The first step that the disk lacks, after a write has failed.
+    unsaved_from: Option<usize>,
+    stored_vault: Vault,
+    shown: Option<State>,
+}
+
+/// One event's hold on the state. Dropping it hands the state to the next in line.
+pub struct Turn {
+    app: App,
+    next: Option<oneshot::Sender<App>>,
+}
+
+thread_local!(static LAST_IN_LINE: RefCell<Option<oneshot::Receiver<App>>> = const { RefCell::new(None) });
+
+/// Joins the queue now, so that events are handled in the order they came. The future must be run to its end.
+pub fn turn() -> impl Future<Output = Turn> {
+    let (next, after) = oneshot::channel();
+    let before = LAST_IN_LINE.replace(Some(after));
+    async move {
+        let handed = match before {
+            Some(before) => before.await.ok(),
+            None => None,
+        };
+        let app = match handed {
+            Some(app) => app,
+            None => App::load().await,
+        };
+        Turn { app, next: Some(next) }
+    }
+}
+
+/// Loads the state ahead of the first event.
+pub fn wake() {
+    let first = turn();
+    wasm_bindgen_futures::spawn_local(async move { first.await.show() });
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        if let Some(next) = self.next.take() {
+            _ = next.send(std::mem::take(&mut self.app));
+        }
+    }
+}
+
+impl Deref for Turn {
+    type Target = App;
+
+    fn deref(&self) -> &App {
+        &self.app
+    }
+}
+
+impl DerefMut for Turn {
+    fn deref_mut(&mut self) -> &mut App {
+        &mut self.app
+    }
+}
+
+/// Larger values are stored as JSON text, which Chrome neither walks nor reorders.
+fn packed(value: &impl serde::Serialize) -> Value {
+    serde_json::to_string(value).unwrap_or_default().into()
+}
+
+fn unpacked<T: DeserializeOwned>(entries: &Entries, key: &str) -> Option<T> {
+    serde_json::from_str(entries.get(key)?.as_str()?).ok()
+}
+
+pub fn no_test() -> Error {
+    Error::new(Code::NoSuchTest, "There is no test yet. Record one, or open one from the library.")
+}
+
+impl App {
+    async fn load() -> Self {
+        let session = SESSION.get(&[AWAKE, UNDO, RUN, NOTICE, UNSAVED]).await.unwrap_or_default();
+        let local = LOCAL.get(&[CURRENT, RECORDER]).await.unwrap_or_default();
+        let mut app = Self { settings: store::settings().await, notice: unpacked(&session, NOTICE), ..Self::default() };
+        if session.contains_key(AWAKE) {
+            app.recorder = unpacked(&local, RECORDER);
+            app.history = unpacked(&session, UNDO).unwrap_or_default();
+            app.run = unpacked(&session, RUN);
+            app.run.iter_mut().for_each(Run::interrupt);
+        } else {
+            // The tabs of a recording went with the browser. Its steps are in the library.
+            _ = LOCAL.hide_from_content_scripts().await;
+            _ = LOCAL.remove(&[RECORDER]).await;
+            _ = store::empty_bin().await;
+            _ = SESSION.set(&json!({ AWAKE: true })).await;
+        }
+        if let Some((test, recorder)) = unpacked(&session, UNSAVED) {
+            (app.current, app.recorder, app.unsaved_from) = (Some(test), recorder, Some(0));
+        } else if let Some(id) = local.get(CURRENT).and_then(Value::as_str) {
+            app.current = store::read(id).await.inspect_err(|error| app.notice = Some(error.clone())).ok();
+        }
+        match &app.current {
+            Some(test) => app.vault = store::vault(&test.details.id).await,
+            None => app.recorder = None,
+        }
+        app.stored_vault = app.vault.clone();
+        app
+    }
+
+    pub fn state(&self) -> State {
+        match &self.recorder {
+            _ if self.replaying => State::Replaying,
+            Some(recorder) if recorder.is_paused() => State::Paused,
+            Some(_) => State::Recording,
+            None => State::Idle,
+        }
+    }
+
+    pub fn require_idle(&self) -> Result<(), Error> {
+        match self.state() {
+            State::Idle => Ok(()),
+            State::Replaying => Err(Error::new(Code::WrongState, "A replay is running. Stop it first.")),
+            State::Recording | State::Paused => {
+                Err(Error::new(Code::WrongState, "A recording is running. Stop it first."))
+            }
+        }
+    }
+
+    pub fn test(&self) -> Result<&Test, Error> {
+        self.current.as_ref().ok_or_else(no_test)
+    }
+
+    pub fn is_current(&self, id: &str) -> bool {
+        self.current.as_ref().is_some_and(|test| test.details.id == id)
+    }
+
+    /// Makes a stored test the current one, or none.
+    pub async fn switch_to(&mut self, test: Option<Test>) -> Result<(), Error> {
+        self.require_saved().await?;
+        LOCAL.set(&json!({ CURRENT: test.as_ref().map(|test| &test.details.id) })).await.map_err(store::write_error)?;
+        self.vault = match &test {
+            Some(test) => store::vault(&test.details.id).await,
+            None => Vault::default(),
+        };
+        self.stored_vault = self.vault.clone();
+        (self.current, self.history, self.run) = (test, UndoHistory::default(), None);
+        self.remember().await;
+        Ok(())
+    }
+
+    /// Fails while the current test exists only in memory, so that nothing takes its place.
+    pub async fn require_saved(&mut self) -> Result<(), Error> {
+        if self.unsaved_from.is_some() { self.save(0).await } else { Ok(()) }
+    }
+
+    /// Gives up a current test that could not be saved.
+    pub async fn discard_unsaved(&mut self) {
+        self.unsaved_from = None;
+        _ = SESSION.remove(&[UNSAVED]).await;
+    }
+
+    /// Lets the recorder take an event, and stores what that changed. Trouble becomes a notice.
+    pub async fn record(&mut self, event: impl FnOnce(&mut Recorder, &mut Tape<'_>) -> Result<(), Error>) {
+        let (Some(recorder), Some(test)) = (&mut self.recorder, &mut self.current) else { return };
+        let before = recorder.clone();
+        let result = event(recorder, &mut Tape { test, vault: &mut self.vault, now: now() });
+        let changed = recorder.take_changes();
+        if changed.is_none() && *recorder == before {
+            return;
+        }
+        let forgets_undo = changed.is_some_and(|from| self.history.steps_changed(from));
+        if result.is_err() || forgets_undo {
+            self.notice = result.err().or(self.notice.take());
+            self.remember().await;
+        }
+        _ = self.save(changed.unwrap_or(usize::MAX)).await;
+    }
+
+    /// Stores the current test, whose steps have changed from index `from` on, and the recorder with it.
+    pub async fn save(&mut self, from: usize) -> Result<(), Error> {
+        let from = from.min(self.unsaved_from.unwrap_or(usize::MAX));
+        let test = self.current.as_ref().ok_or_else(no_test)?;
+        if self.vault != self.stored_vault {
+            store::set_vault(&test.details.id, &self.vault).await;
+            self.stored_vault = self.vault.clone();
+        }
+        let mut entries = library::entries(test, from, now());
+        entries.extend([(CURRENT.to_owned(), json!(test.details.id)), (RECORDER.to_owned(), packed(&self.recorder))]);
+        let result = store::write(&entries).await;
+        if let Err(error) = &result {
+            _ = SESSION.set(&json!({ UNSAVED: packed(&(test, &self.recorder)) })).await;
+            (self.unsaved_from, self.notice) = (Some(from), Some(error.clone()));
+            self.remember().await;
+        } else if self.unsaved_from.is_some() {
+            self.discard_unsaved().await;
+            self.notice = None;
+            self.remember().await;
+        }
+        self.show();
+        result
+    }
+
+    /// Stores what has to outlive the worker but not the browser.
+    pub async fn remember(&mut self) {
+        for (key, value) in [(NOTICE, packed(&self.notice)), (UNDO, packed(&self.history)), (RUN, packed(&self.run))] {
+            // What is too large is forgotten with the worker, which is better than a stale copy.
+            if SESSION.set(&json!({ key: value })).await.is_err() {
+                _ = SESSION.remove(&[key]).await;
+            }
+        }
+        self.show();
+    }
+
+    /// Tells the toolbar and the extension's pages that there is something new.
+    pub fn show(&mut self) {
+        let state = self.state();
+        if self.shown.replace(state) != Some(state) {
+            toolbar::show(state);
+        }
+        drop(SESSION.set(&json!({ REVISION_KEY: reenact_chrome::global::uuid() })));
+    }
+}

@@ -1,0 +1,117 @@
+//! Tells the recorder and the player of tabs and navigations.
+
+use crate::app::{Turn, turn};
+use crate::frames::Frame;
+use crate::{player, recording};
+use reenact_chrome::global::sleep;
+use reenact_chrome::tabs;
+use reenact_chrome::web_navigation::{self, Navigation, TOP_FRAME};
+use reenact_model::Code;
+use reenact_model::record::Transition;
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+/// How long a new page has to say hello before it is looked after unasked.
+const HELLO_MS: u32 = 150;
+
+thread_local! {
+    /// The address that each tab last set out for, before any redirect.
+    static ASKED: RefCell<HashMap<i32, String>> = RefCell::default();
+}
+
+/// Handles an event in its turn, if the tab is being recorded by then.
+fn if_recorded(tab: i32, handle: impl AsyncFnOnce(Turn) + 'static) {
+    let turn = turn();
+    wasm_bindgen_futures::spawn_local(async move {
+        let app = turn.await;
+        if app.recorder.as_ref().is_some_and(|recorder| recorder.covers(tab)) {
+            handle(app).await;
+        }
+    });
+}
+
+fn opened(opener: i32, tab: i32, blank: bool) {
+    if_recorded(opener, async move |mut app| {
+        app.record(|recorder, tape| {
+            recorder.tab_opened(tape, tab, blank);
+            Ok(())
+        })
+        .await;
+    });
+}
+
+fn transition(event: &Navigation) -> Transition {
+    let has = |qualifier: &str| event.transition_qualifiers.iter().any(|found| found == qualifier);
+    let asked = ASKED.with_borrow_mut(|asked| asked.remove(&event.tab_id)).filter(|_| has("server_redirect"));
+    match event.transition_type.as_str() {
+        _ if has("forward_back") => Transition::Traversal,
+        "reload" => Transition::Reload,
+        _ if has("client_redirect") => Transition::Followed,
+        "link" | "form_submit" if !has("from_address_bar") => Transition::Followed,
+        _ => Transition::Typed(asked.unwrap_or_else(|| event.url.clone())),
+    }
+}
+
+fn navigated(event: Navigation, how: impl FnOnce(Transition) -> Transition, new_document: bool) {
+    if event.frame_id != TOP_FRAME {
+        return;
+    }
+    let (tab, how) = (event.tab_id, how(transition(&event)));
+    if_recorded(tab, async move |mut app| {
+        app.record(|recorder, tape| recorder.navigated(tape, tab, &event.url, &how)).await;
+        drop(app);
+        if new_document && reenact_model::address::check_page(&event.url).is_ok() {
+            sleep(HELLO_MS).await;
+            look_after(tab);
+        }
+    });
+}
+
+/// A page that comes back from the cache runs no stub, and one that is off limits runs nothing.
+fn look_after(tab: i32) {
+    if_recorded(tab, async move |app| {
+        let ranking =
+            app.recorder.as_ref().filter(|recorder| !recorder.is_paused()).map(|recorder| recorder.ranking.clone());
+        drop(app);
+        if let Some(ranking) = ranking
+            && let Err(error) = recording::observe(Frame::top(tab), &ranking).await
+            && error.code == Code::PageOffLimits
+        {
+            turn().await.record(|recorder, tape| recorder.missed(tape, tab, error.message)).await;
+        }
+    });
+}
+
+pub fn listen() {
+    web_navigation::on_before_navigate(|event| {
+        if event.frame_id == TOP_FRAME {
+            ASKED.with_borrow_mut(|asked| asked.insert(event.tab_id, event.url));
+        }
+    });
+    web_navigation::on_committed(|event| navigated(event, |how| how, true));
+    web_navigation::on_fragment(|event| {
+        navigated(
+            event,
+            |how| if matches!(how, Transition::Traversal | Transition::Typed(_)) { how } else { Transition::Routed },
+            false,
+        );
+    });
+    web_navigation::on_history_state(|event| {
+        navigated(event, |how| if how == Transition::Traversal { how } else { Transition::Routed }, false);
+    });
+    web_navigation::on_created_target(|target| {
+        player::tab_opened(target.source_tab_id, target.tab_id);
+        opened(target.source_tab_id, target.tab_id, false);
+    });
+    tabs::on_created(|tab| {
+        let is_new_tab_page = [&tab.pending_url, &tab.url].iter().any(|url| url.contains("://newtab"));
+        if let Some(opener) = tab.opener_tab_id.filter(|_| is_new_tab_page) {
+            opened(opener, tab.id, true);
+        }
+    });
+    tabs::on_removed(|tab| {
+        ASKED.with_borrow_mut(|asked| asked.remove(&tab));
+        player::tab_closed(tab);
+        if_recorded(tab, async move |mut app| app.record(|recorder, tape| recorder.tab_closed(tape, tab)).await);
+    });
+}

@@ -1,0 +1,34 @@
+//! The service worker. It owns all state, and stores it before it answers, because it can die at any moment.
+
+mod app;
+mod browsing;
+mod editor;
+mod frames;
+mod library;
+mod picking;
+mod player;
+mod recording;
+mod requests;
+mod saving;
+mod store;
+mod toolbar;
+mod view;
+
+use reenact_chrome::{Failure, runtime};
+use reenact_model::{Code, Error};
+use wasm_bindgen::prelude::*;
+
+/// Chrome delivers the event that woke the worker only to listeners added in its first turn, which is this one.
+#[wasm_bindgen]
+pub fn start() {
+    reenact_chrome::global::log_panics();
+    runtime::on_message(requests::receive);
+    runtime::on_startup(|| {});
+    browsing::listen();
+    player::listen();
+    app::wake();
+}
+
+fn browser_error(failure: Failure) -> Error {
+    Error::new(Code::Browser, format!("Chrome said: {failure}"))
+}

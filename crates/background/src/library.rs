@@ -1,0 +1,162 @@
+//! The library's operations. None of them overwrites a test with another.
+
+use crate::app::App;
+use crate::{editor, store};
+use reenact_chrome::global::uuid;
+use reenact_model::edit::Edit;
+use reenact_model::library::BackupLine;
+use reenact_model::message::{BackupPart, Listing, Restored};
+use reenact_model::{Code, Error, Test};
+use serde_json::Value;
+
+/// A backup is handed over in parts of about this size, to stay well within what one message may hold.
+const PART_BYTES: usize = 4 * 1024 * 1024;
+
+pub fn new_id() -> String {
+    format!("test-{}", uuid())
+}
+
+pub async fn list(query: &str, limit: Option<usize>) -> Result<Listing, Error> {
+    let mut tests = store::summaries().await?;
+    tests.retain(|test| test.matches(query));
+    tests.sort_by(|a, b| b.problem.is_some().cmp(&a.problem.is_some()).then(b.updated.total_cmp(&a.updated)));
+    let total = tests.len();
+    tests.truncate(limit.unwrap_or(total));
+    Ok(Listing { tests, total })
+}
+
+pub async fn read(app: &App, id: Option<&str>) -> Result<Test, Error> {
+    match id.filter(|id| !app.is_current(id)) {
+        Some(id) => store::read(id).await,
+        None => app.test().cloned(),
+    }
+}
+
+pub async fn open(app: &mut App, id: &str) -> Result<(), Error> {
+    if app.is_current(id) {
+        return Ok(());
+    }
+    app.require_idle()?;
+    app.switch_to(Some(store::read(id).await?)).await
+}
+
+async fn put_copy(mut test: Test, note: &str) -> Result<String, Error> {
+    let vault = store::vault(&std::mem::replace(&mut test.details.id, new_id())).await;
+    test.details.title += &format!(" ({note})");
+    store::put(&test).await?;
+    store::set_vault(&test.details.id, &vault).await;
+    Ok(test.details.id)
+}
+
+/// Stores a test from outside under its own id, keeping as a copy what was there. Returns whether it was new.
+async fn admit(test: &mut Test) -> Result<bool, Error> {
+    if test.details.id.is_empty() {
+        test.details.id = new_id();
+    }
+    store::set_deleted(&test.details.id, false).await?;
+    match store::read(&test.details.id).await {
+        Ok(stored) if stored == *test => return Ok(false),
+        Ok(stored) => drop(put_copy(stored, "earlier version").await?),
+        Err(error) if error.code == Code::NewerFormat => test.details.id = new_id(),
+        Err(error) if matches!(error.code, Code::NoSuchTest | Code::DamagedEntry) => {}
+        Err(error) => return Err(error),
+    }
+    store::put(test).await.map(|()| true)
+}
+
+pub async fn load(app: &mut App, given: Value) -> Result<Test, Error> {
+    app.require_idle()?;
+    let mut test = Test::read(given)?;
+    app.require_saved().await?;
+    admit(&mut test).await?;
+    app.switch_to(Some(test.clone())).await?;
+    Ok(test)
+}
+
+pub async fn label(app: &mut App, id: &str, title: String, tags: Vec<String>) -> Result<(), Error> {
+    let mut test = read(app, Some(id)).await?;
+    (test.details.title, test.details.tags) = (title, tags);
+    if app.is_current(id) {
+        return editor::edit(app, Edit::Details { details: Box::new(test.details) }).await;
+    }
+    store::put(&test).await.map(|()| app.show())
+}
+
+pub async fn duplicate(app: &mut App, id: &str) -> Result<String, Error> {
+    put_copy(read(app, Some(id)).await?, "copy").await.inspect(|_| app.show())
+}
+
+/// Returns whether it can be undone. On a full disk it cannot: the space is needed now.
+pub async fn delete(app: &mut App, id: &str) -> Result<bool, Error> {
+    if app.is_current(id) {
+        app.require_idle()?;
+        app.discard_unsaved().await;
+    }
+    let undoable = store::set_deleted(id, true).await.is_ok();
+    if !undoable {
+        store::erase(&[id.to_owned()]).await?;
+    }
+    if app.is_current(id) {
+        app.switch_to(None).await?;
+    }
+    // There may be room for it now. If not, the notice stays.
+    _ = app.require_saved().await;
+    app.show();
+    Ok(undoable)
+}
+
+pub async fn undelete(app: &mut App, id: &str) -> Result<(), Error> {
+    store::set_deleted(id, false).await?;
+    app.show();
+    if store::ids().await?.iter().any(|known| known == id) {
+        Ok(())
+    } else {
+        Err(Error::new(
+            Code::NoSuchTest,
+            "That test is gone for good: its space was needed, or the browser has restarted.",
+        ))
+    }
+}
+
+pub async fn backup(app: &App, after: Option<&str>) -> Result<BackupPart, Error> {
+    let mut part = BackupPart::default();
+    if let (None, Value::Object(settings)) = (after, serde_json::json!(app.settings)) {
+        part.text = BackupLine::Settings(settings).write();
+    }
+    for id in store::ids().await?.into_iter().filter(|id| after.is_none_or(|after| id.as_str() > after)) {
+        match read(app, Some(&id)).await {
+            Ok(test) => part.text += &BackupLine::Test(Box::new(test)).write(),
+            Err(error) => part.problems.push(error.message),
+        }
+        if part.text.len() > PART_BYTES {
+            part.next = Some(id);
+            break;
+        }
+    }
+    Ok(part)
+}
+
+/// Takes any lines of a backup. A bad line costs only itself.
+pub async fn restore(app: &mut App, text: &str) -> Result<Restored, Error> {
+    app.require_idle()?;
+    app.require_saved().await?;
+    let mut restored = Restored::default();
+    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+        let outcome = match BackupLine::read(line) {
+            Ok(BackupLine::Settings(changes)) => match app.settings.with(&changes) {
+                Ok(settings) => store::set_settings(&settings).await.map(|()| app.settings = settings),
+                Err(error) => Err(error),
+            },
+            Ok(BackupLine::Test(mut test)) => match admit(&mut test).await {
+                Ok(true) if app.is_current(&test.details.id) => {
+                    app.switch_to(Some(*test)).await.map(|()| restored.added += 1)
+                }
+                other => other.map(|added| *(if added { &mut restored.added } else { &mut restored.kept }) += 1),
+            },
+            Err(error) => Err(error),
+        };
+        restored.problems.extend(outcome.err().map(|error| (number, error.message)));
+    }
+    app.show();
+    Ok(restored)
+}

@@ -1,0 +1,269 @@
+//! What each action does.
+
+use super::seek::{Purpose, Spot};
+use super::{Player, stage};
+use crate::frames::Frame;
+use reenact_chrome::global::{now, sleep};
+use reenact_chrome::tabs;
+use reenact_model::key::{Chord, Modifier};
+use reenact_model::locator::Element;
+use reenact_model::page::{Need, ToPage};
+use reenact_model::step::{AssertionType, Check, Click, Point, Typing};
+use reenact_model::test::variables_used;
+use reenact_model::text::normalize;
+use reenact_model::{Action, Code, Error, Step};
+use serde_json::json;
+
+/// How long a list that stopped short of a scroll position has to load more.
+const MORE_TO_LOAD_MS: f64 = 1500.0;
+const POLL_MS: u32 = 30;
+
+pub(super) fn invalid(message: impl Into<String>) -> Error {
+    Error::new(Code::InvalidTest, message)
+}
+
+impl Player {
+    pub(super) async fn act(&self, recorded: &Step) -> Result<(), Error> {
+        let step = self.plan.fill(recorded);
+        let element = step.element();
+        let on = || element.as_ref().ok_or_else(|| invalid("The step names no element."));
+        match &step.action {
+            Action::Navigate => {
+                let url = self.resolve(step.path.as_deref().unwrap_or_default()).await?;
+                self.plan.check_origin(recorded, &url)?;
+                self.navigate(&url).await
+            }
+            Action::Back => self.traverse(-1).await,
+            Action::Forward => self.traverse(1).await,
+            Action::Reload => self.reload().await,
+            Action::Click(click) => {
+                self.click(on()?, Need::Pointer { offset: click.offset, enabled: true }, click).await.map(drop)
+            }
+            Action::Input { value, typing } => self.input(recorded, on()?, value, *typing).await,
+            Action::Select { value } => {
+                self.retrying(async || {
+                    let spot = self.take(on()?, Need::Choosing).await?;
+                    self.plan.check_origin(recorded, &spot.found.origin)?;
+                    self.deed(spot.frame, &ToPage::Select(value.items().to_vec())).await
+                })
+                .await
+            }
+            Action::Check { value } => self.check(on()?, *value).await,
+            Action::Press { value } => self.press(element.as_ref(), value).await,
+            Action::Hover => {
+                let spot = self.take(on()?, Need::Pointer { offset: None, enabled: false }).await?;
+                // Some pages wait to see the pointer move on the element, not only arrive.
+                let point = spot.point.unwrap_or_default();
+                self.move_pointer(point.minus(Point { x: 1.0, y: 0.0 }), &[]).await?;
+                self.move_pointer(point, &[]).await
+            }
+            Action::Scroll { x, y } => self.scroll(element.as_ref(), *x, *y).await,
+            Action::Wheel { delta, offset } => {
+                let point = self
+                    .take(on()?, Need::Pointer { offset: *offset, enabled: false })
+                    .await?
+                    .point
+                    .unwrap_or_default();
+                self.move_pointer(point, &[]).await?;
+                self.mouse("mouseWheel", point, json!({ "deltaX": delta.x, "deltaY": delta.y })).await
+            }
+            Action::Drag(drag) => self.drag(on()?, drag).await,
+            Action::Upload { files, through } => self.upload(on()?, files, *through).await,
+            Action::Dialog { accept, value, .. } => {
+                let opened = stage::until(self.tab.get(), self.deadline(), |state| state.dialog.take()).await;
+                opened.ok_or_else(|| Error::new(Code::ElementNotFound, "No dialog opened."))?;
+                self.plan.check_origin(recorded, &self.current_address().await)?;
+                self.acted.set(true);
+                let answer = json!({ "accept": accept, "promptText": value.as_deref().unwrap_or_default() });
+                self.cdp("Page.handleJavaScriptDialog", answer).await.map(drop)
+            }
+            Action::Tab { value, tab } => self.move_tab(*value, *tab).await,
+            Action::Wait { ms } => match &element {
+                Some(element) => self.seek(element, Purpose::Use(Need::Visible)).await.map(drop),
+                None => {
+                    sleep(ms.unwrap_or(0)).await;
+                    Ok(())
+                }
+            },
+            Action::Assert(check) if check.kind.needs_element() => {
+                self.seek(on()?, Purpose::Assert(check)).await.map(drop)
+            }
+            Action::Assert(check) => self.retrying(async || self.assert_about_tab(check).await).await,
+            Action::Unsupported { reason } => Err(Error::new(
+                Code::Unsupported,
+                format!("This was not captured: {reason}. Replace the step, or disable it."),
+            )),
+        }
+    }
+
+    /// Repeats an attempt that failed before it did anything, until the step's time is up.
+    pub(super) async fn retrying<T>(&self, attempt: impl AsyncFn() -> Result<T, Error>) -> Result<T, Error> {
+        loop {
+            match attempt().await {
+                Err(error)
+                    if matches!(error.code, Code::ElementNotReady | Code::AssertionFailed)
+                        && now() < self.deadline() =>
+                {
+                    self.acted.set(false);
+                    sleep(POLL_MS).await;
+                }
+                result => return result,
+            }
+        }
+    }
+
+    /// Has the content script act on the held element. If that loads a page, its reply is lost.
+    pub(super) async fn deed(&self, frame: Frame, request: &ToPage) -> Result<(), Error> {
+        self.acted.set(true);
+        match frame.tell(request).await {
+            Err(error) if error.code == Code::Browser && error.message.contains("closed") => Ok(()),
+            result => result,
+        }
+    }
+
+    /// Puts the pointer on an element, and guards against a press that lands on anything else.
+    pub(super) async fn aim(
+        &self,
+        element: &Element,
+        need: Need,
+        modifiers: &[Modifier],
+    ) -> Result<(Spot, Point), Error> {
+        self.retrying(async || {
+            let spot = self.take(element, need).await?;
+            self.guard(spot, need, modifiers).await
+        })
+        .await
+    }
+
+    async fn guard(&self, spot: Spot, need: Need, modifiers: &[Modifier]) -> Result<(Spot, Point), Error> {
+        let (point, own) = (spot.point.unwrap_or_default(), spot.found.point.unwrap_or_default());
+        self.move_pointer(point, modifiers).await?;
+        let guarded = spot.frame.tell::<()>(&ToPage::Guard { point: own, dressed: need == Need::Typing }).await;
+        guarded.map(|()| (spot, point)).map_err(|error| Error::new(Code::ElementNotReady, error.message))
+    }
+
+    /// Clicks an element that has been taken.
+    pub(super) async fn click_spot(&self, spot: Spot, need: Need, click: &Click) -> Result<Spot, Error> {
+        if *click == Click::default() && !self.attach().await {
+            return self.deed(spot.frame, &ToPage::Simulate { text: None }).await.map(|()| spot);
+        }
+        let (spot, point) = self.guard(spot, need, &click.modifiers).await?;
+        self.acted.set(need != Need::Typing);
+        let pressed = self.press_button(point, click).await;
+        // A popup that closes on the click takes the reply with it.
+        if pressed.is_err()
+            && stage::until(self.tab.get(), now() + 500.0, |state| state.closed.then_some(())).await.is_none()
+        {
+            pressed?;
+        }
+        // No answer means that the click has taken the page away.
+        match spot.frame.tell(&ToPage::Landed).await.unwrap_or(true) {
+            true => Ok(spot),
+            false => Err(Error::new(Code::ElementNotReady, "Something else kept coming under the pointer.")),
+        }
+    }
+
+    async fn click(&self, element: &Element, need: Need, click: &Click) -> Result<Spot, Error> {
+        self.retrying(async || self.click_spot(self.take(element, need).await?, need, click).await).await
+    }
+
+    async fn check(&self, element: &Element, wanted: bool) -> Result<(), Error> {
+        let need = Need::Pointer { offset: None, enabled: true };
+        let state = async |frame: Frame| frame.tell::<Option<bool>>(&ToPage::IsChecked).await;
+        let spot = self
+            .retrying(async || {
+                let spot = self.take(element, need).await?;
+                if state(spot.frame).await? == Some(wanted) {
+                    Ok(spot)
+                } else {
+                    self.click_spot(spot, need, &Click::default()).await
+                }
+            })
+            .await?;
+        // It may have left the page in answer, and that is no failure.
+        while state(spot.frame).await.is_ok_and(|checked| checked == Some(!wanted)) {
+            if now() > self.deadline() {
+                return Err(Error::new(Code::ElementNotReady, "Clicking it did not change it."));
+            }
+            sleep(POLL_MS).await;
+        }
+        Ok(())
+    }
+
+    async fn input(&self, recorded: &Step, element: &Element, text: &str, typing: Typing) -> Result<(), Error> {
+        let replace = typing != Typing::Caret;
+        let prepare = async || {
+            let mut spot = self.take(element, Need::Typing).await?;
+            self.plan.check_origin(recorded, &spot.found.origin)?;
+            if spot.found.takes_value {
+                return Ok((spot, false));
+            }
+            // The person clicked the field, and the page may count on that. A caret is placed by a step of its own.
+            if spot.point.is_some() && replace && self.attach().await {
+                spot = self.click_spot(spot, Need::Typing, &Click::default()).await?;
+            }
+            let filled: bool = spot.frame.tell(&ToPage::Focus { replace }).await?;
+            Ok((spot, filled))
+        };
+        let (spot, filled) = self.retrying(prepare).await?;
+        if variables_used([recorded]).iter().any(|name| self.plan.secrets.get(name).is_some()) {
+            spot.frame.tell::<()>(&ToPage::MarkSecret).await?;
+        }
+        if spot.found.takes_value {
+            return self.deed(spot.frame, &ToPage::SetValue(text.to_owned())).await;
+        }
+        if !self.attach().await {
+            return if filled || !text.is_empty() {
+                self.deed(spot.frame, &ToPage::Simulate { text: Some(text.to_owned()) }).await
+            } else {
+                Ok(())
+            };
+        }
+        self.acted.set(true);
+        if filled && replace && (text.is_empty() || typing == Typing::Keys) {
+            self.press_chord(&Chord::parse("Delete").map_err(invalid)?).await?;
+        }
+        self.type_text(text, typing).await
+    }
+
+    async fn press(&self, element: Option<&Element>, chord: &str) -> Result<(), Error> {
+        let chord = Chord::parse(chord).map_err(invalid)?;
+        if let Some(element) = element {
+            self.retrying(async || {
+                self.take(element, Need::Keys).await?.frame.tell::<bool>(&ToPage::Focus { replace: false }).await
+            })
+            .await?;
+        }
+        self.acted.set(true);
+        self.press_chord(&chord).await
+    }
+
+    async fn scroll(&self, element: Option<&Element>, x: i32, y: i32) -> Result<(), Error> {
+        let frame = match element {
+            Some(element) => self.take(element, Need::Attached).await?.frame,
+            None => Frame::top(self.tab.get()),
+        };
+        let (wanted, mut last, mut since) = (Point { x: x.into(), y: y.into() }, None, now());
+        // A list that loads as it scrolls gets only part of the way each time. One that has become shorter never does.
+        loop {
+            let reached: Point = frame.ask(&ToPage::Scroll { held: element.is_some(), to: wanted }).await?;
+            if last.replace(reached) != Some(reached) {
+                since = now();
+            }
+            let stuck = now() - since > if self.is_quiet() { MORE_TO_LOAD_MS } else { f64::from(self.timeout_ms) };
+            if reached.distance(wanted) < 2.0 || stuck {
+                return Ok(());
+            }
+            sleep(POLL_MS).await;
+        }
+    }
+
+    async fn assert_about_tab(&self, check: &Check) -> Result<(), Error> {
+        let tab = tabs::get(self.tab.get()).await.map_err(crate::browser_error)?;
+        let (actual, expected) = match check.kind {
+            AssertionType::Url => (tab.url, self.resolve(&check.text()).await?),
+            _ => (normalize(&tab.title), normalize(&check.text())),
+        };
+        if actual == expected { Ok(()) } else { Err(Error::new(Code::AssertionFailed, format!("It is \"{actual}\"."))) }
+    }
+}

@@ -1,0 +1,116 @@
+//! Waits for a step's element, through its frames, and decides when healing may begin.
+
+use super::Player;
+use crate::frames::{Frame, PATIENCE_MS, Route};
+use reenact_chrome::global::{now, sleep, within};
+use reenact_model::locator::Element;
+use reenact_model::page::{Found, Need, Search, ToPage};
+use reenact_model::step::{Check, Point};
+use reenact_model::{Code, Error, Step};
+
+/// How long the first locator has the page to itself. Healing sooner could take the old page for the new one.
+const HEAL_AFTER_MS: f64 = 1500.0;
+/// How long a content script waits before it reports back.
+const ROUND_MS: f64 = 300.0;
+const HIGHLIGHT_MS: u32 = 400;
+/// Longer than anyone looks at one step.
+const HELD_HIGHLIGHT_MS: u32 = 3_600_000;
+
+/// An element that is ready, and held by its frame's content script.
+pub struct Spot {
+    pub frame: Frame,
+    pub found: Found,
+    /// Where to put the pointer, in the tab.
+    pub point: Option<Point>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    Use(Need),
+    /// As the place that a drag ends.
+    Destination(Need),
+    Assert(&'a Check),
+}
+
+impl Player {
+    fn search(&self, element: &Element, need: Need, heal: bool, patience_ms: u32) -> Search {
+        Search { element: element.clone(), need, heal, patience_ms, ranking: self.ranking.clone() }
+    }
+
+    async fn attempt(&self, search: Search, purpose: Purpose<'_>) -> Result<(Spot, Option<Element>), Error> {
+        let route = Route::to(self.tab.get(), &search).await?;
+        let (recorded, search) = (search.element.clone(), Box::new(search));
+        let request = match purpose {
+            Purpose::Assert(check) => ToPage::Assert { search, check: check.clone() },
+            Purpose::Use(_) | Purpose::Destination(_) => ToPage::Seek(search),
+        };
+        let found: Found = route.frame.ask(&request).await?;
+        let point = match found.point {
+            Some(point) => Some(route.project(point, matches!(purpose, Purpose::Use(_))).await?),
+            None => None,
+        };
+        let healed = route.healed(&recorded, &found);
+        Ok((Spot { frame: route.frame, found, point }, healed))
+    }
+
+    pub(super) async fn seek(&self, element: &Element, purpose: Purpose<'_>) -> Result<Spot, Error> {
+        let need = match purpose {
+            Purpose::Use(need) | Purpose::Destination(need) => need,
+            Purpose::Assert(_) => Need::Attached,
+        };
+        let heal_from = self.began.get() + HEAL_AFTER_MS.min(f64::from(self.timeout_ms) / 2.0);
+        let mut last: Option<Error> = None;
+        loop {
+            let left = self.deadline() - now();
+            let heal = left <= 0.0 || (now() >= heal_from && self.is_quiet()) || self.heal.borrow().is_some();
+            let search = self.search(element, need, heal, left.clamp(0.0, ROUND_MS) as u32);
+            let error = match self.attempt(search, purpose).await {
+                Ok((Spot { found: Found { behind_hover: true, .. }, point, .. }, _)) => {
+                    self.move_pointer(point.unwrap_or_default(), &[]).await?;
+                    Error::new(Code::ElementNotReady, "It is there, but hidden.")
+                }
+                Ok((spot, healed)) => {
+                    if let Some(mut healed) = healed {
+                        self.plan.secrets.scrub_element(&mut healed);
+                        let is_destination = matches!(purpose, Purpose::Destination(_));
+                        self.heal.borrow_mut().get_or_insert_default().note(element, healed, is_destination);
+                    }
+                    return Ok(spot);
+                }
+                Err(error) if error.code == Code::InvalidTest => return Err(error),
+                Err(error) => error,
+            };
+            // A page that goes away in mid-question says less than the last one that answered.
+            if error.code != Code::Browser || last.is_none() {
+                last = Some(error.clone());
+            }
+            if left <= 0.0 {
+                return Err(last.unwrap_or(error));
+            }
+            sleep(10).await;
+        }
+    }
+
+    /// Seeks the element that a step is about to act on, and shows it.
+    pub(super) async fn take(&self, element: &Element, need: Need) -> Result<Spot, Error> {
+        if self.slow_ms > 0 {
+            let spot = self.seek(element, Purpose::Use(Need::Attached)).await?;
+            _ = spot.frame.tell::<()>(&ToPage::Highlight { ms: self.slow_ms + HIGHLIGHT_MS, reveal: true }).await;
+            sleep(self.slow_ms).await;
+            self.began.set(self.began.get() + f64::from(self.slow_ms));
+        }
+        let spot = self.seek(element, Purpose::Use(need)).await?;
+        _ = spot.frame.tell::<()>(&ToPage::Highlight { ms: HIGHLIGHT_MS, reveal: false }).await;
+        Ok(spot)
+    }
+
+    /// While the run holds, shows the element that the next step will use, if it is there yet.
+    pub(super) async fn point_out(&self, step: &Step) {
+        let Some(element) = step.element() else { return };
+        let attempt =
+            self.attempt(self.search(&element, Need::Visible, false, ROUND_MS as u32), Purpose::Use(Need::Visible));
+        if let Some(Ok((spot, _))) = within(PATIENCE_MS, attempt).await {
+            _ = spot.frame.tell::<()>(&ToPage::Highlight { ms: HELD_HIGHLIGHT_MS, reveal: true }).await;
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Starts, pauses and stops a recording, and takes in what its pages report.
+
+use crate::app::{App, Turn, turn};
+use crate::frames::{self, Frame, PATIENCE_MS};
+use crate::{browser_error, library, saving};
+use futures::future::join_all;
+use reenact_chrome::global::within;
+use reenact_chrome::runtime::Sender;
+use reenact_chrome::scripting::{self, World};
+use reenact_chrome::tabs;
+use reenact_model::locator::Element;
+use reenact_model::locator::strategy::Ranking;
+use reenact_model::page::{FromPage, PageFacts, Receipt, ToPage};
+use reenact_model::record::gesture::{Gesture, Report};
+use reenact_model::record::{Recorder, Start};
+use reenact_model::{Code, Error};
+use serde_json::{Value, json};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+/// How long a page may take to start observing before `record` gives up on it.
+const START_MS: u32 = 10_000;
+
+thread_local! {
+    /// Where each frame was when the person went into it. A click may remove it before it can be asked.
+    static PATHS: RefCell<HashMap<Frame, Vec<Element>>> = RefCell::default();
+}
+
+fn not_recording() -> Error {
+    Error::new(Code::WrongState, "Nothing is being recorded.")
+}
+
+pub async fn observe(frame: Frame, ranking: &Ranking) -> Result<(), Error> {
+    let in_page_world = scripting::execute(frame.tab, frame.id, "page-world.js", World::Main);
+    let observing = frame.ask(&ToPage::Observe(ranking.clone())).await;
+    _ = in_page_world.await;
+    observing
+}
+
+/// A frame that is not ready now says hello when it is.
+async fn observe_all(tab: i32, ranking: &Ranking) {
+    join_all(frames::all(tab).await.into_iter().map(|frame| within(PATIENCE_MS, observe(frame, ranking)))).await;
+}
+
+pub async fn start(mut app: Turn, tab: Option<i32>, ranking: Option<Ranking>, at: Option<usize>) -> Result<(), Error> {
+    app.require_idle()?;
+    app.require_saved().await?;
+    let tab = frames::workable_tab(tab).await?.id;
+    let ranking = ranking.unwrap_or_else(|| app.settings.locators.clone());
+    let silent =
+        || Error::new(Code::Browser, "The page does not answer. Close its dialog, or reload it, and try again.");
+    let facts: PageFacts = within(START_MS, Frame::top(tab).ask(&ToPage::Facts)).await.ok_or_else(silent)??;
+    let page = Start { tab, address: &facts.address, title: &facts.title, viewport: Some(facts.viewport) };
+    _ = scripting::unregister_all().await;
+    let recorder = match at {
+        Some(at) => Recorder::go_on(app.test()?, at, &page, ranking.clone()),
+        None => {
+            let (recorder, test) = Recorder::start(library::new_id(), &page, ranking.clone());
+            crate::store::put(&test).await?;
+            app.switch_to(Some(test)).await?;
+            recorder
+        }
+    };
+    scripting::register("stub.js").await.map_err(browser_error)?;
+    (app.recorder, app.run, app.notice) = (Some(recorder), None, None);
+    app.remember().await;
+    _ = app.save(usize::MAX).await;
+    drop(app);
+    observe_all(tab, &ranking).await;
+    Ok(())
+}
+
+pub async fn from_page(mut app: Turn, message: FromPage, sender: &Sender) -> Receipt {
+    let frame = Frame { tab: sender.tab.as_ref().map_or(-1, |tab| tab.id), id: sender.frame_id };
+    let observed = app.recorder.as_ref().filter(|recorder| recorder.covers(frame.tab) && !recorder.is_paused());
+    let ranking = observed.map(|recorder| recorder.ranking.clone());
+    match (message, &ranking) {
+        (FromPage::Action { report }, _) => take(&mut app, frame, &sender.origin, report).await,
+        (FromPage::Hello, Some(ranking)) => {
+            drop(app);
+            // If this fails, the document is gone already, or `browsing` will report that it is off limits.
+            _ = observe(frame, ranking).await;
+        }
+        (FromPage::Hello, None) => {}
+    }
+    Receipt { recording: ranking.is_some() }
+}
+
+async fn take(app: &mut App, frame: Frame, origin: &str, mut report: Report) {
+    let Some(recorder) = app.recorder.as_ref().filter(|_| !report.gestures.is_empty()) else { return };
+    let is_new = PATHS.with_borrow(|paths| !paths.contains_key(&frame));
+    if recorder.covers(frame.tab)
+        && (is_new || report.gestures.last() == Some(&Gesture::Entered))
+        && let Some(Ok(path)) = within(PATIENCE_MS, frame.path(&recorder.ranking)).await
+    {
+        PATHS.with_borrow_mut(|paths| paths.insert(frame, path));
+    }
+    let path = PATHS.with_borrow(|paths| paths.get(&frame).cloned());
+    for gesture in &mut report.gestures {
+        match &path {
+            Some(path) => gesture.set_frames(path),
+            None if gesture.subject_mut().is_some() && frame != Frame::top(frame.tab) => {
+                *gesture =
+                    Gesture::Missed { reason: "a gesture in a frame that Reenact could not place in its page".into() };
+            }
+            None => {}
+        }
+    }
+    app.record(|recorder, tape| recorder.report(tape, frame.tab, origin, report)).await;
+}
+
+/// Has every page of the recording hand over what it still holds, and stop observing.
+async fn gather(app: Turn) -> Result<Turn, Error> {
+    let open: Vec<i32> = app.recorder.as_ref().ok_or_else(not_recording)?.open_tabs().collect();
+    drop(app);
+    let reports = join_all(open.into_iter().map(|tab| frames::tell_all::<(String, Report)>(tab, &ToPage::Flush))).await;
+    let mut app = turn().await;
+    for (frame, (origin, report)) in reports.into_iter().flatten() {
+        take(&mut app, frame, &origin, report).await;
+    }
+    Ok(app)
+}
+
+pub async fn pause(app: Turn) -> Result<(), Error> {
+    let mut app = gather(app).await?;
+    app.record(|recorder, _| {
+        recorder.pause();
+        Ok(())
+    })
+    .await;
+    Ok(())
+}
+
+pub async fn resume(mut app: Turn) -> Result<(), Error> {
+    let recorder = app.recorder.as_ref().ok_or_else(not_recording)?;
+    let ranking = recorder.ranking.clone();
+    let open = join_all(recorder.open_tabs().map(tabs::get)).await;
+    let addresses: Vec<(i32, String)> = open.into_iter().flatten().map(|tab| (tab.id, tab.url)).collect();
+    app.record(|recorder, tape| recorder.resume(tape, &addresses)).await;
+    drop(app);
+    join_all(addresses.iter().map(|(tab, _)| observe_all(*tab, &ranking))).await;
+    Ok(())
+}
+
+pub async fn finish(app: &mut App) {
+    app.recorder = None;
+    PATHS.take();
+    _ = scripting::unregister_all().await;
+    // A failure is in the notice, and the test stays in memory to be exported.
+    _ = app.save(usize::MAX).await;
+}
+
+pub async fn stop(app: Turn) -> Result<Value, Error> {
+    let mut app = gather(app).await?;
+    finish(&mut app).await;
+    let script = saving::export(&app, None, None, None)?.files.into_iter().next().map(|file| file.content);
+    Ok(json!({ "test": app.test()?, "script": script }))
+}

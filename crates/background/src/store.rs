@@ -1,0 +1,107 @@
+//! Reads and writes the library, the settings and the secrets.
+
+use crate::browser_error;
+use reenact_chrome::Failure;
+use reenact_chrome::global::now;
+use reenact_chrome::storage::{Entries, LOCAL, SESSION};
+use reenact_model::library::{self, Header, Summary};
+use reenact_model::secret::Vault;
+use reenact_model::settings::Settings;
+use reenact_model::{Code, Error, Test};
+use serde_json::json;
+
+/// The ids of deleted tests, which stay until the browser restarts or the disk is full, so that Undo works.
+const BIN: &str = "bin";
+
+pub fn write_error(failure: Failure) -> Error {
+    let advice = "The disk may be full: free some space or delete tests. No stored test is harmed.";
+    Error::new(Code::StorageFailed, format!("Reenact could not save ({failure}). {advice}"))
+}
+
+pub async fn write(entries: &Entries) -> Result<(), Error> {
+    if LOCAL.set(entries).await.is_ok() {
+        return Ok(());
+    }
+    _ = empty_bin().await;
+    LOCAL.set(entries).await.map_err(write_error)
+}
+
+pub async fn put(test: &Test) -> Result<(), Error> {
+    write(&library::entries(test, 0, now())).await
+}
+
+pub async fn read(id: &str) -> Result<Test, Error> {
+    let key = library::header_key(id);
+    let stored = LOCAL.get(&[&key]).await.map_err(browser_error)?;
+    let header =
+        stored.get(&key).ok_or_else(|| Error::new(Code::NoSuchTest, format!("The library has no test {id}.")))?;
+    let header = Header::read(id, header)?;
+    let chunks = LOCAL.get(&library::chunk_keys(id, header.steps)).await.map_err(browser_error)?;
+    library::assemble(header, &chunks)
+}
+
+/// The ids of all tests that are not deleted, sorted.
+pub async fn ids() -> Result<Vec<String>, Error> {
+    let (keys, deleted) = (LOCAL.keys().await.map_err(browser_error)?, bin().await);
+    let all = keys.iter().filter_map(|key| library::id_of(key)).map(str::to_owned);
+    let mut ids: Vec<String> = all.filter(|id| !deleted.contains(id)).collect();
+    ids.sort();
+    Ok(ids)
+}
+
+pub async fn summaries() -> Result<Vec<Summary>, Error> {
+    let keys: Vec<String> = ids().await?.iter().map(|id| library::header_key(id)).collect();
+    let headers = LOCAL.get(&keys).await.map_err(browser_error)?;
+    Ok(headers.iter().filter_map(|(key, stored)| Some(Summary::read(library::id_of(key)?, stored))).collect())
+}
+
+async fn bin() -> Vec<String> {
+    let stored = LOCAL.get(&[BIN]).await.unwrap_or_default().remove(BIN);
+    stored.and_then(|ids| serde_json::from_value(ids).ok()).unwrap_or_default()
+}
+
+/// Moves a test into the bin or out of it.
+pub async fn set_deleted(id: &str, deleted: bool) -> Result<(), Error> {
+    let before = bin().await;
+    let ids: Vec<&str> =
+        before.iter().map(String::as_str).filter(|other| *other != id).chain(deleted.then_some(id)).collect();
+    if ids == before { Ok(()) } else { LOCAL.set(&json!({ BIN: ids })).await.map_err(write_error) }
+}
+
+/// Removes tests for good.
+pub async fn erase(ids: &[String]) -> Result<(), Error> {
+    let mut keys = LOCAL.keys().await.map_err(browser_error)?;
+    keys.retain(|key| ids.iter().any(|id| library::belongs_to(key, id)));
+    LOCAL.remove(&keys).await.map_err(write_error)
+}
+
+pub async fn empty_bin() -> Result<(), Error> {
+    erase(&bin().await).await?;
+    LOCAL.remove(&[BIN]).await.map_err(write_error)
+}
+
+/// A section that cannot be read is at its default, and the others are as stored.
+pub async fn settings() -> Settings {
+    let stored = LOCAL.get(&Settings::KEYS).await.unwrap_or_default();
+    stored
+        .into_iter()
+        .fold(Settings::default(), |settings, entry| settings.with(&[entry].into_iter().collect()).unwrap_or(settings))
+}
+
+pub async fn set_settings(settings: &Settings) -> Result<(), Error> {
+    LOCAL.set(settings).await.map_err(write_error)
+}
+
+fn vault_key(id: &str) -> String {
+    format!("secrets/{id}")
+}
+
+pub async fn vault(id: &str) -> Vault {
+    let stored = SESSION.get(&[vault_key(id)]).await.unwrap_or_default().remove(&vault_key(id));
+    stored.and_then(|vault| serde_json::from_value(vault).ok()).unwrap_or_default()
+}
+
+/// If this fails, a replay asks for the values.
+pub async fn set_vault(id: &str, vault: &Vault) {
+    _ = SESSION.set(&json!({ vault_key(id): vault.expose() })).await;
+}

@@ -1,0 +1,75 @@
+//! What the popup and the side panel show. Never the whole test: it may have 10,000 steps.
+
+use crate::app::App;
+use reenact_model::message::{Current, Info, Row, Rows, RunSummary};
+use reenact_model::run::{Heal, Run, Status, StepResult};
+use reenact_model::test::variables_used;
+use reenact_model::{Step, Test, sentence};
+
+fn summary(run: &Run) -> RunSummary {
+    let at = run.steps.iter().position(|step| matches!(step.status, Status::Running | Status::Held | Status::Failed));
+    RunSummary {
+        status: run.status,
+        at,
+        passed: run.steps.iter().filter(|step| step.status == Status::Passed).count(),
+        healed: run.steps.iter().filter(|step| step.healed.is_some()).count(),
+        error: at.and_then(|at| run.steps[at].error.clone()),
+        has_screenshot: run.screenshot.is_some(),
+    }
+}
+
+fn closing_steps(test: &Test) -> Vec<Step> {
+    test.details.assertions.iter().map(|assertion| assertion.as_step()).collect()
+}
+
+pub fn info(app: &App) -> Info {
+    let current = |test: &Test| {
+        let used = variables_used(test.steps.iter().chain(&closing_steps(test)));
+        let has_value = |name: &String| {
+            app.vault.get(name).is_some()
+                || test.details.variables.get(name).is_some_and(|known| known.default.is_some())
+        };
+        Current {
+            details: test.details.clone(),
+            steps: test.steps.len(),
+            cursor: app.recorder.as_ref().map(|recorder| recorder.cursor()),
+            can_undo: !app.history.undo.is_empty(),
+            can_redo: !app.history.redo.is_empty(),
+            logs_in: used.iter().any(|name| test.is_secret(name)),
+            missing: used
+                .iter()
+                .filter(|name| !has_value(name))
+                .map(|name| (name.clone(), test.is_secret(name)))
+                .collect(),
+            run: app.run.as_ref().map(summary),
+        }
+    };
+    Info {
+        state: app.state(),
+        current: app.current.as_ref().map(current),
+        notice: app.notice.clone(),
+        ..Info::default()
+    }
+}
+
+pub fn rows(app: &App, offset: Option<usize>, limit: usize) -> Rows {
+    let Some(test) = &app.current else { return Rows::default() };
+    let closing = closing_steps(test);
+    let offset = offset.unwrap_or((test.steps.len() + closing.len()).saturating_sub(limit));
+    let brief = |result: &StepResult| StepResult {
+        healed: result.healed.as_ref().map(|heal| Heal {
+            before: heal.before.clone(),
+            after: heal.after.clone(),
+            ..Heal::default()
+        }),
+        ..result.clone()
+    };
+    let row = |(at, step): (usize, &Step)| Row {
+        at,
+        sentence: sentence::step(step),
+        warning: sentence::warning(step),
+        disabled: step.disabled,
+        result: app.run.as_ref().and_then(|run| run.steps.get(at)).map(brief),
+    };
+    Rows { rows: test.steps.iter().chain(&closing).enumerate().skip(offset).take(limit).map(row).collect() }
+}
