@@ -1,0 +1,156 @@
+//! The line to the background: requests, state that follows it, and the message that tells the outcome.
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use reenact_chrome::runtime;
+use reenact_chrome::storage::SESSION;
+use reenact_model::edit::Edit;
+use reenact_model::message::{Current, Info, REVISION_KEY, Request, State};
+use reenact_model::settings::Settings;
+use reenact_model::{Code, Error};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+/// A reply whose fields do not matter.
+pub type Done = IgnoredAny;
+
+#[derive(Clone, PartialEq)]
+pub struct Toast {
+    pub text: String,
+    pub is_error: bool,
+    /// What its Undo button sends.
+    pub undo: Option<Request>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Backend {
+    revision: Trigger,
+    info: RwSignal<Option<Info>>,
+    pub state: Memo<State>,
+    pub toast: RwSignal<Option<Toast>>,
+}
+
+pub fn backend() -> Backend {
+    expect_context()
+}
+
+pub async fn ask<T: DeserializeOwned>(request: &Request) -> Result<T, Error> {
+    let unreadable = |reason: String| Error::new(Code::Browser, format!("Reenact did not answer: {reason}"));
+    let mut reply: Value = runtime::send_message(request).await.map_err(|failure| unreadable(failure.0))?;
+    if reply["ok"] != true {
+        return Err(serde_json::from_value(reply["error"].take()).unwrap_or_else(|error| unreadable(error.to_string())));
+    }
+    serde_json::from_value(reply).map_err(|error| unreadable(error.to_string()))
+}
+
+/// Keeps a signal filled with the reply to a request, asking again when the request or the background changes.
+/// One request is under way at a time, so a fast replay cannot pile them up.
+fn follow<T>(revision: Trigger, signal: RwSignal<Option<T>>, request: impl Fn() -> Option<Request> + 'static)
+where
+    T: DeserializeOwned + PartialEq + Send + Sync + 'static,
+{
+    let (wanted, busy) = (Rc::new(RefCell::new(None)), Rc::new(Cell::new(false)));
+    Effect::new(move || {
+        revision.track();
+        wanted.replace(Some(request()));
+        if busy.replace(true) {
+            return;
+        }
+        let (wanted, busy) = (wanted.clone(), busy.clone());
+        spawn_local(async move {
+            while let Some(request) = wanted.take() {
+                let reply = match request {
+                    Some(request) => ask::<T>(&request).await.ok(),
+                    None => None,
+                };
+                if signal.try_with_untracked(|old| *old != reply) == Some(true) {
+                    signal.set(reply);
+                }
+            }
+            busy.set(false);
+        });
+    });
+}
+
+impl Backend {
+    pub fn connect() -> Self {
+        let (revision, info) = (Trigger::new(), RwSignal::new(None::<Info>));
+        SESSION.on_changed(REVISION_KEY, move || revision.notify());
+        follow(revision, info, || Some(Request::Info));
+        let state = Memo::new(move |_| info.with(|info| info.as_ref().map(|info| info.state).unwrap_or_default()));
+        Self { revision, info, state, toast: RwSignal::new(None) }
+    }
+
+    /// The reply to a request, kept up to date. `None` until it has come.
+    pub fn live<T>(self, request: impl Fn() -> Option<Request> + 'static) -> RwSignal<Option<T>>
+    where
+        T: DeserializeOwned + PartialEq + Send + Sync + 'static,
+    {
+        let signal = RwSignal::new(None);
+        follow(self.revision, signal, request);
+        signal
+    }
+
+    pub fn settings(self) -> Memo<Option<Settings>> {
+        #[derive(Deserialize, PartialEq)]
+        struct Reply {
+            settings: Settings,
+        }
+        let reply = self.live::<Reply>(|| Some(Request::Settings { settings: None }));
+        Memo::new(move |_| reply.with(|reply| reply.as_ref().map(|reply| reply.settings.clone())))
+    }
+
+    pub fn change_settings(self, changes: Value) {
+        self.send(Request::Settings { settings: changes.as_object().cloned() });
+    }
+
+    /// Something about the current test, which wakes its readers only when it changes.
+    pub fn current<T>(self, read: impl Fn(&Current) -> T + Send + Sync + 'static) -> Memo<Option<T>>
+    where
+        T: PartialEq + Send + Sync + 'static,
+    {
+        Memo::new(move |_| self.info.with(|info| info.as_ref()?.current.as_ref().map(&read)))
+    }
+
+    pub fn is_ready(self) -> bool {
+        self.info.with(Option::is_some)
+    }
+
+    pub fn notice(self) -> Option<Error> {
+        self.info.with(|info| info.as_ref()?.notice.clone())
+    }
+
+    pub fn is_busy(self) -> bool {
+        self.state.get() != State::Idle
+    }
+
+    pub fn say(self, text: impl Into<String>, undo: Option<Request>) {
+        self.toast.set(Some(Toast { text: text.into(), is_error: false, undo }));
+    }
+
+    pub fn complain(self, text: impl Into<String>) {
+        self.toast.set(Some(Toast { text: text.into(), is_error: true, undo: None }));
+    }
+
+    /// Sends a request and hands its reply on, or shows why it failed.
+    pub fn request<T: DeserializeOwned>(self, request: Request, then: impl FnOnce(T) + 'static) {
+        self.toast.set(None);
+        spawn_local(async move {
+            match ask(&request).await {
+                Ok(reply) => then(reply),
+                Err(error) => self.complain(error.message),
+            }
+        });
+    }
+
+    pub fn send(self, request: Request) {
+        self.request(request, |_: Done| {});
+    }
+
+    pub fn edit(self, edit: Edit) {
+        self.send(Request::Edit { edit });
+    }
+}

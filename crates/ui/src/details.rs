@@ -1,0 +1,91 @@
+//! The current test's title, type, metadata and variables.
+
+use crate::backend::backend;
+use crate::widgets::{Button, Field, choice, icon, split_tags};
+use leptos::prelude::*;
+use reenact_model::edit::Edit;
+use reenact_model::test::{Details, TestType, Viewport};
+
+fn filled(text: String) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+#[component]
+pub fn DetailsForm() -> impl IntoView {
+    let backend = backend();
+    let details = backend.current(|current| current.details.clone());
+    let change = move |apply: &dyn Fn(&mut Details)| {
+        if let Some(mut details) = details.get_untracked() {
+            apply(&mut details);
+            backend.edit(Edit::Details { details: Box::new(details) });
+        }
+    };
+    let field = move |label: &'static str,
+                      hint,
+                      read: fn(&Details) -> Option<String>,
+                      write: fn(&mut Details, String)| {
+        let value = Signal::derive(move || details.with(|details| details.as_ref().and_then(read)).unwrap_or_default());
+        view! { <Field label hint value commit=move |text: String| change(&|details| write(details, text.clone())) /> }
+    };
+    let size = Signal::derive(move || {
+        details
+            .get()
+            .and_then(|details| details.viewport)
+            .map(|size| format!("{} x {}", size.width, size.height))
+            .unwrap_or_default()
+    });
+    let resize = move |text: String| {
+        let numbers: Vec<_> = text.split(['x', 'X', '×', ',']).map(|number| number.trim().parse::<u32>()).collect();
+        match numbers.as_slice() {
+            [Ok(width @ 100..=10_000), Ok(height @ 100..=10_000)] => {
+                change(&|details| details.viewport = Some(Viewport { width: *width, height: *height }))
+            }
+            _ if text.trim().is_empty() => change(&|details| details.viewport = None),
+            _ => backend.complain("Write the viewport like 1280 x 720, each from 100 to 10000."),
+        }
+    };
+    let variables = backend.current(|current| current.details.variables.clone());
+    let variable = move |(name, variable): (String, reenact_model::variable::Variable)| {
+        let (key, label) = (name.clone(), name.clone());
+        let edit = move |text: String| {
+            change(&|details| {
+                let Some(variable) = details.variables.get_mut(&key) else { return };
+                if variable.secret {
+                    variable.origin = filled(text.clone())
+                } else {
+                    variable.default = Some(text.clone())
+                }
+            });
+        };
+        let (label, value, hint) = match variable.secret {
+            true => (format!("{label}: a secret, typed only on"), variable.origin, "the base URL's origin"),
+            false => (format!("{label}: default value"), variable.default, "asked for at each replay"),
+        };
+        view! {
+            <div class="toolbar">
+                <Field label hint value=value.unwrap_or_default() commit=edit />
+                <Button label=format!("Forget {name}") icon=icon::BIN class="bare" act=move || change(&|details| _ = details.variables.remove(&name)) />
+            </div>
+        }
+    };
+    let types = TestType::ALL.map(|kind| (kind, kind.name())).into();
+    view! {
+        <section class="form" aria-label="Details">
+            {field("Title", "", |details| Some(details.title.clone()), |details, text| details.title = filled(text).unwrap_or(Details::default().title))}
+            <div class="toolbar">
+                {choice("Type", types, move || details.get().unwrap_or_default().test_type, move |kind| change(&|details| details.test_type = kind))}
+                {field("Priority", "such as high or p1", |details| details.priority.clone(), |details, text| details.priority = filled(text))}
+            </div>
+            {field("Tags", "separated by commas", |details| Some(details.tags.join(", ")), |details, text| details.tags = split_tags(&text))}
+            {field("Intent", "what this test shows", |details| details.intent.clone(), |details, text| details.intent = filled(text))}
+            {field("Created by", "", |details| details.created_by.clone(), |details, text| details.created_by = filled(text))}
+            {field("Base URL", "http://localhost:8000", |details| details.base_url.clone(), |details, text| details.base_url = filled(text))}
+            <Field label="Viewport" hint="the window's own size" value=size commit=resize />
+            <h3>"Variables"</h3>
+            {move || match variables.get().unwrap_or_default() {
+                none if none.is_empty() => view! { <p class="hint">"None yet. Open a step that types something, and turn its value into a variable or a secret."</p> }.into_any(),
+                all => all.into_iter().map(variable).collect_view().into_any(),
+            }}
+        </section>
+    }
+}

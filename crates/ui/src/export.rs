@@ -1,0 +1,79 @@
+//! The current test as a script, with Copy and Download.
+
+use crate::backend::{ask, backend};
+use crate::widgets::{Button, choice, icon};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use reenact_model::export::{Export, Format};
+use reenact_model::message::Request;
+use reenact_model::settings::Settings;
+use serde::Deserialize;
+use serde_json::json;
+use wasm_bindgen_futures::JsFuture;
+
+/// A longer test is shown in part. Copy and Download take all of it.
+const SHOWN_STEPS: usize = 300;
+
+pub fn format_picker(label: &'static str, settings: Memo<Option<Settings>>) -> AnyView {
+    let backend = backend();
+    let chosen = move || settings.get().map(|settings| settings.export.format).unwrap_or_default();
+    let formats = Format::ALL.map(|format| (format, format.label())).into();
+    choice(label, formats, chosen, move |format| backend.change_settings(json!({ "export": { "format": format } })))
+}
+
+#[component]
+pub fn Script() -> impl IntoView {
+    #[derive(Deserialize)]
+    struct Saved {
+        files: Vec<String>,
+    }
+    let backend = backend();
+    let (settings, steps) = (backend.settings(), backend.current(|current| current.steps));
+    let is_long = Memo::new(move |_| steps.get().unwrap_or(0) > SHOWN_STEPS);
+    let preview = backend.live::<Export>(move || {
+        let mut options = settings.get()?.export.options;
+        if is_long.get() {
+            options.length = options.length.filter(|length| *length < SHOWN_STEPS).or(Some(SHOWN_STEPS));
+        }
+        Some(Request::Export { test: None, format: None, options: Some(options) })
+    });
+    let main = move |export: &Export| export.files.first().map(|file| file.content.clone()).unwrap_or_default();
+    let copy = move || {
+        spawn_local(async move {
+            let copied = match ask::<Export>(&Request::Export { test: None, format: None, options: None }).await {
+                Ok(export) => JsFuture::from(window().navigator().clipboard().write_text(&main(&export)))
+                    .await
+                    .map_err(|thrown| reenact_chrome::Failure::from(thrown).0),
+                Err(error) => Err(error.message),
+            };
+            match copied {
+                Ok(_) => backend.say("Copied the script.", None),
+                Err(reason) => backend.complain(format!("Could not copy: {reason}")),
+            }
+        });
+    };
+    let download = move || {
+        backend.request(Request::Save { format: None }, move |Saved { files }| {
+            backend.say(format!("Downloaded {}.", files.join(", ")), None)
+        });
+    };
+    let warnings = move || {
+        let all = preview.with(|export| export.as_ref().map(|export| export.warnings.clone()).unwrap_or_default());
+        let cut = |warning: &String| is_long.get() && warning.starts_with("Only the first");
+        let reword = |warning: String| {
+            if cut(&warning) { "This is a long test, so only its start is shown.".into() } else { warning }
+        };
+        all.into_iter().map(|warning| view! { <p class="warning">{reword(warning)}</p> }).collect_view()
+    };
+    view! {
+        <section class="script" aria-label="Export">
+            <div class="toolbar">
+                {format_picker("Format", settings)}
+                <Button label="Copy" icon=icon::COPY act=copy />
+                <Button label="Download" icon=icon::SAVE act=download />
+            </div>
+            {warnings}
+            <pre tabindex="0" role="region" aria-label="Script">{move || preview.with(|export| export.as_ref().map(main))}</pre>
+        </section>
+    }
+}

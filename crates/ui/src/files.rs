@@ -1,0 +1,42 @@
+//! Files on the person's disk: choosing them, and saving text as one.
+
+use js_sys::{Array, Uint8Array};
+use leptos::prelude::*;
+use reenact_model::{Code, Error, json};
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, File, HtmlAnchorElement, HtmlInputElement, Url};
+
+/// A backup holds a whole library, so it may be larger than a test. It still has to fit into memory twice.
+pub const MAX_BACKUP_BYTES: usize = 1024 * 1024 * 1024;
+
+pub async fn read(file: &File, limit: usize) -> Result<String, Error> {
+    if file.size() > limit as f64 {
+        return Err(Error::new(Code::LimitExceeded, format!("It is larger than the limit of {} MiB.", limit >> 20)));
+    }
+    let unreadable =
+        |thrown| Error::new(Code::Browser, format!("It could not be read: {}", reenact_chrome::Failure::from(thrown)));
+    json::decode(&Uint8Array::new(&JsFuture::from(file.array_buffer()).await.map_err(unreadable)?).to_vec())
+}
+
+/// `parts` are strings, which the browser joins.
+pub fn save(name: &str, parts: &Array) -> Option<()> {
+    let link: HtmlAnchorElement = document().create_element("a").ok()?.unchecked_into();
+    link.set_href(&Url::create_object_url_with_blob(&Blob::new_with_str_sequence(parts).ok()?).ok()?);
+    link.set_download(name);
+    link.click();
+    Some(())
+}
+
+/// A file input that looks like a button.
+#[component]
+pub fn Chooser(label: &'static str, accept: &'static str, chosen: impl Fn(Vec<File>) + 'static) -> impl IntoView {
+    let changed = move |event| {
+        let input: HtmlInputElement = event_target(&event);
+        let files = input.files().map(|list| (0..list.length()).filter_map(|at| list.get(at)).collect());
+        // Or choosing the same file again would go unnoticed.
+        input.set_value("");
+        chosen(files.unwrap_or_default());
+    };
+    view! { <label class="button">{label}<input type="file" class="unseen" accept=accept multiple on:change=changed /></label> }
+}

@@ -1,0 +1,191 @@
+//! Every stored test: search, name, tag, duplicate, delete, files and backups.
+
+use crate::backend::{Backend, Done, ask, backend};
+use crate::files::{self, Chooser, MAX_BACKUP_BYTES};
+use crate::widgets::{Button, Field, icon, split_tags};
+use js_sys::{Array, Date};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use reenact_model::json::MAX_FILE_BYTES;
+use reenact_model::library::Summary;
+use reenact_model::message::{BackupPart, Listing, Request, Restored};
+use reenact_model::text::count;
+use reenact_model::{Error, Test};
+use serde::Deserialize;
+use web_sys::File;
+
+const PAGE: usize = 50;
+/// How much of a backup goes into one message.
+const BATCH_BYTES: usize = 4 * 1024 * 1024;
+
+fn report(backend: Backend, summary: String, problems: Vec<String>) {
+    match problems.len() {
+        0 => backend.say(summary, None),
+        1..=3 => backend.complain(format!("{summary} {}", problems.join(" "))),
+        more => backend.complain(format!("{summary} {} And {} more.", problems[..3].join(" "), more - 3)),
+    }
+}
+
+async fn open_files(backend: Backend, chosen: Vec<File>) -> bool {
+    let mut problems = Vec::new();
+    for file in &chosen {
+        let load =
+            async { ask::<Done>(&Request::Load { test: files::read(file, MAX_FILE_BYTES).await?.into() }).await };
+        problems.extend(load.await.err().map(|error| format!("{}: {error}", file.name())));
+    }
+    let opened = chosen.len() - problems.len();
+    report(backend, format!("Opened {}.", count(opened, "test")), problems);
+    opened > 0
+}
+
+async fn back_up(backend: Backend) -> Result<(), Error> {
+    let (parts, mut problems, mut lines, mut after) = (Array::new(), Vec::new(), 0, None);
+    loop {
+        let part: BackupPart = ask(&Request::Backup { after }).await?;
+        lines += part.text.lines().count();
+        parts.push(&part.text.into());
+        problems.extend(part.problems);
+        after = part.next;
+        if after.is_none() {
+            break;
+        }
+    }
+    let day: String = String::from(Date::new_0().to_iso_string()).chars().take(10).collect();
+    files::save(&format!("reenact-backup-{day}.jsonl"), &parts);
+    report(backend, format!("Backed up the settings and {}.", count(lines.saturating_sub(1), "test")), problems);
+    Ok(())
+}
+
+async fn restore(backend: Backend, chosen: Vec<File>) -> Result<(), Error> {
+    let (mut added, mut kept, mut problems) = (0, 0, Vec::new());
+    for file in chosen {
+        let text = files::read(&file, MAX_BACKUP_BYTES).await?;
+        let (mut lines, mut before) = (text.lines().peekable(), 0);
+        while lines.peek().is_some() {
+            let mut size = 0;
+            let mut batch = Vec::new();
+            while let Some(line) = lines.next_if(|_| size < BATCH_BYTES) {
+                size += line.len() + 1;
+                batch.push(line);
+            }
+            let restored: Restored = ask(&Request::Restore { text: batch.join("\n") }).await?;
+            (added, kept) = (added + restored.added, kept + restored.kept);
+            problems
+                .extend(restored.problems.iter().map(|(line, problem)| format!("Line {}: {problem}", before + line)));
+            before += batch.len();
+        }
+    }
+    report(backend, format!("Restored {}; {kept} already here.", count(added, "test")), problems);
+    Ok(())
+}
+
+fn in_background(backend: Backend, work: impl Future<Output = Result<(), Error>> + 'static) {
+    spawn_local(async move { work.await.unwrap_or_else(|error| backend.complain(error.message)) });
+}
+
+#[component]
+fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
+    #[derive(Deserialize)]
+    struct Read {
+        test: Test,
+    }
+    #[derive(Deserialize)]
+    struct Deleted {
+        undoable: bool,
+    }
+    let backend = backend();
+    let (id, title) = (StoredValue::new(test.id.clone()), StoredValue::new(test.title.clone()));
+    let is_current = backend.current(move |current| id.with_value(|id| current.details.id == *id));
+    let (naming, new_title, new_tags) =
+        (RwSignal::new(false), RwSignal::new(test.title.clone()), RwSignal::new(test.tags.join(", ")));
+    let label = move || {
+        naming.set(false);
+        backend.send(Request::Label { id: id.get_value(), title: new_title.get(), tags: split_tags(&new_tags.get()) });
+    };
+    let save = move || {
+        backend.request(Request::Read { id: Some(id.get_value()) }, |Read { test }| {
+            _ = files::save(&test.file_name(), &Array::of1(&test.to_file().into()))
+        });
+    };
+    let delete = move || {
+        let (id, title) = (id.get_value(), title.get_value());
+        backend.request(Request::Delete { id: id.clone() }, move |Deleted { undoable }| {
+            backend.say(format!("Deleted \"{title}\"."), undoable.then_some(Request::Undelete { id }));
+        });
+    };
+    let day = String::from(
+        Date::new(&test.updated.into()).to_locale_date_string("default", &wasm_bindgen::JsValue::UNDEFINED),
+    );
+    let about = move |verb: &str| format!("{verb} {}", title.get_value());
+    let facts = match test.problem.clone() {
+        Some(problem) => view! { <span class="warning">{problem}</span> }.into_any(),
+        None => view! {
+            <span class="hint">{format!("{} · {} · {day}", count(test.steps, "step"), test.test_type.name())}</span>
+            <span class="tags">{test.tags.into_iter().map(|tag| view! { <span>{tag}</span> }).collect_view()}</span>
+        }
+        .into_any(),
+    };
+    view! {
+        <li class:current=move || is_current.get() == Some(true)>
+            <button type="button" class="open" on:click=move |_| backend.request(Request::Open { id: id.get_value() }, move |_: Done| _ = opened.try_run(()))>
+                <strong>{test.title}</strong>
+                {facts}
+            </button>
+            {test.problem.is_none().then(|| view! {
+                <Button label=about("Name and tag") icon=icon::PENCIL class="bare" act=move || naming.update(|naming| *naming = !*naming) />
+                <Button label=about("Duplicate") icon=icon::COPY class="bare" act=move || backend.send(Request::Duplicate { id: id.get_value() }) />
+                <Button label=about("Save as a file:") icon=icon::SAVE class="bare" act=save />
+            })}
+            <Button label=about("Delete") icon=icon::BIN class="bare" act=delete />
+            {move || naming.get().then(|| view! {
+                <div class="form">
+                    <Field label="Title" value=new_title commit=move |text| new_title.set(text) />
+                    <Field label="Tags" hint="separated by commas" value=new_tags commit=move |text| new_tags.set(text) />
+                    <div class="buttons"><Button label="Save" class="primary" act=label /></div>
+                </div>
+            })}
+        </li>
+    }
+}
+
+#[component]
+pub fn Library(#[prop(into)] opened: Callback<()>) -> impl IntoView {
+    let backend = backend();
+    let (query, limit) = (RwSignal::new(String::new()), RwSignal::new(PAGE));
+    let listing =
+        backend.live::<Listing>(move || Some(Request::Library { query: query.get(), limit: Some(limit.get()) }));
+    let total = Memo::new(move |_| listing.with(|listing| listing.as_ref().map(|listing| listing.total)));
+    let tests = move || listing.get().unwrap_or_default().tests;
+    let open = move |chosen| {
+        spawn_local(async move {
+            if open_files(backend, chosen).await {
+                opened.try_run(());
+            }
+        });
+    };
+    let footer = move || match total.get()? {
+        0 if query.with(String::is_empty) => {
+            Some(view! { <p class="hint">"No tests yet. Every recording is saved here as you make it."</p> }.into_any())
+        }
+        0 => Some(view! { <p class="hint">"No test matches. Try fewer words."</p> }.into_any()),
+        total if total > limit.get() => Some(
+            view! { <Button label=format!("Show more of {total}") act=move || limit.update(|limit| *limit += PAGE) /> }
+                .into_any(),
+        ),
+        _ => None,
+    };
+    view! {
+        <section class="library" aria-label="Library">
+            <input type="search" aria-label="Search tests" placeholder="Search titles, tags, types and sites" on:input=move |event| query.set(event_target_value(&event)) />
+            <div class="buttons">
+                <Chooser label="Open file" accept=".json" chosen=open />
+                <Button label="Back up" act=move || in_background(backend, back_up(backend)) />
+                <Chooser label="Restore" accept=".jsonl" chosen=move |chosen| in_background(backend, restore(backend, chosen)) />
+            </div>
+            <ul aria-label="Tests">
+                <For each=tests key=|test| (test.id.clone(), test.updated.to_bits()) children=move |test| view! { <Entry test opened /> } />
+            </ul>
+            {footer}
+        </section>
+    }
+}

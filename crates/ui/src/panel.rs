@@ -1,0 +1,60 @@
+//! The side panel: the editor, and the library.
+
+use crate::backend::backend;
+use crate::details::DetailsForm;
+use crate::export::Script;
+use crate::library::Library;
+use crate::popup::Welcome;
+use crate::replay::{Outcome, Questionnaire};
+use crate::steps::StepList;
+use crate::transport::Transport;
+use crate::widgets::{Masthead, Messages};
+use leptos::prelude::*;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Steps,
+    Details,
+    Export,
+    Library,
+}
+
+#[component]
+pub fn Panel() -> impl IntoView {
+    let backend = backend();
+    let section = RwSignal::new(Section::Steps);
+    let (id, title) = (
+        backend.current(|current| current.details.id.clone()),
+        backend.current(|current| current.details.title.clone()),
+    );
+    // Another test starts with nothing selected; the library does not care which test is open.
+    let shown = Memo::new(move |_| (section.get(), id.get().filter(|_| section.get() != Section::Library)));
+    let link = move |(to, label): (Section, &'static str)| {
+        view! { <button type="button" aria-current=move || (section.get() == to).then_some("page") on:click=move |_| section.set(to)>{label}</button> }
+    };
+    let content = move || match shown.get() {
+        (Section::Library, _) => view! { <Library opened=move || section.set(Section::Steps) /> }.into_any(),
+        (_, None) => Welcome().into_any(),
+        (Section::Steps, _) => StepList().into_any(),
+        (Section::Details, _) => DetailsForm().into_any(),
+        (Section::Export, _) => Script().into_any(),
+    };
+    let sections = [
+        (Section::Steps, "Steps"),
+        (Section::Details, "Details"),
+        (Section::Export, "Export"),
+        (Section::Library, "Library"),
+    ];
+    view! {
+        <Masthead>{()}</Masthead>
+        <main>
+            <Transport stepwise=true />
+            <Questionnaire />
+            <Outcome />
+            {move || title.get().map(|title| view! { <div class="heading"><h2>{title}</h2></div> })}
+            <nav class="sections" aria-label="Sections">{sections.map(link)}</nav>
+            {content}
+            <Messages />
+        </main>
+    }
+}

@@ -1,0 +1,144 @@
+//! Starting a replay, with the questions that some need first, and showing how it went.
+
+use crate::backend::{Backend, backend};
+use crate::widgets::{Button, Field, Icon, icon};
+use leptos::prelude::*;
+use reenact_model::message::{Request, RunSummary};
+use reenact_model::run::{Run, RunOptions, Status};
+use reenact_model::step::Scalar;
+use reenact_model::text::count;
+use serde::Deserialize;
+
+const SLOW_MS: u32 = 700;
+
+#[derive(Clone, Copy)]
+pub struct Launcher {
+    backend: Backend,
+    /// A replay that waits for answers, and whether recording goes on where it ends.
+    waiting: RwSignal<Option<(RunOptions, bool)>>,
+    questions: Memo<Option<Questions>>,
+    pub slow: RwSignal<bool>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct Questions {
+    missing: Vec<(String, bool)>,
+    /// The site that the test logs in to.
+    site: Option<String>,
+}
+
+pub fn launcher() -> Launcher {
+    expect_context()
+}
+
+impl Launcher {
+    pub fn new() -> Self {
+        let backend = backend();
+        let questions = backend.current(|current| Questions {
+            missing: current.missing.clone(),
+            site: current.details.base_url.clone().filter(|_| current.logs_in),
+        });
+        Self { backend, waiting: RwSignal::new(None), questions, slow: RwSignal::new(false) }
+    }
+
+    pub fn launch(self, options: RunOptions, then_record: bool) {
+        let questions = self.questions.get_untracked().unwrap_or_default();
+        if questions.missing.is_empty() && (questions.site.is_none() || options.from.is_some_and(|from| from > 0)) {
+            self.start(options, then_record);
+        } else {
+            self.waiting.set(Some((options, then_record)));
+        }
+    }
+
+    fn start(self, mut options: RunOptions, then_record: bool) {
+        #[derive(Deserialize)]
+        struct Reply {
+            run: Run,
+        }
+        self.waiting.set(None);
+        options.slow_ms = self.slow.get_untracked().then_some(SLOW_MS);
+        let at = options.to.map(|last| last + 1);
+        self.backend.request(Request::Replay { test: None, options }, move |Reply { run }| {
+            if then_record && run.status == Status::Passed {
+                self.backend.send(Request::Record { tab_id: None, locators: None, at });
+            }
+        });
+    }
+}
+
+#[component]
+pub fn Questionnaire() -> impl IntoView {
+    let launcher = launcher();
+    let asking = Memo::new(move |_| launcher.waiting.with(Option::is_some) && !launcher.backend.is_busy());
+    let go = move |clear_session| {
+        if let Some((options, then_record)) = launcher.waiting.get_untracked() {
+            launcher.start(RunOptions { clear_session, ..options }, then_record);
+        }
+    };
+    let field = move |(name, secret): (String, bool)| {
+        let label = name.clone();
+        let answer = move |value: String| {
+            launcher.waiting.update(|waiting| {
+                waiting
+                    .iter_mut()
+                    .for_each(|(options, _)| _ = options.variables.insert(name.clone(), Scalar::Text(value.clone())))
+            });
+        };
+        view! { <Field label value=String::new() kind=if secret { "password" } else { "text" } commit=answer /> }
+    };
+    let card = move |Questions { missing, site }| {
+        view! {
+            <section class="card" aria-label="Before the replay">
+                {(!missing.is_empty()).then(|| view! { <p>"This test needs values. Secrets are kept only until the browser closes."</p> })}
+                {missing.into_iter().map(field).collect_view()}
+                {site.clone().map(|site| view! {
+                    <p>"This test logs in. To start logged out, Reenact can clear the cookies and storage of "<strong>{site}</strong>"."</p>
+                })}
+                <div class="buttons">
+                    {site.is_some().then(|| view! { <Button label="Clear session and replay" class="primary" act=move || go(true) /> })}
+                    <Button label=if site.is_some() { "Replay as it is" } else { "Start" } act=move || go(false) />
+                    <Button label="Cancel" class="link" act=move || launcher.waiting.set(None) />
+                </div>
+            </section>
+        }
+    };
+    move || launcher.questions.get().filter(|_| asking.get()).map(card)
+}
+
+#[component]
+fn Screenshot() -> impl IntoView {
+    #[derive(Deserialize, PartialEq)]
+    struct Reply {
+        screenshot: Option<String>,
+    }
+    let reply = backend().live::<Reply>(|| Some(Request::Screenshot));
+    let source = move || reply.with(|reply| reply.as_ref()?.screenshot.clone());
+    view! {
+        <details>
+            <summary>"The page when it failed"</summary>
+            <img class="screenshot" src=source alt="The page when the step failed" />
+            <a href=source download="failure.jpg">"Save the screenshot"</a>
+        </details>
+    }
+}
+
+#[component]
+pub fn Outcome() -> impl IntoView {
+    let ended = backend()
+        .current(|current| current.run.clone().filter(|run| matches!(run.status, Status::Passed | Status::Failed)));
+    let show = |RunSummary { passed, healed, error, has_screenshot, .. }| match error {
+        Some(error) => view! {
+            <section class="outcome failed" role="alert">
+                <p><Icon shape=icon::CLOSE /><span>{error.message}</span></p>
+                {has_screenshot.then(Screenshot)}
+            </section>
+        }
+        .into_any(),
+        None => {
+            let heals = if healed > 0 { format!(", {healed} healed") } else { String::new() };
+            let text = format!("Passed: {}{heals}.", count(passed, "step"));
+            view! { <section class="outcome passed" role="status"><p><Icon shape=icon::TICK /><span>{text}</span></p></section> }.into_any()
+        }
+    };
+    move || ended.get().flatten().map(show)
+}

@@ -1,0 +1,130 @@
+//! Everything that can be done to one step.
+
+use super::fields::fields;
+use super::locators::Locators;
+use crate::backend::{Done, backend};
+use crate::replay::launcher;
+use crate::widgets::{Button, Field, icon};
+use leptos::prelude::*;
+use reenact_model::Step;
+use reenact_model::edit::Edit;
+use reenact_model::message::Request;
+use reenact_model::run::RunOptions;
+use reenact_model::variable::{self, Part};
+use serde::Deserialize;
+
+/// The step being edited, and the way to change it.
+#[derive(Clone, Copy)]
+pub struct Draft {
+    pub at: usize,
+    pub step: Memo<Option<Step>>,
+    backend: crate::backend::Backend,
+}
+
+impl Draft {
+    pub fn change(self, apply: impl FnOnce(&mut Step)) {
+        if let Some(mut step) = self.step.try_get_untracked().flatten() {
+            apply(&mut step);
+            self.backend.edit(Edit::Replace { at: self.at, step: Box::new(step) });
+        }
+    }
+}
+
+#[component]
+fn Extractor(at: usize) -> impl IntoView {
+    let (backend, name) = (backend(), RwSignal::new(String::new()));
+    let extract =
+        move |secret| move || backend.send(Request::Extract { at, name: name.get().trim().to_owned(), secret });
+    view! {
+        <div class="toolbar">
+            <Field label="Name for this value" hint="USERNAME" value=name commit=move |text| name.set(text) />
+            <Button label="Make variable" act=extract(false) />
+            <Button label="Make secret" act=extract(true) />
+        </div>
+    }
+}
+
+/// An assertion that a file lists apart from its steps becomes a step, so that it can be edited like one.
+#[component]
+fn ClosingAssertions() -> impl IntoView {
+    let backend = backend();
+    let current = backend.current(|current| (current.details.clone(), current.steps));
+    let convert = move || {
+        let Some((mut details, end)) = current.get() else { return };
+        let insert = |(at, assertion): (usize, reenact_model::test::Assertion)| Edit::Insert {
+            at,
+            step: Box::new(assertion.as_step()),
+        };
+        let mut edits: Vec<Edit> = (end..).zip(std::mem::take(&mut details.assertions)).map(insert).collect();
+        edits.push(Edit::Details { details: Box::new(details) });
+        backend.edit(Edit::Group { edits });
+    };
+    view! {
+        <p class="hint">"This is one of the file's closing assertions."</p>
+        <div class="buttons"><Button label="Turn them into steps to edit them" act=convert /></div>
+    }
+}
+
+#[component]
+pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
+    #[derive(Deserialize, PartialEq)]
+    struct Reply {
+        step: Step,
+    }
+    let (backend, launcher) = (backend(), launcher());
+    let reply = backend.live::<Reply>(move || Some(Request::Step { at }));
+    let step = Memo::new(move |_| reply.with(|reply| reply.as_ref().map(|reply| reply.step.clone())));
+    let draft = Draft { at, step, backend };
+    let steps = backend.current(|current| current.steps);
+    let is_step = Memo::new(move |_| at < steps.get().unwrap_or(0));
+    // Drawn again only for another kind of step, so that a field keeps the focus while its neighbour is saved.
+    let kind = Memo::new(move |_| step.with(|step| step.as_ref().map(|step| std::mem::discriminant(&step.action))));
+    let has_element = Memo::new(move |_| step.with(|step| step.as_ref().is_some_and(|step| step.element().is_some())));
+    let has_plain_value = Memo::new(move |_| {
+        step.get().is_some_and(|mut step| matches!(step.templates_mut().as_slice(), [only] if matches!(variable::parts(only).as_slice(), [Part::Text(_)])))
+    });
+    let is_disabled = Memo::new(move |_| step.with(|step| step.as_ref().is_some_and(|step| step.disabled)));
+    let busy = Signal::derive(move || backend.is_busy());
+    let move_to = move |to: usize| {
+        backend
+            .request(Request::Edit { edit: Edit::Move { from: at, to } }, move |_: Done| _ = select.try_run(Some(to)))
+    };
+    let delete = move || {
+        backend.request(Request::Edit { edit: Edit::Delete { at } }, move |_: Done| {
+            select.try_run(None);
+            backend.say(format!("Deleted step {}.", at + 1), Some(Request::Undo));
+        });
+    };
+    let up_to = move || RunOptions { to: Some(at), ..RunOptions::default() };
+    let record = move || {
+        select.run(None);
+        backend.send(Request::Record { tab_id: None, locators: None, at: Some(at + 1) });
+    };
+    let editor = move || {
+        view! {
+            {move || kind.get().map(|_| fields(draft))}
+            {move || has_plain_value.get().then(|| view! { <Extractor at /> })}
+            {move || has_element.get().then(|| view! { <Locators draft /> })}
+            <div class="buttons">
+                <Button label="Run to here" disabled=busy act=move || launcher.launch(up_to(), false) />
+                <Button label="Run from here" disabled=busy act=move || launcher.launch(RunOptions { from: Some(at), ..RunOptions::default() }, false) />
+                <Button label="Run to here and record" disabled=busy act=move || launcher.launch(up_to(), true) />
+                <Button label="Record from here" disabled=busy act=record />
+            </div>
+            <div class="buttons">
+                <Button label="Move up" icon=icon::UP class="bare" disabled=at == 0 act=move || move_to(at.saturating_sub(1)) />
+                <Button label="Move down" icon=icon::DOWN class="bare" disabled=Signal::derive(move || Some(at + 1) == steps.get()) act=move || move_to(at + 1) />
+                <span class="spacer" />
+                <button type="button" on:click=move |_| draft.change(|step| step.disabled = !step.disabled)>
+                    {move || if is_disabled.get() { "Enable" } else { "Disable" }}
+                </button>
+                <Button label="Delete" icon=icon::BIN class="danger" act=delete />
+            </div>
+        }
+    };
+    view! {
+        <div class="editor form" role="group" aria-label=format!("Step {}", at + 1)>
+            {move || if is_step.get() { editor().into_any() } else { ClosingAssertions().into_any() }}
+        </div>
+    }
+}

@@ -1,0 +1,171 @@
+//! The form fields of each kind of step.
+
+use super::editor::Draft;
+use crate::widgets::{Field, choice};
+use leptos::prelude::*;
+use reenact_model::Action;
+use reenact_model::step::{AssertionType, Button, Choice, Scalar, Typing};
+
+pub const ASSERTIONS: [(AssertionType, &str); 10] = [
+    (AssertionType::Contains, "its text contains"),
+    (AssertionType::Equals, "its text is"),
+    (AssertionType::Value, "its value is"),
+    (AssertionType::Visible, "it is visible"),
+    (AssertionType::Hidden, "it is hidden"),
+    (AssertionType::Checked, "it is checked"),
+    (AssertionType::Enabled, "it is enabled"),
+    (AssertionType::Count, "the number of its like is"),
+    (AssertionType::Url, "the page's address is"),
+    (AssertionType::Title, "the page's title is"),
+];
+
+/// A field bound to one part of the step's action: `$read` gives its value, and `$write` takes `$new`.
+macro_rules! bound {
+    ($draft:ident, $pattern:pat => $read:expr, $new:ident => $write:expr) => {
+        (
+            move || {
+                $draft.step.with(|step| {
+                    step.as_ref().and_then(|step| if let $pattern = &step.action { Some($read) } else { None })
+                })
+            },
+            move |$new| {
+                $draft.change(|step| {
+                    if let $pattern = &mut step.action {
+                        $write
+                    }
+                })
+            },
+        )
+    };
+}
+
+fn text(
+    label: &'static str,
+    (read, write): (impl Fn() -> Option<String> + Send + Sync + 'static, impl Fn(String) + Send + Sync + 'static),
+) -> AnyView {
+    view! { <Field label value=Signal::derive(move || read().unwrap_or_default()) commit=write /> }.into_any()
+}
+
+fn number(
+    label: &'static str,
+    (read, write): (impl Fn() -> Option<i64> + Send + Sync + 'static, impl Fn(i64) + Send + Sync + 'static),
+) -> AnyView {
+    let value = Signal::derive(move || read().unwrap_or_default().to_string());
+    view! { <Field label kind="number" value commit=move |text: String| text.parse().into_iter().for_each(&write) /> }
+        .into_any()
+}
+
+fn pick<T: Copy + PartialEq + Send + Sync + 'static>(
+    label: &'static str,
+    options: &[(T, &'static str)],
+    (read, write): (impl Fn() -> Option<T> + Send + Sync + 'static, impl Fn(T) + Send + Sync + 'static),
+) -> AnyView {
+    let first = options[0].0;
+    choice(label, options.to_vec(), move || read().unwrap_or(first), write)
+}
+
+pub fn fields(draft: Draft) -> Vec<AnyView> {
+    let Some(step) = draft.step.get_untracked() else { return Vec::new() };
+    let buttons = [(Button::Left, "left"), (Button::Middle, "middle"), (Button::Right, "right")];
+    let typings = [
+        (Typing::Fill, "replaces the content"),
+        (Typing::Keys, "replaces it, key by key"),
+        (Typing::Caret, "goes where the caret is"),
+    ];
+    match step.action {
+        Action::Navigate => {
+            let read = move || draft.step.get()?.path;
+            vec![text("Address", (read, move |address| draft.change(|step| step.path = Some(address))))]
+        }
+        Action::Click(_) => vec![
+            pick("Button", &buttons, bound!(draft, Action::Click(click) => click.button, new => click.button = new)),
+            pick(
+                "Clicks",
+                &[(1, "one"), (2, "two"), (3, "three")],
+                bound!(draft, Action::Click(click) => click.count, new => click.count = new),
+            ),
+        ],
+        Action::Input { .. } => vec![
+            text("Text", bound!(draft, Action::Input { value, .. } => value.clone(), new => *value = new)),
+            pick("The text", &typings, bound!(draft, Action::Input { typing, .. } => *typing, new => *typing = new)),
+        ],
+        Action::Select { value: Choice::One(_) } => {
+            vec![text(
+                "Option",
+                bound!(draft, Action::Select { value: Choice::One(value) } => value.clone(), new => *value = new),
+            )]
+        }
+        Action::Select { .. } => {
+            let lines =
+                |text: String| Choice::Many(text.lines().map(str::to_owned).filter(|line| !line.is_empty()).collect());
+            vec![text(
+                "Options, one on each line",
+                bound!(draft, Action::Select { value } => value.items().join("\n") + "\n", new => *value = lines(new)),
+            )]
+        }
+        Action::Check { .. } => {
+            vec![pick(
+                "Leave it",
+                &[(true, "checked"), (false, "unchecked")],
+                bound!(draft, Action::Check { value } => *value, new => *value = new),
+            )]
+        }
+        Action::Press { .. } => {
+            vec![text("Key", bound!(draft, Action::Press { value } => value.clone(), new => *value = new))]
+        }
+        Action::Scroll { .. } => {
+            let pixels = |new: i64| i32::try_from(new).unwrap_or(i32::MAX);
+            vec![
+                number(
+                    "From the left",
+                    bound!(draft, Action::Scroll { x, .. } => i64::from(*x), new => *x = pixels(new)),
+                ),
+                number(
+                    "From the top",
+                    bound!(draft, Action::Scroll { y, .. } => i64::from(*y), new => *y = pixels(new)),
+                ),
+            ]
+        }
+        Action::Dialog { .. } => {
+            let answer = |new: String| Some(new).filter(|new| !new.is_empty());
+            vec![
+                pick(
+                    "Answer",
+                    &[(true, "OK"), (false, "Cancel")],
+                    bound!(draft, Action::Dialog { accept, .. } => *accept, new => *accept = new),
+                ),
+                text(
+                    "Text for a prompt",
+                    bound!(draft, Action::Dialog { value, .. } => value.clone().unwrap_or_default(), new => *value = answer(new)),
+                ),
+            ]
+        }
+        Action::Wait { ms: Some(_) } => {
+            let clamped = |new: i64| u32::try_from(new.max(0)).unwrap_or(u32::MAX);
+            vec![number(
+                "Milliseconds",
+                bound!(draft, Action::Wait { ms: Some(ms) } => i64::from(*ms), new => *ms = clamped(new)),
+            )]
+        }
+        Action::Assert(_) => vec![
+            pick(
+                "Check that",
+                &ASSERTIONS,
+                bound!(draft, Action::Assert(check) => check.kind, new => {
+                    check.kind = new;
+                    check.expected.get_or_insert(Scalar::Text(String::new()));
+                }),
+            ),
+            text(
+                "Expected",
+                bound!(draft, Action::Assert(check) => check.text(), new => check.expected = Some(Scalar::Text(new))),
+            ),
+        ],
+        Action::Back | Action::Forward | Action::Reload | Action::Hover | Action::Wait { ms: None } => Vec::new(),
+        Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Upload { .. }
+        | Action::Tab { .. }
+        | Action::Unsupported { .. } => Vec::new(),
+    }
+}

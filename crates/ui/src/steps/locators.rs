@@ -1,0 +1,57 @@
+//! Choosing among a step's locators, seeing its element, and picking another.
+
+use super::editor::Draft;
+use super::insert::Picker;
+use crate::backend::backend;
+use crate::widgets::{Button, Field, icon};
+use leptos::prelude::*;
+use reenact_model::locator::{Element, Locator};
+use reenact_model::message::Request;
+use reenact_model::sentence;
+
+#[component]
+pub fn Locators(draft: Draft) -> impl IntoView {
+    let (backend, picker) = (backend(), expect_context::<Picker>());
+    let element = Memo::new(move |_| draft.step.with(|step| step.as_ref()?.element()).unwrap_or_default());
+    let highlight =
+        move |element: Element| backend.send(Request::Highlight { tab_id: None, element: Box::new(element) });
+    let option = move |(at, locator): (usize, Locator)| {
+        let prefer = move |_| {
+            draft.change(|step| step.target.iter_mut().for_each(|target| target.locators[..=at].rotate_right(1)))
+        };
+        let alone = locator.clone();
+        let show = move || {
+            let mut element = element.get_untracked();
+            (element.target.locators, element.target.fingerprint) = (vec![alone.clone()], None);
+            highlight(element);
+        };
+        let text = sentence::locator(&locator);
+        view! {
+            <div class="locator">
+                <label>
+                    <input type="radio" name="locator" prop:checked=at == 0 on:change=prefer />
+                    <code>{text.clone()}</code>
+                    {locator.is_fragile().then(|| view! { <span class="tag">"fragile"</span> })}
+                </label>
+                <Button label=format!("Show {text}") icon=icon::TARGET class="bare" act=show />
+            </div>
+        }
+    };
+    let list = move || match element.get() {
+        Element { path, target } if target.locators.is_empty() => {
+            view! { <Field label="XPath" value=path commit=move |path| draft.change(|step| step.path = Some(path)) /> }
+                .into_any()
+        }
+        Element { target, .. } => target.locators.into_iter().enumerate().map(option).collect_view().into_any(),
+    };
+    view! {
+        <fieldset>
+            <legend>"Find it by"</legend>
+            {list}
+            <div class="buttons">
+                <Button label="Highlight" icon=icon::TARGET act=move || highlight(element.get()) />
+                <Button label="Pick again" act=move || picker.pick(move |picked| draft.change(|step| step.set_element(picked.element))) />
+            </div>
+        </fieldset>
+    }
+}

@@ -1,0 +1,228 @@
+//! The list of steps: a digest for the popup, and the editable one for the side panel.
+
+mod editor;
+mod fields;
+mod insert;
+mod locators;
+
+use crate::backend::{Backend, Done, backend};
+use crate::replay::launcher;
+use crate::widgets::{Button, Field, Icon, Switch, icon, sentence};
+use editor::StepEditor;
+use insert::{Inserter, PickBanner, Picker};
+use leptos::html::Li;
+use leptos::prelude::*;
+use reenact_model::edit::Edit;
+use reenact_model::message::{Request, Row, Rows, State};
+use reenact_model::run::Status;
+use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
+
+/// How many rows are in the document at a time, however long the test is.
+const PAGE: usize = 100;
+
+/// One page of rows, which turns by itself to where the recording or replay is.
+#[derive(Clone, Copy)]
+struct Pager {
+    offset: RwSignal<usize>,
+    rows: RwSignal<Option<Rows>>,
+    /// The step where things are happening.
+    live: Memo<Option<usize>>,
+    total: Memo<Option<usize>>,
+}
+
+impl Pager {
+    fn new(backend: Backend) -> Self {
+        let offset = RwSignal::new(0);
+        let live = backend.current(|current| {
+            current.cursor.map(|cursor| cursor.saturating_sub(1)).or(current.run.as_ref().and_then(|run| run.at))
+        });
+        let live = Memo::new(move |_| live.get().flatten());
+        let total = backend.current(|current| current.steps + current.details.assertions.len());
+        let rows = backend.live(move || Some(Request::Steps { offset: Some(offset.get()), limit: PAGE }));
+        let pager = Self { offset, rows, live, total };
+        Effect::new(move || live.get().into_iter().for_each(|at| pager.turn_to(at)));
+        Effect::new(move || {
+            total
+                .get()
+                .filter(|total| offset.get_untracked() >= *total)
+                .into_iter()
+                .for_each(|total| pager.turn_to(total))
+        });
+        pager
+    }
+
+    fn turn_to(self, at: usize) {
+        let last = self.total.get_untracked().unwrap_or(0).saturating_sub(1);
+        self.offset.set(at.min(last) / PAGE * PAGE);
+    }
+
+    fn numbers(self) -> Vec<usize> {
+        self.rows.with(|rows| rows.iter().flat_map(|rows| &rows.rows).map(|row| row.at).collect())
+    }
+
+    fn row(self, at: usize) -> Memo<Row> {
+        Memo::new(move |_| self.rows.with(|rows| rows.as_ref()?.rows.get(at % PAGE).cloned()).unwrap_or_default())
+    }
+
+    /// A list item that scrolls into view when things happen at its step.
+    fn item(self, at: usize) -> NodeRef<Li> {
+        let item = NodeRef::<Li>::new();
+        Effect::new(move || {
+            if let Some(item) = item.get().filter(|_| self.live.get() == Some(at)) {
+                let nearest = ScrollIntoViewOptions::new();
+                nearest.set_block(ScrollLogicalPosition::Nearest);
+                item.scroll_into_view_with_scroll_into_view_options(&nearest);
+            }
+        });
+        item
+    }
+
+    fn controls(self) -> impl IntoView {
+        let total = move || self.total.get().unwrap_or(0);
+        let is_long = Memo::new(move |_| total() > PAGE);
+        let range =
+            move || format!("{} to {} of {}", self.offset.get() + 1, (self.offset.get() + PAGE).min(total()), total());
+        let go = move |text: String| {
+            text.trim().parse::<usize>().into_iter().for_each(|number| self.turn_to(number.saturating_sub(1)))
+        };
+        move || {
+            is_long.get().then(|| view! {
+                <div class="toolbar pager">
+                    <Button label="Earlier steps" icon=icon::LEFT class="bare" act=move || self.turn_to(self.offset.get().saturating_sub(1)) />
+                    <span>{range}</span>
+                    <Button label="Later steps" icon=icon::RIGHT class="bare" act=move || self.turn_to(self.offset.get() + PAGE) />
+                    <Field label="Go to step" kind="number" value=String::new() commit=go />
+                </div>
+            })
+        }
+    }
+}
+
+fn status_of(row: &Row) -> Status {
+    row.result.as_ref().map(|result| result.status).unwrap_or_default()
+}
+
+fn row_class(row: &Row) -> String {
+    let status = match status_of(row) {
+        Status::Running | Status::Held => "running",
+        Status::Failed => "failed",
+        Status::Passed => "passed",
+        Status::Pending | Status::Skipped => "",
+    };
+    format!("{status} {}", if row.disabled { "disabled" } else { "" })
+}
+
+fn summary(row: Row) -> impl IntoView {
+    let mark = match status_of(&row) {
+        Status::Passed => Some((icon::TICK, "passed")),
+        Status::Failed => Some((icon::CLOSE, "failed")),
+        Status::Running => Some((icon::PLAY, "playing")),
+        Status::Held => Some((icon::PAUSE, "next")),
+        Status::Pending | Status::Skipped => None,
+    };
+    view! {
+        <span class="number">{row.at + 1}</span>
+        <span class="sentence">
+            {sentence(row.sentence)}
+            {row.disabled.then(|| view! { <span class="unseen">" (disabled)"</span> })}
+            {row.warning.map(|warning| view! { <span class="warning">{warning}</span> })}
+        </span>
+        {mark.map(|(shape, label)| view! { <span class="mark" role="img" aria-label=label><Icon shape /></span> })}
+    }
+}
+
+fn heal(row: Memo<Row>) -> impl IntoView {
+    let backend = backend();
+    move || {
+        let Row { at, result, .. } = row.get();
+        result?.healed.map(|heal| {
+            view! {
+                <div class="heal">
+                    <dl>
+                        <dt>"Before"</dt><dd><del>{heal.before}</del></dd>
+                        <dt>"After"</dt><dd>{heal.after}</dd>
+                    </dl>
+                    <Button label="Accept" disabled=Signal::derive(move || backend.is_busy()) act=move || backend.send(Request::AcceptHeal { at }) />
+                </div>
+            }
+        })
+    }
+}
+
+fn recording_hint() -> impl IntoView {
+    let state = backend().state;
+    move || match state.get() {
+        State::Recording => {
+            Some(view! { <p class="hint listening">"Go ahead and use the page. Each step appears here."</p> })
+        }
+        State::Paused => Some(view! { <p class="hint listening">"Nothing is recorded until you resume."</p> }),
+        State::Idle | State::Replaying => None,
+    }
+}
+
+#[component]
+pub fn StepDigest() -> impl IntoView {
+    let pager = Pager::new(backend());
+    let item = move |at| {
+        let row = pager.row(at);
+        view! { <li node_ref=pager.item(at) class=move || row.with(row_class)><div class="row">{move || summary(row.get())}</div>{heal(row)}</li> }
+    };
+    view! {
+        <ol class="steps" aria-label="Steps" tabindex="0"><For each=move || pager.numbers() key=|at| *at children=item /></ol>
+        {pager.controls()}
+        {recording_hint()}
+    }
+}
+
+#[component]
+pub fn StepList() -> impl IntoView {
+    let (backend, launcher) = (backend(), launcher());
+    let (pager, selected, dragged) =
+        (Pager::new(backend), RwSignal::new(None::<usize>), StoredValue::new(None::<usize>));
+    provide_context(Picker::new());
+    let (steps, cursor) = (backend.current(|current| current.steps), backend.current(|current| current.cursor));
+    let is_replaying = Signal::derive(move || backend.state.get() == State::Replaying);
+    let select = Callback::new(move |at: Option<usize>| {
+        selected.try_set(at);
+        at.into_iter().filter(|_| !pager.offset.is_disposed()).for_each(|at| pager.turn_to(at));
+    });
+    // While recording, where the recording is; else after the open step; else at the end.
+    let insert_at = Signal::derive(move || {
+        let end = steps.get().unwrap_or(0);
+        selected.get().map(|at| at + 1).or(cursor.get().flatten()).unwrap_or(end).min(end)
+    });
+    let item = move |at: usize| {
+        let (row, is_open) = (pager.row(at), Memo::new(move |_| selected.get() == Some(at) && !is_replaying.get()));
+        let dropped = move |_| {
+            if let Some(from) = dragged.try_update_value(Option::take).flatten().filter(|from| *from != at) {
+                backend.request(Request::Edit { edit: Edit::Move { from, to: at } }, move |_: Done| {
+                    _ = select.try_run(None)
+                });
+            }
+        };
+        view! {
+            <li node_ref=pager.item(at) class=move || row.with(row_class) on:dragover=|event| event.prevent_default() on:drop=dropped>
+                <button type="button" class="row" draggable="true" aria-expanded=move || is_open.get().to_string()
+                    on:dragstart=move |_| dragged.set_value(Some(at)) on:click=move |_| selected.set((!is_open.get()).then_some(at))>
+                    {move || summary(row.get())}
+                </button>
+                {heal(row)}
+                {move || is_open.get().then(|| view! { <StepEditor at select /> })}
+            </li>
+        }
+    };
+    let unable = move |able: Memo<Option<bool>>| Signal::derive(move || able.get() != Some(true) || is_replaying.get());
+    view! {
+        <div class="toolbar">
+            <Button label="Undo" icon=icon::UNDO class="bare" disabled=unable(backend.current(|current| current.can_undo)) act=move || backend.send(Request::Undo) />
+            <Button label="Redo" icon=icon::REDO class="bare" disabled=unable(backend.current(|current| current.can_redo)) act=move || backend.send(Request::Redo) />
+            <span class="spacer" />
+            <Switch label="Slow motion" on=launcher.slow commit=move |on| launcher.slow.set(on) />
+        </div>
+        <ol class="steps" aria-label="Steps"><For each=move || pager.numbers() key=|at| *at children=item /></ol>
+        {pager.controls()}
+        {recording_hint()}
+        <PickBanner />
+        <Inserter at=insert_at disabled=is_replaying select />
+    }
+}
