@@ -121,6 +121,7 @@ impl App {
             app.history = unpacked(&session, UNDO).unwrap_or_default();
             app.run = unpacked(&session, RUN);
             app.run.iter_mut().for_each(Run::interrupt);
+            reenact_chrome::debugger::detach_all().await;
         } else {
             // The tabs of a recording went with the browser. Its steps are in the library.
             _ = LOCAL.hide_from_content_scripts().await;

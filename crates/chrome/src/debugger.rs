@@ -20,6 +20,16 @@ pub fn detach(tab: i32) -> Pending<()> {
     run("debugger.detach", &[debuggee(tab)])
 }
 
+/// Detaches from every tab. An attachment outlives the worker that made it.
+pub async fn detach_all() {
+    let targets: Vec<Value> = call("debugger.getTargets", &[]).await.unwrap_or_default();
+    for tab in targets.iter().filter(|target| target["attached"] == true).filter_map(|target| target["tabId"].as_i64())
+    {
+        // It fails for a tab that someone else is attached to.
+        _ = detach(tab as i32).await;
+    }
+}
+
 pub fn send(tab: i32, method: &str, parameters: &Value) -> Pending<Value> {
     call("debugger.sendCommand", &[debuggee(tab), method.into(), to_js(parameters)])
 }

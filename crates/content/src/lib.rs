@@ -35,6 +35,9 @@ async fn answer(request: ToPage, to: Responder) {
         ToPage::Slot { token } => return to.send(&done(frames::own_slot(token))),
         ToPage::DescribeFrame { slot, ranking } => return to.send(&frames::describe(&slot, &ranking).await),
         ToPage::Seek(search) => return to.send(&play::seek(&search).await),
+        ToPage::Describe(ranking) => {
+            return to.send(&play::held().map(|held| locate::describe(&dom::Page::around(&held), &held, &ranking)));
+        }
         ToPage::WhichFrame(slots) => return to.send(&play::held().map(|held| frames::which(&held, &slots))),
         ToPage::Project { slot, point, check } => return to.send(&frames::project(&slot, point, check).await),
         ToPage::Landed => return to.send(&done(play::guard::landed())),

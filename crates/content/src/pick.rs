@@ -41,6 +41,7 @@ pub async fn pick(ranking: &Ranking) -> Option<Picked> {
     let listeners = Listeners::new(false, |event| {
         let pointed = || element_at(point_of(&event)).map(|element| element.operated());
         match event.type_().as_str() {
+            _ if !event.is_trusted() => return,
             // The page may need the pointer to show what is to be picked.
             "pointermove" => return pointed().iter().for_each(|element| highlight::flash(element, 3000, false)),
             "keydown" if field(&event, "key") != "Escape" => return,

@@ -88,6 +88,8 @@ pub enum ToPage {
     DescribeFrame { slot: Slot, ranking: Ranking },
     /// Find an element and hold it for the requests below: `Found`.
     Seek(Box<Search>),
+    /// The held element as a recording would describe it: `Element`.
+    Describe(Ranking),
     /// Which of these frames the held element is: `Option<usize>`.
     WhichFrame(Vec<Slot>),
     /// Turn a point in a child frame into one in this frame, if nothing covers it there: `Point`.

@@ -1,6 +1,6 @@
 //! Steps and locators in words, for the step list, error messages and comments in exports.
 
-use crate::locator::{By, Element, Locator};
+use crate::locator::{By, Container, Element, Locator};
 use crate::step::{AssertionType, Button, Check, Click, TabMove, UploadRoute};
 use crate::text::shorten;
 use crate::{Action, Step, variable};
@@ -48,7 +48,7 @@ impl Sentence {
             };
         };
         let noun = noun(&print.role, &print.tag);
-        let hint = ["title", "placeholder", "name", "id", "class"].map(|name| print.attribute(name));
+        let hint = ["title", "placeholder", "name", "id", "icon", "class"].map(|name| print.attribute(name));
         let named = match hint.iter().find(|hint| !hint.is_empty()) {
             _ if !print.name.is_empty() => self.name(print.name.trim_end_matches([':', '*', ' '])),
             Some(hint) => self.words(&format!("the {noun} ")).name(hint),
@@ -181,24 +181,26 @@ pub fn warning(step: &Step) -> Option<String> {
 }
 
 pub fn locator(locator: &Locator) -> String {
-    let mut text = match &locator.by {
+    let text = match &locator.by {
         By::Attribute { attribute, value, .. } => format!("{attribute} \"{value}\""),
         By::Role { role, name } if name.is_empty() => format!("role {role}"),
         By::Role { role, name } => format!("{role} \"{name}\""),
         By::Label { text } => format!("label \"{text}\""),
         By::Text { text, .. } => format!("text \"{text}\""),
         By::Beside { text, tag, .. } => format!("{tag} beside \"{text}\""),
+        By::Holding(holder) => container(holder),
         By::Css { css } => css.clone(),
         By::Position { css } => format!("position {}", css.join(" ")),
     };
-    if let Some(container) = &locator.within {
-        text += " in ";
-        text += container.role.as_deref().unwrap_or(&container.css);
-        for phrase in &container.says {
-            text += &format!(" \"{}\"", phrase.text);
-        }
+    match &locator.within {
+        Some(within) => format!("{text} in {}", container(within)),
+        None => text,
     }
-    text
+}
+
+fn container(container: &Container) -> String {
+    let says = container.says.iter().map(|phrase| format!(" \"{}\"", phrase.text));
+    [container.role.clone().unwrap_or_else(|| container.css.clone())].into_iter().chain(says).collect()
 }
 
 #[cfg(test)]

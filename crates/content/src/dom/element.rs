@@ -165,7 +165,10 @@ impl Node {
     }
 
     pub fn has_focus(&self) -> bool {
-        Self::focused().is_some_and(|focused| focused == *self || (self.is_editable() && self.holds(&focused)))
+        // A frame's body is its active element even while the focus is in another frame.
+        let is_default = self.is_page() && !invoke(&document(), "hasFocus", &[]).is_truthy();
+        !is_default
+            && Self::focused().is_some_and(|focused| focused == *self || (self.is_editable() && self.holds(&focused)))
     }
 
     pub fn focus(&self) {

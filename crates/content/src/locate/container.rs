@@ -87,7 +87,8 @@ fn is_repeated(node: &Node) -> bool {
 fn keys(page: &Page, node: &Node, element: &Node) -> (Vec<(usize, Phrase)>, usize) {
     let phrases = page.phrases(node);
     let size = phrases.len();
-    let mut keys: Vec<_> = phrases.into_iter().enumerate().filter(|(_, (_, holder))| !element.holds(holder)).collect();
+    let mut keys: Vec<_> =
+        phrases.into_iter().enumerate().filter(|(_, (_, holder))| element == node || !element.holds(holder)).collect();
     keys.sort_by_cached_key(|(_, (phrase, holder))| {
         let within = |css| holder.lineage().take_while(|outer| outer != node).any(|outer| outer.matches(css));
         let heading = within("h1, h2, h3, h4, h5, h6, th, legend, caption, [role=heading], [role=rowheader]");
@@ -110,11 +111,17 @@ fn row(node: &Node, says: &[Phrase], column: usize, size: usize) -> Row {
 /// A container that is the only one with some text in it.
 fn by_text(page: &Page, node: &Node, element: &Node, accept: &dyn Fn(&Anchor) -> bool) -> Option<Anchor> {
     let (keys, size) = keys(page, node, element);
-    let singles = keys.iter().map(|(at, phrase)| (*at, vec![phrase.clone()]));
-    let pairs = keys
-        .first()
+    // The best key is always among them: a second one alone, like a role or a status, would not say whose row it is.
+    let ((column, first), others) = keys.split_first()?;
+    let steady = others.iter().take_while(|(_, phrase)| !is_volatile_text(&phrase.text)).count();
+    let singly = |range: std::ops::Range<usize>| range.map(|at| &others[at..=at]);
+    let additions = [&others[..0]]
         .into_iter()
-        .flat_map(|(at, first)| keys[1..].iter().map(|(_, second)| (*at, vec![first.clone(), second.clone()])));
+        .chain(singly(0..steady))
+        .chain([&others[..steady]])
+        .chain(singly(steady..others.len()));
+    let mut choices = additions
+        .map(|more| [first].into_iter().chain(more.iter().map(|(_, phrase)| phrase)).cloned().collect::<Vec<_>>());
     let chain = |length: usize| {
         let parents = std::iter::successors(Some(node.clone()), Node::parent).take(length).collect::<Vec<_>>();
         parents
@@ -126,13 +133,18 @@ fn by_text(page: &Page, node: &Node, element: &Node, accept: &dyn Fn(&Anchor) ->
     let depth = std::iter::successors(Some(node.clone()), Node::parent).count();
     let shapes: Vec<Vec<Shape>> =
         kinds(node).into_iter().take(3).map(|shape| vec![shape]).chain([2, 3, depth].map(chain)).collect();
-    singles.chain(pairs).find_map(|(column, says)| {
+    choices.find_map(|says| {
         let mut anchors = shapes.iter().map(|shapes| Anchor::new(node, shapes.clone(), says.clone()));
         // Were an outer box to match as well, a sibling's control would be found once this one is gone.
         let alone = |anchor: &Anchor| containers(page, &anchor.container).take(2).eq([node.clone()]);
         let anchor = anchors.find(|anchor| alone(anchor) && accept(anchor))?;
-        Some(Anchor { row: Some(row(node, &says, column, size)), ..anchor })
+        Some(Anchor { row: Some(row(node, &says, *column, size)), ..anchor })
     })
+}
+
+/// A box as the only one of its kind with some text in it: a lane by its heading, a card by its title.
+pub fn by_own_text(page: &Page, node: &Node) -> Option<Anchor> {
+    by_text(page, node, node, &|_| true)
 }
 
 /// A container within which `by` matches the element alone.

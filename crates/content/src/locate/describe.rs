@@ -17,23 +17,23 @@ const ANCHOR_SEARCHES: usize = 3;
 /// A way to find the element, not yet checked against the page.
 pub struct Proposal {
     pub by: By,
-    /// What a `By::Css` was made from, for XPath to say the same.
-    pub shape: Option<Shape>,
+    /// The same as an XPath that starts with `//`, where that cannot be derived from `by`.
+    pub xpath: Option<String>,
 }
 
 /// A locator that matches the element alone.
 pub struct Checked {
     pub locator: Locator,
-    pub shape: Option<Shape>,
+    pub xpath: Option<String>,
     pub anchor: Option<Anchor>,
 }
 
 fn plain(by: By) -> Proposal {
-    Proposal { by, shape: None }
+    Proposal { by, xpath: None }
 }
 
 fn shaped(shape: Shape) -> Proposal {
-    Proposal { by: By::Css { css: shape.css() }, shape: Some(shape) }
+    Proposal { by: By::Css { css: shape.css() }, xpath: Some(format!("//{}", shape.xpath())) }
 }
 
 fn is_usable(text: &str) -> bool {
@@ -68,6 +68,35 @@ fn by_attribute(element: &Node, name: &str) -> Vec<Proposal> {
         .collect()
 }
 
+/// Whether the element lays out other things, as opposed to being a control or a piece of text.
+fn is_box(page: &Page, element: &Node) -> bool {
+    let is_block =
+        |child: Node| !page.ignores(&child) && child.is_visible() && !child.style("display").starts_with("inline");
+    !element.matches(aria::CONTROLS)
+        && !element.matches(aria::COMPOUND_CONTROLS)
+        && element.children().take(20).any(is_block)
+}
+
+/// The ways to name a wordless control by the picture in it.
+pub fn icons(element: &Node) -> Vec<Shape> {
+    let named = |part: &Node| {
+        let sources = ["data-testid", "data-icon", "name", "href", "alt", "src", "d"].into_iter();
+        let value = |name: &str| {
+            part.attribute(name).filter(|value| value.len() <= 2 * LONGEST && (name == "d" || !has_random_part(value)))
+        };
+        let attribute = sources.filter_map(|name| Some((name.to_owned(), value(name)?))).next();
+        let classes = stable_classes(part);
+        let by_class = (!classes.is_empty()).then(|| Shape { classes, ..bare_shape(part) });
+        attribute
+            .map(|attribute| Shape { attributes: vec![attribute], ..bare_shape(part) })
+            .into_iter()
+            .chain(by_class)
+            .collect::<Vec<_>>()
+    };
+    let parts = element.matches(aria::CONTROLS).then(|| element.query("i, span, svg, use, img, path, [name]").take(4));
+    parts.into_iter().flatten().flat_map(|part| named(&part)).collect()
+}
+
 fn propose(page: &Page, element: &Node, strategy: Strategy<'_>) -> Vec<Proposal> {
     let tag = element.tag();
     let single = match strategy {
@@ -76,7 +105,10 @@ fn propose(page: &Page, element: &Node, strategy: Strategy<'_>) -> Vec<Proposal>
             let classes = stable_classes(element);
             let all = (classes.len() > 1).then(|| classes.clone());
             let sets = classes.into_iter().map(|class| vec![class]).chain(all);
-            return sets.map(|classes| shaped(Shape { classes, ..bare_shape(element) })).collect();
+            let pictures = if fingerprint::called(page, element).is_empty() { icons(element) } else { Vec::new() };
+            let pictured =
+                pictures.into_iter().map(|icon| Shape { inside: Some(Box::new(icon)), ..bare_shape(element) });
+            return pictured.chain(sets.map(|classes| Shape { classes, ..bare_shape(element) })).map(shaped).collect();
         }
         Strategy::Role => {
             let (role, name) = (element.role(), page.name(element));
@@ -90,6 +122,10 @@ fn propose(page: &Page, element: &Node, strategy: Strategy<'_>) -> Vec<Proposal>
         Strategy::Text => {
             let has_own_text =
                 !element.is_editable() && !element.matches("select, textarea, canvas, iframe, html, body");
+            if has_own_text && is_box(page, element) {
+                let holding = |anchor: Anchor| Proposal { xpath: anchor.xpath(), by: By::Holding(anchor.container) };
+                return container::by_own_text(page, element).map(holding).into_iter().collect();
+            }
             let text = page.text(element).filter(|text| has_own_text && is_usable(text));
             // Frameworks click the smallest element with the text, which must not be another control.
             let wraps_control =
@@ -140,11 +176,11 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn check(&mut self, Proposal { by, shape }: Proposal) -> Option<Checked> {
+    fn check(&mut self, Proposal { by, xpath }: Proposal) -> Option<Checked> {
         let (page, element) = (self.page, self.element);
         let checked = |by: &By, anchor: Option<Anchor>, visible| {
             let within = anchor.as_ref().map(|anchor| anchor.container.clone());
-            Some(Checked { locator: Locator { by: by.clone(), within, visible }, shape: shape.clone(), anchor })
+            Some(Checked { locator: Locator { by: by.clone(), within, visible }, xpath: xpath.clone(), anchor })
         };
         let first_two: Vec<Node> = find::by(page, None, &by).take(2).collect();
         if first_two.len() < 2 {

@@ -118,6 +118,9 @@ pub fn by<'a>(page: &'a Page, scope: Option<&'a Node>, by: &'a By) -> Matches<'a
     match by {
         By::Attribute { attribute, value, tag } => Box::new(page.query(scope, &css_attribute(tag, attribute, value))),
         By::Css { css } => Box::new(page.query(scope, css)),
+        By::Holding(holder) => {
+            Box::new(containers(page, holder).filter(move |found| scope.is_none_or(|scope| scope.holds(found))))
+        }
         By::Role { role, name } => {
             let css = aria::selector(role);
             let possible = if name.is_empty() {

@@ -1,12 +1,12 @@
 //! Takes an element's fingerprint, and finds the elements that a person would mistake for it.
 
 use super::container::stable_classes;
-use super::describe::stable_attribute;
+use super::describe::{icons, stable_attribute};
 use super::find::{Matches, mentioning, possibly_named};
 use crate::dom::{Node, Page, aria};
 use reenact_model::locator::Fingerprint;
 use reenact_model::locator::fingerprint::{Family, MOST_TWINS};
-use reenact_model::locator::selector::css_tag;
+use reenact_model::locator::selector::{Shape, css_tag};
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::text::{is_glyph, normalize, same_label, shorten};
 use reenact_model::{address, sentence};
@@ -43,6 +43,12 @@ pub fn called(page: &Page, element: &Node) -> String {
     shorten(&name.unwrap_or_default(), 80)
 }
 
+/// The picture in a control, which is the name of one that has no words.
+fn icon(element: &Node) -> String {
+    let values = |shape: Shape| shape.attributes.into_iter().map(|(_, value)| value).chain(shape.classes);
+    icons(element).into_iter().flat_map(values).collect::<Vec<_>>().join(" ")
+}
+
 /// An element in a few words, for an error message.
 pub fn label(page: &Page, element: &Node) -> String {
     let (role, tag) = (element.role(), element.tag());
@@ -61,7 +67,9 @@ pub fn label(page: &Page, element: &Node) -> String {
 pub fn look_alikes<'a>(page: &'a Page, print: &'a Fingerprint) -> Matches<'a> {
     let wanted = print.family();
     let possible: Matches<'a> = match (print.name.trim_end_matches('…'), wanted) {
-        ("", _) => Box::new(page.query(None, &css_tag(&print.tag))),
+        ("", _) => {
+            Box::new(page.query(None, &css_tag(&print.tag)).filter(|other| icon(other) == print.attribute("icon")))
+        }
         (name, Family::Other) => {
             let named =
                 possibly_named(page, None, "[aria-label], [aria-labelledby], [title], img, label:has(slot)", name);
@@ -127,6 +135,7 @@ pub fn own(page: &Page, element: &Node, ranking: &Ranking) -> Fingerprint {
         .chain(fixed_value)
         .chain(ranking.test_attributes());
     let attributes = names.filter_map(|name| Some((name.to_owned(), stable_attribute(element, name)?)));
+    let name = called(page, element);
     let class = Some(stable_classes(element).join(" ")).filter(|class| !class.is_empty());
     let origin = element
         .matches("iframe, frame")
@@ -134,8 +143,13 @@ pub fn own(page: &Page, element: &Node, ranking: &Ranking) -> Fingerprint {
         .filter(|source| source.starts_with("http"));
     let origin =
         origin.map(|source| address::without_query(&source).splitn(4, '/').take(3).collect::<Vec<_>>().join("/"));
-    let extra =
-        [("class", class), ("origin", origin)].into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+    let extra = [
+        ("class", class),
+        ("origin", origin),
+        ("icon", Some(icon(element)).filter(|icon| name.is_empty() && !icon.is_empty())),
+    ]
+    .into_iter()
+    .filter_map(|(name, value)| Some((name.to_owned(), value?)));
     let places = element.lineage().skip(1).filter(|outer| outer.matches(PLACES));
     let mut place: Vec<String> =
         places.take(5).map(|outer| outer.attribute("role").unwrap_or_else(|| outer.tag())).collect();
@@ -146,7 +160,7 @@ pub fn own(page: &Page, element: &Node, ranking: &Ranking) -> Fingerprint {
         tag: element.tag(),
         role: element.role(),
         input_type: element.input_type(),
-        name: called(page, element),
+        name,
         before: page.neighbour(element, false),
         after: page.neighbour(element, true),
         attributes: attributes.chain(extra).collect(),

@@ -10,4 +10,4 @@ mod resolve;
 pub use describe::{describe, describe_holder, group};
 pub use find::{find, mentioning};
 pub use fingerprint::label;
-pub use resolve::{Resolved, matches, resolve};
+pub use resolve::{Resolved, forget_used, matches, resolve};

@@ -18,10 +18,10 @@ fn express(element: &Node, checked: &Checked, labelled: bool) -> Option<String> 
         Some(anchor) => anchor.xpath()?,
         None => String::new(),
     };
-    let conditions = match (&checked.locator.by, &checked.shape, labelled) {
+    let conditions = match (&checked.locator.by, &checked.xpath, labelled) {
         (By::Role { name: text, .. } | By::Label { text }, _, true) => xpath_labelled(text).into(),
         (.., true) => return None,
-        (_, Some(shape), _) => return Some(format!("{scope}//{}", shape.xpath())),
+        (_, Some(xpath), _) => return Some(scope + xpath),
         (By::Beside { text, tag, after }, ..) => return Some(scope + &xpath_beside(text, tag, *after)),
         (by, ..) => xpath_conditions(by),
     };
@@ -36,7 +36,7 @@ pub fn xpath(element: &Node, checked: &[Checked], in_row: bool) -> String {
         return xpath(&host, &[], false);
     }
     let selects = |xpath: &String| document().evaluate(xpath).is_some_and(|found| found == [element.clone()]);
-    let is_class = |checked: &Checked| checked.shape.as_ref().is_some_and(|shape| !shape.classes.is_empty());
+    let is_class = |checked: &Checked| checked.xpath.as_ref().is_some_and(|xpath| xpath.contains("(@class)"));
     let rank =
         |(checked, labelled): &(&Checked, bool)| (in_row && checked.anchor.is_none(), is_class(checked), *labelled);
     let mut ways: Vec<_> = checked.iter().flat_map(|checked| [(checked, false), (checked, true)]).collect();

@@ -9,9 +9,22 @@ use reenact_model::locator::strategy::Ranking;
 use reenact_model::locator::{Element, Fingerprint, Locator};
 use reenact_model::text::count;
 use reenact_model::{Code, Error, sentence};
+use std::cell::RefCell;
 
 /// How many look-alikes healing considers.
 const MOST_CANDIDATES: usize = 300;
+
+/// How many of the elements that a run has used are remembered.
+const MOST_USED: usize = 50;
+
+/// An element that a step found: the name that it sought, and what the element was called then.
+struct Used {
+    node: Node,
+    sought: String,
+    called: String,
+}
+
+thread_local!(static USED: RefCell<Vec<Used>> = const { RefCell::new(Vec::new()) });
 
 pub struct Resolved {
     pub node: Node,
@@ -42,6 +55,25 @@ fn single(mut found: Vec<Node>, visible_only: bool) -> Result<Node, usize> {
 }
 
 pub fn resolve(page: &Page, element: &Element, heal: bool, ranking: &Ranking) -> Result<Resolved, Error> {
+    let resolved = identify(page, element, heal, ranking)?;
+    if let Some(recorded) = &element.target.fingerprint {
+        let (node, sought, called) =
+            (resolved.node.clone(), recorded.name.clone(), fingerprint::called(page, &resolved.node));
+        USED.with_borrow_mut(|used| {
+            used.retain(|earlier| earlier.node != node && earlier.node.is_connected());
+            used.drain(..used.len().saturating_sub(MOST_USED));
+            used.push(Used { node, sought, called });
+        });
+    }
+    Ok(resolved)
+}
+
+/// Ends a run: what its steps used says nothing about the next.
+pub fn forget_used() {
+    USED.take();
+}
+
+fn identify(page: &Page, element: &Element, heal: bool, ranking: &Ranking) -> Result<Resolved, Error> {
     let locators = &element.target.locators;
     let first = single(matches(page, element)?, locators.first().is_some_and(|first| first.visible));
     let sought = || locators.first().map_or_else(|| element.path.clone(), sentence::locator);
@@ -62,7 +94,8 @@ pub fn resolve(page: &Page, element: &Element, heal: bool, ranking: &Ranking) ->
             fingerprint::own(page, node, ranking)
         };
         let in_row = recorded.row.as_ref().is_none_or(|row| is_in_row(page, node, row, &[]));
-        if heal::confirm(recorded, best, &Candidate { fingerprint: print, hits: vec![0], in_row }).is_ok() {
+        if heal::confirm(recorded, best, &Candidate { fingerprint: print, hits: vec![0], in_row, taken: false }).is_ok()
+        {
             return Ok(Resolved { node: node.clone(), healed: false });
         }
     }
@@ -108,18 +141,10 @@ fn gather(page: &Page, recorded: &Fingerprint, locators: &[Locator], ranking: &R
     let shown = |node: &Node| was_hidden || node.is_visible();
     let mut alike: Vec<Node> = look_alikes(page, recorded).filter(shown).take(MOST_CANDIDATES).collect();
     let twins = alike.len().saturating_sub(1) as u32;
-    if recorded.row.is_some() {
-        // In its row, a control may have been renamed together with those of all other rows.
-        let unanchored =
-            locators.iter().filter(|locator| locator.within.is_some()).map(|locator| Locator::new(locator.by.clone()));
-        for locator in unanchored {
-            let fresh: Vec<Node> = find(page, &locator)
-                .filter(|node| shown(node) && !alike.contains(node))
-                .take(MOST_CANDIDATES)
-                .collect();
-            if alike.is_empty() {
-                alike = fresh;
-            }
+    // In its row, a control may have been renamed together with those of all other rows.
+    for locator in locators.iter().filter(|locator| recorded.row.is_some() && locator.within.is_some()) {
+        if alike.is_empty() {
+            alike = find(page, &Locator::new(locator.by.clone())).filter(shown).take(MOST_CANDIDATES).collect();
         }
     }
     let submits = recorded.submits.iter().flat_map(|_| fingerprint::submit_buttons(page)).filter(shown);
@@ -133,6 +158,11 @@ fn gather(page: &Page, recorded: &Fingerprint, locators: &[Locator], ranking: &R
         fingerprint: Fingerprint { twins, ..fingerprint::own(page, node, ranking) },
         hits: (0..hits.len()).filter(|at| hits[*at].as_ref() == Some(node)).collect(),
         in_row: recorded.row.as_ref().is_none_or(|row| is_in_row(page, node, row, &alike)),
+        taken: USED.with_borrow(|used| {
+            used.iter().any(|used| {
+                used.node == *node && used.sought != recorded.name && used.called == fingerprint::called(page, node)
+            })
+        }),
     };
     let candidates = nodes.iter().map(candidate).collect();
     (nodes, candidates)

@@ -4,6 +4,7 @@ use super::{Change, Observer, hover_rules, outbox};
 use crate::dom::{Node, Page, aria, document};
 use reenact_chrome::global::now;
 use reenact_model::record::gesture::{Gesture, Subject};
+use std::collections::VecDeque;
 
 /// A change this soon after the pointer arrived is the page's direct answer.
 const AT_ONCE_MS: f64 = 80.0;
@@ -16,6 +17,9 @@ const AFTER_SCROLL_MS: f64 = 150.0;
 const MOST_VISITS: usize = 80;
 /// How many elements around the pointer are checked for being hidden.
 const SURVEY: usize = 120;
+const PAGE_SURVEY: usize = 3000;
+/// How long a page is given to answer an action before it is surveyed.
+pub const SURVEY_DELAY_MS: u32 = 300;
 
 /// The pointer's stay on one element.
 struct Visit {
@@ -34,21 +38,37 @@ struct Visit {
 pub struct Trail {
     visits: Vec<Visit>,
     last_pressed: Option<Node>,
+    /// What was hidden soon after the last action and no script has touched since. Kept only where style sheets
+    /// cannot be read, to tell what a `:hover` rule has shown.
+    dormant: Vec<Node>,
 }
 
-fn hidden_near(element: &Node) -> Vec<Node> {
-    let mut hidden = element.referenced("aria-controls");
-    let portals = document().query("body > *").rev().take(10);
-    let mut queue: std::collections::VecDeque<Node> = element.lineage().take(3).chain(portals).collect();
-    for _ in 0..SURVEY {
+/// The outermost hidden elements among these and inside them, as far as a look at `effort` elements gets.
+fn hidden_in(scopes: impl Iterator<Item = Node>, effort: usize) -> Vec<Node> {
+    let (mut hidden, mut queue) = (Vec::new(), scopes.collect::<VecDeque<_>>());
+    for _ in 0..effort {
         let Some(next) = queue.pop_front() else { break };
-        if next.is_rendered() { queue.extend(next.children().take(20)) } else { hidden.push(next) }
+        if next.is_rendered() || next.is_visible() {
+            queue.extend(next.children().take(effort / 6));
+        } else if !next.matches("script, style, link, template, head") {
+            hidden.push(next);
+        }
     }
-    hidden.retain(|candidate| !candidate.is_visible() && !candidate.matches("script, style, link, template, head"));
     hidden
 }
 
+fn hidden_near(element: &Node) -> Vec<Node> {
+    let portals = document().query("body > *").rev().take(10);
+    hidden_in(element.referenced("aria-controls").into_iter().chain(element.lineage().take(3)).chain(portals), SURVEY)
+}
+
 impl Trail {
+    pub fn survey(&mut self) {
+        if !hover_rules::are_readable() {
+            self.dormant = hidden_in(document().query("body"), PAGE_SURVEY);
+        }
+    }
+
     pub fn visit(&mut self, element: &Node) {
         let from = now();
         self.visits.last_mut().into_iter().for_each(|last| last.until = last.until.or(Some(from)));
@@ -95,6 +115,11 @@ impl Visit {
 
 impl Observer {
     pub(super) fn hover_changed(&mut self, changes: &[Change]) {
+        for change in changes.iter().filter(|change| change.attribute.as_ref().is_some_and(|name| !name.is_empty())) {
+            self.hovers
+                .dormant
+                .retain(|hidden| *hidden != change.element && hidden.parent().as_ref() != Some(&change.element));
+        }
         // What a scroll brings under the pointer, or loads, is not the pointer's doing.
         let scrolled_at = self.scroll.last_scroll_at;
         let is_live = |visit: &Visit| {
@@ -142,8 +167,14 @@ impl Observer {
                 needed.push(visit.element.clone());
             }
         }
+        let dormant = std::mem::take(&mut self.hovers.dormant);
         if let Some(target) = target {
-            let seen_hidden = |element: &Node| visits.iter().any(|visit| visit.hidden.contains(element));
+            // A submenu inside a hidden menu was first seen on the way.
+            let opened_by_rule = target.drawn_lineage().any(|outer| dormant.contains(&outer));
+            let seen_hidden = |element: &Node| {
+                dormant.contains(element)
+                    || (opened_by_rule && visits.iter().any(|visit| visit.hidden.contains(element)))
+            };
             for (trigger, shown) in hover_rules::triggers(target, &seen_hidden) {
                 let inside = |element: &Node| trigger.holds(element);
                 // The pointer is there from the step before, on playback too.

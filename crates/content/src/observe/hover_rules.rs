@@ -89,9 +89,9 @@ fn rules_in(root: &Node) -> (Vec<Rule>, bool) {
     (all, complete)
 }
 
-/// Reads the document's sheets ahead of the first click, which would otherwise wait for that.
-pub fn prepare() {
-    rules_in(&document());
+/// Whether all of the document's sheets can be read. Asking reads them, which spares the first click the wait.
+pub fn are_readable() -> bool {
+    rules_in(&document()).1
 }
 
 pub fn forget() {

@@ -128,7 +128,7 @@ pub fn start(ranking: Ranking) -> Reply<()> {
         scroll: scroll::Tracker::default(),
     };
     outbox::reset();
-    later(0, |_| hover_rules::prepare());
+    later(0, |observer| observer.hovers.survey());
     observer.listen();
     observer.watcher.watch(&document());
     let missed = field(&stub(), "missed");
@@ -183,7 +183,10 @@ impl Observer {
             "scroll" => return self.scrolled(event),
             "pagehide" => return self.conclude(),
             // Back from the cache, perhaps after the recording has ended: the reply to a report says so.
-            "pageshow" => return outbox::push(Gesture::Entered),
+            "pageshow" => {
+                self.hovers.survey();
+                return outbox::push(Gesture::Entered);
+            }
             "navigate" => return self.page_navigates(event),
             FROM_PAGE_WORLD => return self.page_world_saw(&field(event, "detail")),
             _ => {}
@@ -252,6 +255,10 @@ impl Observer {
         self.report_scroll();
         self.report_hovers(target);
         self.acted_at = now();
+        let acted_at = self.acted_at;
+        later(hover::SURVEY_DELAY_MS, move |observer| {
+            (observer.acted_at == acted_at).then(|| observer.hovers.survey()).unwrap_or_default()
+        });
         // The action may be the click that unmasks one.
         secrets::mark_masked(&target.map_or_else(document, Node::root));
     }

@@ -82,6 +82,7 @@ impl Run {
 impl Observer {
     /// The run of typing in this field, which begins now if there is none.
     fn run(&mut self, field: &Node) -> &mut Run {
+        self.follow_redrawn_field(field);
         if self.typing.as_ref().is_some_and(|run| run.field != *field) {
             self.report_typing();
             self.typing = None;
@@ -111,6 +112,15 @@ impl Observer {
         });
         self.acted_at = now();
         self.typing.insert(run)
+    }
+
+    /// Some pages put a new field in the old one's place on every key. To the person it is the same field.
+    fn follow_redrawn_field(&mut self, field: &Node) {
+        let Some(mut run) = self.typing.take_if(|run| !run.field.is_connected()) else { return };
+        if self.earlier_subject(field).element.path == run.subject.element.path {
+            run.field = field.clone();
+        }
+        self.typing = Some(run);
     }
 
     pub(super) fn character_typed(&mut self, field: &Node, character: char) {

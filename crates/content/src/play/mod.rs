@@ -30,6 +30,7 @@ pub fn release() -> Reply<()> {
     HELD.take();
     guard::landed();
     upload::forget();
+    locate::forget_used();
     crate::frames::forget();
     Ok(())
 }
@@ -76,10 +77,12 @@ pub async fn seek(search: &Search) -> Reply<Found> {
         }
         match ready::check(page, &node, search.need).await {
             Ok(point) => Ok(Found { point, ..found }),
-            Err(error) => match ready::hover_point(&node).filter(|_| search.heal) {
-                Some(point) => Ok(Found { point: Some(point), behind_hover: true, ..found }),
-                None => Err(error),
-            },
+            Err(error) => {
+                match ready::hover_point(&node).filter(|_| search.heal && matches!(search.need, Need::Pointer { .. })) {
+                    Some(point) => Ok(Found { point: Some(point), behind_hover: true, ..found }),
+                    None => Err(error),
+                }
+            }
         }
     })
     .await

@@ -2,7 +2,7 @@
 
 use super::not_ready;
 use crate::dom::events::next_frame;
-use crate::dom::{Node, Page, aria, element_at, viewport};
+use crate::dom::{Node, Page, element_at, viewport};
 use crate::locate::label;
 use reenact_model::page::{Need, Reply};
 use reenact_model::step::Point;
@@ -129,10 +129,9 @@ async fn settled_point(page: &Page, element: &Node, offset: Option<Point>, dress
     })
 }
 
-/// For a hidden control: a point on the row or menu around it, which the pointer may have to be on for it to show.
+/// For a hidden element: a point on the row or menu around it, which the pointer may have to be on for it to show.
 pub fn hover_point(element: &Node) -> Option<Point> {
     let around = element.drawn_lineage().find(Node::is_visible).filter(|around| around != element)?;
     let plausible = !around.is_page() && around.rect().height < 200.0 && !around.matches(":hover");
-    let control = element.matches(aria::CONTROLS);
-    (plausible && control).then(|| free_point(&around, None, false).ok()).flatten()
+    plausible.then(|| free_point(&around, None, false).ok()).flatten()
 }

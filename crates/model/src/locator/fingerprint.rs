@@ -95,8 +95,9 @@ impl Fingerprint {
         self.attributes.get(name).map_or("", String::as_str)
     }
 
+    /// For two controls without words, whether they show the same picture.
     pub fn same_name(&self, other: &Self) -> bool {
-        same_label(&self.name, &other.name)
+        same_label(&self.name, &other.name) && self.attribute("icon") == other.attribute("icon")
     }
 
     /// From 0 to 1. What neither element has counts neither way.
@@ -118,6 +119,7 @@ impl Fingerprint {
         weigh(1.5, &self.place, &other.place, overlap);
         for (name, value) in &self.attributes {
             match name.as_str() {
+                "icon" => weigh(2.5, value, other.attribute(name), overlap),
                 "class" => weigh(0.5, value, other.attribute(name), overlap),
                 "id" | "title" | "placeholder" | "alt" => weigh(1.0, value, other.attribute(name), equal),
                 _ => weigh(2.5, value, other.attribute(name), equal),

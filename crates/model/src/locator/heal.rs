@@ -40,6 +40,8 @@ pub struct Candidate {
     pub hits: Vec<usize>,
     /// Whether it is in the recorded row, or no row was recorded.
     pub in_row: bool,
+    /// An earlier step used it as something else, and it has not changed since: the page is still the old one.
+    pub taken: bool,
 }
 
 /// Why an element is not accepted, from the least to the most telling.
@@ -77,7 +79,7 @@ fn identifies(locator: &Locator) -> bool {
 fn names(locator: &Locator) -> bool {
     match &locator.by {
         By::Role { name, .. } => !name.is_empty(),
-        By::Label { .. } | By::Text { .. } | By::Beside { .. } => true,
+        By::Label { .. } | By::Text { .. } | By::Beside { .. } | By::Holding(_) => true,
         By::Attribute { attribute, .. } => matches!(attribute.as_str(), "placeholder" | "title" | "alt"),
         By::Css { .. } | By::Position { .. } => false,
     }
@@ -137,7 +139,7 @@ fn assess(recorded: &Fingerprint, locators: &[Locator], candidate: &Candidate) -
     if !same_kind(recorded, now) && !(same_name && identified) {
         return Err(Doubt::OtherKind);
     }
-    if !same_name && (!identified || changes_meaning(recorded, now)) {
+    if !same_name && (!identified || candidate.taken || changes_meaning(recorded, now)) {
         return Err(Doubt::Renamed);
     }
     if !candidate.in_row {
@@ -186,7 +188,7 @@ mod tests {
     }
 
     fn candidate(fingerprint: Fingerprint, hits: &[usize]) -> Candidate {
-        Candidate { fingerprint, hits: hits.to_vec(), in_row: true }
+        Candidate { fingerprint, hits: hits.to_vec(), in_row: true, taken: false }
     }
 
     fn by_id() -> Locator {

@@ -111,6 +111,8 @@ pub enum By {
         #[serde(default, skip_serializing_if = "is_default")]
         after: bool,
     },
+    /// A lane, card or row that is known by a text somewhere in it.
+    Holding(Container),
     Css {
         css: String,
     },

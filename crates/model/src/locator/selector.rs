@@ -79,7 +79,7 @@ pub fn xpath_conditions(by: &By) -> Vec<String> {
         }
         By::Label { text } => [attribute("aria-label", text)].into_iter().chain(in_label(text)).collect(),
         By::Text { text, .. } => saying(text),
-        By::Beside { .. } | By::Css { .. } | By::Position { .. } => Vec::new(),
+        By::Beside { .. } | By::Holding(_) | By::Css { .. } | By::Position { .. } => Vec::new(),
     }
 }
 
@@ -102,19 +102,31 @@ pub struct Shape {
     pub html: bool,
     pub classes: Vec<String>,
     pub attributes: Vec<(String, String)>,
+    /// Something that it has inside.
+    pub inside: Option<Box<Shape>>,
 }
 
 impl Shape {
     pub fn css(&self) -> String {
         let classes = self.classes.iter().map(|class| format!(".{class}"));
         let attributes = self.attributes.iter().map(|(name, value)| css_attribute("", name, value));
-        [css_tag(&self.tag)].into_iter().chain(classes).chain(attributes).collect()
+        [css_tag(&self.tag)]
+            .into_iter()
+            .chain(classes)
+            .chain(attributes)
+            .chain(self.inside.iter().map(|inside| format!(":has({})", inside.css())))
+            .collect()
     }
 
     pub fn xpath(&self) -> String {
         let class = |class| format!("[contains(concat(\" \", normalize-space(@class), \" \"), \" {class} \")]");
         let attributes = self.attributes.iter().map(|(name, value)| format!("[@{name}={}]", xpath_string(value)));
-        [xpath_tag(&self.tag, self.html)].into_iter().chain(self.classes.iter().map(class)).chain(attributes).collect()
+        [xpath_tag(&self.tag, self.html)]
+            .into_iter()
+            .chain(self.classes.iter().map(class))
+            .chain(attributes)
+            .chain(self.inside.iter().map(|inside| format!("[.//{}]", inside.xpath())))
+            .collect()
     }
 }
 

@@ -37,7 +37,7 @@ fn Extractor(at: usize) -> impl IntoView {
         move |secret| move || backend.send(Request::Extract { at, name: name.get().trim().to_owned(), secret });
     view! {
         <div class="toolbar">
-            <Field label="Name for this value" hint="USERNAME" value=name commit=move |text| name.set(text) />
+            <Field label="Variable name" hint="USERNAME" value=name commit=move |text| name.set(text) />
             <Button label="Make variable" act=extract(false) />
             <Button label="Make secret" act=extract(true) />
         </div>

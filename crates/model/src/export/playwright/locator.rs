@@ -12,7 +12,7 @@ fn exact(method: &str, text: &str) -> String {
     format!(".{method}({}, {{ exact: true }})", string(text))
 }
 
-fn by(by: &By) -> String {
+fn by(root: &str, by: &By) -> String {
     match by {
         By::Attribute { attribute, value, tag } => match attribute.as_str() {
             "data-testid" => format!(".getByTestId({})", string(value)),
@@ -25,6 +25,7 @@ fn by(by: &By) -> String {
         By::Label { text } => exact("getByLabel", text),
         By::Text { text, .. } => exact("getByText", text),
         By::Beside { text, tag, after } => css(&format!("xpath={}", xpath_beside(text, tag, *after))),
+        By::Holding(holder) => container(root, holder),
         By::Css { css: selector } => css(selector),
         // Playwright's CSS goes from a host into its shadow root by itself.
         By::Position { css: parts } => css(&parts.join("").replace(":host", "")),
@@ -56,7 +57,7 @@ fn within(root: &str, element: &Element) -> String {
     let scope = within.as_ref().map(|scope| container(root, scope)).unwrap_or_default();
     // A role locator leaves hidden elements out anyway.
     let filter = if *visible && !matches!(how, By::Role { .. }) { ".filter({ visible: true })" } else { "" };
-    format!("{root}{scope}{}{filter}", by(how))
+    format!("{root}{scope}{}{filter}", by(root, how))
 }
 
 /// The locator for an element, starting from the variable `page`.

@@ -1,0 +1,153 @@
+#!/usr/bin/env bash
+# Builds, runs and tests Reenact, installing what is missing.
+set -euo pipefail
+cd "$(dirname "$0")"
+# shellcheck source=scripts/tools.sh
+. scripts/tools.sh
+
+usage() {
+  cat <<'TEXT'
+Usage: ./build.sh [COMMAND]
+  build        build the unpacked extension in dist/ (the default)
+  run          build, and open Chromium with the extension on a demo app
+  test         build, lint and test
+  test --all   also the long matrix: the gauntlet on both builds and through the exports, and the real apps
+  bench        build, and run the healing benchmark
+TEXT
+}
+
+FEATURES=(--enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext --enable-mutable-globals)
+
+# Runs a slow step on a wasm file, unless it has already run on the same bytes and with this script.
+unless_done() {
+  local name=$1 input=$2 stamp
+  stamp=$(cat "$input" build.sh | cksum)
+  if [ "$(cat "$WORK/$name.stamp" 2>/dev/null)" != "$stamp" ]; then
+    rm -f "$WORK/$name.stamp"
+    "$3" "$name" "$input"
+    echo "$stamp" >"$WORK/$name.stamp"
+  fi
+}
+
+bind() {
+  wasm-bindgen --target no-modules --no-typescript --remove-name-section --out-dir "$WORK" --out-name "$1" "$2"
+}
+
+make_wasm() {
+  bind "$1" "$2"
+  wasm-opt -Os "${FEATURES[@]}" --enable-reference-types --enable-multivalue "$WORK/$1_bg.wasm" -o "$WORK/$1_bg.wasm"
+}
+
+# The content crate as JavaScript, for pages whose policy forbids wasm. See docs/architecture.md.
+make_twin() {
+  # Without this section wasm-bindgen makes no externref table, which wasm2js could not translate.
+  wasm-opt --strip-target-features "${FEATURES[@]}" --enable-reference-types --enable-multivalue "$2" -o "$WORK/twin.wasm" 2>/dev/null
+  bind twin "$WORK/twin.wasm"
+  wasm-opt -Os "${FEATURES[@]}" "$WORK/twin_bg.wasm" -o "$WORK/twin_bg.wasm"
+  wasm2js -O1 --emscripten "${FEATURES[@]}" "$WORK/twin_bg.wasm" -o "$WORK/twin_bg.js"
+}
+
+build() {
+  need_rust
+  need_node
+  need_wasm_tools
+  use_shared_target
+  WORK=$CARGO_TARGET_DIR/bundle
+  local crate compiled=$WASM_TARGET/release
+  say "Building the extension"
+  mkdir -p "$WORK"
+  cargo build --locked --release --target $WASM_TARGET -p reenact-background -p reenact-content -p reenact-ui
+  RUSTFLAGS=-Ctarget-feature=-reference-types,-multivalue \
+    cargo build --locked --release --target $WASM_TARGET -p reenact-content --target-dir "$CARGO_TARGET_DIR/twin"
+  unless_done twin "$CARGO_TARGET_DIR/twin/$compiled/reenact_content.wasm" make_twin &
+  local twin=$!
+  for crate in background content ui; do unless_done "$crate" "$CARGO_TARGET_DIR/$compiled/reenact_$crate.wasm" make_wasm; done
+  wait $twin
+  rm -rf dist
+  mkdir -p dist/icons
+  cp manifest.json LICENSE-* static/*.{html,css,js} dist/
+  cp static/icons/*.png dist/icons/
+  node scripts/bundle.mjs "$WORK" dist
+  say "Built dist/. Load it at chrome://extensions with Load unpacked, or try ./build.sh run"
+}
+
+need_test_tools() {
+  need_node_packages
+  need_browser
+  need_driver
+  PYTHON_TOOLS=$(python_environment tests/requirements.txt)
+  export PYTHON_TOOLS
+}
+
+need_real_apps() {
+  OLD_DJANGO=$(python_environment tests/apps/django-2.2.txt)
+  REAL_APPS=$CACHE/real-apps
+  export OLD_DJANGO REAL_APPS
+  if ! cmp -s tests/apps/package.json "$REAL_APPS/installed"; then
+    say "Installing the real apps"
+    mkdir -p "$REAL_APPS"
+    cp tests/apps/package.json "$REAL_APPS/"
+    npm install --silent --ignore-scripts --prefix "$REAL_APPS"
+    cp tests/apps/package.json "$REAL_APPS/installed"
+  fi
+}
+
+lint() {
+  need_lint_tools
+  say "Linting"
+  cargo fmt --all --check
+  cargo clippy --locked --all-targets -p reenact-model -- -D warnings
+  cargo clippy --locked --all-targets --workspace --exclude reenact-model --target $WASM_TARGET -- -D warnings
+  npx eslint --max-warnings 0 .
+  npx tsc
+  "$PYTHON_TOOLS/shellcheck" -x build.sh scripts/*.sh .ci/run
+}
+
+test_in_browser() {
+  need_wasm_pack
+  node scripts/webdriver.mjs >"$WORK/webdriver.json"
+  WASM_BINDGEN_TEST_WEBDRIVER_JSON=$WORK/webdriver.json WASM_BINDGEN_TEST_TIMEOUT=120 \
+    wasm-pack test --headless --chrome --chromedriver "$CHROMEDRIVER" --mode no-install crates/content --locked --test dom
+}
+
+gauntlet() {
+  say "The gauntlet: $*"
+  node tests/gauntlet/run.mjs --extension dist "$@"
+}
+
+run_tests() {
+  build
+  need_test_tools
+  lint
+  say "Testing"
+  cargo test --locked -p reenact-model
+  test_in_browser
+  node --test --test-concurrency=1 --test-reporter=spec tests/e2e/*.test.mjs
+  gauntlet --via replay,playwright
+  if [ "${1:-}" = --all ]; then
+    need_real_apps
+    node --test --test-concurrency=1 --test-reporter=spec tests/apps/*.test.mjs
+    gauntlet --via replay,robot
+    gauntlet
+    for _ in 1 2 3; do gauntlet --twin; done
+  fi
+}
+
+case "${1:-build} ${2:-}" in
+  "build ") build ;;
+  "run ")
+    build
+    need_node_packages
+    need_browser
+    node scripts/demo.mjs
+    ;;
+  "test " | "test --all") run_tests "${2:-}" ;;
+  "bench ")
+    build
+    need_test_tools
+    need_real_apps
+    node tests/bench/healing.mjs
+    ;;
+  "help " | "--help " | "-h ") usage ;;
+  *) usage >&2 && exit 2 ;;
+esac

@@ -1,0 +1,15 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+const page = { ...globals.browser, chrome: 'readonly' };
+
+export default [
+  { ignores: ['dist', 'target', '**/out'] },
+  js.configs.recommended,
+  { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
+  { files: ['static/**'], languageOptions: { sourceType: 'script', globals: { ...page, wasm_bindgen: 'readonly', WASM_BASE64: 'readonly' } } },
+  { files: ['fixtures/**/*.js'], languageOptions: { globals: page } },
+  { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
+  // Tests hand functions to the browser to run.
+  { files: ['tests/**'], languageOptions: { globals: page } },
+];

@@ -1,0 +1,140 @@
+# shellcheck shell=bash
+# Finds the tools that build.sh needs, and installs the missing ones into a cache outside the checkout.
+
+CACHE=${REENACT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/reenact}
+WASM_TARGET=wasm32-unknown-unknown
+# The one version for which conda-forge has both the compiler and the wasm target.
+CONDA_RUST=1.96.0
+# The twin is patched as text, so it depends on how this version of wasm2js writes it.
+BINARYEN=121
+mkdir -p "$CACHE"
+
+say() { printf '==> %s\n' "$*" >&2; }
+fail() { printf 'build.sh: %s\n' "$*" >&2; exit 1; }
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# Installs Debian packages, as root or through sudo. Fails if neither is possible.
+apt_install() {
+  have apt-get || return 1
+  local as_root=()
+  if [ "$(id -u)" != 0 ]; then
+    # Without a terminal, sudo cannot ask for a password.
+    have sudo && { sudo -n true 2>/dev/null || [ -t 0 ]; } || return 1
+    as_root=(sudo)
+  fi
+  say "Installing $*"
+  "${as_root[@]}" apt-get update -qq && "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
+}
+
+has_wasm_target() {
+  have rustc && compgen -G "$(rustc --print target-libdir --target $WASM_TARGET 2>/dev/null)/libstd-*" >/dev/null
+}
+
+need_rust() {
+  local conda=$CACHE/rust-$CONDA_RUST
+  have cargo || PATH=$HOME/.cargo/bin:$PATH
+  have cc || apt_install build-essential || fail "install a C compiler, which Rust uses to link."
+  if has_wasm_target; then return; fi
+  if [ ! -x "$conda/bin/rustc" ]; then
+    if have rustup && rustup target add $WASM_TARGET && has_wasm_target; then return; fi
+    have micromamba || fail "Rust with the $WASM_TARGET target is missing. Install rustup from https://rustup.rs, then run: rustup target add $WASM_TARGET"
+    say "Installing Rust $CONDA_RUST with the wasm target"
+    micromamba create -q -y -p "$conda" -c conda-forge "rust=$CONDA_RUST" "rust-std-$WASM_TARGET=$CONDA_RUST" wasm-pack "binaryen=$BINARYEN"
+  fi
+  PATH=$conda/bin:$PATH
+  has_wasm_target || fail "the toolchain in $conda is incomplete. Delete that folder and try again."
+}
+
+need_node() {
+  have npm || apt_install nodejs npm || true
+  if ! have npm || [ "$(node -p 'parseInt(process.versions.node)')" -lt 20 ]; then
+    fail "install Node.js 20 or later, from https://nodejs.org"
+  fi
+}
+
+need_node_packages() {
+  need_node
+  if ! cmp -s package-lock.json node_modules/.installed; then
+    say "Installing npm packages"
+    npm ci --silent && cp package-lock.json node_modules/.installed
+  fi
+}
+
+# Builds a tool from crates.io. Little optimisation, since these spend their time compiling, not running.
+cargo_tool() {
+  local root=$CACHE/$1-$2
+  if [ ! -d "$root/bin" ]; then
+    say "Building $1 $2, which takes a few minutes the first time"
+    CARGO_PROFILE_RELEASE_OPT_LEVEL=1 env -u CARGO_TARGET_DIR cargo install --quiet "$1" --version "$2" --root "$root"
+  fi
+  PATH=$root/bin:$PATH
+}
+
+need_wasm_tools() {
+  local version
+  version=$(grep -A1 '^name = "wasm-bindgen"$' Cargo.lock | sed -n 's/^version = "\(.*\)"/\1/p')
+  [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $version" ] || cargo_tool wasm-bindgen-cli "$version"
+  if ! wasm2js --version 2>/dev/null | grep -q "version $BINARYEN"; then
+    [ -x "$CACHE/binaryen/node_modules/.bin/wasm2js" ] || npm install --silent --prefix "$CACHE/binaryen" "binaryen@$BINARYEN.0.0"
+    PATH=$CACHE/binaryen/node_modules/.bin:$PATH
+  fi
+}
+
+need_lint_tools() {
+  if ! cargo clippy --version >/dev/null 2>&1 || ! cargo fmt --version >/dev/null 2>&1; then
+    rustup component add clippy rustfmt || fail "install clippy and rustfmt."
+  fi
+}
+
+need_wasm_pack() {
+  have wasm-pack || cargo_tool wasm-pack 0.13.1
+}
+
+# Chrome for Testing and its driver, for those who cannot install system packages. Prints the path.
+download_browser() {
+  npx --no-install browsers install "$1@stable" --path "$CACHE/browsers" --format '{{path}}'
+}
+
+# Sets CHROME. Branded Chrome will not do: it no longer loads extensions from the command line.
+need_browser() {
+  local name
+  for name in "${CHROME:-}" chromium chromium-browser; do
+    if [ -n "$name" ] && have "$name"; then CHROME=$(command -v "$name") && export CHROME && return; fi
+  done
+  if apt_install chromium chromium-driver fonts-liberation; then
+    CHROME=$(command -v chromium)
+  else
+    CHROME=$(download_browser chrome) || fail "install Chromium, or set CHROME to its path."
+  fi
+  export CHROME
+}
+
+need_driver() {
+  if [ -z "${CHROMEDRIVER:-}" ] && ! have chromedriver && [[ $CHROME != "$CACHE"/* ]]; then apt_install chromium-driver || true; fi
+  if [[ $CHROME != "$CACHE"/* ]]; then CHROMEDRIVER=${CHROMEDRIVER:-$(command -v chromedriver || true)}; fi
+  [ -n "${CHROMEDRIVER:-}" ] || CHROMEDRIVER=$(download_browser chromedriver) || fail "install ChromeDriver, or set CHROMEDRIVER to its path."
+  export CHROMEDRIVER
+}
+
+# Makes a Python environment from a requirements file, and prints its folder of programs.
+python_environment() {
+  local folder
+  folder=$CACHE/python-$(basename "$1" .txt)
+  if ! cmp -s "$1" "$folder/installed"; then
+    say "Installing the Python packages in $1"
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv || fail "install Python 3.10 or later, with its venv module."
+    { python3 -m venv --clear "$folder" && "$folder/bin/pip" install --quiet -r "$1" && cp "$1" "$folder/installed"; } >&2 || return
+  fi
+  echo "$folder/bin"
+}
+
+# Compiled dependencies are kept across checkouts. Cargo judges our own crates by file times alone, which mean
+# nothing between two checkouts, so those are built again when the checkout changes.
+use_shared_target() {
+  export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$CACHE/target}
+  mkdir -p "$CARGO_TARGET_DIR"
+  if [ "$(cat "$CARGO_TARGET_DIR/checkout" 2>/dev/null)" != "$PWD" ]; then
+    find "$CARGO_TARGET_DIR" -path '*/.fingerprint/reenact-*' -prune -exec rm -rf {} +
+    echo "$PWD" >"$CARGO_TARGET_DIR/checkout"
+  fi
+}

@@ -1,0 +1,53 @@
+// The content crate against Chrome's own accessibility tree, and its twin against the wasm.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { contentScript } from '../support/content.mjs';
+import { suite } from '../support/suite.mjs';
+
+const { browser, site } = await suite();
+
+const NAMED = [
+  '<button it>Save <b>all</b></button>',
+  '<button it aria-label="Close">x</button>',
+  '<button it title="Bold"></button>',
+  '<button it>Go<span hidden> away</span><span aria-hidden="true"> ×</span></button>',
+  '<button it><div>Two</div><div>lines</div></button>',
+  '<button it class="starred">Star</button>',
+  '<button it><svg width="9" height="9"><title>Print</title></svg></button>',
+  '<a it href="#"><img alt="Home" src="data:," width="9" height="9"></a>',
+  '<span id="a">Billing</span><span id="b" hidden>city</span><input it aria-labelledby="a b">',
+  '<label for="c">First</label><label for="c">name</label><input it id="c">',
+  '<label>Size <select it><option>Small</select></label>',
+  '<label><input it type="checkbox"> Keep <i>me</i></label>',
+  '<input it placeholder="Search here">',
+  '<input it type="submit" value="Send it">',
+  '<input it type="image" alt="Launch" src="data:,">',
+  '<fieldset it><legend>Delivery</legend><input></fieldset>',
+  '<div it role="tab">Tab <span style="visibility: hidden">unseen</span>one</div>',
+  '<h2 it>Head<span style="display: none">less</span>ing</h2>',
+];
+
+test("roles and accessible names are Chrome's", async () => {
+  const style = '<style>.starred::before { content: "New " }</style>';
+  const page = await browser.open(site.put('/names', style + NAMED.map((html, at) => `<section id="case-${at}">${html}</section>`).join('')));
+  const [content, cdp] = await Promise.all([contentScript(browser, page), browser.context.newCDPSession(page)]);
+  for (const [at, html] of NAMED.entries()) {
+    const css = `#case-${at} [it]`;
+    const { result } = await cdp.send('Runtime.evaluate', { expression: `document.querySelector('${css}')` });
+    const [{ role, name }] = (await cdp.send('Accessibility.getPartialAXTree', { objectId: result.objectId, fetchRelatives: false })).nodes;
+    assert.deepEqual((await content.describe(css)).target.locators[0], { by: 'role', role: role.value, name: name.value.trim() }, html);
+  }
+});
+
+test('the twin describes as the wasm does, also after its memory has grown', async () => {
+  const url = site.put('/rows', '<table><tr><td>Zoë<td><button>Edit</button><tr><td>Ben<td><button>Edit</button></table>');
+  const descriptions = [];
+  for (const file of ['content.js', 'content-twin.js']) {
+    const content = await contentScript(browser, await browser.open(`${url}?${file}`), file);
+    // Far more than the memory that the crate starts with.
+    assert.match((await content.ask({ set_value: 'ü'.repeat(8_000_000) })).Err.message, /left the page/);
+    descriptions.push(await content.describe('tr:first-child button'));
+  }
+  assert.deepEqual(descriptions[1], descriptions[0]);
+  assert.deepEqual(descriptions[1].target.fingerprint.row.says, ['Zoë']);
+});
