@@ -49,7 +49,7 @@ for (const framework of ['react', 'vue']) {
 }
 
 test('Shoelace form controls', async () => {
-  const sent = 'guest=Kim&nights=13&room=suite&board=half&parking=on&late=on&floor=3&notes=Quiet&company=Acme';
+  const sent = 'board=half&company=Acme&floor=3&guest=Kim&late=on&nights=13&notes=Quiet&parking=on&room=suite';
   const { test: recorded } = await browser.recordOn(`${apps.origin}/shoelace.html`, async (user, page) => {
     await user.fill('[name=guest] input', 'Kim');
     await user.fill('[name=nights] input', '3');
@@ -63,7 +63,7 @@ test('Shoelace form controls', async () => {
     await user.click('sl-details');
     await user.fill('[name=company] input', 'Acme');
     await user.click('sl-button[type=submit]');
-    await expect(page.locator('output')).toHaveText(sent);
+    await expect(page.locator('body > output')).toHaveText(sent);
   });
   assert.equal(recorded.steps.length, 13);
   await passesBothWays('shoelace', { ...recorded, assertions: [says('//output', sent)] });

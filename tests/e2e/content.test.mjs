@@ -12,7 +12,7 @@ const NAMED = [
   '<button it title="Bold"></button>',
   '<button it>Go<span hidden> away</span><span aria-hidden="true"> ×</span></button>',
   '<button it><div>Two</div><div>lines</div></button>',
-  '<button it class="starred">Star</button>',
+  '<button it class="starred">Next</button>',
   '<button it><svg width="9" height="9"><title>Print</title></svg></button>',
   '<a it href="#"><img alt="Home" src="data:," width="9" height="9"></a>',
   '<span id="a">Billing</span><span id="b" hidden>city</span><input it aria-labelledby="a b">',
@@ -28,7 +28,7 @@ const NAMED = [
 ];
 
 test("roles and accessible names are Chrome's", async () => {
-  const style = '<style>.starred::before { content: "New " }</style>';
+  const style = '<style>.starred::after { content: " *" }</style>';
   const page = await browser.open(site.put('/names', style + NAMED.map((html, at) => `<section id="case-${at}">${html}</section>`).join('')));
   const [content, cdp] = await Promise.all([contentScript(browser, page), browser.context.newCDPSession(page)]);
   for (const [at, html] of NAMED.entries()) {

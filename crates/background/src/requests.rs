@@ -68,7 +68,10 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
         Request::Undo => editor::undo(&mut app, false).await.map(fields),
         Request::Redo => editor::undo(&mut app, true).await.map(fields),
         Request::Pick { tab_id } => picking::pick(app, tab_id).await.map(|picked| json!({ "picked": picked })),
-        Request::CancelPick => Ok(fields(picking::cancel().await)),
+        Request::CancelPick => {
+            picking::cancel().await;
+            Ok(Value::Null)
+        }
         Request::Highlight { tab_id, element } => picking::highlight(app, tab_id, &element).await.map(fields),
         Request::Library { query, limit } => library::list(&query, limit).await.map(fields),
         Request::Read { id } => library::read(&app, id.as_deref()).await.map(|test| json!({ "test": test })),
@@ -81,7 +84,8 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
         Request::Restore { text } => library::restore(&mut app, &text).await.map(fields),
         Request::Dismiss => {
             app.notice = None;
-            Ok(fields(app.remember().await))
+            app.remember().await;
+            Ok(Value::Null)
         }
     }
 }

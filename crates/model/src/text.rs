@@ -32,11 +32,12 @@ pub fn words(text: &str) -> Vec<String> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 
-/// Whether two labels differ only in case and decoration, like "Username:" and "USERNAME *".
+/// Whether two labels differ only in case, typography and decoration, like "Username:" and "USERNAME *".
 pub fn same_label(a: &str, b: &str) -> bool {
     fn bare(text: &str) -> String {
         let decoration = |c: char| c.is_whitespace() || is_glyph(c) || ":*.…".contains(c);
-        text.trim_matches(decoration).to_lowercase()
+        let plain = text.replace(['‘', '’'], "'").replace(['“', '”'], "\"").replace(['–', '—'], "-");
+        plain.trim_matches(decoration).to_lowercase()
     }
     a == b || (!bare(a).is_empty() && bare(a) == bare(b))
 }
@@ -72,6 +73,7 @@ mod tests {
     #[test]
     fn decoration_is_not_a_new_name_but_a_sign_is() {
         assert!(same_label("Username:", "USERNAME *"));
+        assert!(same_label("Yes, I'm sure", "Yes, I’m sure"));
         assert!(!same_label("Orders", "Orders archive"));
         assert!(!same_label("+1", "-1"));
         assert!(!same_label("*", "…"));

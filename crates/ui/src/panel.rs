@@ -46,7 +46,7 @@ pub fn Panel() -> impl IntoView {
         (Section::Library, "Library"),
     ];
     view! {
-        <Masthead>{()}</Masthead>
+        <Masthead />
         <main>
             <Transport stepwise=true />
             <Questionnaire />

@@ -138,7 +138,7 @@ pub fn split_tags(text: &str) -> Vec<String> {
 }
 
 #[component]
-pub fn Masthead(children: Children) -> impl IntoView {
+pub fn Masthead(#[prop(optional)] children: Option<Children>) -> impl IntoView {
     let state = backend().state;
     let status = move || match state.get() {
         State::Idle => ("status", "Ready"),
@@ -152,7 +152,7 @@ pub fn Masthead(children: Children) -> impl IntoView {
             <h1>"Reenact"</h1>
             <span role="status" class=move || status().0>{move || status().1}</span>
             <span class="spacer" />
-            {children()}
+            {children.map(|children| children())}
             <Button label="Options" icon=icon::SLIDERS class="bare" act=|| drop(reenact_chrome::runtime::open_options_page()) />
         </header>
     }

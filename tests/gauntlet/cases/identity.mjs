@@ -8,6 +8,10 @@ const table = (...rows) =>
   `<table>${rows.map(([name, other, action = true], at) => `<tr id="row-${at}"><td>${at + 1}<td>${name}<td>${other}<td>${action ? button('Remove', `${name} ${other}`, `id="remove-${at}"`) : ''}`).join('')}</table>`;
 const ticks = (...names) => `<table>${names.map((name, at) => `<tr><td><input type="checkbox" name="pick" value="${at}" onchange="report('${name}')"><td>${name}`).join('')}</table>`;
 const address = kind => `<fieldset><legend>${kind}</legend><label>Street <input oninput="window.last = '${kind} ' + this.value"></label></fieldset>`;
+const todos = (...names) =>
+  `<style>input { appearance: none } input::after { content: '✔' }</style><ul>${names.map(name => `<li><input type="checkbox" onchange="report('${name}')"><label>${name}</label>`).join('')}</ul>`;
+const models = verb =>
+  `<table>${['Groups', 'Users'].map(name => `<tr><th><a href="#${name}" onclick="report('list')">${name}</a><td><a href="#${name}" onclick="report('change ${name}')">${verb}</a>`).join('')}</table>`;
 const gone = { mustFail: true, steps: 1 };
 
 export default [
@@ -178,5 +182,24 @@ export default [
     log: ['2'],
     replayOnly: true,
     steps: 2,
+  },
+  {
+    name: 'typographic-apostrophe',
+    page: button('Yes, I&#39;m sure', 'yes') + button('No'),
+    changed: button('No') + button('Yes, I’m sure', 'yes'),
+    act: u => u.click('text=Yes'),
+    log: ['yes'],
+    replayOnly: true,
+    steps: 1,
+  },
+  { name: 'drawn-checkbox-is-gone', page: todos('Milk', 'Eggs', 'Tea'), changed: todos('Milk', 'Tea'), act: u => u.click('input >> nth=1'), log: ['Eggs'], ...gone },
+  {
+    name: 'renamed-beside-a-link-to-the-same-place',
+    page: models('Change'),
+    changed: models('Edit'),
+    act: u => u.click('text=Change >> nth=1'),
+    log: ['change Users'],
+    replayOnly: true,
+    steps: 1,
   },
 ];

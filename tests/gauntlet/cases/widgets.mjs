@@ -236,4 +236,26 @@ export default [
     log: ['true', 'send'],
     steps: 2,
   },
+  {
+    name: 'field-cleared-when-enter-comes-up',
+    page: `<input aria-label="To do" onkeyup="if (event.key === 'Enter') { report(this.value); this.value = '' }">`,
+    act: async u => { await u.fill('input', 'milk'); await u.press('Enter'); await u.type('eggs'); await u.press('Enter'); },
+    log: ['milk', 'eggs'],
+    steps: 4,
+  },
+  {
+    name: 'field-cleared-by-the-page-later',
+    page: `<input aria-label="Scan" oninput="clearTimeout(window.t); t = setTimeout(() => { window.scanned = this.value; this.value = ''; $('button').disabled = false }, 500)">
+      <button disabled onclick="report(scanned)">Save</button>`,
+    act: async u => { await u.fill('input', 'A1x'); await u.press('Backspace'); await u.wait(); await u.click('button'); },
+    log: ['A1'],
+    steps: 2,
+  },
+  {
+    name: 'option-double-clicked',
+    page: `<select multiple aria-label="Available" ondblclick="report('moved ' + this.value)"><option>Authors<option>Billing</select>`,
+    act: u => u.click('text=Billing', { count: 2 }),
+    log: ['moved Billing'],
+    steps: 2,
+  },
 ];

@@ -25,11 +25,21 @@ struct Naming<'a> {
     page: &'a Page,
     visited: Vec<Node>,
     complete: bool,
+    with_generated: bool,
 }
 
 impl Page {
     pub fn name(&self, element: &Node) -> Name {
-        let mut naming = Naming { page: self, visited: Vec::new(), complete: true };
+        self.naming(element, true)
+    }
+
+    /// The name without what CSS adds to it, which is decoration, and which no search of the markup would find.
+    pub fn written_name(&self, element: &Node) -> String {
+        self.naming(element, false).text
+    }
+
+    fn naming(&self, element: &Node, with_generated: bool) -> Name {
+        let mut naming = Naming { page: self, visited: Vec::new(), complete: true, with_generated };
         let text = naming.of(element, Context { include_hidden: is_hidden(element), ..Context::default() });
         Name { text: normalize(&text), complete: naming.complete }
     }
@@ -104,7 +114,8 @@ impl Naming<'_> {
     }
 
     fn content(&mut self, element: &Node, context: Context) -> String {
-        let mut text = generated(element, "::before");
+        let [mut text, after] = ["::before", "::after"]
+            .map(|pseudo| if self.with_generated { generated(element, pseudo) } else { String::new() });
         for child in element.drawn_children() {
             if child.is_text() {
                 text += &String::from(child.raw_text());
@@ -114,12 +125,12 @@ impl Naming<'_> {
                 text.extend([gap, &name, gap]);
             }
         }
-        text + &generated(element, "::after")
+        text + &after
     }
 }
 
 /// The text that CSS puts before or after an element, or its stated alternative.
-fn generated(element: &Node, pseudo: &str) -> String {
+pub fn generated(element: &Node, pseudo: &str) -> String {
     let content = element.pseudo_style(pseudo, "content");
     let spoken = content.rsplit_once("\" / ").map_or(content.as_str(), |(_, alternative)| alternative);
     let Some(quoted) = spoken.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else { return String::new() };

@@ -182,6 +182,8 @@ pub fn singles_out(page: &Page, element: &Node, by: &By, anchor: &Anchor) -> boo
 /// The identity of a list's only row. Its controls have no look-alikes today, but are that row's all the same.
 pub fn sole_row(page: &Page, element: &Node) -> Option<Row> {
     let node = element.lineage().skip(1).take(REACH).find(|outer| outer.matches(aria::ROWS))?;
+    // A table's heading is not one of its records.
+    let node = Some(node).filter(|node| !node.matches("thead tr, tr:not(:has(td))"))?;
     let siblings = node
         .parent_node()?
         .children()

@@ -62,10 +62,8 @@ fn by_attribute(element: &Node, name: &str) -> Vec<Proposal> {
         shaped(Shape { attributes: vec![("name".into(), value.clone()), ("value".into(), own)], ..bare_shape(element) })
     });
     let whole_group = element.input_type() == "radio" && member.is_some();
-    member
-        .into_iter()
-        .chain((!whole_group).then(|| plain(By::Attribute { attribute: name.to_owned(), value, tag })))
-        .collect()
+    let plainly = (!whole_group).then(|| plain(By::Attribute { attribute: name.to_owned(), value, tag }));
+    plainly.into_iter().chain(member).collect()
 }
 
 /// Whether the element lays out other things, as opposed to being a control or a piece of text.

@@ -98,6 +98,7 @@ pub fn possibly_named<'a>(page: &'a Page, scope: Option<&'a Node>, css: &str, na
     let by_attribute = page.query(scope, &in_attribute).flat_map(|source| source.drawn_lineage().take(5));
     let labels =
         page.query(None, "label").filter(move |label| may_say(label, &wanted) || (shadowed && has_slot(label)));
+    let labels = labels.chain(page.query(None, &in_attribute).filter_map(|source| source.closest("label")));
     let in_scope = move |element: &Node| scope.is_none_or(|scope| element.lineage().any(|outer| outer == *scope));
     let by_label = labels.filter_map(|label| label.node_property("control"));
     let others = page.query(scope, "[aria-labelledby], input:is([type=submit i], [type=reset i]):not([value])");

@@ -3,6 +3,7 @@
 use super::container::stable_classes;
 use super::describe::{icons, stable_attribute};
 use super::find::{Matches, mentioning, possibly_named};
+use crate::dom::name::generated;
 use crate::dom::{Node, Page, aria};
 use reenact_model::locator::Fingerprint;
 use reenact_model::locator::fingerprint::{Family, MOST_TWINS};
@@ -26,7 +27,7 @@ pub fn called(page: &Page, element: &Node) -> String {
     let own_text = || {
         Some(page.opening(element)).filter(|(_, whole)| has_own_text && (*whole || element.children().nth(3).is_none()))
     };
-    let name = readable(page.name(element).text)
+    let name = readable(page.written_name(element))
         .or_else(|| readable(own_text()?.0))
         .or_else(|| {
             readable(
@@ -38,7 +39,7 @@ pub fn called(page: &Page, element: &Node) -> String {
             )
         })
         .or_else(|| {
-            (element.tag() == "label").then(|| readable(page.name(&element.labelled_control()?).text)).flatten()
+            (element.tag() == "label").then(|| readable(page.written_name(&element.labelled_control()?))).flatten()
         });
     shorten(&name.unwrap_or_default(), 80)
 }
@@ -46,7 +47,10 @@ pub fn called(page: &Page, element: &Node) -> String {
 /// The picture in a control, which is the name of one that has no words.
 fn icon(element: &Node) -> String {
     let values = |shape: Shape| shape.attributes.into_iter().map(|(_, value)| value).chain(shape.classes);
-    icons(element).into_iter().flat_map(values).collect::<Vec<_>>().join(" ")
+    let drawn = ["::before", "::after"].map(|pseudo| generated(element, pseudo).trim().to_owned());
+    // A checkbox draws its state, which is not its name.
+    let drawn = drawn.into_iter().filter(|symbol| !symbol.is_empty() && !element.is_field());
+    icons(element).into_iter().flat_map(values).chain(drawn).collect::<Vec<_>>().join(" ")
 }
 
 /// An element in a few words, for an error message.
@@ -97,11 +101,11 @@ pub fn look_alikes<'a>(page: &'a Page, print: &'a Fingerprint) -> Matches<'a> {
             let fields = "input, select, textarea, [role]";
             let unlabelled = page.query(None, "input, select, textarea").filter(move |field| {
                 page.beside(field, field.is_toggle()).is_some_and(|text| same_label(&text, name))
-                    && page.name(field).text.is_empty()
+                    && page.written_name(field).is_empty()
             });
             Box::new(
                 possibly_named(page, None, fields, name)
-                    .filter(|field| !page.name(field).text.is_empty())
+                    .filter(|field| !page.written_name(field).is_empty())
                     .chain(unlabelled),
             )
         }

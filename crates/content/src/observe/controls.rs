@@ -24,6 +24,8 @@ pub struct Pending {
     pub opener: Option<Subject>,
     /// What opened the file chooser, and whether directly: as the input or its label, and not by script.
     pub chooser: Option<(Subject, bool)>,
+    /// The option of a list box that was pressed last.
+    pub option: Option<Subject>,
     /// A Tab key that has not moved the focus yet.
     pub tab_key: Option<Event>,
     pub tab_had_suggestions: bool,

@@ -257,7 +257,9 @@ impl Observer {
         self.acted_at = now();
         let acted_at = self.acted_at;
         later(hover::SURVEY_DELAY_MS, move |observer| {
-            (observer.acted_at == acted_at).then(|| observer.hovers.survey()).unwrap_or_default()
+            if observer.acted_at == acted_at {
+                observer.hovers.survey();
+            }
         });
         // The action may be the click that unmasks one.
         secrets::mark_masked(&target.map_or_else(document, Node::root));

@@ -3,7 +3,7 @@
 use super::drag::Track;
 use super::{Change, Observer, outbox};
 use crate::dom::events::point_of;
-use crate::dom::{Node, aria, element_at};
+use crate::dom::{Node, Page, aria, element_at};
 use reenact_chrome::field;
 use reenact_chrome::global::now;
 use reenact_model::key::Modifier;
@@ -82,6 +82,7 @@ impl Observer {
         let subject = self.subject(&element);
         // A list opens in a window of the browser's own: only the choice is a step.
         if element.tag() == "select" {
+            self.controls.option = (target.tag() == "option").then(|| self.subject_in(&Page::around(target), target));
             return;
         }
         let offset = position_matters(&element).then(|| point.minus(element.origin()).rounded());
@@ -135,6 +136,11 @@ impl Observer {
                 .map(|by| (by, event.is_trusted()));
         } else if !event.is_trusted() {
             // A script's click is the page's own doing, and will happen again on playback.
+        } else if target.closest("select").is_some() {
+            // In a list box, a double click does more than choose: it moves or opens the option.
+            if let Some(on) = self.controls.option.take().filter(|_| count == 2.0) {
+                outbox::push(Gesture::Pressed { on, click: Click { count: 2, ..Click::default() }, unlocks: false });
+            }
         } else if count > 1.0 {
             outbox::push(Gesture::Repeated { count: count.min(255.0) as u8 });
         } else if count == 0.0 && now() - self.acted_at.max(self.key_at) > 1000.0 && !target.is_toggle() {

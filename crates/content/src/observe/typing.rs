@@ -27,6 +27,8 @@ pub struct Run {
     /// What was last reported, or at first what the field held.
     reported: (String, Typing),
     fresh: bool,
+    /// The person has done something whose result is not read yet. Other changes to the field are the page's.
+    unread: bool,
     /// What has appeared or changed since the typing began.
     appeared: Vec<Node>,
 }
@@ -107,11 +109,12 @@ impl Observer {
                 reacts_to_keys: false,
                 counted: false,
                 fresh: true,
+                unread: false,
                 appeared: Vec::new(),
             }
         });
         self.acted_at = now();
-        self.typing.insert(run)
+        self.typing.insert(Run { unread: true, ..run })
     }
 
     /// Some pages put a new field in the old one's place on every key. To the person it is the same field.
@@ -129,7 +132,7 @@ impl Observer {
         run.reacts_to_keys |= run.keys.as_ref().is_some_and(|keys| !keys.is_empty() && *keys != field.value());
         run.keys.iter_mut().for_each(|keys| keys.push(character));
         run.counted = true;
-        later(0, Self::report_typing);
+        later(0, Self::finish_key);
     }
 
     /// Takes a key that is not a character as part of the typing, if it can be.
@@ -139,7 +142,8 @@ impl Observer {
             let keys = self.typing.as_mut().filter(|run| run.field == *field).and_then(|run| run.keys.as_mut());
             let erased =
                 chord.key.key == "Backspace" && chord.modifiers.is_empty() && keys.and_then(String::pop).is_some();
-            later(0, Self::report_typing);
+            self.typing.iter_mut().for_each(|run| run.unread = true);
+            later(0, Self::finish_key);
             return erased || pastes;
         }
         if only_edits {
@@ -147,7 +151,7 @@ impl Observer {
             let run = self.run(field);
             run.reacts_to_keys |= run.now().1 == Typing::Keys;
             run.keys = None;
-            later(0, Self::report_typing);
+            later(0, Self::finish_key);
         }
         only_edits
     }
@@ -158,8 +162,9 @@ impl Observer {
             return;
         }
         if kind == "keyup" {
-            self.typing.iter_mut().for_each(|run| run.counted = false);
-            return self.report_typing();
+            // Some masks rewrite the field only now, after this listener.
+            self.typing.iter_mut().for_each(|run| run.unread |= std::mem::take(&mut run.counted));
+            return later(0, Self::finish_key);
         }
         // A password manager fills fields by script, on the person's behalf.
         let by_manager = element.input_type() == "password" || element.matches("[autocomplete~=username]");
@@ -173,10 +178,12 @@ impl Observer {
             ("paste", _) => invoke(&field(event, "clipboardData"), "getData", &["text/plain".into()]).as_string(),
             _ => None,
         };
-        if is_editor && inserted.is_none() {
+        // Enter announces a line break even in a field that has one line.
+        let breaks_line = input_type == "insertLineBreak";
+        if (is_editor && inserted.is_none()) || (breaks_line && element.tag() != "textarea") {
             return;
         }
-        if kind == "beforeinput" && input_type == "insertLineBreak" {
+        if kind == "beforeinput" && breaks_line {
             outbox::push(Gesture::KeyAbsorbed);
         }
         let unannounced = kind == "input" && self.typing.as_ref().is_none_or(|run| run.field != element);
@@ -194,11 +201,16 @@ impl Observer {
         if kind == "input" {
             self.report_typing();
         }
-        later(0, Self::report_typing);
+        later(0, Self::finish_key);
+    }
+
+    fn finish_key(&mut self) {
+        self.report_typing();
+        self.typing.iter_mut().for_each(|run| run.unread = false);
     }
 
     pub(super) fn report_typing(&mut self) {
-        let Some(run) = &mut self.typing else { return };
+        let Some(run) = self.typing.as_mut().filter(|run| run.unread) else { return };
         let (value, typing) = run.now();
         if (&value, typing) != (&run.reported.0, run.reported.1) {
             run.reported = (value.clone(), typing);

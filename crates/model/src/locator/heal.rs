@@ -136,10 +136,14 @@ fn assess(recorded: &Fingerprint, locators: &[Locator], candidate: &Candidate) -
         !then.is_empty() && !now.is_empty() && then != now
     };
 
-    if !same_kind(recorded, now) && !(same_name && identified) {
+    if !(same_kind(recorded, now) || (same_name && identified)) {
         return Err(Doubt::OtherKind);
     }
-    if !same_name && (!identified || candidate.taken || changes_meaning(recorded, now)) {
+    // What went by that name then was another element: its neighbour, or the link that names its row.
+    let mut others =
+        [&recorded.before, &recorded.after].into_iter().chain(recorded.row.iter().flat_map(|row| &row.says));
+    let was_another = recorded.family() == Family::Command && others.any(|text| !text.is_empty() && *text == now.name);
+    if !same_name && (!identified || candidate.taken || was_another || changes_meaning(recorded, now)) {
         return Err(Doubt::Renamed);
     }
     if !candidate.in_row {
