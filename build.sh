@@ -12,7 +12,7 @@ Usage: ./build.sh [COMMAND]
   run          build, and open Chromium with the extension on a demo app
   test         build, lint and test
   test --all   also the long matrix: the gauntlet on both builds and through the exports, and the real apps
-  bench        build, and run the healing benchmark
+  bench        build, and run the benchmarks
 TEXT
 }
 
@@ -147,6 +147,7 @@ case "${1:-build} ${2:-}" in
     need_test_tools
     need_real_apps
     node tests/bench/healing.mjs
+    node tests/bench/library.mjs
     ;;
   "help " | "--help " | "-h ") usage ;;
   *) usage >&2 && exit 2 ;;
