@@ -81,6 +81,16 @@ test('gestures straight after record, a page load and before stop are all there'
   assert.match(script, /fill\('still typing'\)/);
 });
 
+test('a tab that the person opens joins the recording', async () => {
+  const { test: recorded } = await browser.recordOn(url, async () => {
+    const [tab] = await Promise.all([browser.context.waitForEvent('page'), browser.control.evaluate(() => chrome.tabs.create({}))]);
+    await expect(() => tab.goto(`${site.origin}/next`)).toPass();
+    await new User(tab).click('button');
+  });
+  assert.deepEqual(await browser.sentences(), ['Open /form', 'Open a new tab', 'Open /next', 'Click Done']);
+  await browser.pass(recorded);
+});
+
 test('what cannot be captured is a warning in the list, and fails on replay', async () => {
   const { test: recorded } = await browser.recordOn(url, async (user, page) => {
     const cdp = await browser.context.newCDPSession(page);

@@ -90,6 +90,12 @@ test('a failure names the step, what was sought and what was in the way, and kee
   assert.match((await failure(plan('javascript:alert(1)'))).message, /Only http and https/);
 });
 
+test('the recorded viewport is used, even if the window is smaller', async () => {
+  site.put('/wide', '<button style="position: fixed; right: 0; bottom: 0" onclick="document.title = [innerWidth, innerHeight]">Corner</button>');
+  const wide = plan('/wide', { action: 'click', path: '//button' }, check('title', undefined, '1900,1200'));
+  await browser.pass({ ...wide, viewport: { width: 1900, height: 1200 } });
+});
+
 test('a lost row is named', async () => {
   const rows = (...names) => site.put('/rows', `<table>${names.map(name => `<tr><td>${name}<td><button>Remove</button>`).join('')}</table>`);
   const { test: recorded } = await browser.recordOn(rows('Ada', 'Ben'), user => user.click('button >> nth=1'));

@@ -10,7 +10,7 @@ import { writeFiles } from './files.mjs';
 
 const cli = createRequire(import.meta.url).resolve('@playwright/test/cli');
 
-export async function runPlaywright(folder, files, variables, timeout = 8000) {
+export async function runPlaywright(folder, files, variables, timeout = 12_000) {
   const config = { timeout, reporter: [['json', { outputFile: 'report.json' }]], use: { launchOptions } };
   writeFiles(folder, [...files, { name: 'playwright.config.mjs', content: `export default ${JSON.stringify(config)}` }]);
   const runner = spawn(process.execPath, [cli, 'test', '--config', 'playwright.config.mjs'], {

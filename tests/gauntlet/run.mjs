@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // Records each case, redeploys the site, plays the recording back and compares what the page saw.
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -15,6 +16,7 @@ const { values: options, positionals: names } = parseArgs({
     recorder: { type: 'string', default: 'reenact' },
     extension: { type: 'string', default: 'dist' },
     twin: { type: 'boolean', default: false },
+    jobs: { type: 'string', default: '1' },
     via: { type: 'string', default: 'replay' },
     cases: { type: 'string', default: new URL('cases', import.meta.url).pathname },
   },
@@ -45,7 +47,7 @@ function expectNoSecret(c, text) {
 
 const frozen = () => sleep(40_000, null, { ref: false }).then(() => Promise.reject(new Error('the page froze while recording')));
 
-async function record(c) {
+async function record(recorder, c) {
   const folder = path.join(out, c.name);
   fs.mkdirSync(folder);
   for (const [name, content] of Object.entries(c.uploads ?? {})) fs.writeFileSync(path.join(folder, name), content);
@@ -56,7 +58,7 @@ async function record(c) {
   return recording;
 }
 
-async function play(c, recording, via) {
+async function play(recorder, c, recording, via) {
   let outcome;
   if (via === 'replay') {
     outcome = await recorder.replay(recording, c.secrets);
@@ -84,7 +86,9 @@ fs.rmSync(out, { recursive: true, force: true });
 fs.mkdirSync(out, { recursive: true });
 
 const site = await startSite(cases);
-const recorder = await (await import(`./recorders/${options.recorder}.mjs`)).start({ ...options, out });
+const { start } = await import(`./recorders/${options.recorder}.mjs`);
+const jobs = Array.from({ length: Math.min(Number(options.jobs), cases.length) }, (_, job) => job);
+const recorders = await Promise.all(jobs.map(job => start({ ...options, out: fs.mkdtempSync(path.join(out, `.job-${job}-`)) })));
 const recordings = new Map();
 const failed = new Set();
 const failing = (c, stage) => error => {
@@ -93,13 +97,23 @@ const failing = (c, stage) => error => {
   console.log(`FAIL ${c.group}/${c.name} (${stage}): ${error.message.split('\n')[0]}`);
 };
 
-for (const c of cases) await record(c).then(recording => recordings.set(c, recording), failing(c, 'recording'));
-site.redeploy();
-for (const via of options.recorder === 'none' ? [] : vias) {
-  for (const [c, recording] of recordings) if (plays(c, via)) await play(c, recording, via).catch(failing(c, via));
+/** Hands the cases out to the browsers. Most of a case's time is the person's pauses, so several fit on a core. */
+function inTurn(queue, work, browsers = recorders) {
+  return Promise.all(browsers.map(async recorder => {
+    while (queue.length) await work(recorder, queue.shift());
+  }));
 }
 
-await recorder.close();
+await inTurn([...cases], (recorder, c) => record(recorder, c).then(recording => recordings.set(c, recording), failing(c, 'recording')));
+site.redeploy();
+for (const via of options.recorder === 'none' ? [] : vias) {
+  const playable = [...recordings.keys()].filter(c => plays(c, via));
+  // A runner starts a browser for each case, which keeps a core busy.
+  const browsers = via === 'replay' ? recorders : recorders.slice(0, os.availableParallelism());
+  await inTurn(playable, (recorder, c) => play(recorder, c, recordings.get(c), via).catch(failing(c, via)), browsers);
+}
+
+await Promise.all(recorders.map(recorder => recorder.close()));
 site.close();
 console.log(`${cases.length - failed.size} passed, ${failed.size} failed`);
 process.exit(failed.size ? 1 : 0);

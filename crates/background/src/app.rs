@@ -14,7 +14,7 @@ use reenact_model::{Code, Error, Test, library};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::cell::RefCell;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 /// In `storage.local`, written together with the steps that they go with.
 const CURRENT: &str = "current";
@@ -39,8 +39,8 @@ pub struct App {
     pub run: Option<Run>,
     pub replaying: bool,
     pub notice: Option<Error>,
-    /// The first step that the disk lacks, after a write has failed.
-    unsaved_from: Option<usize>,
+    /// The last write of the current test failed.
+    unsaved: bool,
     stored_vault: Vault,
     shown: Option<State>,
 }
@@ -130,7 +130,7 @@ impl App {
             _ = SESSION.set(&json!({ AWAKE: true })).await;
         }
         if let Some((test, recorder)) = unpacked(&session, UNSAVED) {
-            (app.current, app.recorder, app.unsaved_from) = (Some(test), recorder, Some(0));
+            (app.current, app.recorder, app.unsaved) = (Some(test), recorder, true);
         } else if let Some(id) = local.get(CURRENT).and_then(Value::as_str) {
             app.current = store::read(id).await.inspect_err(|error| app.notice = Some(error.clone())).ok();
         }
@@ -185,12 +185,12 @@ impl App {
 
     /// Fails while the current test exists only in memory, so that nothing takes its place.
     pub async fn require_saved(&mut self) -> Result<(), Error> {
-        if self.unsaved_from.is_some() { self.save(0).await } else { Ok(()) }
+        if self.unsaved { self.save(library::ALL_STEPS).await } else { Ok(()) }
     }
 
     /// Gives up a current test that could not be saved.
     pub async fn discard_unsaved(&mut self) {
-        self.unsaved_from = None;
+        self.unsaved = false;
         _ = SESSION.remove(&[UNSAVED]).await;
     }
 
@@ -208,25 +208,25 @@ impl App {
             self.notice = result.err().or(self.notice.take());
             self.remember().await;
         }
-        _ = self.save(changed.unwrap_or(usize::MAX)).await;
+        _ = self.save(changed.map_or(library::NO_STEPS, |from| from..usize::MAX)).await;
     }
 
-    /// Stores the current test, whose steps have changed from index `from` on, and the recorder with it.
-    pub async fn save(&mut self, from: usize) -> Result<(), Error> {
-        let from = from.min(self.unsaved_from.unwrap_or(usize::MAX));
+    /// Stores the current test, in which these steps have changed, and the recorder with it.
+    pub async fn save(&mut self, changed: Range<usize>) -> Result<(), Error> {
+        let changed = if self.unsaved { library::ALL_STEPS } else { changed };
         let test = self.current.as_ref().ok_or_else(no_test)?;
         if self.vault != self.stored_vault {
             store::set_vault(&test.details.id, &self.vault).await;
             self.stored_vault = self.vault.clone();
         }
-        let mut entries = library::entries(test, from, now());
+        let mut entries = library::entries(test, changed, now());
         entries.extend([(CURRENT.to_owned(), json!(test.details.id)), (RECORDER.to_owned(), packed(&self.recorder))]);
         let result = store::write(&entries).await;
         if let Err(error) = &result {
             _ = SESSION.set(&json!({ UNSAVED: packed(&(test, &self.recorder)) })).await;
-            (self.unsaved_from, self.notice) = (Some(from), Some(error.clone()));
+            (self.unsaved, self.notice) = (true, Some(error.clone()));
             self.remember().await;
-        } else if self.unsaved_from.is_some() {
+        } else if self.unsaved {
             self.discard_unsaved().await;
             self.notice = None;
             self.remember().await;

@@ -3,6 +3,7 @@
 use crate::app::{Turn, turn};
 use crate::frames::Frame;
 use crate::{player, recording};
+use futures::future::join_all;
 use reenact_chrome::global::sleep;
 use reenact_chrome::tabs;
 use reenact_chrome::web_navigation::{self, Navigation, TOP_FRAME};
@@ -30,13 +31,24 @@ fn if_recorded(tab: i32, handle: impl AsyncFnOnce(Turn) + 'static) {
     });
 }
 
-fn opened(opener: i32, tab: i32, blank: bool) {
-    if_recorded(opener, async move |mut app| {
-        app.record(|recorder, tape| {
-            recorder.tab_opened(tape, tab, blank);
-            Ok(())
-        })
-        .await;
+async fn add_tab(mut app: Turn, tab: i32, blank: bool) {
+    app.record(|recorder, tape| {
+        recorder.tab_opened(tape, tab, blank);
+        Ok(())
+    })
+    .await;
+}
+
+/// An empty tab has no opener. It joins the recording if it is in the window of a recorded tab.
+fn opened_by_person(tab: i32, window: i32) {
+    let turn = turn();
+    wasm_bindgen_futures::spawn_local(async move {
+        let app = turn.await;
+        let recorded =
+            app.recorder.iter().filter(|recorder| !recorder.is_paused()).flat_map(|recorder| recorder.open_tabs());
+        if join_all(recorded.map(tabs::get)).await.iter().flatten().any(|other| other.window_id == window) {
+            add_tab(app, tab, true).await;
+        }
     });
 }
 
@@ -101,12 +113,11 @@ pub fn listen() {
     });
     web_navigation::on_created_target(|target| {
         player::tab_opened(target.source_tab_id, target.tab_id);
-        opened(target.source_tab_id, target.tab_id, false);
+        if_recorded(target.source_tab_id, async move |app| add_tab(app, target.tab_id, false).await);
     });
     tabs::on_created(|tab| {
-        let is_new_tab_page = [&tab.pending_url, &tab.url].iter().any(|url| url.contains("://newtab"));
-        if let Some(opener) = tab.opener_tab_id.filter(|_| is_new_tab_page) {
-            opened(opener, tab.id, true);
+        if [&tab.pending_url, &tab.url].iter().any(|url| url.contains("://newtab") || url.contains("://new-tab-page")) {
+            opened_by_person(tab.id, tab.window_id);
         }
     });
     tabs::on_removed(|tab| {

@@ -9,7 +9,7 @@ async fn apply(app: &mut App, edit: Edit, note: impl FnOnce(&mut App, Edit)) -> 
     if app.replaying {
         return app.require_idle();
     }
-    let (from, keeps_order) = (edit.first_step(), edit.keeps_order());
+    let (changed, keeps_order) = (edit.changed_steps(), edit.keeps_order());
     let cursor = app.recorder.as_ref().map(|recorder| edit.shift(recorder.cursor()));
     let inverse = edit.apply(app.current.as_mut().ok_or_else(no_test)?)?;
     note(app, inverse);
@@ -18,7 +18,7 @@ async fn apply(app: &mut App, edit: Edit, note: impl FnOnce(&mut App, Edit)) -> 
     }
     app.run.take_if(|_| !keeps_order);
     app.remember().await;
-    app.save(from).await
+    app.save(changed).await
 }
 
 pub async fn edit(app: &mut App, mut edit: Edit) -> Result<(), Error> {

@@ -8,6 +8,7 @@ use reenact_chrome::global::within;
 use reenact_chrome::runtime::Sender;
 use reenact_chrome::scripting::{self, World};
 use reenact_chrome::tabs;
+use reenact_model::library::NO_STEPS;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::page::{FromPage, PageFacts, Receipt, ToPage};
@@ -64,7 +65,7 @@ pub async fn start(mut app: Turn, tab: Option<i32>, ranking: Option<Ranking>, at
     scripting::register("stub.js").await.map_err(browser_error)?;
     (app.recorder, app.run, app.notice) = (Some(recorder), None, None);
     app.remember().await;
-    _ = app.save(usize::MAX).await;
+    _ = app.save(NO_STEPS).await;
     drop(app);
     observe_all(tab, &ranking).await;
     Ok(())
@@ -147,7 +148,7 @@ pub async fn finish(app: &mut App) {
     PATHS.take();
     _ = scripting::unregister_all().await;
     // A failure is in the notice, and the test stays in memory to be exported.
-    _ = app.save(usize::MAX).await;
+    _ = app.save(NO_STEPS).await;
 }
 
 pub async fn stop(app: Turn) -> Result<Value, Error> {

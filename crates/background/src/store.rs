@@ -27,7 +27,7 @@ pub async fn write(entries: &Entries) -> Result<(), Error> {
 }
 
 pub async fn put(test: &Test) -> Result<(), Error> {
-    write(&library::entries(test, 0, now())).await
+    write(&library::entries(test, library::ALL_STEPS, now())).await
 }
 
 pub async fn read(id: &str) -> Result<Test, Error> {

@@ -10,11 +10,9 @@ use serde_json::json;
 pub struct Tab {
     pub id: i32,
     pub window_id: i32,
-    pub opener_tab_id: Option<i32>,
     pub url: String,
     pub pending_url: String,
     pub title: String,
-    pub active: bool,
     /// "loading" or "complete".
     pub status: String,
 }

@@ -95,8 +95,17 @@ impl Edit {
         }
     }
 
-    /// The first step that the edit can change.
-    pub fn first_step(&self) -> usize {
+    /// The indexes at which the edit can leave another step than was there.
+    pub fn changed_steps(&self) -> std::ops::Range<usize> {
+        match self {
+            Self::Replace { .. } | Self::Move { .. } => {
+                self.first_step()..self.last_step().map_or(0, |last| last.saturating_add(1))
+            }
+            _ => self.first_step()..usize::MAX,
+        }
+    }
+
+    fn first_step(&self) -> usize {
         match self {
             Self::Insert { at, .. } | Self::Replace { at, .. } | Self::Delete { at } => *at,
             Self::Move { from, to } => *from.min(to),

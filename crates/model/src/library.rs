@@ -8,6 +8,7 @@ use crate::test::{Details, FORMAT, TestType, check_format};
 use crate::{Code, Error, Step, Test};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::ops::Range;
 
 const CHUNK: usize = 50;
 const HEADER_PREFIX: &str = "test/";
@@ -65,10 +66,14 @@ fn damaged(name: &str) -> Error {
     Error::new(Code::DamagedEntry, format!("The stored test \"{name}\" is damaged. {advice}"))
 }
 
-/// What to write for a test whose steps changed from index `from` on.
-pub fn entries(test: &Test, from: usize, now: f64) -> Unknown {
+/// Every step of a test, and none, as a range of changed steps.
+pub const ALL_STEPS: Range<usize> = 0..usize::MAX;
+pub const NO_STEPS: Range<usize> = usize::MAX..usize::MAX;
+
+/// What to write for a test in which these steps changed.
+pub fn entries(test: &Test, changed: Range<usize>, now: f64) -> Unknown {
     let header = Header { details: test.details.clone(), steps: test.steps.len(), updated: now };
-    let chunks = test.steps.chunks(CHUNK).enumerate().skip(from / CHUNK);
+    let chunks = test.steps.chunks(CHUNK).enumerate().take(changed.end.div_ceil(CHUNK)).skip(changed.start / CHUNK);
     chunks.map(|(at, steps)| (chunk_key(&test.details.id, at), text(&steps))).chain([header.entry()]).collect()
 }
 
@@ -162,9 +167,10 @@ mod tests {
 
     #[test]
     fn a_new_step_rewrites_one_chunk() {
-        let mut stored = entries(&test_of(9_999), 0, 0.0);
-        let update = entries(&test_of(10_000), 9_999, 1.0);
+        let mut stored = entries(&test_of(9_999), ALL_STEPS, 0.0);
+        let update = entries(&test_of(10_000), 9_999..usize::MAX, 1.0);
         assert_eq!(update.len(), 2);
+        assert_eq!(entries(&test_of(10_000), 49..51, 1.0).len(), 3);
         stored.extend(update);
         assert_eq!(open(&stored).unwrap(), test_of(10_000));
         assert!(stored.keys().all(|key| belongs_to(key, "a/b") && !belongs_to(key, "b")));
@@ -173,7 +179,7 @@ mod tests {
     #[test]
     fn damage_is_named_and_never_opens_as_a_shorter_test() {
         for (key, value) in [("steps/1/a/b", "[{"), ("steps/0/a/b", "[]"), ("test/a/b", "7")] {
-            let mut stored = entries(&test_of(60), 0, 0.0);
+            let mut stored = entries(&test_of(60), ALL_STEPS, 0.0);
             stored.insert(key.into(), value.into());
             assert_eq!(open(&stored).unwrap_err().code, Code::DamagedEntry, "{key}");
         }
@@ -182,7 +188,7 @@ mod tests {
 
     #[test]
     fn search_needs_every_word() {
-        let summary = Summary::read("a/b", &entries(&test_of(1), 0, 0.0)["test/a/b"]);
+        let summary = Summary::read("a/b", &entries(&test_of(1), ALL_STEPS, 0.0)["test/a/b"]);
         assert!(summary.matches("billing UNTITLED") && summary.matches("") && !summary.matches("billing smoke"));
     }
 

@@ -79,6 +79,7 @@ pub fn noun<'a>(role: &'a str, tag: &'a str) -> &'a str {
         ("img", _) => "image",
         ("", "iframe" | "frame") => "frame",
         ("", "svg") => "drawing",
+        ("", "html" | "body") => "page",
         ("", "canvas" | "label" | "video") => tag,
         ("", _) => "element",
         _ => role,

@@ -212,11 +212,11 @@ pub fn describe(page: &Page, element: &Node, ranking: &Ranking) -> Element {
     for strategy in ranking.strategies() {
         checked.extend(checker.best(propose(page, element, strategy)));
     }
-    if checked.is_empty() || element.matches("iframe, frame") {
+    let mut print = fingerprint::of(page, element, ranking);
+    if checked.is_empty() || print.name.is_empty() || element.matches("iframe, frame") {
         checker.searches = 0;
         checked.extend(checker.best(last_proposals(element)));
     }
-    let mut print = fingerprint::of(page, element, ranking);
     // A name that needed a row to tell it apart makes the row part of the element's identity.
     let in_row = |checked: &Checked| checked.anchor.as_ref()?.row.clone();
     let known_by_row = if print.twins > 0 { checked.iter().find_map(in_row) } else { checked.first().and_then(in_row) };

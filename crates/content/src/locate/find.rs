@@ -84,11 +84,12 @@ pub fn possibly_named<'a>(page: &'a Page, scope: Option<&'a Node>, css: &str, na
     }
     // The last words are the likeliest to differ between look-alikes: "Select row 17".
     words.drain(..words.len().saturating_sub(4));
-    let wanted = pattern(words.iter().copied(), "i");
+    // A name may be made of several labels, so a label need only have the last word.
+    let (in_text, wanted) = (pattern(words.iter().copied(), "i"), pattern(words.last().copied().into_iter(), "i"));
     let has =
         |attribute: &str| words.iter().map(|word| format!("[{attribute}*={} i]", css_string(word))).collect::<String>();
     let in_attribute = ["aria-label", "title", "placeholder", "value", "alt"].map(has).join(",");
-    let (kind, in_text) = (css.to_owned(), wanted.clone());
+    let kind = css.to_owned();
     let of_kind = move |element: &Node| element.matches(&kind);
     let has_slot = |element: &Node| element.query("slot").next().is_some();
     let shadowed = page.roots_in(None).nth(1).is_some();

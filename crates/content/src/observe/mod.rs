@@ -27,7 +27,7 @@ use web_sys::{Event, MutationRecord};
 const FROM_PAGE_WORLD: &str = "reenact:saw";
 const TO_PAGE_WORLD: &str = "reenact:stop";
 
-const EVENTS: [&str; 21] = [
+const EVENTS: [&str; 22] = [
     "pointerover",
     "pointerdown",
     "pointermove",
@@ -43,6 +43,7 @@ const EVENTS: [&str; 21] = [
     "input",
     "compositionend",
     "paste",
+    "focus",
     "focusin",
     "wheel",
     "scroll",
@@ -76,6 +77,8 @@ struct Observer {
     /// When the person last pressed a button or a key.
     acted_at: f64,
     key_at: f64,
+    /// When the window last got the focus back.
+    focused_at: f64,
     /// When the background was last told to note where this frame is.
     entered_at: f64,
     press: Option<pointer::Press>,
@@ -120,6 +123,7 @@ pub fn start(ranking: Ranking) -> Reply<()> {
         described: None,
         acted_at: 0.0,
         key_at: 0.0,
+        focused_at: 0.0,
         entered_at: 0.0,
         press: None,
         typing: None,
@@ -180,6 +184,10 @@ impl Observer {
         self.handled.add(event);
         match kind.as_str() {
             "pointermove" => return self.pointer_moved(event),
+            "focus" if event.target().is_some_and(|target| JsValue::from(target) == JsValue::from(window())) => {
+                return self.focused_at = now();
+            }
+            "focus" => return,
             "scroll" => return self.scrolled(event),
             "pagehide" => return self.conclude(),
             // Back from the cache, perhaps after the recording has ended: the reply to a report says so.

@@ -11,6 +11,9 @@ use reenact_model::record::gesture::{Gesture, Subject};
 use reenact_model::step::{Button, Click, Point};
 use web_sys::Event;
 
+/// A press this soon after the window got the focus is what gave it the focus.
+const REFOCUS_MS: f64 = 300.0;
+
 /// A button that is down.
 pub struct Press {
     pub element: Node,
@@ -76,6 +79,9 @@ impl Observer {
             return self.scroll.grabbed();
         }
         let element = pressed(target);
+        if self.only_closes_popup(&element) {
+            return self.acted_at = now();
+        }
         self.report_typing();
         self.end_typing(Some(&element));
         self.begin_action(Some(&element));
@@ -92,6 +98,14 @@ impl Observer {
         if button == Button::Left {
             self.press = Some(Press { track: Track::new(&element, point), element, subject });
         }
+    }
+
+    /// After Record or Resume, people click an empty part of the page to get Reenact's popup out of the way.
+    fn only_closes_popup(&self, element: &Node) -> bool {
+        let returning = now() - self.focused_at < REFOCUS_MS
+            || !crate::dom::invoke(&crate::dom::document(), "hasFocus", &[]).is_truthy();
+        let is_background = element.matches("html, body, main") && !element.is_editable();
+        self.acted_at == 0.0 && returning && is_background && !crate::frames::is_framed()
     }
 
     pub(super) fn pointer_moved(&mut self, event: &Event) {

@@ -174,7 +174,9 @@ pub fn judge(recorded: &Fingerprint, locators: &[Locator], candidates: &[Candida
     let scores = || assessed.iter().enumerate().filter_map(|(at, result)| Some((at, (*result).ok()?)));
     let Some((best, top)) = scores().max_by(|a, b| a.1.total_cmp(&b.1)) else {
         let doubts = assessed.iter().enumerate().filter_map(|(at, result)| Some((at, (*result).err()?)));
-        return Verdict::Gone(doubts.max_by_key(|(_, doubt)| *doubt));
+        return Verdict::Gone(
+            doubts.max_by_key(|(at, doubt)| (candidates[*at].in_row && *doubt > Doubt::Renamed, *doubt)),
+        );
     };
     match scores().filter(|(_, score)| top - score < MARGIN).count() {
         1 => Verdict::Same(best),
