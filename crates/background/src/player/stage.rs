@@ -15,6 +15,7 @@ pub struct TabState {
     pub attached: bool,
     pub refusal: Option<String>,
     pub closed: bool,
+    pub is_popup: bool,
     pub main_frame: String,
     /// When the page asked to go elsewhere, if that has not begun yet.
     pub leaving_since: Option<f64>,
@@ -137,7 +138,12 @@ pub fn listen() {
         update(|stage| {
             stage.stopped |= cancelled;
             if let Some(state) = stage.tabs.get_mut(&tab) {
-                *state = TabState { closed: state.closed, loads: state.loads, ..TabState::default() };
+                *state = TabState {
+                    closed: state.closed,
+                    is_popup: state.is_popup,
+                    loads: state.loads,
+                    ..TabState::default()
+                };
             }
         });
     });

@@ -34,12 +34,16 @@ impl Player {
         stage::with_tab(tab, |state| (state.attached, state.refusal) = (true, None));
         let send = |method, parameters| debugger::send(tab, method, &parameters);
         let tree = send("Page.getFrameTree", json!({}));
-        let enabled = futures::future::join_all([
+        let size = self.viewport.filter(|_| !stage::with_tab(tab, |state| state.is_popup));
+        let metrics = size
+            .map(|size| json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 0, "mobile": false }));
+        let resized = metrics.map(|metrics| send("Emulation.setDeviceMetricsOverride", metrics));
+        let enabled = futures::future::join_all(resized.into_iter().chain([
             send("Page.enable", json!({})),
             send("Network.enable", json!({ "maxTotalBufferSize": 0, "maxPostDataSize": 0 })),
             // Or a window that lacks the focus fires no focus events and draws no frames.
             send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
-        ]);
+        ]));
         if let Some(Ok(tree)) = within(frames::PATIENCE_MS, tree).await {
             stage::with_tab(tab, |state| {
                 state.main_frame = tree["frameTree"]["frame"]["id"].as_str().unwrap_or_default().into()
@@ -72,11 +76,7 @@ impl Player {
         self.tab.set(tab);
         // A popup has the size that its page gave it.
         let is_popup = tabs::get(first).await.is_ok_and(|first| first.window_id != window);
-        if let Some(size) = self.viewport.filter(|_| !is_popup) {
-            let metrics =
-                json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 0, "mobile": false });
-            within(frames::PATIENCE_MS, self.cdp("Emulation.setDeviceMetricsOverride", metrics)).await;
-        }
+        stage::with_tab(tab, |state| state.is_popup = is_popup);
         self.attach().await;
         Ok(())
     }

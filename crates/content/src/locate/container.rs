@@ -200,8 +200,11 @@ pub fn sole_row(page: &Page, element: &Node) -> Option<Row> {
 
 /// Whether an element is in the recorded row, whatever that row's markup has become.
 pub fn is_in_row(page: &Page, element: &Node, row: &Row, look_alikes: &[Node]) -> bool {
+    // One in the same row marks no border between rows: a row may link twice to one place.
+    let own_row = element.closest(aria::ROWS);
+    let is_stranger = |other: &Node| other != element && (own_row.is_none() || other.closest(aria::ROWS) != own_row);
     for outer in element.lineage().skip(1).take(REACH + 4) {
-        if look_alikes.iter().any(|other| other != element && outer.holds(other)) {
+        if look_alikes.iter().any(|other| outer.holds(other) && is_stranger(other)) {
             return false;
         }
         let texts: Vec<String> = page.phrases(&outer).into_iter().map(|(phrase, _)| phrase.text).collect();
