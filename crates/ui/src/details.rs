@@ -64,26 +64,35 @@ pub fn DetailsForm() -> impl IntoView {
         view! {
             <div class="toolbar">
                 <Field label hint value=value.unwrap_or_default() commit=edit />
-                <Button label=format!("Forget {name}") icon=icon::BIN class="bare" act=move || change(&|details| _ = details.variables.remove(&name)) />
+                <Button label=format!("Forget {name}") icon=icon::BIN class="bare"
+                    act=move || change(&|details| _ = details.variables.remove(&name)) />
             </div>
         }
     };
+    let title = |details: &mut Details, text| details.title = filled(text).unwrap_or(Details::default().title);
+    let kind = move || details.get().unwrap_or_default().test_type;
+    let hint = "None yet. Open a step that types something, and turn its value into a variable or a secret.";
     let types = TestType::ALL.map(|kind| (kind, kind.name())).into();
     view! {
         <section class="form" aria-label="Details">
-            {field("Title", "", |details| Some(details.title.clone()), |details, text| details.title = filled(text).unwrap_or(Details::default().title))}
+            {field("Title", "", |details| Some(details.title.clone()), title)}
             <div class="toolbar">
-                {choice("Type", types, move || details.get().unwrap_or_default().test_type, move |kind| change(&|details| details.test_type = kind))}
-                {field("Priority", "such as high or p1", |details| details.priority.clone(), |details, text| details.priority = filled(text))}
+                {choice("Type", types, kind, move |kind| change(&|details| details.test_type = kind))}
+                {field("Priority", "such as high or p1", |details| details.priority.clone(),
+                    |details, text| details.priority = filled(text))}
             </div>
-            {field("Tags", "separated by commas", |details| Some(details.tags.join(", ")), |details, text| details.tags = split_tags(&text))}
-            {field("Intent", "what this test shows", |details| details.intent.clone(), |details, text| details.intent = filled(text))}
-            {field("Created by", "", |details| details.created_by.clone(), |details, text| details.created_by = filled(text))}
-            {field("Base URL", "http://localhost:8000", |details| details.base_url.clone(), |details, text| details.base_url = filled(text))}
+            {field("Tags", "separated by commas", |details| Some(details.tags.join(", ")),
+                |details, text| details.tags = split_tags(&text))}
+            {field("Intent", "what this test shows", |details| details.intent.clone(),
+                |details, text| details.intent = filled(text))}
+            {field("Created by", "", |details| details.created_by.clone(),
+                |details, text| details.created_by = filled(text))}
+            {field("Base URL", "http://localhost:8000", |details| details.base_url.clone(),
+                |details, text| details.base_url = filled(text))}
             <Field label="Viewport" hint="the window's own size" value=size commit=resize />
             <h3>"Variables"</h3>
             {move || match variables.get().unwrap_or_default() {
-                none if none.is_empty() => view! { <p class="hint">"None yet. Open a step that types something, and turn its value into a variable or a secret."</p> }.into_any(),
+                none if none.is_empty() => view! { <p class="hint">{hint}</p> }.into_any(),
                 all => all.into_iter().map(variable).collect_view().into_any(),
             }}
         </section>

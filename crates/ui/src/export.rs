@@ -73,7 +73,9 @@ pub fn Script() -> impl IntoView {
                 <Button label="Download" icon=icon::SAVE act=download />
             </div>
             {warnings}
-            <pre tabindex="0" role="region" aria-label="Script">{move || preview.with(|export| export.as_ref().map(main))}</pre>
+            <pre tabindex="0" role="region" aria-label="Script">
+                {move || preview.with(|export| export.as_ref().map(main))}
+            </pre>
         </section>
     }
 }

@@ -38,5 +38,9 @@ pub fn Chooser(label: &'static str, accept: &'static str, chosen: impl Fn(Vec<Fi
         input.set_value("");
         chosen(files.unwrap_or_default());
     };
-    view! { <label class="button">{label}<input type="file" class="unseen" accept=accept multiple on:change=changed /></label> }
+    view! {
+        <label class="button">
+            {label}<input type="file" class="unseen" accept=accept multiple on:change=changed />
+        </label>
+    }
 }

@@ -127,20 +127,24 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
     };
     view! {
         <li class:current=move || is_current.get() == Some(true)>
-            <button type="button" class="open" on:click=move |_| backend.request(Request::Open { id: id.get_value() }, move |_: Done| _ = opened.try_run(()))>
+            <button type="button" class="open"
+                on:click=move |_| backend.request(Request::Open { id: id.get_value() }, move |_: Done| _ = opened.try_run(()))>
                 <strong>{test.title}</strong>
                 {facts}
             </button>
             {test.problem.is_none().then(|| view! {
-                <Button label=about("Name and tag") icon=icon::PENCIL class="bare" act=move || naming.update(|naming| *naming = !*naming) />
-                <Button label=about("Duplicate") icon=icon::COPY class="bare" act=move || backend.send(Request::Duplicate { id: id.get_value() }) />
+                <Button label=about("Name and tag") icon=icon::PENCIL class="bare"
+                    act=move || naming.update(|naming| *naming = !*naming) />
+                <Button label=about("Duplicate") icon=icon::COPY class="bare"
+                    act=move || backend.send(Request::Duplicate { id: id.get_value() }) />
                 <Button label=about("Save as a file:") icon=icon::SAVE class="bare" act=save />
             })}
             <Button label=about("Delete") icon=icon::BIN class="bare" act=delete />
             {move || naming.get().then(|| view! {
                 <div class="form">
                     <Field label="Title" value=new_title commit=move |text| new_title.set(text) />
-                    <Field label="Tags" hint="separated by commas" value=new_tags commit=move |text| new_tags.set(text) />
+                    <Field label="Tags" hint="separated by commas" value=new_tags
+                        commit=move |text| new_tags.set(text) />
                     <div class="buttons"><Button label="Save" class="primary" act=label /></div>
                 </div>
             })}
@@ -176,14 +180,17 @@ pub fn Library(#[prop(into)] opened: Callback<()>) -> impl IntoView {
     };
     view! {
         <section class="library" aria-label="Library">
-            <input type="search" aria-label="Search tests" placeholder="Search titles, tags, types and sites" on:input=move |event| query.set(event_target_value(&event)) />
+            <input type="search" aria-label="Search tests" placeholder="Search titles, tags, types and sites"
+                on:input=move |event| query.set(event_target_value(&event)) />
             <div class="buttons">
                 <Chooser label="Open file" accept=".json" chosen=open />
                 <Button label="Back up" act=move || in_background(backend, back_up(backend)) />
-                <Chooser label="Restore" accept=".jsonl" chosen=move |chosen| in_background(backend, restore(backend, chosen)) />
+                <Chooser label="Restore" accept=".jsonl"
+                    chosen=move |chosen| in_background(backend, restore(backend, chosen)) />
             </div>
             <ul aria-label="Tests">
-                <For each=tests key=|test| (test.id.clone(), test.updated.to_bits()) children=move |test| view! { <Entry test opened /> } />
+                <For each=tests key=|test| (test.id.clone(), test.updated.to_bits())
+                    children=move |test| view! { <Entry test opened /> } />
             </ul>
             {footer}
         </section>

@@ -43,8 +43,10 @@ fn Strategies(settings: Memo<Option<Settings>>) -> impl IntoView {
             <li class:off=move || place.get().is_none()>
                 <Switch label=name.clone() on=Signal::derive(move || place.get().is_some()) commit=switch />
                 <span class="hint">{explanation(&name).unwrap_or("Your own attribute. Untick it to remove it")}</span>
-                <Button label=format!("Move {name} up") icon=icon::UP class="bare" disabled=Signal::derive(move || neighbour(-1).is_none()) act=move || shift(-1) />
-                <Button label=format!("Move {name} down") icon=icon::DOWN class="bare" disabled=Signal::derive(move || neighbour(1).is_none()) act=move || shift(1) />
+                <Button label=format!("Move {name} up") icon=icon::UP class="bare"
+                    disabled=Signal::derive(move || neighbour(-1).is_none()) act=move || shift(-1) />
+                <Button label=format!("Move {name} down") icon=icon::DOWN class="bare"
+                    disabled=Signal::derive(move || neighbour(1).is_none()) act=move || shift(1) />
             </li>
         }
     };
@@ -58,14 +60,17 @@ fn Strategies(settings: Memo<Option<Settings>>) -> impl IntoView {
         <section class="card">
             <h2>"Locators"</h2>
             <p class="hint">
-                "Each step keeps every locator below that finds its element alone. The first is used and exported, and the others help to heal it. "
+                "Each step keeps every locator below that finds its element alone. The first is used and exported, "
+                "and the others help to heal it. "
                 "Position is always the last resort. Changes apply to the next recording."
             </p>
             <ol class="strategies" aria-label="Locator strategies"><For each=all key=Clone::clone children=row /></ol>
             <form class="toolbar" on:submit=add>
-                <Field label="Your own test attribute" hint="data-automation" value=own commit=move |text| own.set(text) />
+                <Field label="Your own test attribute" hint="data-automation" value=own
+                    commit=move |text| own.set(text) />
                 <button type="submit">"Add"</button>
-                <Button label="Reset the list" class="link" act=move || backend.change_settings(json!({ "locators": Ranking::default() })) />
+                <Button label="Reset the list" class="link"
+                    act=move || backend.change_settings(json!({ "locators": Ranking::default() })) />
             </form>
         </section>
     }
@@ -76,7 +81,10 @@ fn Exports(settings: Memo<Option<Settings>>) -> impl IntoView {
     let backend = backend();
     let options = Memo::new(move |_| settings.get().map(|settings| settings.export.options).unwrap_or_default());
     let switch = move |label: &'static str, key: &'static str, read: fn(&ExportOptions) -> bool| {
-        view! { <Switch label on=Signal::derive(move || options.with(read)) commit=move |on: bool| backend.change_settings(json!({ "export": { key: on } })) /> }
+        view! {
+            <Switch label on=Signal::derive(move || options.with(read))
+                commit=move |on: bool| backend.change_settings(json!({ "export": { key: on } })) />
+        }
     };
     let length = Signal::derive(move || options.get().length.map(|length| length.to_string()).unwrap_or_default());
     let limit = move |text: String| match text.trim().parse::<usize>() {
@@ -103,7 +111,9 @@ pub fn Options() -> impl IntoView {
     let settings = backend().settings();
     let loaded = Memo::new(move |_| settings.with(Option::is_some));
     view! {
-        <header class="masthead"><img src="icons/idle-48.png" alt="" width="28" height="28" /><h1>"Reenact options"</h1></header>
+        <header class="masthead">
+            <img src="icons/idle-48.png" alt="" width="28" height="28" /><h1>"Reenact options"</h1>
+        </header>
         <main>
             {move || loaded.get().then(|| view! { <Strategies settings /><Exports settings /> })}
             <Messages />

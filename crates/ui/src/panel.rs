@@ -30,7 +30,12 @@ pub fn Panel() -> impl IntoView {
     // Another test starts with nothing selected; the library does not care which test is open.
     let shown = Memo::new(move |_| (section.get(), id.get().filter(|_| section.get() != Section::Library)));
     let link = move |(to, label): (Section, &'static str)| {
-        view! { <button type="button" aria-current=move || (section.get() == to).then_some("page") on:click=move |_| section.set(to)>{label}</button> }
+        view! {
+            <button type="button" aria-current=move || (section.get() == to).then_some("page")
+                on:click=move |_| section.set(to)>
+                {label}
+            </button>
+        }
     };
     let content = move || match shown.get() {
         (Section::Library, _) => view! { <Library opened=move || section.set(Section::Steps) /> }.into_any(),

@@ -89,13 +89,19 @@ pub fn Questionnaire() -> impl IntoView {
     let card = move |Questions { missing, site }| {
         view! {
             <section class="card" aria-label="Before the replay">
-                {(!missing.is_empty()).then(|| view! { <p>"This test needs values. Secrets are kept only until the browser closes."</p> })}
+                {(!missing.is_empty()).then(|| view! {
+                    <p>"This test needs values. Secrets are kept only until the browser closes."</p>
+                })}
                 {missing.into_iter().map(field).collect_view()}
                 {site.clone().map(|site| view! {
-                    <p>"This test logs in. To start logged out, Reenact can clear the cookies and storage of "<strong>{site}</strong>"."</p>
+                    <p>"This test logs in. To start logged out, Reenact can clear the cookies and storage of "<strong>
+                        {site}</strong>"."
+                    </p>
                 })}
                 <div class="buttons">
-                    {site.is_some().then(|| view! { <Button label="Clear session and replay" class="primary" act=move || go(true) /> })}
+                    {site.is_some().then(|| view! {
+                        <Button label="Clear session and replay" class="primary" act=move || go(true) />
+                    })}
                     <Button label=if site.is_some() { "Replay as it is" } else { "Start" } act=move || go(false) />
                     <Button label="Cancel" class="link" act=move || launcher.waiting.set(None) />
                 </div>
@@ -137,7 +143,12 @@ pub fn Outcome() -> impl IntoView {
         None => {
             let heals = if healed > 0 { format!(", {healed} healed") } else { String::new() };
             let text = format!("Passed: {}{heals}.", count(passed, "step"));
-            view! { <section class="outcome passed" role="status"><p><Icon shape=icon::TICK /><span>{text}</span></p></section> }.into_any()
+            view! {
+                <section class="outcome passed" role="status">
+                    <p><Icon shape=icon::TICK /><span>{text}</span></p>
+                </section>
+            }
+            .into_any()
         }
     };
     move || ended.get().flatten().map(show)

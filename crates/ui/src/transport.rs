@@ -17,36 +17,38 @@ pub fn Transport(#[prop(optional)] stepwise: bool) -> impl IntoView {
     let held = backend.current(|current| current.run.as_ref().is_some_and(|run| run.status == Status::Held));
     let buttons = move || {
         match backend.state.get() {
-        State::Idle => view! {
-            <Button label="Record" icon=icon::RECORD class="primary record" act=send(Request::Record { tab_id: None, locators: None, at: None }) />
-            <Button label="Replay" icon=icon::PLAY disabled=nothing_to_play act=move || launcher.launch(RunOptions::default(), false) />
-            {stepwise.then(|| view! {
-                <Button label="Step by step" icon=icon::STEP disabled=nothing_to_play
-                    act=move || launcher.launch(RunOptions { stepwise: true, ..RunOptions::default() }, false) />
-            })}
+            State::Idle => view! {
+                <Button label="Record" icon=icon::RECORD class="primary record"
+                    act=send(Request::Record { tab_id: None, locators: None, at: None }) />
+                <Button label="Replay" icon=icon::PLAY disabled=nothing_to_play
+                    act=move || launcher.launch(RunOptions::default(), false) />
+                {stepwise.then(|| view! {
+                    <Button label="Step by step" icon=icon::STEP disabled=nothing_to_play
+                        act=move || launcher.launch(RunOptions { stepwise: true, ..RunOptions::default() }, false) />
+                })}
+            }
+            .into_any(),
+            state @ (State::Recording | State::Paused) => view! {
+                <Button label="Stop" icon=icon::STOP class="primary" act=send(Request::Stop) />
+                {if state == State::Paused {
+                    view! { <Button label="Resume" icon=icon::RECORD act=send(Request::Resume) /> }
+                } else {
+                    view! { <Button label="Pause" icon=icon::PAUSE act=send(Request::Pause) /> }
+                }}
+            }
+            .into_any(),
+            // The same three buttons throughout, so that the focus stays on the one that is being used.
+            State::Replaying => view! {
+                <Button label="Stop" icon=icon::STOP class="primary" act=control(Control::Stop) />
+                <Button label="Next step" icon=icon::STEP act=control(Control::Step) />
+                {move || if held.get() == Some(true) {
+                    view! { <Button label="Continue" icon=icon::PLAY act=control(Control::Continue) /> }
+                } else {
+                    view! { <Button label="Pause" icon=icon::PAUSE act=control(Control::Hold) /> }
+                }}
+            }
+            .into_any(),
         }
-        .into_any(),
-        state @ (State::Recording | State::Paused) => view! {
-            <Button label="Stop" icon=icon::STOP class="primary" act=send(Request::Stop) />
-            {if state == State::Paused {
-                view! { <Button label="Resume" icon=icon::RECORD act=send(Request::Resume) /> }
-            } else {
-                view! { <Button label="Pause" icon=icon::PAUSE act=send(Request::Pause) /> }
-            }}
-        }
-        .into_any(),
-        // The same three buttons throughout, so that the focus stays on the one that is being used.
-        State::Replaying => view! {
-            <Button label="Stop" icon=icon::STOP class="primary" act=control(Control::Stop) />
-            <Button label="Next step" icon=icon::STEP act=control(Control::Step) />
-            {move || if held.get() == Some(true) {
-                view! { <Button label="Continue" icon=icon::PLAY act=control(Control::Continue) /> }
-            } else {
-                view! { <Button label="Pause" icon=icon::PAUSE act=control(Control::Hold) /> }
-            }}
-        }
-        .into_any(),
-    }
     };
     view! { <div class="transport">{buttons}</div> }
 }

@@ -46,7 +46,8 @@ pub fn Button(
 ) -> impl IntoView {
     let hidden_label = class.contains("bare").then(|| label.clone());
     view! {
-        <button type="button" class=class disabled=disabled title=hidden_label.clone() aria-label=hidden_label.clone() on:click=move |_| act.run(())>
+        <button type="button" class=class disabled=disabled title=hidden_label.clone() aria-label=hidden_label.clone()
+            on:click=move |_| act.run(())>
             {(!icon.is_empty()).then(|| view! { <Icon shape=icon /> })}
             {hidden_label.is_none().then_some(label)}
         </button>
@@ -106,7 +107,10 @@ where
     let (values, options): (Vec<T>, Vec<&str>) = options.into_iter().unzip();
     let listed = values.clone();
     let chosen = Signal::derive(move || listed.iter().position(|value| *value == chosen()).unwrap_or(0));
-    view! { <Choice label options chosen commit=move |at: usize| values.get(at).copied().into_iter().for_each(&commit) /> }.into_any()
+    view! {
+        <Choice label options chosen commit=move |at: usize| values.get(at).copied().into_iter().for_each(&commit) />
+    }
+    .into_any()
 }
 
 #[component]
@@ -153,7 +157,8 @@ pub fn Masthead(#[prop(optional)] children: Option<Children>) -> impl IntoView {
             <span role="status" class=move || status().0>{move || status().1}</span>
             <span class="spacer" />
             {children.map(|children| children())}
-            <Button label="Options" icon=icon::SLIDERS class="bare" act=|| drop(reenact_chrome::runtime::open_options_page()) />
+            <Button label="Options" icon=icon::SLIDERS class="bare"
+                act=|| drop(reenact_chrome::runtime::open_options_page()) />
         </header>
     }
 }

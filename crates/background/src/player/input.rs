@@ -33,7 +33,9 @@ fn mac_command(chord: &Chord) -> Option<&'static str> {
 fn stroke(chord: &Chord) -> [Value; 2] {
     let Chord { key, modifiers } = chord;
     let modifiers = mask(modifiers) | if key.shifted { mask(&[Modifier::Shift]) } else { 0 };
-    let up = json!({ "type": "keyUp", "key": key.key, "code": key.code, "windowsVirtualKeyCode": key.number, "modifiers": modifiers });
+    let up = json!({
+        "type": "keyUp", "key": key.key, "code": key.code, "windowsVirtualKeyCode": key.number, "modifiers": modifiers,
+    });
     let mut down = up.clone();
     let text = key.text.filter(|_| !chord.is_shortcut());
     down["type"] = if text.is_some() { "keyDown" } else { "rawKeyDown" }.into();
@@ -70,8 +72,10 @@ impl Player {
             Button::Middle => 4,
         };
         self.hold(&click.modifiers, true).await?;
+        let (button, modifiers) = (click.button, mask(&click.modifiers));
         for count in 1..=click.count {
-            let event = |buttons| json!({ "button": click.button, "buttons": buttons, "clickCount": count, "modifiers": mask(&click.modifiers) });
+            let event =
+                |buttons| json!({ "button": button, "buttons": buttons, "clickCount": count, "modifiers": modifiers });
             self.mouse("mousePressed", at, event(buttons)).await?;
             self.mouse("mouseReleased", at, event(0)).await?;
         }

@@ -170,6 +170,7 @@ pub fn own(page: &Page, element: &Node, ranking: &Ranking) -> Fingerprint {
         attributes: attributes.chain(extra).collect(),
         place: place.join(" "),
         rect: [rect.x + scrolled.x, rect.y + scrolled.y, rect.width, rect.height].map(|length| length.round() as i32),
+        filled: element.is_text_field() && !element.value().is_empty(),
         submits: submitted_fields(element),
         ..Fingerprint::default()
     }

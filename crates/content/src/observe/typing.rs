@@ -31,6 +31,8 @@ pub struct Run {
     unread: bool,
     /// What has appeared or changed since the typing began.
     appeared: Vec<Node>,
+    /// Those of them that are new to the page.
+    added: Vec<Node>,
 }
 
 /// Code editors and terminals read keys from a text area that is not shown.
@@ -49,6 +51,8 @@ impl Run {
                 self.appeared.retain(Node::is_connected);
                 self.appeared.truncate(40);
                 self.appeared.push(element.clone());
+                self.added.retain(|added| self.appeared.contains(added));
+                self.added.extend(attribute.is_none().then(|| element.clone()));
             }
         }
     }
@@ -111,6 +115,7 @@ impl Observer {
                 fresh: true,
                 unread: false,
                 appeared: Vec::new(),
+                added: Vec::new(),
             }
         });
         self.acted_at = now();
@@ -222,8 +227,11 @@ impl Observer {
     /// Ends the run, because of a key or of a press on `pressed`, which may be something that the typing brought up.
     pub(super) fn end_typing(&mut self, pressed: Option<&Node>) {
         let Some(run) = self.typing.take() else { return };
-        let is_suggestion =
-            |pressed: &Node| !pressed.matches("button, input") && run.appeared.iter().any(|new| new.holds(pressed));
+        let is_suggestion = |pressed: &Node| {
+            // A Save button that the typing merely restyled is no suggestion.
+            let shown = if pressed.matches("button, input") { &run.added } else { &run.appeared };
+            shown.iter().any(|new| new.holds(pressed))
+        };
         if pressed.is_some_and(is_suggestion) && !run.fresh {
             outbox::push(Gesture::Suggested { awaited: None });
         }

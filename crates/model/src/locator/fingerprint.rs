@@ -33,6 +33,9 @@ pub struct Fingerprint {
     pub place: String,
     /// Left, top, width and height in the page.
     pub rect: [i32; 4],
+    /// Whether the field held anything.
+    #[serde(skip_serializing_if = "is_default")]
+    pub filled: bool,
     /// How many other visible elements had the same kind and name.
     #[serde(skip_serializing_if = "is_default")]
     pub twins: u32,

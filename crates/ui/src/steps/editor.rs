@@ -81,7 +81,8 @@ pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
     let kind = Memo::new(move |_| step.with(|step| step.as_ref().map(|step| std::mem::discriminant(&step.action))));
     let has_element = Memo::new(move |_| step.with(|step| step.as_ref().is_some_and(|step| step.element().is_some())));
     let has_plain_value = Memo::new(move |_| {
-        step.get().is_some_and(|mut step| matches!(step.templates_mut().as_slice(), [only] if matches!(variable::parts(only).as_slice(), [Part::Text(_)])))
+        let is_plain = |template: &str| matches!(variable::parts(template).as_slice(), [Part::Text(_)]);
+        step.get().is_some_and(|mut step| matches!(step.templates_mut().as_slice(), [only] if is_plain(only)))
     });
     let is_disabled = Memo::new(move |_| step.with(|step| step.as_ref().is_some_and(|step| step.disabled)));
     let busy = Signal::derive(move || backend.is_busy());
@@ -107,13 +108,16 @@ pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
             {move || has_element.get().then(|| view! { <Locators draft /> })}
             <div class="buttons">
                 <Button label="Run to here" disabled=busy act=move || launcher.launch(up_to(), false) />
-                <Button label="Run from here" disabled=busy act=move || launcher.launch(RunOptions { from: Some(at), ..RunOptions::default() }, false) />
+                <Button label="Run from here" disabled=busy
+                    act=move || launcher.launch(RunOptions { from: Some(at), ..RunOptions::default() }, false) />
                 <Button label="Run to here and record" disabled=busy act=move || launcher.launch(up_to(), true) />
                 <Button label="Record from here" disabled=busy act=record />
             </div>
             <div class="buttons">
-                <Button label="Move up" icon=icon::UP class="bare" disabled=at == 0 act=move || move_to(at.saturating_sub(1)) />
-                <Button label="Move down" icon=icon::DOWN class="bare" disabled=Signal::derive(move || Some(at + 1) == steps.get()) act=move || move_to(at + 1) />
+                <Button label="Move up" icon=icon::UP class="bare" disabled=at == 0
+                    act=move || move_to(at.saturating_sub(1)) />
+                <Button label="Move down" icon=icon::DOWN class="bare"
+                    disabled=Signal::derive(move || Some(at + 1) == steps.get()) act=move || move_to(at + 1) />
                 <span class="spacer" />
                 <button type="button" on:click=move |_| draft.change(|step| step.disabled = !step.disabled)>
                     {move || if is_disabled.get() { "Enable" } else { "Disable" }}

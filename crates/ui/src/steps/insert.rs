@@ -108,15 +108,18 @@ fn AssertionForm(picked: Picked, #[prop(into)] finish: Callback<(Option<Step>,)>
         expected.set(picked.with_value(|picked| as_it_is(new, picked)));
         kind.set(new);
     };
-    let expectation = move || {
-        match kind.get() {
+    let expectation = move || match kind.get() {
         AssertionType::Visible | AssertionType::Hidden => ().into_any(),
         AssertionType::Checked | AssertionType::Enabled => {
             let holds = move || expected.get().is_none_or(|state| state == "true");
-            choice("Expected", vec![(true, "yes"), (false, "no")], holds, move |state| expected.set(Some(state.to_string())))
+            let commit = move |state: bool| expected.set(Some(state.to_string()));
+            choice("Expected", vec![(true, "yes"), (false, "no")], holds, commit)
         }
-        _ => view! { <Field label="Expected" value=expected.get_untracked().unwrap_or_default() commit=move |text| expected.set(Some(text)) /> }.into_any(),
-    }
+        _ => view! {
+            <Field label="Expected" value=expected.get_untracked().unwrap_or_default()
+                commit=move |text| expected.set(Some(text)) />
+        }
+        .into_any(),
     };
     view! {
         <section class="card" aria-label="New assertion">
@@ -124,7 +127,8 @@ fn AssertionForm(picked: Picked, #[prop(into)] finish: Callback<(Option<Step>,)>
             {choice("Check that", ASSERTIONS.into(), move || kind.get(), choose)}
             {expectation}
             <div class="buttons">
-                <Button label="Add" class="primary" act=move || finish.run((Some(assertion(kind.get(), expected.get(), picked.get_value())),)) />
+                <Button label="Add" class="primary"
+                    act=move || finish.run((Some(assertion(kind.get(), expected.get(), picked.get_value())),)) />
                 <Button label="Cancel" class="link" act=move || finish.run((None,)) />
             </div>
         </section>
@@ -175,7 +179,8 @@ pub fn Inserter(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Opti
     view! {
         {move || asserted.get().map(|picked| view! { <AssertionForm picked finish /> })}
         <div class="toolbar inserter">
-            <Button label="Add assertion" icon=icon::TARGET disabled act=move || picker.pick(move |picked| asserted.set(Some(picked))) />
+            <Button label="Add assertion" icon=icon::TARGET disabled
+                act=move || picker.pick(move |picked| asserted.set(Some(picked))) />
             {choice("Step to add", kinds, move || kind.get(), move |new| kind.set(new))}
             <Button label="Add step" icon=icon::PLUS disabled act=add />
         </div>

@@ -50,7 +50,8 @@ pub fn Locators(draft: Draft) -> impl IntoView {
             {list}
             <div class="buttons">
                 <Button label="Highlight" icon=icon::TARGET act=move || highlight(element.get()) />
-                <Button label="Pick again" act=move || picker.pick(move |picked| draft.change(|step| step.set_element(picked.element))) />
+                <Button label="Pick again"
+                    act=move || picker.pick(move |picked| draft.change(|step| step.set_element(picked.element))) />
             </div>
         </fieldset>
     }

@@ -86,13 +86,17 @@ impl Pager {
             text.trim().parse::<usize>().into_iter().for_each(|number| self.turn_to(number.saturating_sub(1)))
         };
         move || {
-            is_long.get().then(|| view! {
-                <div class="toolbar pager">
-                    <Button label="Earlier steps" icon=icon::LEFT class="bare" act=move || self.turn_to(self.offset.get().saturating_sub(1)) />
-                    <span>{range}</span>
-                    <Button label="Later steps" icon=icon::RIGHT class="bare" act=move || self.turn_to(self.offset.get() + PAGE) />
-                    <Field label="Go to step" kind="number" value=String::new() commit=go />
-                </div>
+            is_long.get().then(|| {
+                view! {
+                    <div class="toolbar pager">
+                        <Button label="Earlier steps" icon=icon::LEFT class="bare"
+                            act=move || self.turn_to(self.offset.get().saturating_sub(1)) />
+                        <span>{range}</span>
+                        <Button label="Later steps" icon=icon::RIGHT class="bare"
+                            act=move || self.turn_to(self.offset.get() + PAGE) />
+                        <Field label="Go to step" kind="number" value=String::new() commit=go />
+                    </div>
+                }
             })
         }
     }
@@ -142,7 +146,8 @@ fn heal(row: Memo<Row>) -> impl IntoView {
                         <dt>"Before"</dt><dd><del>{heal.before}</del></dd>
                         <dt>"After"</dt><dd>{heal.after}</dd>
                     </dl>
-                    <Button label="Accept" disabled=Signal::derive(move || backend.is_busy()) act=move || backend.send(Request::AcceptHeal { at }) />
+                    <Button label="Accept" disabled=Signal::derive(move || backend.is_busy())
+                        act=move || backend.send(Request::AcceptHeal { at }) />
                 </div>
             }
         })
@@ -165,10 +170,16 @@ pub fn StepDigest() -> impl IntoView {
     let pager = Pager::new(backend());
     let item = move |at| {
         let row = pager.row(at);
-        view! { <li node_ref=pager.item(at) class=move || row.with(row_class)><div class="row">{move || summary(row.get())}</div>{heal(row)}</li> }
+        view! {
+            <li node_ref=pager.item(at) class=move || row.with(row_class)>
+                <div class="row">{move || summary(row.get())}</div>{heal(row)}
+            </li>
+        }
     };
     view! {
-        <ol class="steps" aria-label="Steps" tabindex="0"><For each=move || pager.numbers() key=|at| *at children=item /></ol>
+        <ol class="steps" aria-label="Steps" tabindex="0">
+            <For each=move || pager.numbers() key=|at| *at children=item />
+        </ol>
         {pager.controls()}
         {recording_hint()}
     }
@@ -201,9 +212,11 @@ pub fn StepList() -> impl IntoView {
             }
         };
         view! {
-            <li node_ref=pager.item(at) class=move || row.with(row_class) on:dragover=|event| event.prevent_default() on:drop=dropped>
+            <li node_ref=pager.item(at) class=move || row.with(row_class) on:dragover=|event| event.prevent_default()
+                on:drop=dropped>
                 <button type="button" class="row" draggable="true" aria-expanded=move || is_open.get().to_string()
-                    on:dragstart=move |_| dragged.set_value(Some(at)) on:click=move |_| selected.set((!is_open.get()).then_some(at))>
+                    on:dragstart=move |_| dragged.set_value(Some(at))
+                    on:click=move |_| selected.set((!is_open.get()).then_some(at))>
                     {move || summary(row.get())}
                 </button>
                 {heal(row)}
@@ -214,8 +227,10 @@ pub fn StepList() -> impl IntoView {
     let unable = move |able: Memo<Option<bool>>| Signal::derive(move || able.get() != Some(true) || is_replaying.get());
     view! {
         <div class="toolbar">
-            <Button label="Undo" icon=icon::UNDO class="bare" disabled=unable(backend.current(|current| current.can_undo)) act=move || backend.send(Request::Undo) />
-            <Button label="Redo" icon=icon::REDO class="bare" disabled=unable(backend.current(|current| current.can_redo)) act=move || backend.send(Request::Redo) />
+            <Button label="Undo" icon=icon::UNDO class="bare"
+                disabled=unable(backend.current(|current| current.can_undo)) act=move || backend.send(Request::Undo) />
+            <Button label="Redo" icon=icon::REDO class="bare"
+                disabled=unable(backend.current(|current| current.can_redo)) act=move || backend.send(Request::Redo) />
             <span class="spacer" />
             <Switch label="Slow motion" on=launcher.slow commit=move |on| launcher.slow.set(on) />
         </div>

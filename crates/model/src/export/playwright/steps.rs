@@ -78,10 +78,11 @@ impl Steps<'_> {
             self.tabs.push(tab);
             promises.push("context.waitForEvent('page')".to_owned());
         }
-        // A step with an element waits for the next page by itself. Any other could run ahead of it.
-        if group().any(|step| step.leads_to.is_some())
-            && next.is_none_or(|next| next.element().is_none() && !matches!(next.action, Action::Tab { .. }))
-        {
+        // Playwright waits for the page that a link or form loads if the next step has an element to wait for.
+        // A script may load its page at any time, and the old one could have an element of the same name.
+        let awaited = is_link_or_form(step) && next.is_some_and(|next| next.element().is_some());
+        let leaves_tab = next.is_some_and(|next| matches!(next.action, Action::Tab { .. }));
+        if group().any(|step| step.leads_to.is_some()) && !awaited && !leaves_tab {
             promises.push(format!("{}.waitForEvent('load')", self.page));
         }
         promises.extend(self.answers(dialogs));
@@ -275,6 +276,11 @@ impl Steps<'_> {
         let subject = if check.kind.needs_element() { on.to_owned() } else { self.page.clone() };
         format!("{}.{matcher}", self.expect(&subject))
     }
+}
+
+fn is_link_or_form(step: &Step) -> bool {
+    let Some(print) = step.target.as_ref().and_then(|target| target.fingerprint.as_ref()) else { return true };
+    print.role == "link" || print.place.split(' ').any(|place| place == "form")
 }
 
 /// Control on one system is Command on another.

@@ -16,7 +16,20 @@ pub const CLICK_WHEN_READY: &str = "\
 Click When Ready
     [Arguments]    ${locator}    ${modifier}=${False}
     Wait Until Element Is Enabled    ${locator}
+    ${clicked}=    Run Keyword And Return Status    Click Element    ${locator}    ${modifier}
+    IF    $clicked    RETURN
+    # Selenium scrolls only to the bottom edge, where a fixed footer may be.
+    ${element}=    Get WebElement    ${locator}
+    Execute Javascript    arguments[0].scrollIntoView(); scrollBy(0, -innerHeight / 4)    ARGUMENTS    ${element}
     Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s    Click Element    ${locator}    ${modifier}";
+
+pub const SELECT_CONTENT: &str = "\
+Select Content
+    [Documentation]    To type over it. Clearing a field would leave it, and a page may save it then.
+    [Arguments]    ${locator}
+    Wait Until Element Is Visible    ${locator}
+    ${element}=    Get WebElement    ${locator}
+    Execute Javascript    arguments[0].focus(); arguments[0].select()    ARGUMENTS    ${element}";
 
 pub const SET_CHECKED: &str = "\
 Set Checked
@@ -112,7 +125,7 @@ Move Pointer To
 
 pub const SCROLL: &str = "\
 Scroll To
-    [Documentation]    A list that loads as it scrolls gets only part of the way each time, so this goes on while it grows.
+    [Documentation]    Goes on while the list grows, since one that loads as it scrolls gets only part of the way.
     [Arguments]    ${locator}    ${x}    ${y}
     ${element}=    Get WebElement    ${locator}
     Execute Async Javascript    const [element, x, y, done] = arguments; let last;

@@ -175,6 +175,11 @@ impl Steps<'_> {
                 self.call(&["Evaluate", "$library.driver.forward()"]);
             }
             Action::Reload => self.call(&["Reload Page"]),
+            // Selenium takes text that is slotted into a button for something that covers it.
+            Action::Click(click) if in_shadow && *click == Click::default() => {
+                self.call(&["Wait Until Element Is Visible", on]);
+                self.call(&["Click Element", on, "action_chain=True"]);
+            }
             Action::Click(click) => self.click(on, click),
             Action::Input { value, typing } => self.input(step, on, value, *typing),
             Action::Select { value: choice } => {
@@ -238,10 +243,22 @@ impl Steps<'_> {
         if print.is_some_and(|print| crate::locator::fingerprint::takes_value(&print.input_type)) {
             self.define(keywords::SET_VALUE);
             self.call(&["Set Value", on, &value(text)]);
-        } else if typing == Typing::Caret {
-            self.call(&[keyword, on, &value(text), "clear=False"]);
+            return;
+        }
+        // WebDriver types a line break as Enter, which may send a message. These hold Shift for it.
+        let typed = &value(&text.replace('\n', "\u{e008}\n\u{e000}"));
+        if print.is_some_and(|print| print.tag == "body") {
+            // WebDriver takes a frame's body to have the focus already.
+            self.call(&["Click Element", on]);
+        }
+        if typing == Typing::Caret {
+            self.call(&[keyword, on, typed, "clear=False"]);
+        } else if print.is_some_and(|print| print.filled) && !text.is_empty() {
+            self.define(keywords::SELECT_CONTENT);
+            self.call(&["Select Content", on]);
+            self.call(&[keyword, on, typed, "clear=False"]);
         } else {
-            self.call(&[keyword, on, &value(text)]);
+            self.call(&[keyword, on, typed]);
         }
     }
 

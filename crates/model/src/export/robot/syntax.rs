@@ -47,7 +47,11 @@ fn escaped(text: &str) -> String {
             '=' if chars[..at].iter().all(|c| c.is_alphanumeric() || *c == '_') => result += "\\=",
             '$' | '@' | '&' | '%' if chars.get(at + 1) == Some(&'{') => result.extend(['\\', c]),
             ' ' if at == 0 || at + 1 == chars.len() || chars[at - 1] == ' ' => result += "${SPACE}",
-            c if c.is_control() || (c.is_whitespace() && c != ' ') || crate::text::is_invisible(c) => {
+            c if c.is_control()
+                || ('\u{e000}'..='\u{f8ff}').contains(&c)
+                || (c.is_whitespace() && c != ' ')
+                || crate::text::is_invisible(c) =>
+            {
                 _ = write!(result, "\\u{:04x}", u32::from(c));
             }
             c => result.push(c),
