@@ -128,8 +128,11 @@ run_tests() {
     need_real_apps
     node --test --test-concurrency=1 --test-reporter=spec tests/apps/*.test.mjs
     gauntlet --via replay,robot
-    gauntlet
-    for _ in 1 2 3; do gauntlet --twin; done
+    gauntlet --twin
+    # A fault of timing shows only now and then, so the core groups get three runs on each build.
+    local core=(forms frames locators navigation obstacles pointer)
+    gauntlet "${core[@]}"
+    for _ in 2 3; do gauntlet --twin "${core[@]}"; done
   fi
 }
 

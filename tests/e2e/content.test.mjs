@@ -24,7 +24,7 @@ const NAMED = [
   '<input it type="image" alt="Launch" src="data:,">',
   '<fieldset it><legend>Delivery</legend><input></fieldset>',
   '<div it role="tab">Tab <span style="visibility: hidden">unseen</span>one</div>',
-  '<h2 it>Head<span style="display: none">less</span>ing</h2>',
+  '<h2 it>Head <span style="display: none">less</span> line</h2>',
 ];
 
 test("roles and accessible names are Chrome's", async () => {
@@ -37,6 +37,13 @@ test("roles and accessible names are Chrome's", async () => {
     const [{ role, name }] = (await cdp.send('Accessibility.getPartialAXTree', { objectId: result.objectId, fetchRelatives: false })).nodes;
     assert.deepEqual((await content.describe(css)).target.locators[0], { by: 'role', role: role.value, name: name.value.trim() }, html);
   }
+});
+
+test("where Playwright's name differs from Chrome's, ours is Playwright's, since the export has to match", async () => {
+  // Chrome says "Heading".
+  const page = await browser.open(site.put('/split', '<h2>Head<span hidden>less</span>ing</h2>'));
+  const { role, name } = (await (await contentScript(browser, page)).describe('h2')).target.locators[0];
+  assert.equal(await page.getByRole(role, { name, exact: true }).count(), 1, name);
 });
 
 test('the twin describes as the wasm does, also after its memory has grown', async () => {

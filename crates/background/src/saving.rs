@@ -24,13 +24,22 @@ pub fn export(
 pub async fn download(app: Turn, format: Option<Format>) -> Result<Value, Error> {
     let Export { files, warnings } = export(&app, None, format, None)?;
     drop(app);
+    let mut names = Vec::new();
     for file in &files {
         let encoded = file.encoding.is_none().then(|| base64::engine::general_purpose::STANDARD.encode(&file.content));
         // The script finds an upload by its name, so that must not get a number added.
         let is_upload = file.encoding.is_some();
-        downloads::save(&file.name, encoded.as_ref().unwrap_or(&file.content), is_upload)
-            .await
-            .map_err(browser_error)?;
+        let save = async |name: &str| downloads::save(name, encoded.as_ref().unwrap_or(&file.content), is_upload).await;
+        let mut name = file.name.clone();
+        if let Err(failure) = save(&name).await {
+            if is_upload || name.is_ascii() {
+                return Err(browser_error(failure));
+            }
+            // Chrome refuses a name that the system's locale cannot spell.
+            name = name.replace(|c: char| !c.is_ascii(), "_");
+            save(&name).await.map_err(browser_error)?;
+        }
+        names.push(name);
     }
-    Ok(json!({ "files": files.iter().map(|file| &file.name).collect::<Vec<_>>(), "warnings": warnings }))
+    Ok(json!({ "files": names, "warnings": warnings }))
 }
