@@ -112,7 +112,7 @@ test_in_browser() {
 
 gauntlet() {
   say "The gauntlet: $*"
-  node tests/gauntlet/run.mjs --extension dist --jobs 4 "$@"
+  node tests/gauntlet/run.mjs --extension dist --jobs 3 "$@"
 }
 
 run_tests() {

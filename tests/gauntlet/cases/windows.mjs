@@ -165,4 +165,19 @@ export default [
     replayOnly: true,
     steps: 2,
   },
+  {
+    name: 'worker-is-down-when-the-page-unloads',
+    page: `<button onmousedown="location = 'next'">Go</button>`,
+    files: { next: `<p style="height: 100px"></p>${button('Done')}` },
+    act: async u => {
+      await u.moveTo('button');
+      await u.stopWorker();
+      await u.page.mouse.down();
+      await u.page.mouse.up();
+      await u.wait(1500);
+      await u.click('text=Done');
+    },
+    log: ['Done'],
+    steps: 2,
+  },
 ];

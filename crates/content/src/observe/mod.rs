@@ -132,6 +132,13 @@ pub fn start(ranking: Ranking) -> Reply<()> {
         scroll: scroll::Tracker::default(),
     };
     outbox::reset();
+    if !frames::is_framed() {
+        // Only a page that loaded during the recording has a stub, and so a page before it.
+        if stub().is_object() {
+            outbox::inherit();
+        }
+        wasm_bindgen_futures::spawn_local(outbox::keep_awake(|| OBSERVER.with_borrow(Option::is_some)));
+    }
     later(0, |observer| observer.hovers.survey());
     observer.listen();
     observer.watcher.watch(&document());
@@ -189,7 +196,10 @@ impl Observer {
             }
             "focus" => return,
             "scroll" => return self.scrolled(event),
-            "pagehide" => return self.conclude(),
+            "pagehide" => {
+                self.conclude();
+                return outbox::bequeath();
+            }
             // Back from the cache, perhaps after the recording has ended: the reply to a report says so.
             "pageshow" => {
                 self.hovers.survey();

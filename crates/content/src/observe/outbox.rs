@@ -1,12 +1,20 @@
 //! Keeps gestures until the background has stored them, since it can die at any moment.
 
-use reenact_chrome::global::{sleep, uuid};
-use reenact_chrome::runtime;
+use crate::dom::{invoke, window};
+use reenact_chrome::global::{now, sleep, uuid};
+use reenact_chrome::{field, runtime};
 use reenact_model::page::{FromPage, Receipt};
 use reenact_model::record::gesture::{Gesture, Report};
+use reenact_model::secret::SecretKind;
 use std::cell::{Cell, RefCell};
+use wasm_bindgen::JsValue;
 
 const RETRY_MS: u32 = 200;
+/// Chrome stops a worker that has had no message for 30 s.
+const AWAKE_MS: u32 = 20_000;
+const BEQUEST: &str = "reenact:unsent";
+/// Anything older is from an earlier recording.
+const BEQUEST_MS: f64 = 15_000.0;
 /// After this many failures in a row the extension has been reloaded or removed.
 const MOST_FAILURES: u32 = 100;
 
@@ -57,4 +65,48 @@ pub fn send() {
 /// Drops what an earlier recording left, which that one was handed when it stopped.
 pub fn reset() {
     REPORT.with_borrow_mut(|report| report.first += std::mem::take(&mut report.gestures).len() as u32);
+}
+
+/// Keeps the worker from going idle while the person thinks, for as long as `wanted` says.
+pub async fn keep_awake(wanted: impl Fn() -> bool) {
+    loop {
+        sleep(AWAKE_MS).await;
+        if !wanted() {
+            return;
+        }
+        UNSENT.set(true);
+        send();
+    }
+}
+
+fn tab_storage(method: &str, arguments: &[JsValue]) -> JsValue {
+    invoke(&field(&window(), "sessionStorage"), method, arguments)
+}
+
+/// Chrome drops a message whose page unloads while the worker is starting. So what is not acknowledged by then is
+/// left for the next page of this origin to send. The page could read it, so it holds no secret.
+pub fn bequeath() {
+    let mut report = unacknowledged();
+    if report.gestures.is_empty() || crate::frames::is_framed() {
+        return;
+    }
+    for gesture in &mut report.gestures {
+        if matches!(gesture, Gesture::Typed { secret, value, .. } if secret.or(SecretKind::of_value(value)).is_some()) {
+            *gesture = Gesture::Entered;
+        }
+    }
+    if let Ok(text) = serde_json::to_string(&(now(), report)) {
+        tab_storage("setItem", &[BEQUEST.into(), text.into()]);
+    }
+}
+
+/// Sends what the last page left. The background skips whatever of it did arrive.
+pub fn inherit() {
+    let Some(text) = tab_storage("getItem", &[BEQUEST.into()]).as_string() else { return };
+    tab_storage("removeItem", &[BEQUEST.into()]);
+    if let Ok((left_at, report)) = serde_json::from_str::<(f64, Report)>(&text)
+        && now() - left_at < BEQUEST_MS
+    {
+        drop(runtime::send_message::<Receipt>(&FromPage::Action { report }));
+    }
 }
