@@ -20,7 +20,8 @@ Click When Ready
     IF    $clicked    RETURN
     # Selenium scrolls only to the bottom edge, where a fixed footer may be.
     ${element}=    Get WebElement    ${locator}
-    Execute Javascript    arguments[0].scrollIntoView(); scrollBy(0, -innerHeight / 4)    ARGUMENTS    ${element}
+    Execute Javascript    arguments[0].scrollIntoView();
+    ...    scrollBy(0, arguments[0].getBoundingClientRect().top - innerHeight / 4)    ARGUMENTS    ${element}
     Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s    Click Element    ${locator}    ${modifier}";
 
 pub const SELECT_CONTENT: &str = "\
