@@ -31,9 +31,11 @@ fn if_recorded(tab: i32, handle: impl AsyncFnOnce(Turn) + 'static) {
     });
 }
 
-async fn add_tab(mut app: Turn, tab: i32, blank: bool) {
+/// A tab that a page opened comes with the time of that.
+async fn add_tab(mut app: Turn, tab: i32, opened_at: Option<f64>) {
     app.record(|recorder, tape| {
-        recorder.tab_opened(tape, tab, blank);
+        tape.now = opened_at.unwrap_or(tape.now);
+        recorder.tab_opened(tape, tab, opened_at.is_none());
         Ok(())
     })
     .await;
@@ -47,7 +49,7 @@ fn opened_by_person(tab: i32, window: i32) {
         let recorded =
             app.recorder.iter().filter(|recorder| !recorder.is_paused()).flat_map(|recorder| recorder.open_tabs());
         if join_all(recorded.map(tabs::get)).await.iter().flatten().any(|other| other.window_id == window) {
-            add_tab(app, tab, true).await;
+            add_tab(app, tab, None).await;
         }
     });
 }
@@ -70,7 +72,11 @@ fn navigated(event: Navigation, how: impl FnOnce(Transition) -> Transition, new_
     }
     let (tab, how) = (event.tab_id, how(transition(&event)));
     if_recorded(tab, async move |mut app| {
-        app.record(|recorder, tape| recorder.navigated(tape, tab, &event.url, &how)).await;
+        app.record(|recorder, tape| {
+            tape.now = event.time_stamp;
+            recorder.navigated(tape, tab, &event.url, &how)
+        })
+        .await;
         drop(app);
         if new_document && reenact_model::address::check_page(&event.url).is_ok() {
             sleep(HELLO_MS).await;
@@ -113,7 +119,7 @@ pub fn listen() {
     });
     web_navigation::on_created_target(|target| {
         player::tab_opened(target.source_tab_id, target.tab_id);
-        if_recorded(target.source_tab_id, async move |app| add_tab(app, target.tab_id, false).await);
+        if_recorded(target.source_tab_id, async move |app| add_tab(app, target.tab_id, Some(target.time_stamp)).await);
     });
     tabs::on_created(|tab| {
         if [&tab.pending_url, &tab.url].iter().any(|url| url.contains("://newtab") || url.contains("://new-tab-page")) {

@@ -23,6 +23,7 @@ pub struct Navigation {
     pub tab_id: i32,
     pub frame_id: i32,
     pub url: String,
+    pub time_stamp: f64,
     pub transition_type: String,
     pub transition_qualifiers: Vec<String>,
 }
@@ -31,6 +32,7 @@ pub struct Navigation {
 #[serde(default, rename_all = "camelCase")]
 pub struct NewTarget {
     pub source_tab_id: i32,
+    pub time_stamp: f64,
     pub tab_id: i32,
 }
 

@@ -189,6 +189,10 @@ impl Observer {
             return;
         }
         self.handled.add(event);
+        // These two may come after the next page has loaded, and are no doing of the person's.
+        if !matches!(kind.as_str(), "pagehide" | "pageshow") {
+            outbox::stamp();
+        }
         match kind.as_str() {
             "pointermove" => return self.pointer_moved(event),
             "focus" if event.target().is_some_and(|target| JsValue::from(target) == JsValue::from(window())) => {

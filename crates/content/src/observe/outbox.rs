@@ -29,6 +29,11 @@ pub fn push(gesture: Gesture) {
     UNSENT.set(true);
 }
 
+/// Notes the time of an event, by which the background puts it before or after the page loads that it hears of.
+pub fn stamp() {
+    REPORT.with_borrow_mut(|report| report.at = now());
+}
+
 pub fn unacknowledged() -> Report {
     REPORT.with_borrow(Clone::clone)
 }

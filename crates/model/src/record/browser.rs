@@ -1,11 +1,9 @@
 //! Steps that come from the browser, not from a page: addresses, history and tabs.
 
+use super::consequence::{CONSEQUENCE_MS, Consequence};
 use super::{Recorder, Tab, Tape, Trace, navigate};
 use crate::step::TabMove;
 use crate::{Action, Error, Step, address};
-
-/// How long after a step a page load or a new tab still counts as that step's doing.
-const CONSEQUENCE_MS: f64 = 10_000.0;
 
 /// How a tab came to its new address.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,8 +53,8 @@ impl Recorder {
                 }
                 let page = address::relative(address::without_query(to), tape.test.details.base_url.as_deref());
                 let page = tape.vault.redact(&page);
-                if is_current && let Some(step) = self.cause(tape) {
-                    step.leads_to = Some(page);
+                if is_current {
+                    self.attribute(tape.test, tape.now, Consequence::Page(page));
                 }
                 Ok(())
             }
@@ -75,8 +73,8 @@ impl Recorder {
         let number = in_steps.chain(self.tabs.iter().map(|tab| tab.number)).max().unwrap_or(0).saturating_add(1);
         // What opened it during a pause is in no step, so playback has to open it by its address.
         self.tabs.push(Tab { id, number, blank: blank || self.paused, ..Tab::default() });
-        if !blank && let Some(step) = self.cause(tape) {
-            step.opens_tab.get_or_insert(number);
+        if !blank {
+            self.attribute(tape.test, tape.now, Consequence::Tab(number));
         }
     }
 
@@ -85,6 +83,7 @@ impl Recorder {
         tab.closed = true;
         let (number, used) = (tab.number, tab.used);
         if !used {
+            self.consequences.retain(|(_, consequence)| *consequence != Consequence::Tab(number));
             // A download or a hand-over to another program opens a tab for a moment.
             if let Some(at) = tape.test.steps.iter().rposition(|step| step.opens_tab == Some(number)) {
                 tape.test.steps[at].opens_tab = None;
@@ -116,22 +115,5 @@ impl Recorder {
                 format!("a visit to {}, which Chrome keeps from extensions", address::without_query(to)),
             ),
         }
-    }
-
-    /// The last step, if it is recent and of a kind that makes a page do things.
-    fn cause<'a>(&mut self, tape: &'a mut Tape<'_>) -> Option<&'a mut Step> {
-        let (step, trace) = self.earlier(tape.test, 0)?;
-        let acts = matches!(
-            step.action,
-            Action::Click(_)
-                | Action::Press { .. }
-                | Action::Input { .. }
-                | Action::Select { .. }
-                | Action::Check { .. }
-                | Action::Dialog { .. }
-                | Action::Upload { .. }
-                | Action::Drag(_)
-        );
-        if acts && tape.now - trace.at < CONSEQUENCE_MS { self.earlier_mut(tape.test, 0) } else { None }
     }
 }

@@ -132,5 +132,7 @@ pub struct Report {
     pub document: String,
     /// The number of the first gesture. They count up from 0 in each document.
     pub first: u32,
+    /// When the person last did something in the document, in milliseconds since the epoch; 0 if never.
+    pub at: f64,
     pub gestures: Vec<Gesture>,
 }

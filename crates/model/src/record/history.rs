@@ -1,5 +1,6 @@
 //! A tab's session history as far as the recording has seen it. Chrome does not say whether it went back or forward.
 
+use crate::text::hash;
 use serde::{Deserialize, Serialize};
 
 /// Chrome keeps no more entries than this.
@@ -10,10 +11,6 @@ const LONGEST: usize = 50;
 pub(super) struct History {
     entries: Vec<u32>,
     at: usize,
-}
-
-fn hash(address: &str) -> u32 {
-    address.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
 impl History {

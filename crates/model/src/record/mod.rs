@@ -2,6 +2,7 @@
 
 mod browser;
 mod coalesce;
+mod consequence;
 pub mod gesture;
 mod history;
 #[cfg(test)]
@@ -13,6 +14,7 @@ use crate::step::TabMove;
 use crate::test::{MAX_STEPS, Origin, Viewport, too_many_steps};
 use crate::{Action, Error, Step, Test, address, variable};
 pub use browser::Transition;
+use consequence::Consequence;
 use gesture::Report;
 use history::History;
 use serde::{Deserialize, Serialize};
@@ -26,7 +28,7 @@ const DOCUMENTS: usize = 256;
 pub struct Tape<'a> {
     pub test: &'a mut Test,
     pub vault: &'a mut Vault,
-    /// Milliseconds since the epoch.
+    /// When the event happened, in milliseconds since the epoch. Events do not always arrive in that order.
     pub now: f64,
 }
 
@@ -52,6 +54,8 @@ pub struct Recorder {
     recent: Vec<Trace>,
     /// For each document, the number of its next gesture.
     documents: Vec<(String, u32)>,
+    /// The latest page loads and new tabs, whose gestures may still be on their way.
+    consequences: Vec<(f64, Consequence)>,
     /// The first step that differs from what has been stored.
     #[serde(skip)]
     changed_from: Option<usize>,
@@ -106,8 +110,8 @@ impl Recorder {
         let current = tab_at(&test.steps[..cursor]);
         let mut tab = Tab { id: page.tab, number: current, used: true, ..Tab::default() };
         tab.history.push(page.address);
-        let (recent, documents) = (Vec::new(), Vec::new());
-        Self { ranking, paused: false, cursor, tabs: vec![tab], current, recent, documents, changed_from: None }
+        let (tabs, recent, documents, consequences) = (vec![tab], Vec::new(), Vec::new(), Vec::new());
+        Self { ranking, paused: false, cursor, tabs, current, recent, documents, consequences, changed_from: None }
     }
 
     pub fn is_paused(&self) -> bool {
@@ -165,8 +169,16 @@ impl Recorder {
             return Ok(());
         }
         let source = coalesce::Source { tab, document: &report.document, origin };
-        let unseen = report.gestures.into_iter().skip(next.saturating_sub(report.first) as usize);
-        unseen.into_iter().try_for_each(|gesture| self.gesture(tape, &source, gesture))
+        let mut unseen = report.gestures.into_iter().skip(next.saturating_sub(report.first) as usize);
+        if unseen.len() == 0 {
+            return Ok(());
+        }
+        let now = if report.at > 0.0 { report.at.min(tape.now) } else { tape.now };
+        let tape = &mut Tape { test: tape.test, vault: tape.vault, now };
+        let later = self.withdraw_consequences(tape);
+        let taken = unseen.try_for_each(|gesture| self.gesture(tape, &source, gesture));
+        later.into_iter().for_each(|(at, consequence)| self.attribute(tape.test, at, consequence));
+        taken
     }
 
     fn tab_mut(&mut self, id: i32) -> Option<&mut Tab> {

@@ -11,6 +11,7 @@ struct Session {
     test: Test,
     vault: Vault,
     sent: u32,
+    now: f64,
 }
 
 const APP: &str = "http://app.test";
@@ -19,17 +20,17 @@ impl Session {
     fn new() -> Self {
         let page = Start { tab: 7, address: "http://app.test/login", title: "Log in", viewport: None };
         let (recorder, test) = Recorder::start("test-1".into(), &page, Ranking::default());
-        Self { recorder, test, vault: Vault::default(), sent: 0 }
+        Self { recorder, test, vault: Vault::default(), sent: 0, now: 1e6 }
     }
 
     fn with<T>(&mut self, act: impl FnOnce(&mut Recorder, &mut Tape<'_>) -> T) -> T {
         // The worker may die between any two events, so every test goes through storage.
         self.recorder = serde_json::from_str(&serde_json::to_string(&self.recorder).unwrap()).unwrap();
-        act(&mut self.recorder, &mut Tape { test: &mut self.test, vault: &mut self.vault, now: 1e6 })
+        act(&mut self.recorder, &mut Tape { test: &mut self.test, vault: &mut self.vault, now: self.now })
     }
 
     fn send_in(&mut self, tab: i32, origin: &str, gestures: Vec<Gesture>) -> Result<(), Error> {
-        let report = Report { document: "a".into(), first: self.sent, gestures };
+        let report = Report { document: "a".into(), first: self.sent, at: self.now, gestures };
         self.sent += report.gestures.len() as u32;
         self.with(|recorder, tape| recorder.report(tape, tab, origin, report))
     }
@@ -190,4 +191,21 @@ fn a_full_test_refuses_more_and_loses_nothing() {
     let mut session = Session::new();
     let error = session.send_in(7, APP, (0..MAX_STEPS as u32).map(press).collect()).unwrap_err();
     assert_eq!((error.code, session.test.steps.len()), (crate::Code::LimitExceeded, MAX_STEPS));
+}
+
+#[test]
+fn a_page_load_belongs_to_the_click_before_it_in_whatever_order_they_are_heard() {
+    for order in [[0, 1, 2, 3], [0, 2, 1, 3], [0, 1, 3, 2], [2, 0, 1, 3]] {
+        let mut session = Session::new();
+        for event in order {
+            session.now = 1e6 + 100.0 * f64::from(event);
+            match event {
+                0 => session.send(vec![typed(1, "kim")]),
+                2 => session.go("/next", Transition::Followed),
+                node => session.send(vec![press(10 + node)]),
+            }
+        }
+        let loads: Vec<_> = session.test.steps.iter().map(|step| step.leads_to.as_deref()).collect();
+        assert_eq!(loads, [None, None, Some("/next"), None], "{order:?}");
+    }
 }
