@@ -1,12 +1,13 @@
 // How often a recorded element is found again after a redesign, and how often another is taken for it.
-// The method is in docs/locators.md. Flags: --seed N; --tuning, for the tuning apps alone, with each fault listed.
+// The method is in docs/locators.md. Flags: --seed N; --tuning, for the tuning apps alone, with each fault listed;
+// --app TEXT, for the apps with that in their name.
 import { parseArgs } from 'node:util';
 import { contentScript } from '../support/content.mjs';
 import { launch } from '../support/extension.mjs';
 import { RATES, mutate } from './mutate.mjs';
 import { startScenes } from './scenes.mjs';
 
-const { values: flags } = parseArgs({ options: { seed: { type: 'string', default: '1' }, tuning: { type: 'boolean' } } });
+const { values: flags } = parseArgs({ options: { seed: { type: 'string', default: '1' }, tuning: { type: 'boolean' }, app: { type: 'string', default: '' } } });
 const CONTROLS = 'a[href], button, input, select, textarea, summary';
 const KINDS = ['regenerated', 'wrappers', 'reordered', 'reworded', 'deleted'];
 const VARIANTS = [...KINDS.map(kind => ({ name: kind, kinds: [kind] })), { name: 'all at once', kinds: KINDS }];
@@ -62,7 +63,7 @@ const METHODS = {
 
 const cases = [];
 for (const [number, scene] of scenes.entries()) {
-  if (flags.tuning && !scene.tuning) continue;
+  if ((flags.tuning && !scene.tuning) || !scene.app.includes(flags.app)) continue;
   const recorded = [];
   for (const target of await open(scene)) recorded.push(await record(target));
   for (const [variantNumber, variant] of VARIANTS.entries()) {

@@ -34,25 +34,28 @@ function todoScene(app, tuning, url) {
 }
 
 export async function startScenes() {
-  const servers = await Promise.all([startDjango(process.env.PYTHON_TOOLS, 'bench-5.2'), startDjango(process.env.OLD_DJANGO, 'bench-2.2'), serveStaticApps(), startNodeRed()]);
-  const [django, oldDjango, apps, nodeRed] = servers;
+  const servers = await Promise.all([startDjango(process.env.PYTHON_TOOLS, 'bench-5.2'), startDjango(process.env.OLD_DJANGO, 'bench-2.2'), serveStaticApps(), startNodeRed(), startNodeRed('node-red-1')]);
+  const [django, oldDjango, apps, nodeRed, oldNodeRed] = servers;
   for (const site of [django, oldDjango]) site.crowd();
   const chain = ['inject', 'function', 'switch', 'change', 'delay', 'debug'];
   const nodes = chain.map((type, at) => ({ id: `n${at}`, z: 'tab', type, name: `Stage ${'ABCDEF'[at]}`, x: 140 + (at % 3) * 200, y: 80 + Math.floor(at / 3) * 90, rules: [], outputs: 1, wires: [[]] }));
-  await nodeRed.deploy([{ id: 'tab', type: 'tab', label: 'Orders' }, ...nodes]);
+  for (const editor of [nodeRed, oldNodeRed]) await editor.deploy([{ id: 'tab', type: 'tab', label: 'Orders' }, ...nodes]);
   const visit = (url, ready) => async page => {
     await page.goto(url);
     await page.locator(ready).last().waitFor();
     await page.waitForTimeout(1500);
   };
+  const more = '.red-ui-palette-node, .red-ui-palette-header, rect.red-ui-flow-node, rect.red-ui-flow-port';
+  const editorScene = (app, tuning, editor) => ({ app, tuning, open: visit(editor.url, '.red-ui-flow-node'), more, data: 'svg' });
   const scenes = [
     ...djangoScenes('Django admin 5.2', true, django),
     todoScene('TodoMVC, React', true, apps.todo('react')),
     { app: 'Swagger UI', tuning: true, open: visit(`${apps.origin}/swagger.html`, '.opblock'), data: '.opblock-summary-path, .opblock-tag > a' },
+    editorScene('Node-RED 4', true, nodeRed),
     ...djangoScenes('Django admin 2.2', false, oldDjango),
     todoScene('TodoMVC, Vue', false, apps.todo('vue')),
     { app: 'Shoelace', tuning: false, open: visit(`${apps.origin}/shoelace.html`, 'sl-icon-button svg'), more: 'sl-radio, sl-tab, sl-switch label, sl-checkbox label', data: 'td:first-child' },
-    { app: 'Node-RED', tuning: false, open: visit(nodeRed.url, '.red-ui-flow-node'), more: '.red-ui-palette-node, .red-ui-palette-header, rect.red-ui-flow-node, rect.red-ui-flow-port', data: 'svg' },
+    editorScene('Node-RED 1.3', false, oldNodeRed),
   ];
   return { scenes, close: () => servers.forEach(server => server.close()) };
 }

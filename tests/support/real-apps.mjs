@@ -35,14 +35,14 @@ export async function serveStaticApps() {
   };
 }
 
-export async function startNodeRed() {
-  const [folder, probe] = [outFolder('node-red'), http.createServer()];
+export async function startNodeRed(name = 'node-red') {
+  const [folder, probe] = [outFolder(name), http.createServer()];
   const port = await listen(probe);
   probe.close();
   const settings = { uiHost: '127.0.0.1', uiPort: port, flowFile: 'flows.json', editorTheme: { tours: false, palette: { catalogues: [] } } };
   fs.writeFileSync(path.join(folder, 'settings.json'), JSON.stringify(settings));
   const flags = ['--userDir', folder, '--settings', path.join(folder, 'settings.json')];
-  const server = spawn(process.execPath, [path.join(PACKAGES, 'node-red/red.js'), ...flags], { stdio: 'ignore' });
+  const server = spawn(process.execPath, [path.join(PACKAGES, name, 'red.js'), ...flags], { stdio: 'ignore' });
   const url = `http://127.0.0.1:${port}/`;
   const flows = async () => (await fetch(`${url}flows`)).json();
   await eventually(() => flows().catch(() => null), 'Node-RED started');

@@ -14,6 +14,9 @@ const models = verb =>
   `<table>${['Groups', 'Users'].map(name => `<tr><th><a href="#${name}" onclick="report('list')">${name}</a><td><a href="#${name}" onclick="report('change ${name}')">${verb}</a>`).join('')}</table>`;
 const gone = { mustFail: true, steps: 1 };
 
+const iconButtons = classes => classes.map((name, at) => `<style>.${name}::before { content: '${['\\f040', '\\f1f8'][at]}' }</style>
+  <button onclick="report('${['edit', 'bin'][at]}')"><i class="${name}"></i></button>`).join('');
+
 export default [
   { name: 'cards-resorted', page: () => cards('Lamp', 'Desk', 'Chair'), changed: () => cards('Desk lamp', 'Chair', 'Lamp', 'Desk'), act: u => u.click('button >> nth=1'), log: ['add Desk'], steps: 1 },
   { name: 'card-is-gone', page: () => cards('Lamp', 'Desk'), changed: () => cards('Desk lamp'), act: u => u.click('button >> nth=1'), log: ['add Desk'], ...gone },
@@ -192,6 +195,16 @@ export default [
     replayOnly: true,
     steps: 1,
   },
+  {
+    name: 'icon-classes-are-hashed',
+    page: iconButtons(['ic-edit', 'ic-bin']),
+    changed: iconButtons(['x1a9f3', 'x7c2e5']),
+    act: u => u.click('button >> nth=1'),
+    log: ['bin'],
+    replayOnly: true,
+    steps: 1,
+  },
+  { name: 'icon-button-is-gone', page: iconButtons(['ic-edit', 'ic-bin']), changed: iconButtons(['x1a9f3']), act: u => u.click('button >> nth=1'), log: ['bin'], ...gone },
   { name: 'drawn-checkbox-is-gone', page: todos('Milk', 'Eggs', 'Tea'), changed: todos('Milk', 'Tea'), act: u => u.click('input >> nth=1'), log: ['Eggs'], ...gone },
   {
     name: 'renamed-beside-a-link-to-the-same-place',

@@ -4,6 +4,7 @@ use super::{Node, document, invoke, native, nodes, options, window};
 use reenact_chrome::field;
 use reenact_model::locator::fingerprint::takes_value;
 use reenact_model::locator::selector::css_string;
+use reenact_model::text::normalize;
 use wasm_bindgen::prelude::*;
 
 const HTML: &str = "http://www.w3.org/1999/xhtml";
@@ -80,6 +81,13 @@ impl Node {
 
     pub fn value(&self) -> String {
         self.text_property("value")
+    }
+
+    /// A select's options, each with its label.
+    pub fn labelled_options(&self) -> Vec<(Self, String)> {
+        nodes(field(self, "options"))
+            .map(|option| (option.clone(), normalize(&option.text_property("label"))))
+            .collect()
     }
 
     pub fn is_field(&self) -> bool {

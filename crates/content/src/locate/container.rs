@@ -105,7 +105,7 @@ fn row(node: &Node, says: &[Phrase], column: usize, size: usize) -> Row {
         _ => "item",
     };
     let says = says.iter().map(|phrase| phrase.text.clone()).collect();
-    Row { noun: noun.into(), says, size: size as u32, column: column as u32 }
+    Row { noun: noun.into(), says, size: size as u32, column: column as u32, alone: false }
 }
 
 /// A container that is the only one with some text in it.
@@ -209,7 +209,9 @@ pub fn is_in_row(page: &Page, element: &Node, row: &Row, look_alikes: &[Node]) -
         }
         let texts: Vec<String> = page.phrases(&outer).into_iter().map(|(phrase, _)| phrase.text).collect();
         let is_row = outer.matches(aria::ROWS);
-        if row.says.iter().all(|text| texts.contains(text)) {
+        // A box with a fraction of the texts is only a part of the row, or something else that has its name.
+        let large_enough = is_row || texts.len() * 4 >= row.size as usize;
+        if large_enough && row.says.iter().all(|text| texts.contains(text)) {
             // The same text in another column means something else: Ben as Ada's manager.
             let moved =
                 is_row && texts.len() == row.size as usize && texts.get(row.column as usize) != row.says.first();

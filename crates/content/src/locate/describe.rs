@@ -5,6 +5,7 @@ use super::find::{self, label_texts};
 use super::{fingerprint, path};
 use crate::dom::reading::LONGEST;
 use crate::dom::{Node, Page, aria};
+use reenact_model::locator::fingerprint::Row;
 use reenact_model::locator::generated::{has_random_part, is_generated};
 use reenact_model::locator::selector::{Shape, css_string, css_tag};
 use reenact_model::locator::strategy::{Ranking, Strategy, is_test_attribute};
@@ -206,6 +207,10 @@ impl Checker<'_> {
     }
 }
 
+fn shadow_of(element: &Node) -> Option<Shadow> {
+    element.shadow_roots().next().map(|_| if element.in_closed_root() { Shadow::Closed } else { Shadow::Open })
+}
+
 pub fn describe(page: &Page, element: &Node, ranking: &Ranking) -> Element {
     let mut checker = Checker { page, element, ranking, anchors: Vec::new(), searches: 0 };
     let mut checked: Vec<Checked> = Vec::new();
@@ -222,10 +227,13 @@ pub fn describe(page: &Page, element: &Node, ranking: &Ranking) -> Element {
     let known_by_row = if print.twins > 0 { checked.iter().find_map(in_row) } else { checked.first().and_then(in_row) };
     print.row = known_by_row.or_else(|| container::sole_row(page, element).filter(|_| print.twins == 0));
     print.row.take_if(|row| !container::is_in_row(page, element, row, &[]));
+    if let Some(row) = print.row.clone().filter(|_| print.name.is_empty()) {
+        let alike = fingerprint::look_alikes_near(page, element, &print);
+        print.row = Some(Row { alone: container::is_in_row(page, element, &row, &alike), ..row });
+    }
     let path = path::xpath(element, &checked, print.row.is_some());
     let position = Locator::new(By::Position { css: path::position(element) });
-    let shadow =
-        element.shadow_roots().next().map(|_| if element.in_closed_root() { Shadow::Closed } else { Shadow::Open });
+    let shadow = shadow_of(element);
     let locators = checked.into_iter().map(|checked| checked.locator).chain([position]).collect();
     Element { path, target: Target { locators, fingerprint: Some(Box::new(print)), shadow, ..Target::default() } }
 }
@@ -239,8 +247,7 @@ pub fn group(element: &Node) -> Element {
     };
     let mut css = path::position(&parent);
     css.last_mut().into_iter().for_each(|last| *last += &format!(" > {}", shape.css()));
-    let shadow =
-        member.shadow_roots().next().map(|_| if member.in_closed_root() { Shadow::Closed } else { Shadow::Open });
+    let shadow = shadow_of(&member);
     let target = Target { locators: vec![Locator::new(By::Position { css })], shadow, ..Target::default() };
     Element { path: format!("{}/{}", path::xpath(&parent, &[], false), shape.xpath()), target }
 }

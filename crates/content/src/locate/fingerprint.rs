@@ -13,6 +13,8 @@ use reenact_model::text::{is_glyph, normalize, same_label, shorten};
 use reenact_model::{address, sentence};
 
 const SUBMITS: &str = "button:not([type=button i], [type=reset i]), input:is([type=submit i], [type=image i])";
+/// Two shapes with nothing in them look alike if their sizes are this near.
+const SAME_SHAPE: f64 = 0.6;
 const PLACES: &str = "header, footer, nav, main, aside, form, table, thead, ul, ol, dialog, fieldset, svg, [role]";
 
 fn family(element: &Node) -> Family {
@@ -53,6 +55,29 @@ fn icon(element: &Node) -> String {
     icons(element).into_iter().flat_map(values).chain(drawn).collect::<Vec<_>>().join(" ")
 }
 
+/// What is drawn in a control: the glyphs of an icon font, images from style sheets, and strokes.
+fn picture(element: &Node) -> String {
+    if !element.matches(aria::CONTROLS) || element.is_field() {
+        return String::new();
+    }
+    let drawn = |part: Node| {
+        let image = |property| Some(part.style(property)).filter(|image| image.starts_with("url("));
+        let image =
+            image("mask-image").or_else(|| Some(image("background-image")? + &part.style("background-position")));
+        // The folder differs between servers, and an inline image may be long.
+        let file = image.map(|image| if image.contains("data:") { image } else { image.rsplit('/').take(1).collect() });
+        let glyphs = ["::before", "::after"].map(|pseudo| generated(&part, pseudo)).concat();
+        let all = [Some(glyphs), file, part.attribute("d")].into_iter().flatten().collect::<String>();
+        // One arrow, turned, is another.
+        let turn = || part.style("transform") + &part.style("rotate");
+        (!all.trim().is_empty()).then(|| all + &turn())
+    };
+    let parts = std::iter::once(element.clone()).chain(element.query("*").take(6));
+    Some(parts.filter_map(drawn).collect::<String>())
+        .filter(|all| !all.is_empty())
+        .map_or_else(String::new, |all| format!("{:08x}", reenact_model::text::hash(&all)))
+}
+
 /// An element in a few words, for an error message.
 pub fn label(page: &Page, element: &Node) -> String {
     let (role, tag) = (element.role(), element.tag());
@@ -67,29 +92,37 @@ pub fn label(page: &Page, element: &Node) -> String {
     }
 }
 
+/// Nested elements with one text are one thing to a person. Given the smallest, this is the one that stands for all:
+/// of those with the recorded tag, the nearest in size.
+fn standing_for(page: &Page, smallest: &Node, print: &Fingerprint) -> Option<Node> {
+    let text = page.opening(smallest);
+    let same = |other: &Node| page.opening(other) == text;
+    if smallest.children().any(|child| same(&child)) {
+        return None;
+    }
+    let likeness = |element: &Node| print.size_likeness(element.rect().width, element.rect().height);
+    let tagged = smallest.lineage().take_while(same).filter(|outer| outer.tag() == print.tag);
+    tagged.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).or_else(|| Some(smallest.clone()))
+}
+
+fn wordless_alikes<'a>(page: &'a Page, scope: Option<&'a Node>, print: &'a Fingerprint) -> Matches<'a> {
+    let by_shape = print.is_blank() && print.family() == Family::Other;
+    let in_shape = |other: &Node| print.size_likeness(other.rect().width, other.rect().height) > SAME_SHAPE;
+    Box::new(page.query(scope, &css_tag(&print.tag)).filter(move |other| {
+        (!by_shape || in_shape(other)) && family(other) == print.family() && print.shows(&icon(other), &picture(other))
+    }))
+}
+
 /// The elements of the same family that go by the same name, hidden ones included.
 pub fn look_alikes<'a>(page: &'a Page, print: &'a Fingerprint) -> Matches<'a> {
     let wanted = print.family();
     let possible: Matches<'a> = match (print.name.trim_end_matches('…'), wanted) {
-        ("", _) => {
-            Box::new(page.query(None, &css_tag(&print.tag)).filter(|other| icon(other) == print.attribute("icon")))
-        }
+        ("", _) => wordless_alikes(page, None, print),
         (name, Family::Other) => {
             let named =
                 possibly_named(page, None, "[aria-label], [aria-labelledby], [title], img, label:has(slot)", name);
-            // Of nested elements with one text, the one with the recorded tag stands for all; else the smallest.
-            let stands_for_text = move |element: &Node| {
-                let same = |other: &Node| page.opening(other) == page.opening(element);
-                let inner: Vec<Node> =
-                    std::iter::successors(element.children().find(same), |outer| outer.children().find(same)).collect();
-                let tagged = |other: &Node| other.tag() == print.tag;
-                if tagged(element) {
-                    !inner.iter().any(tagged)
-                } else {
-                    inner.is_empty() && !element.lineage().take_while(same).any(|outer| tagged(&outer))
-                }
-            };
-            let by_text = mentioning(page, None, name, "i").filter(stands_for_text);
+            let by_text =
+                mentioning(page, None, name, "i").filter_map(move |element| standing_for(page, &element, print));
             Box::new(
                 by_text.filter(|element| !element.matches("[aria-label], [aria-labelledby], [title]")).chain(named),
             )
@@ -113,6 +146,17 @@ pub fn look_alikes<'a>(page: &'a Page, print: &'a Fingerprint) -> Matches<'a> {
     Box::new(
         possible.filter(move |element| family(element) == wanted && same_label(&called(page, element), &print.name)),
     )
+}
+
+/// The look-alikes of an element without words that are nearest to it in the markup.
+pub fn look_alikes_near(page: &Page, element: &Node, print: &Fingerprint) -> Vec<Node> {
+    let in_box = |outer: Node| {
+        wordless_alikes(page, Some(&outer), print)
+            .filter(|other| other != element && other.is_visible())
+            .take(1)
+            .collect()
+    };
+    element.lineage().skip(1).map(in_box).find(|found: &Vec<Node>| !found.is_empty()).unwrap_or_default()
 }
 
 /// The names of the fields of the form whose one submit button this is.
@@ -150,6 +194,7 @@ pub fn own(page: &Page, element: &Node, ranking: &Ranking) -> Fingerprint {
     let extra = [
         ("class", class),
         ("origin", origin),
+        ("picture", name.is_empty().then(|| picture(element)).filter(|picture| !picture.is_empty())),
         ("icon", Some(icon(element)).filter(|icon| name.is_empty() && !icon.is_empty())),
     ]
     .into_iter()
@@ -178,8 +223,9 @@ pub fn own(page: &Page, element: &Node, ranking: &Ranking) -> Fingerprint {
 
 pub fn of(page: &Page, element: &Node, ranking: &Ranking) -> Fingerprint {
     let print = own(page, element, ranking);
+    let is_nested = |other: &Node| !print.name.is_empty() && (other.holds(element) || element.holds(other));
     let twins = look_alikes(page, &print)
-        .filter(|other| other != element && other.is_visible())
+        .filter(|other| other != element && other.is_visible() && !is_nested(other))
         .take(MOST_TWINS as usize)
         .count();
     Fingerprint { twins: twins as u32, ..print }

@@ -2,7 +2,6 @@
 
 use super::{Observer, later, outbox};
 use crate::dom::{Node, Page, nodes};
-use crate::play::controls::options_of;
 use base64::Engine;
 use js_sys::Uint8Array;
 use reenact_chrome::field;
@@ -61,7 +60,7 @@ fn report_upload(on: Subject, opener: Option<u32>, list: JsValue, through: Uploa
 
 /// The selected options by label, or by value where a label would not say which.
 fn selection(select: &Node) -> Vec<String> {
-    let options = options_of(select);
+    let options = select.labelled_options();
     let name = |(option, label): &(Node, String)| {
         let mistaken = |(other, text): &(Node, String)| other != option && (text == label || other.value() == *label);
         if label.is_empty() || options.iter().any(mistaken) { option.value() } else { label.clone() }

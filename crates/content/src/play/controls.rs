@@ -2,9 +2,9 @@
 
 use super::{held, not_ready};
 use crate::dom::events::next_frame;
-use crate::dom::{Node, invoke, nodes, window};
+use crate::dom::{Node, invoke, window};
 use js_sys::Reflect;
-use reenact_chrome::{Failure, field};
+use reenact_chrome::Failure;
 use reenact_model::page::Reply;
 use reenact_model::step::Point;
 use reenact_model::text::normalize;
@@ -75,16 +75,12 @@ pub fn set_value(value: &str) -> Reply<()> {
     announce_change(&element)
 }
 
-pub fn options_of(select: &Node) -> Vec<(Node, String)> {
-    nodes(field(select, "options")).map(|option| (option.clone(), normalize(&option.text_property("label")))).collect()
-}
-
 pub fn select(choices: &[String]) -> Reply<()> {
     let element = held()?;
     if element.tag() != "select" || (choices.len() > 1 && !element.flag("multiple")) {
         return Err(Error::new(Code::InvalidTest, "It is not a list that takes this choice."));
     }
-    let options = options_of(&element);
+    let options = element.labelled_options();
     let find = |choice: &String| {
         let by_label = options.iter().find(|(_, label)| label == choice);
         match by_label.or_else(|| options.iter().find(|(option, _)| option.value() == *choice)) {

@@ -57,6 +57,9 @@ pub struct Row {
     /// How many texts it held, and which of them the first of `says` was.
     pub size: u32,
     pub column: u32,
+    /// For an element without words: nothing else in the container looked like it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub alone: bool,
 }
 
 /// Elements that can stand in for each other after a redesign.
@@ -100,7 +103,30 @@ impl Fingerprint {
 
     /// For two controls without words, whether they show the same picture.
     pub fn same_name(&self, other: &Self) -> bool {
-        same_label(&self.name, &other.name) && self.attribute("icon") == other.attribute("icon")
+        // A picture that differs says little: it may have been recorded with the pointer on it.
+        same_label(&self.name, &other.name)
+            && (self.attribute("icon") == other.attribute("icon") || self.same_picture(other))
+    }
+
+    pub fn same_picture(&self, other: &Self) -> bool {
+        self.shows(other.attribute("icon"), other.attribute("picture"))
+    }
+
+    /// `icon` is what the markup calls a picture, and `picture` is what is drawn. A redesign may keep either.
+    pub fn shows(&self, icon: &str, picture: &str) -> bool {
+        let (called, drawn) = (self.attribute("icon"), self.attribute("picture"));
+        (called == icon && (!icon.is_empty() || drawn == picture)) || (drawn == picture && !picture.is_empty())
+    }
+
+    /// Whether it has neither words nor a picture, so that a person knows it by its shape.
+    pub fn is_blank(&self) -> bool {
+        self.name.is_empty() && ["icon", "picture"].iter().all(|name| self.attribute(name).is_empty())
+    }
+
+    /// How alike its size is to another, from 0 to 1.
+    pub fn size_likeness(&self, width: f64, height: f64) -> f64 {
+        let ratio = |a: f64, b: f64| (a.min(b) + 1.0).max(0.0) / (a.max(b) + 1.0).max(1.0);
+        ratio(self.rect[2].into(), width) * ratio(self.rect[3].into(), height)
     }
 
     /// From 0 to 1. What neither element has counts neither way.
@@ -122,17 +148,19 @@ impl Fingerprint {
         weigh(1.5, &self.place, &other.place, overlap);
         for (name, value) in &self.attributes {
             match name.as_str() {
+                "picture" if self.attributes.contains_key("icon") => {}
+                "icon" | "picture" if self.same_picture(other) => weigh(2.5, value, value, equal),
                 "icon" => weigh(2.5, value, other.attribute(name), overlap),
+                // What is generated now is left out of a fingerprint, and says nothing against the element.
+                "class" | "id" if other.attribute(name).is_empty() => weigh(0.2, value, "", equal),
                 "class" => weigh(0.5, value, other.attribute(name), overlap),
                 "id" | "title" | "placeholder" | "alt" => weigh(1.0, value, other.attribute(name), equal),
                 _ => weigh(2.5, value, other.attribute(name), equal),
             }
         }
-        let ([x, y, width, height], [other_x, other_y, other_width, other_height]) =
-            (self.rect.map(f64::from), other.rect.map(f64::from));
-        let ratio = |a: f64, b: f64| (a.min(b) + 1.0).max(0.0) / (a.max(b) + 1.0).max(1.0);
+        let ([x, y, ..], [other_x, other_y, width, height]) = (self.rect.map(f64::from), other.rect.map(f64::from));
         let near = 1.0 - (((x - other_x).abs() + (y - other_y).abs()) / 600.0).min(1.0);
-        (earned + 0.5 * near + 0.5 * ratio(width, other_width) * ratio(height, other_height)) / (possible + 1.0)
+        (earned + 0.5 * near + 0.5 * self.size_likeness(width, height)) / (possible + 1.0)
     }
 }
 

@@ -160,7 +160,12 @@ fn assess(recorded: &Fingerprint, locators: &[Locator], candidate: &Candidate) -
         // With fewer look-alikes than before, the one that went may be ours.
         let all_still_there = (recorded.twins..MOST_TWINS).contains(&now.twins) && score >= SURROUNDINGS_FLOOR;
         let contradicted = recorded.twins > 0 && recorded.row.is_none() && ["name", "href"].into_iter().any(differs);
-        let accepted = if unnamed { by_class || hit(names) || all_still_there } else { told_apart || all_still_there };
+        let only_one = recorded.same_picture(now)
+            && match &recorded.row {
+                Some(row) => row.alone,
+                None => recorded.twins == 0 && !recorded.is_blank(),
+            };
+        let accepted = all_still_there || if unnamed { by_class || hit(names) || only_one } else { told_apart };
         if contradicted || !accepted {
             return Err(Doubt::LookAlike);
         }
@@ -241,6 +246,25 @@ mod tests {
         assert_eq!(judge(&button("Save"), &[], &both), Verdict::Tie(2));
         let one_of_two = Fingerprint { twins: 1, ..button("Save") };
         assert_eq!(judge(&one_of_two, &[], &both[..1]), Verdict::Gone(Some((0, Doubt::LookAlike))));
+    }
+
+    #[test]
+    fn a_picture_is_a_name_whatever_its_class_has_become() {
+        let pictured = |icon: &str, picture: &str| Fingerprint {
+            attributes: [("icon".into(), icon.into()), ("picture".into(), picture.into())].into(),
+            ..button("")
+        };
+        let recorded = pictured("fa-trash", "T");
+        assert_eq!(judge(&recorded, &[], &[candidate(pictured("", "T"), &[])]), Verdict::Same(0));
+        assert!(matches!(judge(&recorded, &[], &[candidate(pictured("", "P"), &[])]), Verdict::Gone(_)));
+        assert!(matches!(judge(&pictured("", "T"), &[], &[candidate(pictured("", "P"), &[])]), Verdict::Gone(_)));
+    }
+
+    #[test]
+    fn a_blank_shape_heals_in_its_row_only_if_it_was_alone_there() {
+        let shape = |alone| Fingerprint { row: Some(Row { alone, ..Row::default() }), twins: 20, ..button("") };
+        assert_eq!(judge(&shape(true), &[], &[candidate(shape(true), &[])]), Verdict::Same(0));
+        assert!(matches!(judge(&shape(false), &[], &[candidate(shape(false), &[])]), Verdict::Gone(_)));
     }
 
     #[test]
