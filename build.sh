@@ -8,10 +8,10 @@ cd "$(dirname "$0")"
 usage() {
   cat <<'TEXT'
 Usage: ./build.sh [COMMAND]
-  build        build the unpacked extension in dist/ (the default)
+  build        build the unpacked extension in dist/, and dist/bin/reenact (the default)
   run          build, and open Chromium with the extension on a demo app
   test         build, lint and test
-  test --all   also the long matrix: the gauntlet on both builds and through the exports, and the real apps
+  test --all   also the long matrix: the whole gauntlet on both builds and through the exports, real apps, endurance
   bench        build, and run the benchmarks
 TEXT
 }
@@ -47,7 +47,7 @@ make_twin() {
   wasm2js -O1 --emscripten "${FEATURES[@]}" "$WORK/twin_bg.wasm" -o "$WORK/twin_bg.js"
 }
 
-build() {
+build_extension() {
   need_rust
   need_node
   need_wasm_tools
@@ -68,13 +68,25 @@ build() {
   cp manifest.json LICENSE-* static/*.{html,css,js} dist/
   cp static/icons/*.png dist/icons/
   node scripts/bundle.mjs "$WORK" dist
-  say "Built dist/. Load it at chrome://extensions with Load unpacked, or try ./build.sh run"
+}
+
+build() {
+  build_extension
+  say "Building the command"
+  # The binary carries this copy, which is left alone unless it differs, so that Cargo has nothing to do.
+  export REENACT_EXTENSION=$WORK/extension
+  diff -r dist "$REENACT_EXTENSION" >/dev/null 2>&1 || { rm -rf "$REENACT_EXTENSION" && cp -R dist "$REENACT_EXTENSION"; }
+  cargo build --locked --profile command -p reenact
+  mkdir dist/bin
+  cp "$CARGO_TARGET_DIR/command/reenact" dist/bin/
+  say "Built dist/ and dist/bin/reenact. Load dist/ at chrome://extensions with Load unpacked, or try ./build.sh run"
 }
 
 need_test_tools() {
   need_node_packages
   need_browser
   need_driver
+  need_mosquitto
   PYTHON_TOOLS=$(python_environment tests/requirements.txt)
   export PYTHON_TOOLS
 }
@@ -96,10 +108,11 @@ lint() {
   need_lint_tools
   say "Linting"
   cargo fmt --all --check
-  cargo clippy --locked --all-targets -p reenact-model -- -D warnings
-  cargo clippy --locked --all-targets --workspace --exclude reenact-model --target $WASM_TARGET -- -D warnings
+  cargo clippy --locked --all-targets -p reenact-model -p reenact-mqtt -p reenact -- -D warnings
+  cargo clippy --locked --all-targets -p reenact-background -p reenact-chrome -p reenact-content -p reenact-ui --target $WASM_TARGET -- -D warnings
   npx eslint --max-warnings 0 .
   npx tsc
+  npx tsc -p clients/node
   "$PYTHON_TOOLS/shellcheck" -x build.sh scripts/*.sh .ci/run
 }
 
@@ -120,20 +133,25 @@ run_tests() {
   need_test_tools
   lint
   say "Testing"
-  cargo test --locked -p reenact-model
+  cargo test --locked -p reenact-model -p reenact-mqtt
+  cargo test --locked --profile command -p reenact
   test_in_browser
-  node --test --test-concurrency=1 --test-reporter=spec tests/e2e/*.test.mjs
-  gauntlet --via replay,playwright
-  if [ "${1:-}" = --all ]; then
-    need_real_apps
-    node --test --test-concurrency=1 --test-reporter=spec tests/apps/*.test.mjs
-    gauntlet --via replay,robot
-    gauntlet --twin
-    # A fault of timing shows only now and then, so the core groups get three runs on each build.
-    local core=(forms frames locators navigation obstacles pointer)
-    gauntlet "${core[@]}"
-    for _ in 2 3; do gauntlet --twin "${core[@]}"; done
+  node --test --test-concurrency=2 --test-reporter=spec tests/e2e/*.test.mjs
+  local core=(forms frames locators navigation obstacles pointer)
+  if [ "${1:-}" != --all ]; then
+    gauntlet --via replay,playwright "${core[@]}"
+    gauntlet identity motion widgets windows
+    return
   fi
+  need_real_apps
+  node --test --test-concurrency=2 --test-reporter=spec tests/apps/*.test.mjs tests/endurance/*.test.mjs
+  gauntlet --via replay,playwright,robot
+  gauntlet --twin
+  # A fault of timing shows only now and then, so the core groups get three runs on each build.
+  for _ in 2 3; do
+    gauntlet "${core[@]}"
+    gauntlet --twin "${core[@]}"
+  done
 }
 
 case "${1:-build} ${2:-}" in

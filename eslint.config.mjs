@@ -9,6 +9,7 @@ export default [
   { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   { files: ['static/**'], languageOptions: { sourceType: 'script', globals: { ...page, wasm_bindgen: 'readonly', WASM_BASE64: 'readonly' } } },
   { files: ['fixtures/**/*.js'], languageOptions: { globals: page } },
+  { files: ['clients/node/**'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
   { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
   // Tests hand functions to the browser to run.
   { files: ['tests/**'], languageOptions: { globals: page } },

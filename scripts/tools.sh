@@ -116,6 +116,12 @@ need_driver() {
   export CHROMEDRIVER
 }
 
+need_mosquitto() {
+  PATH=$PATH:/usr/sbin
+  if have mosquitto && have mosquitto_pub && have openssl; then return; fi
+  apt_install mosquitto mosquitto-clients openssl || fail "install Mosquitto with WebSocket support, its clients, and OpenSSL."
+}
+
 # Makes a Python environment from a requirements file, and prints its folder of programs.
 python_environment() {
   local folder

@@ -1,10 +1,13 @@
 //! The state, and the queue in which events take turns with it.
 
-use crate::{store, toolbar};
+use crate::agent::publish::{self, Pace};
+use crate::agent::{self, Office};
+use crate::{broker, store, toolbar};
 use futures::channel::oneshot;
 use reenact_chrome::global::now;
 use reenact_chrome::storage::{Entries, LOCAL, SESSION};
 use reenact_model::edit::UndoHistory;
+use reenact_model::json::Unknown;
 use reenact_model::message::{REVISION_KEY, State};
 use reenact_model::record::{Recorder, Tape};
 use reenact_model::run::Run;
@@ -39,41 +42,70 @@ pub struct App {
     pub run: Option<Run>,
     pub replaying: bool,
     pub notice: Option<Error>,
+    pub office: Office,
     /// The last write of the current test failed.
     unsaved: bool,
+    /// Settings from the file that the `reenact` command puts into the copy of the extension that it launches.
+    preset: Option<Unknown>,
     stored_vault: Vault,
-    shown: Option<State>,
+    shown: Option<toolbar::Look>,
 }
 
 /// One event's hold on the state. Dropping it hands the state to the next in line.
 pub struct Turn {
-    app: App,
-    next: Option<oneshot::Sender<App>>,
+    app: Box<App>,
+    next: Option<oneshot::Sender<Box<App>>>,
 }
 
-thread_local!(static LAST_IN_LINE: RefCell<Option<oneshot::Receiver<App>>> = const { RefCell::new(None) });
+thread_local!(static LAST_IN_LINE: RefCell<Option<oneshot::Receiver<Box<App>>>> = const { RefCell::new(None) });
 
-/// Joins the queue now, so that events are handled in the order they came. The future must be run to its end.
+/// Joins the queue now, so that events are handled in the order they came. If the future is dropped, so is its turn.
 pub fn turn() -> impl Future<Output = Turn> {
-    let (next, after) = oneshot::channel();
+    let ((next, after), (give, given)) = (oneshot::channel(), oneshot::channel());
     let before = LAST_IN_LINE.replace(Some(after));
-    async move {
+    wasm_bindgen_futures::spawn_local(async move {
         let handed = match before {
             Some(before) => before.await.ok(),
             None => None,
         };
         let app = match handed {
             Some(app) => app,
-            None => App::load().await,
+            None => Box::new(App::load().await),
         };
-        Turn { app, next: Some(next) }
+        _ = give.send(Turn { app, next: Some(next) });
+    });
+    async move {
+        match given.await {
+            Ok(turn) => turn,
+            // The task above always gives.
+            Err(oneshot::Canceled) => std::future::pending().await,
+        }
     }
 }
 
-/// Loads the state ahead of the first event.
+/// Loads the state ahead of the first event, and takes up what the last worker left.
 pub fn wake() {
     let first = turn();
-    wasm_bindgen_futures::spawn_local(async move { first.await.show() });
+    wasm_bindgen_futures::spawn_local(async move {
+        let mut app = first.await;
+        if let Some(preset) = app.preset.take() {
+            app.notice = agent::person::change_settings(&mut app, &preset).await.err();
+        }
+        broker::configure(&app.settings.mqtt);
+        agent::settle(&mut app).await;
+        publish::after_pause();
+        app.show();
+        let stranded = app
+            .recorder
+            .iter()
+            .flat_map(|recorder| recorder.open_tabs().filter(|tab| !recorder.is_paused() && !recorder.observes(*tab)));
+        stranded.for_each(|tab| wasm_bindgen_futures::spawn_local(crate::recording::drive(tab, false)));
+    });
+}
+
+/// Tells the extension's pages that there is something new.
+pub fn announce() {
+    drop(SESSION.set(&json!({ REVISION_KEY: reenact_chrome::global::uuid() })));
 }
 
 impl Drop for Turn {
@@ -99,11 +131,11 @@ impl DerefMut for Turn {
 }
 
 /// Larger values are stored as JSON text, which Chrome neither walks nor reorders.
-fn packed(value: &impl serde::Serialize) -> Value {
+pub fn packed(value: &impl serde::Serialize) -> Value {
     serde_json::to_string(value).unwrap_or_default().into()
 }
 
-fn unpacked<T: DeserializeOwned>(entries: &Entries, key: &str) -> Option<T> {
+pub fn unpacked<T: DeserializeOwned>(entries: &Entries, key: &str) -> Option<T> {
     serde_json::from_str(entries.get(key)?.as_str()?).ok()
 }
 
@@ -127,6 +159,14 @@ impl App {
             _ = LOCAL.hide_from_content_scripts().await;
             _ = LOCAL.remove(&[RECORDER]).await;
             _ = store::empty_bin().await;
+            app.preset = reenact_chrome::runtime::own_file("preset.json")
+                .await
+                .and_then(|text| serde_json::from_str(&text).ok());
+        }
+        app.office = Office::load(session.contains_key(AWAKE)).await;
+        if !session.contains_key(AWAKE) {
+            // Before the browser counts as known: the tab ids of the last one must never be taken for this one's.
+            agent::settle(&mut app).await;
             _ = SESSION.set(&json!({ AWAKE: true })).await;
         }
         if let Some((test, recorder)) = unpacked(&session, UNSAVED) {
@@ -203,6 +243,7 @@ impl App {
         if changed.is_none() && *recorder == before {
             return;
         }
+        publish::events(self, Pace::Busy).await;
         let forgets_undo = changed.is_some_and(|from| self.history.steps_changed(from));
         if result.is_err() || forgets_undo {
             self.notice = result.err().or(self.notice.take());
@@ -248,10 +289,11 @@ impl App {
 
     /// Tells the toolbar and the extension's pages that there is something new.
     pub fn show(&mut self) {
-        let state = self.state();
-        if self.shown.replace(state) != Some(state) {
-            toolbar::show(state);
+        let (cards, working) = self.office.desk.counts();
+        let look = toolbar::Look { state: self.state(), cards, agent_at_work: working > 0 };
+        if self.shown.replace(look) != Some(look) {
+            toolbar::show(look);
         }
-        drop(SESSION.set(&json!({ REVISION_KEY: reenact_chrome::global::uuid() })));
+        announce();
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::app::{Turn, turn};
 use crate::frames::Frame;
-use crate::{player, recording};
+use crate::{agent, player, recording};
 use futures::future::join_all;
 use reenact_chrome::global::sleep;
 use reenact_chrome::tabs;
@@ -71,6 +71,9 @@ fn navigated(event: Navigation, how: impl FnOnce(Transition) -> Transition, new_
         return;
     }
     let (tab, how) = (event.tab_id, how(transition(&event)));
+    if new_document {
+        agent::tabs::navigated(tab, event.url.clone(), matches!(how, Transition::Typed(_)), event.time_stamp);
+    }
     if_recorded(tab, async move |mut app| {
         app.record(|recorder, tape| {
             tape.now = event.time_stamp;
@@ -89,7 +92,7 @@ fn navigated(event: Navigation, how: impl FnOnce(Transition) -> Transition, new_
 fn look_after(tab: i32) {
     if_recorded(tab, async move |app| {
         let ranking =
-            app.recorder.as_ref().filter(|recorder| !recorder.is_paused()).map(|recorder| recorder.ranking.clone());
+            app.recorder.as_ref().filter(|recorder| recorder.observes(tab)).map(|recorder| recorder.ranking.clone());
         drop(app);
         if let Some(ranking) = ranking
             && let Err(error) = recording::observe(Frame::top(tab), &ranking).await
@@ -119,6 +122,7 @@ pub fn listen() {
     });
     web_navigation::on_created_target(|target| {
         player::tab_opened(target.source_tab_id, target.tab_id);
+        agent::tabs::opened(target.source_tab_id, target.tab_id, target.time_stamp);
         if_recorded(target.source_tab_id, async move |app| add_tab(app, target.tab_id, Some(target.time_stamp)).await);
     });
     tabs::on_created(|tab| {
@@ -129,6 +133,7 @@ pub fn listen() {
     tabs::on_removed(|tab| {
         ASKED.with_borrow_mut(|asked| asked.remove(&tab));
         player::tab_closed(tab);
+        agent::tabs::closed(tab);
         if_recorded(tab, async move |mut app| app.record(|recorder, tape| recorder.tab_closed(tape, tab)).await);
     });
 }

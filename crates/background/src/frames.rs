@@ -2,6 +2,7 @@
 
 use crate::browser_error;
 use futures::future::join_all;
+use futures::lock::Mutex;
 use reenact_chrome::global::{uuid, within};
 use reenact_chrome::scripting::{self, World};
 use reenact_chrome::tabs::{self, Tab};
@@ -12,6 +13,9 @@ use reenact_model::page::{Found, Need, Reply, Search, Slot, ToPage};
 use reenact_model::step::Point;
 use reenact_model::{Code, Error, address};
 use serde::de::DeserializeOwned;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
 /// How long a page that is busy, or behind a dialog, is waited for when the answer is not essential.
 pub const PATIENCE_MS: u32 = 1500;
@@ -32,10 +36,45 @@ pub async fn workable_tab(id: Option<i32>) -> Result<Tab, Error> {
     address::check_page(&tab.url).map(|()| tab)
 }
 
+thread_local!(static IN_USE: RefCell<HashMap<i32, Weak<Mutex<()>>>> = RefCell::default());
+
+/// A frame holds one element at a time. So a run, a card's preview and an outline take turns in a tab: pointing at a
+/// card must never change what a run is about to type into.
+pub fn lock(tab: i32) -> Arc<Mutex<()>> {
+    IN_USE.with_borrow_mut(|locks| {
+        locks.retain(|_, lock| lock.strong_count() > 0);
+        let lock = locks.get(&tab).and_then(Weak::upgrade).unwrap_or_default();
+        locks.insert(tab, Arc::downgrade(&lock));
+        lock
+    })
+}
+
 async fn tree(tab: i32) -> Vec<web_navigation::Frame> {
     let mut frames = web_navigation::all_frames(tab).await.ok().flatten().unwrap_or_default();
     frames.retain(|frame| frame.document_lifecycle == "active");
     frames
+}
+
+/// Each frame with the origin of what it shows, as Chrome tells it. A blank or inline frame goes by its parent's, and
+/// one that shows no web page has none.
+pub async fn origins(tab: i32) -> Vec<(Frame, Option<String>)> {
+    let tree = tree(tab).await;
+    let origin = |frame: &web_navigation::Frame| {
+        let mut outwards = std::iter::successors(Some(frame), |inner| {
+            tree.iter().find(|outer| outer.frame_id == inner.parent_frame_id)
+        });
+        let source = outwards.find(|source| {
+            !(source.url.is_empty()
+                || source.url.starts_with("about:")
+                || source.url.starts_with("data:")
+                || source.url.starts_with("blob:null"))
+        })?;
+        address::origin(source.url.trim_start_matches("blob:"))
+            .filter(|_| !source.error_occurred || source.frame_id == TOP_FRAME)
+    };
+    let mut origins: Vec<_> = tree.iter().map(|frame| (Frame { tab, id: frame.frame_id }, origin(frame))).collect();
+    origins.sort_by_key(|(frame, _)| frame.id);
+    origins
 }
 
 pub async fn all(tab: i32) -> Vec<Frame> {
@@ -89,6 +128,28 @@ impl Frame {
         Err(Error::new(Code::Browser, "Reenact's script did not start in this page."))
     }
 
+    pub async fn origin(self) -> Option<String> {
+        origins(self.tab).await.into_iter().find(|(frame, _)| *frame == self)?.1
+    }
+
+    /// The frames right inside this one that pass the test, each with how this one knows it.
+    pub async fn children(self, wanted: impl Fn(&Self) -> bool) -> Vec<(Self, Slot)> {
+        let children = tree(self.tab).await.into_iter().filter(|frame| frame.parent_frame_id == self.id);
+        let slot_of = async |child: Self| Some((child, within(PATIENCE_MS, child.slot()).await?.ok()?));
+        join_all(children.map(|child| Self { id: child.frame_id, ..self }).filter(wanted).map(slot_of))
+            .await
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// Which of them the element is that this frame holds.
+    pub async fn held_child(self, children: &[(Self, Slot)]) -> Reply<Option<(Self, Slot)>> {
+        let at: Option<usize> =
+            self.tell(&ToPage::WhichFrame(children.iter().map(|(_, slot)| slot.clone()).collect())).await?;
+        Ok(at.and_then(|at| children.get(at).cloned()))
+    }
+
     async fn slot(self) -> Reply<Slot> {
         self.ask(&ToPage::Slot { token: uuid() }).await
     }
@@ -122,25 +183,30 @@ pub struct Route {
 
 impl Route {
     pub async fn to(tab: i32, search: &Search) -> Reply<Self> {
+        Self::through(tab, search, async |_| Ok(())).await
+    }
+
+    /// `admit` has its say on each frame before anything is sought in it.
+    pub async fn through(tab: i32, search: &Search, admit: impl AsyncFn(Frame) -> Reply<()>) -> Reply<Self> {
+        admit(Frame::top(tab)).await?;
         let mut route = Self { frame: Frame::top(tab), hops: Vec::new(), elements: Vec::new(), healed: false };
         for element in &search.element.target.frames {
             let parent = route.frame;
-            let request =
-                ToPage::Seek(Box::new(Search { element: element.clone(), need: Need::Visible, ..search.clone() }));
+            let request = ToPage::Seek(Box::new(Search {
+                element: element.clone(),
+                need: Need::Visible,
+                aside: false,
+                ..search.clone()
+            }));
             let in_context = |error: Error| Error::new(error.code, format!("Its frame is missing. {error}"));
             let found: Found = parent.ask(&request).await.map_err(in_context)?;
             route.healed |= found.healed.is_some();
             route.elements.push(found.healed.unwrap_or_else(|| element.clone()));
-            let children = tree(tab).await.into_iter().filter(|frame| frame.parent_frame_id == parent.id);
-            let slot_of = async |child: Frame| Some((child, within(PATIENCE_MS, child.slot()).await?.ok()?));
-            let known = join_all(children.map(|child| slot_of(Frame { tab, id: child.frame_id }))).await;
-            let (frames, slots): (Vec<Frame>, Vec<Slot>) = known.into_iter().flatten().unzip();
-            let at: Option<usize> = parent.tell(&ToPage::WhichFrame(slots.clone())).await?;
-            let (child, slot) = at
-                .and_then(|at| frames.get(at).zip(slots.get(at)))
-                .ok_or_else(|| Error::new(Code::ElementNotReady, "Its frame has not loaded."))?;
-            route.hops.push((parent, slot.clone()));
-            route.frame = *child;
+            let child = parent.held_child(&parent.children(|_| true).await).await?;
+            let (child, slot) = child.ok_or_else(|| Error::new(Code::ElementNotReady, "Its frame has not loaded."))?;
+            route.hops.push((parent, slot));
+            route.frame = child;
+            admit(child).await?;
         }
         Ok(route)
     }

@@ -1,6 +1,8 @@
 //! The service worker. It owns all state, and stores it before it answers, because it can die at any moment.
 
+mod agent;
 mod app;
+mod broker;
 mod browsing;
 mod editor;
 mod frames;
@@ -26,6 +28,7 @@ pub fn start() {
     runtime::on_startup(|| {});
     browsing::listen();
     player::listen();
+    agent::listen();
     app::wake();
 }
 

@@ -55,7 +55,7 @@ pub async fn highlight(app: Turn, tab: Option<i32>, element: &Element) -> Result
     let ranking = app.settings.locators.clone();
     drop(app);
     let tab = frames::workable_tab(tab).await?.id;
-    let search = Search { element: element.clone(), need: Need::Visible, heal: false, patience_ms: 0, ranking };
+    let search = Search::new(element.clone(), Need::Visible, ranking);
     let frame = Route::to(tab, &search).await?.frame;
     frame.ask::<Found>(&ToPage::Seek(Box::new(search))).await?;
     frame.tell(&ToPage::Highlight { ms: HIGHLIGHT_MS, reveal: true }).await

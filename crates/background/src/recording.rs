@@ -2,7 +2,7 @@
 
 use crate::app::{App, Turn, turn};
 use crate::frames::{self, Frame, PATIENCE_MS};
-use crate::{browser_error, library, saving};
+use crate::{agent, browser_error, library, player};
 use futures::future::join_all;
 use reenact_chrome::global::within;
 use reenact_chrome::runtime::Sender;
@@ -15,7 +15,6 @@ use reenact_model::page::{FromPage, PageFacts, Receipt, ToPage};
 use reenact_model::record::gesture::{Gesture, Report};
 use reenact_model::record::{Recorder, Start};
 use reenact_model::{Code, Error};
-use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -43,7 +42,13 @@ async fn observe_all(tab: i32, ranking: &Ranking) {
     join_all(frames::all(tab).await.into_iter().map(|frame| within(PATIENCE_MS, observe(frame, ranking)))).await;
 }
 
-pub async fn start(mut app: Turn, tab: Option<i32>, ranking: Option<Ranking>, at: Option<usize>) -> Result<(), Error> {
+pub async fn start(
+    mut app: Turn,
+    tab: Option<i32>,
+    ranking: Option<Ranking>,
+    at: Option<usize>,
+    by_agent: bool,
+) -> Result<(), Error> {
     app.require_idle()?;
     app.require_saved().await?;
     let tab = frames::workable_tab(tab).await?.id;
@@ -53,7 +58,7 @@ pub async fn start(mut app: Turn, tab: Option<i32>, ranking: Option<Ranking>, at
     let facts: PageFacts = within(START_MS, Frame::top(tab).ask(&ToPage::Facts)).await.ok_or_else(silent)??;
     let page = Start { tab, address: &facts.address, title: &facts.title, viewport: Some(facts.viewport) };
     _ = scripting::unregister_all().await;
-    let recorder = match at {
+    let mut recorder = match at {
         Some(at) => Recorder::go_on(app.test()?, at, &page, ranking.clone()),
         None => {
             let (recorder, test) = Recorder::start(library::new_id(), &page, ranking.clone());
@@ -63,7 +68,16 @@ pub async fn start(mut app: Turn, tab: Option<i32>, ranking: Option<Ranking>, at
         }
     };
     scripting::register("stub.js").await.map_err(browser_error)?;
+    recorder.by_agent = by_agent;
     (app.recorder, app.run, app.notice) = (Some(recorder), None, None);
+    if !by_agent {
+        agent::tabs::taken_over(&mut app, tab);
+        agent::tabs::person_is_at(&mut app, tab, &facts.address);
+        app.office.desk.standing.latest_own = None;
+    }
+    agent::publish::events(&mut app, agent::publish::Pace::Busy).await;
+    agent::publish::snapshot_soon(&app, tab);
+    agent::settle(&mut app).await;
     app.remember().await;
     _ = app.save(NO_STEPS).await;
     drop(app);
@@ -73,7 +87,7 @@ pub async fn start(mut app: Turn, tab: Option<i32>, ranking: Option<Ranking>, at
 
 pub async fn from_page(mut app: Turn, message: FromPage, sender: &Sender) -> Receipt {
     let frame = Frame { tab: sender.tab.as_ref().map_or(-1, |tab| tab.id), id: sender.frame_id };
-    let observed = app.recorder.as_ref().filter(|recorder| recorder.covers(frame.tab) && !recorder.is_paused());
+    let observed = app.recorder.as_ref().filter(|recorder| recorder.observes(frame.tab));
     let ranking = observed.map(|recorder| recorder.ranking.clone());
     match (message, &ranking) {
         (FromPage::Action { report }, _) => take(&mut app, frame, &sender.origin, report).await,
@@ -88,7 +102,13 @@ pub async fn from_page(mut app: Turn, message: FromPage, sender: &Sender) -> Rec
 }
 
 async fn take(app: &mut App, frame: Frame, origin: &str, mut report: Report) {
-    let Some(recorder) = app.recorder.as_ref().filter(|_| !report.gestures.is_empty()) else { return };
+    // What is reported from a tab that an agent is driving is the agent's own input.
+    let is_driven =
+        |recorder: &Recorder| recorder.covers(frame.tab) && !recorder.is_paused() && !recorder.observes(frame.tab);
+    let Some(recorder) = app.recorder.as_ref().filter(|recorder| !report.gestures.is_empty() && !is_driven(recorder))
+    else {
+        return;
+    };
     let is_new = PATHS.with_borrow(|paths| !paths.contains_key(&frame));
     if recorder.covers(frame.tab)
         && (is_new || report.gestures.last() == Some(&Gesture::Entered))
@@ -107,7 +127,37 @@ async fn take(app: &mut App, frame: Frame, origin: &str, mut report: Report) {
             None => {}
         }
     }
+    if report.gestures.iter_mut().any(|gesture| gesture.subject_mut().is_some()) {
+        agent::tabs::person_is_at(app, frame.tab, origin);
+        agent::settle(app).await;
+    }
     app.record(|recorder, tape| recorder.report(tape, frame.tab, origin, report)).await;
+}
+
+/// An agent takes a tab, or gives it back. Meanwhile its pages do not observe, and the player tells the steps.
+pub async fn drive(tab: i32, driven: bool) {
+    let mut app = turn().await;
+    app.set_driven(tab, driven);
+    let Some(recorder) = app.recorder.as_ref().filter(|recorder| recorder.covers(tab)) else { return };
+    let (ranking, answers) = (recorder.ranking.clone(), player::dialog_in(tab).is_none());
+    if driven && answers {
+        drop(app);
+        let reports = frames::tell_all::<(String, Report)>(tab, &ToPage::Flush).await;
+        app = turn().await;
+        for (frame, (origin, report)) in reports {
+            take(&mut app, frame, &origin, report).await;
+        }
+    }
+    app.record(|recorder, tape| {
+        recorder.drive(tab, driven, tape.now);
+        Ok(())
+    })
+    .await;
+    if app.recorder.as_ref().is_some_and(|recorder| recorder.observes(tab)) {
+        drop(app);
+        let observing = async move { observe_all(tab, &ranking).await };
+        if answers { observing.await } else { wasm_bindgen_futures::spawn_local(observing) }
+    }
 }
 
 /// Has every page of the recording hand over what it still holds, and stop observing.
@@ -143,7 +193,11 @@ pub async fn resume(mut app: Turn) -> Result<(), Error> {
     Ok(())
 }
 
-pub async fn finish(app: &mut App) {
+async fn finish(app: &mut App) {
+    agent::publish::finished(app).await;
+    app.office.records.learn_secrets(app.secrets());
+    app.office.desk.standing.sharing.recording_ended();
+    agent::settle(app).await;
     app.recorder = None;
     PATHS.take();
     _ = scripting::unregister_all().await;
@@ -151,9 +205,8 @@ pub async fn finish(app: &mut App) {
     _ = app.save(NO_STEPS).await;
 }
 
-pub async fn stop(app: Turn) -> Result<Value, Error> {
+pub async fn stop(app: Turn) -> Result<Turn, Error> {
     let mut app = gather(app).await?;
     finish(&mut app).await;
-    let script = saving::export(&app, None, None, None)?.files.into_iter().next().map(|file| file.content);
-    Ok(json!({ "test": app.test()?, "script": script }))
+    Ok(app)
 }

@@ -1,7 +1,8 @@
 //! Takes each message, checks who sent it, and hands it to the part that answers it.
 
+use crate::agent::{self, audit, person, publish};
 use crate::app::{Turn, turn};
-use crate::{editor, library, picking, player, recording, saving, store, view};
+use crate::{broker, editor, library, picking, player, recording, saving, view};
 use reenact_chrome::runtime::{self, Responder, Sender};
 use reenact_model::message::{Request, reply};
 use reenact_model::page::FromPage;
@@ -38,22 +39,34 @@ fn fields<T: serde::Serialize>(value: T) -> Value {
     json!(value)
 }
 
+/// One Stop for everything. The cards stay when it is the end of a recording: they may be about it.
+async fn stop(mut app: Turn) -> Result<Value, Error> {
+    let recording = app.recorder.is_some();
+    let stopped_other =
+        agent::stop(&mut app, !recording).await | player::control(reenact_model::run::Control::Stop).is_ok();
+    if stopped_other && !recording {
+        return Ok(Value::Null);
+    }
+    let app = recording::stop(app).await?;
+    let script = saving::export(&app, None, None, None)?.files.into_iter().next().map(|file| file.content);
+    Ok(json!({ "test": app.test()?, "script": script }))
+}
+
 async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
     match request {
-        Request::Record { tab_id, locators, at } => recording::start(app, tab_id, locators, at).await.map(fields),
+        Request::Record { tab_id, locators, at } => {
+            recording::start(app, tab_id, locators, at, false).await.map(fields)
+        }
         Request::Pause => recording::pause(app).await.map(fields),
         Request::Resume => recording::resume(app).await.map(fields),
-        Request::Stop => recording::stop(app).await,
+        Request::Stop => stop(app).await,
         Request::Replay { test, options } => player::replay(app, test, options).await.map(|run| json!({ "run": run })),
         Request::Control { command } => player::control(command).map(fields),
         Request::Export { test, format, options } => saving::export(&app, test, format, options).map(fields),
         Request::Save { format } => saving::download(app, format).await,
         Request::Settings { settings } => {
             if let Some(changes) = settings {
-                let settings = app.settings.with(&changes)?;
-                store::set_settings(&settings).await?;
-                app.settings = settings;
-                app.show();
+                person::change_settings(&mut app, &changes).await?;
             }
             Ok(json!({ "settings": app.settings }))
         }
@@ -82,6 +95,35 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
         Request::Undelete { id } => library::undelete(&mut app, &id).await.map(fields),
         Request::Backup { after } => library::backup(&app, after.as_deref()).await.map(fields),
         Request::Restore { text } => library::restore(&mut app, &text).await.map(fields),
+        Request::Scan { tab_id, locators } => {
+            publish::scan(app, tab_id, locators).await.map(|scripts| json!({ "scripts": scripts }))
+        }
+        Request::Decide(answer) => person::decide(&mut app, answer).await,
+        Request::Card { id, session } => person::card(&app, &id, session.as_deref()),
+        Request::PointOut { id, session, at } => person::point_out(app, &id, session.as_deref(), at).await.map(fields),
+        Request::Share { tab_id, shared } => person::share(&mut app, tab_id, shared).await.map(fields),
+        Request::Revoke { origin } => {
+            person::revoke(&mut app, &origin).await;
+            Ok(Value::Null)
+        }
+        Request::Sharing => Ok(fields(person::sharing(&app).await)),
+        Request::UndoAgent => person::undo(app).await.map(fields),
+        Request::AbortTest => person::abort_test(&mut app).await,
+        Request::TestConnection => {
+            let settings = app.settings.mqtt.clone();
+            drop(app);
+            broker::try_out(&settings).await.map(fields)
+        }
+        Request::Audit { query, limit } => app.office.records.log.read(&query, limit).await.map(fields),
+        Request::VerifyAudit => app.office.records.log.verify().await.map(fields),
+        Request::ArchiveAudit { through } => audit::archive(&mut app, through).await.map(fields),
+        Request::Transcript => Ok(fields(&app.office.live.transcript)),
+        Request::Tell { session, content } => {
+            app.office.live.tell(&session, &content)?;
+            agent::settle(&mut app).await;
+            Ok(Value::Null)
+        }
+        Request::Interrupt { session } => person::interrupt(&mut app, &session).await.map(fields),
         Request::Dismiss => {
             app.notice = None;
             app.remember().await;

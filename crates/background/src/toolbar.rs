@@ -2,16 +2,30 @@
 
 use reenact_chrome::action;
 use reenact_model::message::State;
+use reenact_model::text::count;
 
-pub fn show(state: State) {
+#[derive(Clone, Copy, PartialEq)]
+pub struct Look {
+    pub state: State,
+    /// How many wait for the person.
+    pub cards: usize,
+    pub agent_at_work: bool,
+}
+
+pub fn show(Look { state, cards, agent_at_work }: Look) {
     let (icon, title, badge, colour) = match state {
+        State::Idle if agent_at_work => ("replaying", "Reenact: an agent is at work", "AI", "#067647"),
         State::Idle => ("idle", "Reenact", "", "#4f46e5"),
         State::Recording => ("recording", "Reenact: recording", "REC", "#d92d20"),
         State::Paused => ("paused", "Reenact: paused", "II", "#b54708"),
         State::Replaying => ("replaying", "Reenact: replaying", "RUN", "#067647"),
     };
     drop(action::set_icon([16, 32].into_iter().map(|size| (size, format!("/icons/{icon}-{size}.png")))));
-    drop(action::set_title(title));
-    drop(action::set_badge_text(badge));
+    let (title, badge, colour) = match cards {
+        0 => (title.to_owned(), badge.to_owned(), colour),
+        _ => (format!("{title}: {} for you", count(cards, "request")), cards.to_string(), "#b54708"),
+    };
+    drop(action::set_title(&title));
+    drop(action::set_badge_text(&badge));
     drop(action::set_badge_color(colour));
 }

@@ -48,7 +48,9 @@ pub fn info(app: &App) -> Info {
         state: app.state(),
         current: app.current.as_ref().map(current),
         notice: app.notice.clone(),
-        ..Info::default()
+        mqtt: crate::broker::status().0,
+        pending: app.office.desk.views(&app.settings.execution_policy),
+        agents: crate::agent::person::view(app),
     }
 }
 

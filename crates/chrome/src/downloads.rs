@@ -1,6 +1,7 @@
 //! `chrome.downloads`.
 
-use crate::{Pending, run, to_js};
+use crate::{Pending, on, run, to_js};
+use serde::Deserialize;
 use serde_json::json;
 
 /// Saves base64 content under a path in the downloads folder. A service worker has no object URLs.
@@ -8,4 +9,23 @@ pub fn save(path: &str, base64: &str, overwrite: bool) -> Pending<()> {
     let url = format!("data:application/octet-stream;base64,{base64}");
     let conflict = if overwrite { "overwrite" } else { "uniquify" };
     run("downloads.download", &[to_js(&json!({ "url": url, "filename": path, "conflictAction": conflict }))])
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Download {
+    pub id: i32,
+    pub url: String,
+    pub referrer: String,
+    pub by_extension_id: Option<String>,
+}
+
+pub fn on_created(listener: impl Fn(Download) + 'static) {
+    on("downloads.onCreated", listener);
+}
+
+/// Stops a download, and deletes its file if it was too quick for that.
+pub async fn undo(download: i32) {
+    _ = run("downloads.cancel", &[download.into()]).await;
+    _ = run("downloads.removeFile", &[download.into()]).await;
 }

@@ -3,6 +3,7 @@
 //! A call starts when it is made, not when its future is first polled, so calls reach the browser in order.
 
 pub mod action;
+pub mod alarms;
 pub mod browsing_data;
 pub mod debugger;
 pub mod dom;
@@ -11,9 +12,11 @@ pub mod global;
 pub mod runtime;
 pub mod scripting;
 pub mod side_panel;
+pub mod socket;
 pub mod storage;
 pub mod tabs;
 pub mod web_navigation;
+pub mod windows;
 
 use js_sys::{Array, Function, JSON, Promise, Reflect};
 use serde::Serialize;

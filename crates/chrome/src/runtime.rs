@@ -1,6 +1,6 @@
 //! `chrome.runtime`: messages within the extension.
 
-use crate::{Pending, call, from_js, invoke, listen, run, to_js, to_json};
+use crate::{Pending, call, field, from_js, invoke, listen, run, to_js, to_json};
 use js_sys::Function;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -48,4 +48,14 @@ pub fn origin() -> String {
 
 pub fn open_options_page() -> Pending<()> {
     run("runtime.openOptionsPage", &[])
+}
+
+/// The text of one of the extension's own files, if it has that file.
+pub async fn own_file(name: &str) -> Option<String> {
+    let call = |on: &JsValue, method: &str, argument: JsValue| {
+        let started = field(on, method).dyn_into::<Function>().ok()?.call1(on, &argument).ok()?;
+        Some(wasm_bindgen_futures::JsFuture::from(js_sys::Promise::resolve(&started)))
+    };
+    let response = call(&js_sys::global(), "fetch", format!("/{name}").into())?.await.ok()?;
+    call(&response, "text", JsValue::UNDEFINED)?.await.ok()?.as_string()
 }

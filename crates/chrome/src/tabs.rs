@@ -15,6 +15,10 @@ pub struct Tab {
     pub title: String,
     /// "loading" or "complete".
     pub status: String,
+    pub active: bool,
+    pub pinned: bool,
+    /// When it last became the active tab of its window.
+    pub last_accessed: f64,
 }
 
 pub fn get(tab: i32) -> Pending<Tab> {
@@ -56,4 +60,25 @@ pub fn on_created(listener: impl Fn(Tab) + 'static) {
 
 pub fn on_removed(listener: impl Fn(i32) + 'static) {
     on("tabs.onRemoved", listener);
+}
+
+pub fn all() -> Pending<Vec<Tab>> {
+    call("tabs.query", &[to_js(&json!({}))])
+}
+
+pub fn create_in(window: i32, url: &str) -> Pending<Tab> {
+    call("tabs.create", &[to_js(&json!({ "windowId": window, "url": url }))])
+}
+
+/// A tab has been moved to another window.
+pub fn on_attached(listener: impl Fn(i32) + 'static) {
+    on("tabs.onAttached", listener);
+}
+
+/// Another tab has come to the front, or a tab has loaded another page.
+pub fn on_shown(listener: impl Fn() + Clone + 'static) {
+    for event in ["tabs.onActivated", "webNavigation.onCommitted"] {
+        let listener = listener.clone();
+        on(event, move |_: serde::de::IgnoredAny| listener());
+    }
 }

@@ -5,6 +5,7 @@ mod frames;
 mod highlight;
 pub mod locate;
 mod observe;
+mod outline;
 mod pick;
 mod play;
 mod secrets;
@@ -45,6 +46,13 @@ async fn answer(request: ToPage, to: Responder) {
         ToPage::IsChecked => return to.send(&play::controls::is_checked()),
         ToPage::Scroll { held, to: position } => return to.send(&play::controls::scroll(held, position).await),
         ToPage::Pick(ranking) => return to.send(&done(pick::pick(&ranking).await)),
+        ToPage::Outline { prefix, held } => return to.send(&outline::outline(prefix, held)),
+        ToPage::Inspect => return to.send(&play::held().map(|held| outline::inspect(&held))),
+        ToPage::FocusIsInFrame => return to.send(&done(outline::focus_is_in_frame())),
+        ToPage::Scan { ranking, limit } => return to.send(&done(outline::scan(&ranking, limit))),
+        ToPage::Metadata => return to.send(&done(outline::metadata())),
+        ToPage::Hold(reference) => outline::hold(&reference),
+        ToPage::Veil => secrets::veil().await,
         ToPage::Observe(ranking) => observe::start(ranking),
         ToPage::Guard { point, dressed } => play::guard::arm(point, dressed),
         ToPage::Simulate { text } => play::untrusted::simulate(text.as_deref()),

@@ -35,6 +35,18 @@ pub fn kind(page: &Page, field: &Node) -> Option<SecretKind> {
     SecretKind::of_field(&attribute("autocomplete"), &names.each_ref().map(String::as_str), masked)
 }
 
+/// Hides all of a frame that is not shared.
+pub async fn veil() -> Reply<()> {
+    let hidden =
+        crate::dom::document().children().filter_map(|root| root.restyle(&[("opacity", 0.into())], CONCEAL_MS));
+    CONCEALED.with_borrow_mut(|concealed| concealed.extend(hidden));
+    // A frame of another process is drawn in its own time.
+    for _ in 0..2 {
+        crate::dom::events::next_frame().await;
+    }
+    Ok(())
+}
+
 /// Hides secret fields that show their text, and whatever shows one of `texts`; or with `None` shows them again.
 pub fn conceal(texts: Option<&[String]>) -> Reply<()> {
     CONCEALED.take().iter().for_each(Animation::cancel);
@@ -42,8 +54,10 @@ pub fn conceal(texts: Option<&[String]>) -> Reply<()> {
     let page = Page::new(true);
     let shows = |text: &str| texts.iter().any(|secret| text.contains(secret));
     let readable = page.query(None, "input:not([type=password i]), textarea");
-    let fields =
-        readable.filter(|field| !field.value().is_empty() && (kind(&page, field).is_some() || shows(&field.value())));
+    let fields = readable.filter(|field| {
+        !field.value().is_empty()
+            && (kind(&page, field).or(SecretKind::of_value(&field.value())).is_some() || shows(&field.value()))
+    });
     let smallest = |element: &Node| {
         shows(&String::from(element.raw_text()))
             && !element.children().any(|child| shows(&String::from(child.raw_text())))

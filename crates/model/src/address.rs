@@ -56,6 +56,12 @@ pub fn relative(address: &str, base: Option<&str>) -> String {
     }
 }
 
+/// The same for an address that may hold variables, which parsing would spoil.
+pub fn relative_text(template: &str, base: Option<&str>) -> String {
+    let rest = base.and_then(origin).and_then(|origin| template.strip_prefix(&origin).map(str::to_owned));
+    rest.filter(|rest| rest.starts_with('/') && !rest.starts_with("//")).unwrap_or_else(|| template.to_owned())
+}
+
 /// The address that a `navigate` step opens.
 pub fn resolve(path: &str, base: Option<&str>) -> Result<String, Error> {
     let fail = |message: String| Err(Error::new(Code::NavigationFailed, message));

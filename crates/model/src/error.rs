@@ -1,9 +1,10 @@
 //! The one error type: a code for programs, and a message that tells a person what to do.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Code {
     InvalidRequest,
@@ -28,10 +29,23 @@ pub enum Code {
     UnexpectedDialog,
     Unsupported,
     Stopped,
+    NoSuchTab,
+    /// A snapshot's ref names an element that is gone, or is now something else.
+    StaleRef,
+    TestAlreadyRunning,
+    /// The id of an earlier request, with other content.
+    IdReused,
+    /// The worker died while the step ran.
+    OutcomeUnknown,
+    Rejected,
+    Cancelled,
+    Expired,
+    /// There is no broker, or no browser on it.
+    NotConnected,
     Browser,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Error {
     pub code: Code,
     pub message: String,

@@ -61,6 +61,28 @@ pub fn typed<T: DeserializeOwned>(value: Value, code: Code) -> Result<T, Error> 
     })
 }
 
+/// Gives an object with a `tag` its type. Serde loses the name of the field at fault in those, so it is found as the
+/// one without which the complaint is another.
+pub fn tagged<T: DeserializeOwned>(value: Value, tag: &str) -> Result<T, String> {
+    let complaint = match T::deserialize(&value) {
+        Ok(typed) => return Ok(typed),
+        Err(error) => error.to_string(),
+    };
+    let fields = value.as_object().filter(|fields| fields.len() <= 64 && !complaint.starts_with("missing field"));
+    let is_at_fault = |name: &&String| {
+        let others = fields
+            .into_iter()
+            .flatten()
+            .filter(|(other, _)| other != name)
+            .map(|(name, value)| (name.clone(), value.clone()));
+        T::deserialize(others.collect::<Value>()).err().is_none_or(|error| error.to_string() != complaint)
+    };
+    let named =
+        fields.map(|fields| fields.keys().filter(|name| *name != tag).find(is_at_fault).map_or(tag, String::as_str));
+    let complaint = crate::text::shorten(&complaint, 400);
+    Err(named.map_or_else(|| complaint.clone(), |name| format!("{name}: {complaint}")))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,9 +1,10 @@
 //! Keys and chords, by the names of `KeyboardEvent.key`, with the codes of a US keyboard.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Modifier {
     Control,
     Alt,

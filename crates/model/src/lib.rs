@@ -1,23 +1,31 @@
 //! Everything in Reenact that can be decided without a browser: no I/O, no clock, no randomness.
 
 pub mod address;
+pub mod agent;
+pub mod audit;
+pub mod broker;
 pub mod edit;
 pub mod error;
 pub mod export;
 pub mod json;
 pub mod key;
 pub mod library;
+pub mod live;
 pub mod locator;
 pub mod message;
+pub mod outline;
 pub mod page;
 pub mod record;
 pub mod run;
+#[cfg(test)]
+mod schema;
 pub mod secret;
 pub mod sentence;
 pub mod settings;
 pub mod step;
 pub mod test;
 pub mod text;
+pub mod time;
 pub mod variable;
 
 pub use error::{Code, Error};

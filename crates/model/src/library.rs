@@ -130,10 +130,17 @@ pub enum BackupLine {
     Test(Box<Test>),
 }
 
+fn portable(settings: &Unknown) -> Unknown {
+    let keys = crate::settings::Settings::PORTABLE;
+    settings.clone().into_iter().filter(|(key, _)| keys.contains(&key.as_str())).collect()
+}
+
 impl BackupLine {
     pub fn write(&self) -> String {
         let line = match self {
-            Self::Settings(settings) => serde_json::json!({ "format": FORMAT, "settings": settings }).to_string(),
+            Self::Settings(settings) => {
+                serde_json::json!({ "format": FORMAT, "settings": portable(settings) }).to_string()
+            }
             Self::Test(test) => serde_json::to_string(test).unwrap_or_default(),
         };
         line + "\n"
@@ -143,7 +150,7 @@ impl BackupLine {
         let value = json::parse(line, Code::InvalidTest)?;
         check_format(value.get("format"))?;
         match (value.get("settings"), value.get("steps")) {
-            (Some(Value::Object(settings)), None) => Ok(Self::Settings(settings.clone())),
+            (Some(Value::Object(settings)), None) => Ok(Self::Settings(portable(settings))),
             _ => Test::read(value).map(|test| Self::Test(Box::new(test))),
         }
     }

@@ -1,6 +1,10 @@
 //! What the extension's own pages send to the background, and what comes back.
 
 use crate::Error;
+use crate::agent::card::{Answer, CardView};
+use crate::agent::gate::TabFacts;
+use crate::agent::lifecycle::Start;
+use crate::audit::Head;
 use crate::edit::Edit;
 use crate::export::{Format, Options};
 use crate::json::Unknown;
@@ -115,6 +119,57 @@ pub enum Request {
         text: String,
     },
     Dismiss,
+    Scan {
+        tab_id: Option<i32>,
+        locators: Option<Ranking>,
+    },
+    Decide(Answer),
+    /// A card with all its lines, and its steps to edit.
+    Card {
+        id: String,
+        session: Option<String>,
+    },
+    /// Outlines the element of a card's step.
+    PointOut {
+        id: String,
+        session: Option<String>,
+        at: usize,
+    },
+    Share {
+        tab_id: Option<i32>,
+        shared: bool,
+    },
+    /// Takes back "this site, for this session".
+    Revoke {
+        origin: String,
+    },
+    /// The tab in front, and all that is shared.
+    Sharing,
+    /// Takes back the last automatic work.
+    UndoAgent,
+    AbortTest,
+    /// Tries the broker settings as they are stored.
+    TestConnection,
+    /// The whole log, or with `limit` its last entries that have every word of `query`.
+    Audit {
+        #[serde(default)]
+        query: String,
+        limit: Option<usize>,
+    },
+    VerifyAudit,
+    /// Removes the entries up to this one, which the person has saved.
+    ArchiveAudit {
+        through: Head,
+    },
+    Transcript,
+    /// What the person types to the agent of a live session.
+    Tell {
+        session: String,
+        content: String,
+    },
+    Interrupt {
+        session: String,
+    },
 }
 
 /// `{ok: true, ...}` or `{ok: false, error}`.
@@ -143,6 +198,8 @@ pub enum State {
 pub enum Connection {
     #[default]
     Off,
+    Connecting,
+    Connected,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -151,10 +208,62 @@ pub struct Info {
     pub state: State,
     pub mqtt: Connection,
     /// Remote requests that wait for the person's decision.
-    pub pending: Vec<Value>,
+    pub pending: Vec<CardView>,
+    pub agents: Agents,
     pub current: Option<Current>,
     /// Something that went wrong while no one was asking, such as a full disk.
     pub notice: Option<Error>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Agents {
+    /// Why the last try to connect failed, or the connection was lost.
+    pub trouble: Option<String>,
+    /// How many requests are running or queued.
+    pub working: usize,
+    /// How many messages wait for the broker.
+    pub unsent: usize,
+    /// The orchestrated test that is running.
+    pub test: Option<Start>,
+    pub latest: Option<Automatic>,
+    /// The ids of the live sessions, the one heard last first.
+    pub sessions: Vec<String>,
+    /// The audit log has grown large.
+    pub archive_due: bool,
+}
+
+/// The last work that ran without a card.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Automatic {
+    pub did: String,
+    pub time: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Shared {
+    pub front: Option<SharedTab>,
+    pub tabs: Vec<SharedTab>,
+    pub sites: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SharedTab {
+    #[serde(flatten)]
+    pub tab: TabFacts,
+    pub shared: bool,
+    /// It is shared by its site, and would be so without any say about the tab.
+    pub by_site: bool,
+    pub owned: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AuditLog {
+    /// JSON Lines.
+    pub log: String,
+    /// How many entries the browser holds.
+    pub entries: u64,
+    pub head: Head,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,11 +1,12 @@
 //! What the background and a content script say to each other. Internal: both ship in one build.
 
-use crate::Error;
 use crate::locator::Element;
 use crate::locator::strategy::Ranking;
 use crate::record::gesture::Report;
+use crate::secret::SecretKind;
 use crate::step::{Check, Point, UploadFile, UploadRoute};
 use crate::test::Viewport;
+use crate::{Action, Error};
 use serde::{Deserialize, Serialize};
 
 /// From a content script. These are the only operations that the background takes from one.
@@ -66,10 +67,23 @@ pub struct Search {
     pub need: Need,
     /// Whether other means than the first locator may be used.
     pub heal: bool,
+    /// The element must also have the name that it had: it is the one that a person approved.
+    #[serde(default)]
+    pub exact: bool,
+    /// Only describe the element, as if it had been healed, and leave alone the one that a run holds.
+    #[serde(default)]
+    pub aside: bool,
     /// How long to wait for the page before answering with what is wrong.
     pub patience_ms: u32,
     /// For describing a healed element.
     pub ranking: Ranking,
+}
+
+impl Search {
+    /// One look, by the first locator.
+    pub fn new(element: Element, need: Need, ranking: Ranking) -> Self {
+        Self { element, need, heal: false, exact: false, aside: false, patience_ms: 0, ranking }
+    }
 }
 
 /// To a content script. Each says the type of its reply, which comes as `Result<_, Error>`.
@@ -127,6 +141,21 @@ pub enum ToPage {
     Pick(Ranking),
     /// `()`.
     CancelPick,
+    /// What the frame shows, or with `held` that element: `Outline`, or `None` if the document has no letters for its
+    /// refs yet and none are given.
+    Outline { prefix: Option<String>, held: bool },
+    /// Hold the element with this ref, if it is still what it was: `()`.
+    Hold(String),
+    /// What a step on the held element could cause or overwrite: `Inspection`.
+    Inspect,
+    /// Whether keys would go to a frame in this one: `bool`.
+    FocusIsInFrame,
+    /// Every control of the frame: a list of `Element`s.
+    Scan { ranking: Ranking, limit: usize },
+    /// `PageMetadata`.
+    Metadata,
+    /// Hide the whole frame from a screenshot, until `Conceal(None)`: `()`.
+    Veil,
     /// Forget everything: the run is over. `()`.
     Release,
 }
@@ -152,6 +181,24 @@ pub struct Found {
     /// A date, range or colour input, which takes a value and not keys.
     pub takes_value: bool,
     pub origin: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inspection {
+    /// It is, or is in, a link that downloads.
+    pub downloads: bool,
+    /// It is a frame or has one in it, which a press on it could land in.
+    pub holds_frame: bool,
+    pub secret: Option<SecretKind>,
+    /// The action that would give the control the state that it has now.
+    pub restore: Option<Action>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PageMetadata {
+    pub origin: String,
+    /// The `test-*` meta tags under their names in a result, the body's `data-*`, `title` and `readyState`.
+    pub fields: Vec<(String, String)>,
 }
 
 /// An element that the person pointed at, with what an assertion could say about it.

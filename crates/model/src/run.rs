@@ -1,8 +1,9 @@
 //! A replay: what is to be played, with which values, and how it went.
 
+use crate::agent::proposal::Play;
 use crate::json::is_default;
 use crate::locator::Element;
-use crate::secret::{Secret, Vault};
+use crate::secret::{Secret, Secrets, Vault};
 use crate::step::{AssertionType, Check, Scalar};
 use crate::test::variables_used;
 use crate::{Action, Code, Error, Step, Test, address, sentence, variable};
@@ -135,7 +136,7 @@ impl Run {
 }
 
 /// A test made ready to play: its variables have values, and its secrets know where they may be typed.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Plan {
     /// The steps to play, each with its index in the run.
     pub steps: Vec<(usize, Step)>,
@@ -178,6 +179,64 @@ impl Plan {
             [] => Ok(plan),
             names => Err(Error::new(Code::MissingVariable, format!("Give a value for {} first.", names.join(", ")))),
         }
+    }
+
+    /// For remote work. `secrets` are the person's, each with its origin, and nothing that the sender declares can
+    /// move one. A secret that is given belongs to the base URL, or else to `home`.
+    pub fn remote(
+        play: &Play,
+        values: &BTreeMap<String, Scalar>,
+        secrets: &Secrets,
+        home: Option<&str>,
+    ) -> Result<Self, Error> {
+        let (mut test, mut vault) = (play.test.clone(), Vault::default());
+        for name in variables_used(&play.steps()) {
+            let known = secrets.get(&name).filter(|_| !values.contains_key(&name));
+            if known.is_none() && !test.is_secret(&name) {
+                continue;
+            }
+            let base =
+                test.details.base_url.clone().filter(|_| play.stored || !play.answered).or(home.map(str::to_owned));
+            let declared = test.details.variables.entry(name.clone()).or_default();
+            declared.secret = true;
+            declared.origin = match known {
+                Some((secret, origin)) => {
+                    vault.insert(name, secret.clone());
+                    Some(origin.clone())
+                }
+                None => declared.origin.take().filter(|_| play.stored || !play.answered).or(base),
+            };
+        }
+        let options = RunOptions { variables: values.clone(), from: Some(play.from), ..RunOptions::default() };
+        let mut plan = Self::new(&test, &options, &vault)?;
+        // Those that it does not type are kept out of what it reports all the same.
+        for (name, (secret, _)) in secrets.iter().filter(|(name, _)| vault.get(name).is_none()) {
+            plan.secrets.insert(format!("known {name}"), secret.clone());
+        }
+        Ok(plan)
+    }
+
+    /// The secrets that it types, each with its origin.
+    pub fn placed_secrets(&self) -> Secrets {
+        self.origins
+            .iter()
+            .filter_map(|(name, origin)| Some((name.clone(), (self.secrets.get(name)?.clone(), origin.clone()))))
+            .collect()
+    }
+
+    /// The step as a recording keeps it: secrets stay named, and other variables get their values.
+    pub fn settle(&self, step: &Step) -> Step {
+        let mut step = step.clone();
+        for template in step.templates_mut() {
+            let settle = |part| match &part {
+                variable::Part::Variable(name) => {
+                    self.values.get(name).map_or(part.clone(), |value| variable::Part::Text(value.clone()))
+                }
+                variable::Part::Text(_) => part,
+            };
+            *template = variable::join(&variable::parts(template).into_iter().map(settle).collect::<Vec<_>>());
+        }
+        step
     }
 
     /// The step with values in place of its variables.

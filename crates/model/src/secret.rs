@@ -5,6 +5,7 @@ use crate::text::words;
 use crate::variable::{self, Part};
 use crate::{Action, Step, address};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -92,6 +93,9 @@ pub fn is_secret_name(name: &str) -> bool {
     ["PASSWORD", "PASSWD", "SECRET", "TOKEN", "CARD_", "ONE_TIME", "API_KEY"].iter().any(|part| name.contains(part))
 }
 
+/// Secrets that an agent may name, each with the one origin that it is typed on.
+pub type Secrets = BTreeMap<String, (Secret, String)>;
+
 /// The values of one test's secrets, by variable name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct Vault(BTreeMap<String, Secret>);
@@ -111,6 +115,14 @@ impl Vault {
 
     pub fn names_of<'a>(&'a self, value: &'a str) -> impl Iterator<Item = &'a String> {
         self.0.iter().filter(move |(_, secret)| secret.0 == value).map(|(name, _)| name)
+    }
+
+    /// The secrets whose origin the test knows.
+    pub fn with_origins(&self, details: &crate::test::Details) -> Secrets {
+        let origin = |name: &String| {
+            address::origin(details.variables.get(name)?.origin.as_ref().or(details.base_url.as_ref())?)
+        };
+        self.0.iter().filter_map(|(name, secret)| Some((name.clone(), (secret.clone(), origin(name)?)))).collect()
     }
 
     /// The plain values, for `storage.session` and nowhere else.
@@ -133,12 +145,24 @@ impl Vault {
         })
     }
 
+    /// The same for every text in a value.
+    pub fn redact_all(&self, value: Value) -> Value {
+        match value {
+            Value::String(text) => self.redact(&text).into(),
+            Value::Array(items) => items.into_iter().map(|item| self.redact_all(item)).collect(),
+            Value::Object(fields) => {
+                fields.into_iter().map(|(name, field)| (self.redact(&name), self.redact_all(field))).collect()
+            }
+            other => other,
+        }
+    }
+
     fn leaks(&self, value: &impl Serialize) -> bool {
-        fn any_text(value: &serde_json::Value, test: &impl Fn(&str) -> bool) -> bool {
+        fn any_text(value: &Value, test: &impl Fn(&str) -> bool) -> bool {
             match value {
-                serde_json::Value::String(text) => test(text),
-                serde_json::Value::Array(items) => items.iter().any(|item| any_text(item, test)),
-                serde_json::Value::Object(fields) => fields.values().any(|field| any_text(field, test)),
+                Value::String(text) => test(text),
+                Value::Array(items) => items.iter().any(|item| any_text(item, test)),
+                Value::Object(fields) => fields.values().any(|field| any_text(field, test)),
                 _ => false,
             }
         }

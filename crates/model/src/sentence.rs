@@ -166,6 +166,23 @@ pub fn step(step: &Step) -> Sentence {
     }
 }
 
+/// For approval: with all that the step would type or open, where a list would cut it short.
+pub fn step_in_full(step: &Step) -> Sentence {
+    let mut sentence = self::step(step);
+    let whole = step
+        .clone()
+        .templates_mut()
+        .into_iter()
+        .map(|template| variable::fill(template, |name, _| variable::reference(name)))
+        .collect::<Vec<_>>();
+    if let (Some(Span::Value(value)), false) =
+        (sentence.0.iter_mut().find(|span| matches!(span, Span::Value(_))), whole.is_empty())
+    {
+        *value = shorten(&whole.join(", "), 2000);
+    }
+    sentence
+}
+
 /// What the person should know about a step before they rely on it.
 pub fn warning(step: &Step) -> Option<String> {
     match &step.action {

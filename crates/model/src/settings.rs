@@ -1,5 +1,8 @@
 //! The person's settings. Each field is stored under its own name in `chrome.storage.local`.
 
+use crate::agent::policy::Policy;
+use crate::agent::privacy::Privacy;
+use crate::broker::Broker;
 use crate::export::{Format, Options};
 use crate::locator::strategy::Ranking;
 use crate::{Code, Error, json};
@@ -11,6 +14,9 @@ use serde_json::Value;
 pub struct Settings {
     pub locators: Ranking,
     pub export: ExportSettings,
+    pub execution_policy: Policy,
+    pub mqtt: Broker,
+    pub privacy: Privacy,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,7 +28,9 @@ pub struct ExportSettings {
 }
 
 impl Settings {
-    pub const KEYS: [&str; 2] = ["locators", "export"];
+    pub const KEYS: [&str; 5] = ["locators", "export", "execution_policy", "mqtt", "privacy"];
+    /// What a backup holds. A file is no place for a password, and restoring one must not let agents in.
+    pub const PORTABLE: [&str; 2] = ["locators", "export"];
 
     /// These settings with some changed. A section that is an object keeps the fields that are not given.
     pub fn with(&self, changes: &json::Unknown) -> Result<Self, Error> {
@@ -34,7 +42,20 @@ impl Settings {
                 (None, _) => {}
             }
         }
-        json::typed(all, Code::InvalidRequest)
+        let mut settings: Self = json::typed(all, Code::InvalidRequest)?;
+        settings.execution_policy.tidy()?;
+        settings.mqtt.check().map(|()| settings)
+    }
+
+    /// What the audit log says of a change from `before`, if it concerns agents. Never the password.
+    pub fn audited_change(&self, before: &Self) -> Option<Value> {
+        let mqtt = Broker { password: self.mqtt.password.as_ref().map(|_| "***".into()), ..self.mqtt.clone() };
+        let change = serde_json::json!({
+            "execution_policy": (self.execution_policy != before.execution_policy).then_some(&self.execution_policy),
+            "privacy": (self.privacy != before.privacy).then_some(self.privacy),
+            "mqtt": (self.mqtt != before.mqtt).then_some(mqtt),
+        });
+        change.as_object()?.values().any(|section| !section.is_null()).then_some(change)
     }
 }
 

@@ -3,14 +3,16 @@
 use crate::json::{Unknown, is_default};
 use crate::key::{Chord, Modifier};
 use crate::locator::{Element, Target};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 
 /// The largest upload that is kept with a test.
 pub const MAX_UPLOAD_BYTES: usize = 5 * 1024 * 1024;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(remote = "Self")]
+#[schemars(!remote)]
 pub struct Step {
     #[serde(flatten)]
     pub action: Action,
@@ -31,7 +33,7 @@ pub struct Step {
     pub unknown: Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub enum Action {
     Navigate,
@@ -100,7 +102,7 @@ pub enum Action {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Click {
     #[serde(skip_serializing_if = "is_default")]
@@ -123,7 +125,7 @@ fn is_one(count: &u8) -> bool {
     *count == 1
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Button {
     #[default]
@@ -133,7 +135,7 @@ pub enum Button {
 }
 
 /// CSS pixels. As an offset, from the top left corner of an element's padding box.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Point {
     pub x: f64,
     pub y: f64,
@@ -158,7 +160,7 @@ impl Point {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Typing {
     /// The value replaces what the field held, by any means.
@@ -171,7 +173,7 @@ pub enum Typing {
 }
 
 /// The labels or values to select.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a label or value, or a list of them")]
 pub enum Choice {
     One(#[serde(deserialize_with = "scalar_text")] String),
@@ -187,7 +189,7 @@ impl Choice {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Drag {
     /// Where the target is taken hold of; its centre if absent.
@@ -203,7 +205,7 @@ pub struct Drag {
     pub via: Vec<Point>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct UploadFile {
     pub name: String,
     #[serde(default, rename = "type")]
@@ -213,7 +215,7 @@ pub struct UploadFile {
     pub content: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum UploadRoute {
     /// The target is a file input, visible or not.
@@ -225,7 +227,7 @@ pub enum UploadRoute {
     Drop,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TabMove {
     /// Opens an empty tab and goes on in it.
@@ -237,7 +239,7 @@ pub enum TabMove {
 }
 
 /// What an assertion checks.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Check {
     #[serde(rename = "assertionType")]
     pub kind: AssertionType,
@@ -256,7 +258,7 @@ impl Check {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum AssertionType {
     Contains,
@@ -282,7 +284,7 @@ impl AssertionType {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected text, a number, true or false")]
 pub enum Scalar {
     Flag(bool),
@@ -306,6 +308,31 @@ fn scalar_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::
 }
 
 impl Action {
+    /// The value of `action`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Navigate => "navigate",
+            Self::Back => "back",
+            Self::Forward => "forward",
+            Self::Reload => "reload",
+            Self::Click(_) => "click",
+            Self::Input { .. } => "input",
+            Self::Select { .. } => "select",
+            Self::Check { .. } => "check",
+            Self::Press { .. } => "press",
+            Self::Hover => "hover",
+            Self::Scroll { .. } => "scroll",
+            Self::Wheel { .. } => "wheel",
+            Self::Drag(_) => "drag",
+            Self::Upload { .. } => "upload",
+            Self::Dialog { .. } => "dialog",
+            Self::Tab { .. } => "tab",
+            Self::Wait { .. } => "wait",
+            Self::Assert(_) => "assert",
+            Self::Unsupported { .. } => "unsupported",
+        }
+    }
+
     /// The JSON fields that belong to this action.
     fn fields(&self) -> &'static [&'static str] {
         match self {
@@ -341,6 +368,12 @@ impl Step {
     pub fn new(action: Action) -> Self {
         let unknown = Unknown::new();
         Self { action, path: None, target: None, leads_to: None, opens_tab: None, disabled: false, unknown }
+    }
+
+    /// Reads a step from outside, or says what is wrong with it.
+    pub fn read(value: serde_json::Value) -> Result<Self, String> {
+        let step: Self = crate::json::tagged(value, "action")?;
+        step.check().map(|()| step)
     }
 
     pub fn navigate(address: String) -> Self {

@@ -5,14 +5,15 @@ use crate::locator::Target;
 use crate::step::Check;
 use crate::variable::{self, Variable};
 use crate::{Action, Code, Error, Step};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub const FORMAT: u32 = 1;
 pub const MAX_STEPS: usize = 10_000;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Test {
     #[serde(flatten)]
     pub details: Details,
@@ -20,7 +21,7 @@ pub struct Test {
 }
 
 /// All of a test but its steps.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Details {
     pub format: u32,
@@ -30,6 +31,9 @@ pub struct Details {
     pub test_type: TestType,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base_url: Option<String>,
+    /// The origins beside the base URL's that it was recorded on. An agent reads a test only if all are shared.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub other_origins: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub viewport: Option<Viewport>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -61,6 +65,7 @@ impl Default for Details {
             title: "Untitled test".into(),
             test_type: TestType::default(),
             base_url: None,
+            other_origins: BTreeSet::new(),
             viewport: None,
             tags: Vec::new(),
             priority: None,
@@ -75,7 +80,7 @@ impl Default for Details {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TestType {
     Manual,
@@ -115,7 +120,7 @@ impl TestType {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
     UserRecorded,
@@ -123,13 +128,13 @@ pub enum Origin {
     Hybrid,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Viewport {
     pub width: u32,
     pub height: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Assertion {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
@@ -142,6 +147,17 @@ pub struct Assertion {
 }
 
 impl Assertion {
+    /// The assertion that a step makes, if it makes one.
+    pub fn of(step: &Step) -> Option<Self> {
+        let Action::Assert(check) = &step.action else { return None };
+        Some(Self {
+            path: step.path.clone(),
+            target: step.target.clone(),
+            check: check.clone(),
+            unknown: Unknown::new(),
+        })
+    }
+
     pub fn as_step(&self) -> Step {
         Step { path: self.path.clone(), target: self.target.clone(), ..Step::new(Action::Assert(self.check.clone())) }
     }
@@ -175,9 +191,7 @@ impl Test {
             return Err(too_many_steps());
         }
         let read_step = |(index, step): (usize, Value)| {
-            let step = serde_json::from_value::<Step>(step).map_err(|error| error.to_string());
-            step.and_then(|step| step.check().map(|()| step))
-                .map_err(|reason| invalid(format!("Step {} is not valid: {reason}.", index + 1)))
+            Step::read(step).map_err(|reason| invalid(format!("Step {} is not valid: {reason}.", index + 1)))
         };
         let steps = steps.into_iter().enumerate().map(read_step).collect::<Result<_, _>>()?;
         let details: Details = json::typed(value, Code::InvalidTest)?;
@@ -197,6 +211,16 @@ impl Test {
     /// The steps, disabled ones included, followed by the closing assertions as steps.
     pub fn all_steps(&self) -> Vec<Step> {
         self.steps.iter().cloned().chain(self.details.assertions.iter().map(Assertion::as_step)).collect()
+    }
+
+    /// Every origin that the test holds something of.
+    pub fn origins(&self) -> BTreeSet<String> {
+        let addresses = self
+            .steps
+            .iter()
+            .flat_map(|step| step.leads_to.iter().chain(step.path.iter().filter(|_| step.action == Action::Navigate)));
+        let all = self.details.base_url.iter().chain(&self.details.other_origins).chain(addresses);
+        all.filter_map(|address| crate::address::origin(address)).collect()
     }
 
     /// Whether a variable's value must be kept out of sight: declared so, or named like a password.

@@ -55,6 +55,17 @@ pub fn hash(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
+/// Text that stays text in HTML and XML, in content and in quoted attributes. What XML forbids becomes U+FFFD.
+pub fn escape_markup(text: &str) -> String {
+    let escape = |c: char| match c {
+        '&' | '<' | '>' | '"' | '\'' => format!("&#{};", u32::from(c)),
+        '\n' | '\t' | '\r' => format!("&#{};", u32::from(c)),
+        ..' ' | '\u{fffe}' | '\u{ffff}' => '\u{fffd}'.into(),
+        c => c.into(),
+    };
+    text.chars().map(escape).collect()
+}
+
 /// "1 row", "3 rows".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -1,9 +1,10 @@
 //! `{{NAME}}` in a step's values. Before `{{`, a backslash makes it text and two backslashes are one.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What a test says about one of its variables.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Variable {
     /// Used when no value is given. A secret has none.
@@ -126,7 +127,8 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None,
+            ..Default::default() })]
 
         #[test]
         fn escaped_text_stays_text(text in r"[\\{}A é]{0,14}") {

@@ -115,6 +115,14 @@ impl Backend {
         Memo::new(move |_| self.info.with(|info| info.as_ref()?.current.as_ref().map(&read)))
     }
 
+    /// Anything in the reply to `info`, which wakes its readers only when it changes.
+    pub fn about<T>(self, read: impl Fn(&Info) -> T + Send + Sync + 'static) -> Memo<T>
+    where
+        T: PartialEq + Send + Sync + 'static,
+    {
+        Memo::new(move |_| self.info.with(|info| read(info.as_ref().unwrap_or(&Info::default()))))
+    }
+
     pub fn is_ready(self) -> bool {
         self.info.with(Option::is_some)
     }

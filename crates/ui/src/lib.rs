@@ -1,5 +1,6 @@
 //! The popup, the side panel and the options page. They show the background's state and send it intents.
 
+mod agents;
 mod backend;
 mod details;
 mod export;

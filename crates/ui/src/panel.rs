@@ -1,5 +1,7 @@
 //! The side panel: the editor, and the library.
 
+use crate::agents::Agents;
+use crate::agents::chat::Chat;
 use crate::backend::backend;
 use crate::details::DetailsForm;
 use crate::export::Script;
@@ -17,6 +19,7 @@ enum Section {
     Details,
     Export,
     Library,
+    Agent,
 }
 
 #[component]
@@ -28,7 +31,9 @@ pub fn Panel() -> impl IntoView {
         backend.current(|current| current.details.title.clone()),
     );
     // Another test starts with nothing selected; the library does not care which test is open.
-    let shown = Memo::new(move |_| (section.get(), id.get().filter(|_| section.get() != Section::Library)));
+    let shown = Memo::new(move |_| {
+        (section.get(), id.get().filter(|_| !matches!(section.get(), Section::Library | Section::Agent)))
+    });
     let link = move |(to, label): (Section, &'static str)| {
         view! {
             <button type="button" aria-current=move || (section.get() == to).then_some("page")
@@ -39,11 +44,13 @@ pub fn Panel() -> impl IntoView {
     };
     let content = move || match shown.get() {
         (Section::Library, _) => view! { <Library opened=move || section.set(Section::Steps) /> }.into_any(),
+        (Section::Agent, _) => Chat().into_any(),
         (_, None) => Welcome().into_any(),
         (Section::Steps, _) => StepList().into_any(),
         (Section::Details, _) => DetailsForm().into_any(),
         (Section::Export, _) => Script().into_any(),
     };
+    let has_broker = backend.about(|info| info.mqtt != reenact_model::message::Connection::Off);
     let sections = [
         (Section::Steps, "Steps"),
         (Section::Details, "Details"),
@@ -54,10 +61,13 @@ pub fn Panel() -> impl IntoView {
         <Masthead />
         <main>
             <Transport stepwise=true />
+            <Agents />
             <Questionnaire />
             <Outcome />
             {move || title.get().map(|title| view! { <div class="heading"><h2>{title}</h2></div> })}
-            <nav class="sections" aria-label="Sections">{sections.map(link)}</nav>
+            <nav class="sections" aria-label="Sections">
+                {sections.map(link)}{move || has_broker.get().then(|| link((Section::Agent, "Agent")))}
+            </nav>
             {content}
             <Messages />
         </main>

@@ -1,5 +1,6 @@
 //! The toolbar popup: record, see the steps, take the script.
 
+use crate::agents::Agents;
 use crate::backend::backend;
 use crate::export::Script;
 use crate::replay::{Outcome, Questionnaire};
@@ -54,6 +55,7 @@ pub fn Popup() -> impl IntoView {
         <main>
             <Transport />
             <Messages />
+            <Agents />
             <Questionnaire />
             <Outcome />
             {move || has_test.get().map(|has_test| if has_test { test().into_any() } else { Welcome().into_any() })}

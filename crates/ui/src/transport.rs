@@ -39,7 +39,7 @@ pub fn Transport(#[prop(optional)] stepwise: bool) -> impl IntoView {
             .into_any(),
             // The same three buttons throughout, so that the focus stays on the one that is being used.
             State::Replaying => view! {
-                <Button label="Stop" icon=icon::STOP class="primary" act=control(Control::Stop) />
+                <Button label="Stop" icon=icon::STOP class="primary" act=send(Request::Stop) />
                 <Button label="Next step" icon=icon::STEP act=control(Control::Step) />
                 {move || if held.get() == Some(true) {
                     view! { <Button label="Continue" icon=icon::PLAY act=control(Control::Continue) /> }

@@ -35,7 +35,8 @@ pub fn Icon(shape: &'static str) -> impl IntoView {
     view! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=shape /></svg> }
 }
 
-/// With the class `bare`, the label is for screen readers and the tooltip only.
+/// With the class `bare`, the label is for screen readers and the tooltip only. A `primary` one ignores the second
+/// click of a double click, by which time another may have taken its place.
 #[component]
 pub fn Button(
     #[prop(into)] label: String,
@@ -47,7 +48,7 @@ pub fn Button(
     let hidden_label = class.contains("bare").then(|| label.clone());
     view! {
         <button type="button" class=class disabled=disabled title=hidden_label.clone() aria-label=hidden_label.clone()
-            on:click=move |_| act.run(())>
+            on:click=move |event| if event.detail() < 2 || !class.contains("primary") { act.run(()) }>
             {(!icon.is_empty()).then(|| view! { <Icon shape=icon /> })}
             {hidden_label.is_none().then_some(label)}
         </button>

@@ -14,12 +14,12 @@ function withTwinOnly(extension, out) {
   return copy;
 }
 
-export async function start({ extension, twin, out, profile = '', alongside = [] }) {
+export async function start({ extension, twin, out, profile = '', alongside = [], flags = [] }) {
   const folder = path.resolve(twin ? withTwinOnly(extension, out) : extension);
   const manifest = JSON.parse(fs.readFileSync(path.join(folder, 'manifest.json')));
   const context = await chromium.launchPersistentContext(profile, {
     ...launchOptions,
-    args: [...launchOptions.args, `--load-extension=${[folder, ...alongside]}`],
+    args: [...launchOptions.args, ...flags, `--load-extension=${[folder, ...alongside]}`],
     ignoreDefaultArgs: ['--disable-extensions', '--disable-back-forward-cache'],
     viewport: null,
   });

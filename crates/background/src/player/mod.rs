@@ -2,29 +2,38 @@
 
 mod actions;
 mod drag;
+mod errand;
 mod input;
+mod screenshot;
 mod seek;
 mod stage;
+mod tab_state;
 mod tabs;
 mod upload;
+mod vet;
 
 use crate::app::{Turn, turn};
 use crate::{browser_error, frames, store};
+pub use errand::{Account, carry_out, home_of};
+use futures::lock::OwnedMutexGuard;
 use reenact_chrome::browsing_data;
 use reenact_chrome::global::{now, within};
+use reenact_model::agent::command::ImageFormat;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::page::ToPage;
 use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal, Plan, Run, RunOptions, Status, StepResult};
 use reenact_model::test::Viewport;
 use reenact_model::{Action, Code, Error, Step, Test, address, record};
-use serde_json::{Value, json};
-pub use stage::{control, listen, tab_closed, tab_opened};
+pub use screenshot::photograph;
+use serde_json::Value;
+pub use stage::{Runner, control, dialog_in, enlist, halt, listen, tab_closed, tab_opened, tabs_of, unless_halted};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-
-const SCREENSHOT_MS: u32 = 3000;
+pub use tabs::dismiss;
 
 struct Player {
+    runner: Runner,
+    /// For an agent's run.
+    errand: Option<errand::Errand>,
     plan: Plan,
     ranking: Ranking,
     viewport: Option<Viewport>,
@@ -32,6 +41,8 @@ struct Player {
     slow_ms: u32,
     /// The browser's ids of the test's tabs, by their numbers.
     tabs: RefCell<BTreeMap<u32, i32>>,
+    /// Its turn in each tab that it has entered.
+    locks: RefCell<BTreeMap<i32, OwnedMutexGuard<()>>>,
     /// The id of the tab that the next step is in.
     tab: Cell<i32>,
     /// When the current step began, and whether its input has gone to the page.
@@ -53,23 +64,11 @@ pub async fn replay(mut app: Turn, given: Option<Value>, options: RunOptions) ->
     }
     let mut run = Run { status: Status::Running, steps: vec![StepResult::default(); plan.length], screenshot: None };
     let first_tab = record::tab_at(&test.steps[..options.from.unwrap_or(0).min(test.steps.len())]);
-    let player = Player {
-        plan,
-        ranking: app.settings.locators.clone(),
-        viewport: test.details.viewport,
-        timeout_ms: options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
-        slow_ms: options.slow_ms.unwrap_or(0),
-        tabs: RefCell::default(),
-        tab: Cell::new(-1),
-        began: Cell::new(0.0),
-        acted: Cell::new(false),
-        heal: RefCell::default(),
-    };
+    let player = Player::for_person(&app, &test, plan, &options);
     app.replaying = true;
     if shown {
         app.run = Some(run.clone());
     }
-    stage::open(options.stepwise);
     app.remember().await;
     drop(app);
 
@@ -78,9 +77,10 @@ pub async fn replay(mut app: Turn, given: Option<Value>, options: RunOptions) ->
         player.play(&mut run, shown).await;
     }
     run.finish();
-    player.leave().await;
+    dismiss(Runner::Person).await;
     let mut app = turn().await;
     app.replaying = false;
+    crate::agent::settle(&mut app).await;
     if shown {
         app.run = ready.is_ok().then(|| run.clone());
     }
@@ -88,7 +88,53 @@ pub async fn replay(mut app: Turn, given: Option<Value>, options: RunOptions) ->
     ready.map(|()| run)
 }
 
+/// Plays a few steps for the person, such as an undo, whatever else is going on but a replay.
+pub async fn play_aside(app: Turn, test: &Test, options: RunOptions) -> Result<Run, Error> {
+    if app.replaying {
+        app.require_idle()?;
+    }
+    let player = Player::for_person(&app, test, Plan::new(test, &options, &app.vault)?, &options);
+    drop(app);
+    let mut run =
+        Run { status: Status::Running, steps: vec![StepResult::default(); test.steps.len()], screenshot: None };
+    let ready = player.prepare(&options, 0).await;
+    if ready.is_ok() {
+        player.play(&mut run, false).await;
+    }
+    dismiss(Runner::Person).await;
+    ready.map(|()| run)
+}
+
 impl Player {
+    fn new(runner: Runner, plan: Plan, ranking: Ranking) -> Self {
+        Self {
+            runner,
+            errand: None,
+            plan,
+            ranking,
+            viewport: None,
+            timeout_ms: DEFAULT_TIMEOUT_MS,
+            slow_ms: 0,
+            tabs: RefCell::default(),
+            locks: RefCell::default(),
+            tab: Cell::new(-1),
+            began: Cell::new(0.0),
+            acted: Cell::new(false),
+            heal: RefCell::default(),
+        }
+    }
+
+    fn for_person(app: &Turn, test: &Test, plan: Plan, options: &RunOptions) -> Self {
+        enlist(Runner::Person);
+        stage::with_run(Runner::Person, |run| run.holding = options.stepwise);
+        Self {
+            viewport: test.details.viewport,
+            timeout_ms: options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
+            slow_ms: options.slow_ms.unwrap_or(0),
+            ..Self::new(Runner::Person, plan, app.settings.locators.clone())
+        }
+    }
+
     fn deadline(&self) -> f64 {
         self.began.get() + f64::from(self.timeout_ms)
     }
@@ -126,7 +172,7 @@ impl Player {
                 }
             };
             // The page can do nothing while its dialog is open, so there is nothing to look at before the answer.
-            if stage::is_holding() && !matches!(step.action, Action::Dialog { .. }) {
+            if stage::with_run(self.runner, |run| run.holding) && !matches!(step.action, Action::Dialog { .. }) {
                 publish(&StepResult { status: Status::Held, ..StepResult::default() }).await;
                 self.point_out(step).await;
                 stage::released().await;
@@ -136,7 +182,7 @@ impl Player {
             let outcome = self.step(step, self.plan.steps.get(position + 1).map(|(_, next)| next)).await;
             let error = outcome.err().map(|cause| self.plan.failure(*at, step, &cause, self.timeout_ms));
             if error.as_ref().is_some_and(|error| error.code != Code::Stopped) {
-                run.screenshot = within(SCREENSHOT_MS, self.screenshot()).await.flatten();
+                run.screenshot = screenshot::take(self, None, ImageFormat::Jpeg, Some(70)).await.ok();
             }
             let status = if error.is_some() { Status::Failed } else { Status::Passed };
             let healed = self.heal.take().filter(|_| error.is_none());
@@ -157,7 +203,10 @@ impl Player {
         let answers = matches!(step.action, Action::Dialog { .. });
         let (tab, loads) = (self.tab.get(), stage::with_tab(self.tab.get(), |tab| tab.loads));
         let work = async {
-            self.act(step).await?;
+            match &self.errand {
+                Some(errand) => self.act(&self.vet(errand, step).await?).await?,
+                None => self.act(step).await?,
+            }
             self.acted.set(true);
             self.settle(step.leads_to.as_ref().map(|_| loads)).await;
             Ok(())
@@ -167,11 +216,12 @@ impl Player {
             let state = stage.tabs.get(&tab).filter(|_| !is_about_tabs);
             let dialog = state.and_then(|state| state.dialog.clone().filter(|_| !answers || self.acted.get()));
             match (dialog, state.is_some_and(|state| state.closed)) {
-                _ if stage.stopped => Some(Err(Error::new(Code::Stopped, "The replay was stopped."))),
+                _ if stage.runs.get(&self.runner).is_none_or(|run| run.stopped) => Some(Err(stage::stopped())),
                 (Some(_), _) | (_, true) if self.acted.get() => Some(Ok(())),
-                (Some(dialog), _) => {
-                    Some(Err(Error::new(Code::UnexpectedDialog, format!("A dialog is in the way: \"{dialog}\"."))))
-                }
+                (Some(dialog), _) => Some(Err(Error::new(
+                    Code::UnexpectedDialog,
+                    format!("A dialog is in the way: \"{}\".", dialog.message),
+                ))),
                 (_, true) => Some(Err(Error::new(Code::Browser, "The tab was closed."))),
                 _ => None,
             }
@@ -203,20 +253,5 @@ impl Player {
             .saturating_add(self.slow_ms)
             .saturating_add(10_000)
             .min(i32::MAX as u32)
-    }
-
-    /// The page as a data URL, with secrets hidden; none if they cannot be.
-    async fn screenshot(&self) -> Option<String> {
-        let tab = self.tab.get();
-        let secrets: Vec<String> =
-            self.plan.secrets.distinctive().map(|(_, secret)| secret.expose().to_owned()).collect();
-        let request = ToPage::Conceal(Some(secrets));
-        for frame in frames::all(tab).await {
-            // A frame that no script can enter shows nothing that was typed.
-            within(frames::PATIENCE_MS, frame.ask::<()>(&request)).await?.ok();
-        }
-        let shot = self.cdp("Page.captureScreenshot", json!({ "format": "jpeg", "quality": 70 })).await;
-        frames::tell_all::<()>(tab, &ToPage::Conceal(None)).await;
-        Some(format!("data:image/jpeg;base64,{}", shot.ok()?.get("data")?.as_str()?))
     }
 }

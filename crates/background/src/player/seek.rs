@@ -34,17 +34,24 @@ pub enum Purpose<'a> {
 
 impl Player {
     fn search(&self, element: &Element, need: Need, heal: bool, patience_ms: u32) -> Search {
-        Search { element: element.clone(), need, heal, patience_ms, ranking: self.ranking.clone() }
+        let exact = self.errand.as_ref().is_some_and(|errand| errand.exact.get());
+        // An approval is for the element that was shown.
+        let heal = heal && !exact && self.errand.as_ref().is_none_or(|errand| errand.permit.approval().is_none());
+        Search { heal, exact, patience_ms, ..Search::new(element.clone(), need, self.ranking.clone()) }
     }
 
     async fn attempt(&self, search: Search, purpose: Purpose<'_>) -> Result<(Spot, Option<Element>), Error> {
-        let route = Route::to(self.tab.get(), &search).await?;
+        let route = Route::through(self.tab.get(), &search, async |frame| self.admit_frame(frame).await).await?;
         let (recorded, search) = (search.element.clone(), Box::new(search));
         let request = match purpose {
             Purpose::Assert(check) => ToPage::Assert { search, check: check.clone() },
             Purpose::Use(_) | Purpose::Destination(_) => ToPage::Seek(search),
         };
         let found: Found = route.frame.ask(&request).await?;
+        // The frame may have gone elsewhere since it was admitted.
+        if found.origin.starts_with("http") {
+            self.admit(&found.origin).await?;
+        }
         let point = match found.point {
             Some(point) => Some(route.project(point, matches!(purpose, Purpose::Use(_))).await?),
             None => None,
@@ -77,7 +84,7 @@ impl Player {
                     }
                     return Ok(spot);
                 }
-                Err(error) if error.code == Code::InvalidTest => return Err(error),
+                Err(error) if matches!(error.code, Code::InvalidTest | Code::Forbidden) => return Err(error),
                 Err(error) => error,
             };
             // A page that goes away in mid-question says less than the last one that answered.

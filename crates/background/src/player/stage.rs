@@ -1,49 +1,38 @@
-//! What is going on in a run's tabs, as the browser's events tell it, and waiting for that to change.
+//! The runs that are under way and their tabs, and waiting for either to change.
 
+pub use super::tab_state::{ConsoleLine, Dialog, TabState};
 use futures::channel::oneshot;
+use futures::future::{Either, select};
 use reenact_chrome::debugger;
 use reenact_chrome::global::{now, within};
+use reenact_model::agent::desk::Ticket;
 use reenact_model::run::Control;
 use reenact_model::{Code, Error};
-use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
+use std::pin::pin;
+
+/// Whose run it is. The person has one at a time; agents may have several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Runner {
+    Person,
+    Agent(Ticket),
+}
 
 #[derive(Default)]
-pub struct TabState {
-    /// Whether the debugger is attached, and if Chrome refused, its reason.
-    pub attached: bool,
-    pub refusal: Option<String>,
-    pub closed: bool,
-    pub is_popup: bool,
-    pub main_frame: String,
-    /// When the page asked to go elsewhere, if that has not begun yet.
-    pub leaving_since: Option<f64>,
-    pub loading: bool,
-    /// When the loading document was parsed.
-    pub parsed_at: Option<f64>,
-    /// How many times the tab has come to a new address.
-    pub loads: u32,
-    /// The page's own requests and frame loads under way, each with when it began.
-    pub requests: HashMap<String, f64>,
-    /// The message of the dialog that is open.
-    pub dialog: Option<String>,
-    /// What the browser's own drag and drop is carrying.
-    pub drag: Option<Value>,
-    /// The input whose file chooser has opened.
-    pub chooser: Option<Value>,
+pub struct RunState {
+    /// Tabs that the run's pages opened and no step has claimed yet.
+    pub opened: VecDeque<i32>,
+    pub stopped: bool,
+    pub holding: bool,
+    /// How many steps may go ahead while holding.
+    passes: u32,
 }
 
 #[derive(Default)]
 pub struct Stage {
     pub tabs: HashMap<i32, TabState>,
-    /// Tabs that the run's pages opened and no step has claimed yet.
-    pub opened: VecDeque<i32>,
-    pub stopped: bool,
-    running: bool,
-    holding: bool,
-    /// How many steps may go ahead while holding.
-    passes: u32,
+    pub runs: HashMap<Runner, RunState>,
     waiting: Vec<oneshot::Sender<()>>,
 }
 
@@ -77,68 +66,100 @@ pub async fn until<T>(tab: i32, deadline: f64, mut test: impl FnMut(&mut TabStat
     within((deadline - now()).max(0.0) as u32, until_any(|stage| test(stage.tabs.entry(tab).or_default()))).await
 }
 
-pub fn open(holding: bool) {
-    STAGE.set(Stage { running: true, holding, ..Stage::default() });
+pub fn with_run<T>(runner: Runner, act: impl FnOnce(&mut RunState) -> T) -> T {
+    STAGE.with_borrow_mut(|stage| act(stage.runs.get_mut(&runner).unwrap_or(&mut RunState::default())))
 }
 
-/// Ends the run, and returns its tabs.
-pub fn close() -> HashMap<i32, TabState> {
-    STAGE.take().tabs
+pub fn enlist(runner: Runner) {
+    update(|stage| stage.runs.insert(runner, RunState::default()));
+}
+
+pub fn halt(runner: Runner) {
+    update(|stage| stage.runs.get_mut(&runner).map(|run| run.stopped = true));
+}
+
+pub fn stopped() -> Error {
+    Error::new(Code::Stopped, "The replay was stopped.")
+}
+
+/// Resolves, with the error for it, when the run is stopped.
+pub async fn halted(runner: Runner) -> Error {
+    until_any(|stage| stage.runs.get(&runner).is_none_or(|run| run.stopped).then(stopped)).await
+}
+
+/// The work's result, unless the run is stopped first.
+pub async fn unless_halted<T>(runner: Runner, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    match select(pin!(halted(runner)), pin!(work)).await {
+        Either::Left((stopped, _)) => Err(stopped),
+        Either::Right((result, _)) => result,
+    }
+}
+
+pub fn tabs_of(runner: Runner) -> Vec<i32> {
+    STAGE.with_borrow(|stage| {
+        stage.tabs.iter().filter(|(_, state)| state.runner == Some(runner)).map(|(tab, _)| *tab).collect()
+    })
+}
+
+pub fn dialog_in(tab: i32) -> Option<Dialog> {
+    STAGE.with_borrow(|stage| stage.tabs.get(&tab)?.dialog.clone())
 }
 
 pub fn control(command: Control) -> Result<(), Error> {
     update(|stage| {
+        let run =
+            stage.runs.get_mut(&Runner::Person).ok_or_else(|| Error::new(Code::WrongState, "No replay is running."))?;
         match command {
-            _ if !stage.running => return Err(Error::new(Code::WrongState, "No replay is running.")),
-            Control::Stop => stage.stopped = true,
-            Control::Hold => (stage.holding, stage.passes) = (true, 0),
-            Control::Step => (stage.holding, stage.passes) = (true, stage.passes + 1),
-            Control::Continue => stage.holding = false,
+            Control::Stop => run.stopped = true,
+            Control::Hold => (run.holding, run.passes) = (true, 0),
+            Control::Step => (run.holding, run.passes) = (true, run.passes + 1),
+            Control::Continue => run.holding = false,
         }
         Ok(())
     })
 }
 
-pub fn is_holding() -> bool {
-    STAGE.with_borrow(|stage| stage.holding)
-}
-
 /// Resolves when the person lets the next step go ahead, or stops the run.
 pub async fn released() {
     until_any(|stage| {
-        (!stage.holding || stage.stopped || stage.passes > 0).then(|| stage.passes = stage.passes.saturating_sub(1))
+        let run = stage.runs.get_mut(&Runner::Person)?;
+        (!run.holding || run.stopped || run.passes > 0).then(|| run.passes = run.passes.saturating_sub(1))
     })
     .await;
 }
 
 pub fn tab_opened(opener: i32, tab: i32) {
     update(|stage| {
-        if stage.tabs.contains_key(&opener) && !stage.tabs.contains_key(&tab) {
-            stage.tabs.insert(tab, TabState::default());
-            stage.opened.push_back(tab);
-        }
+        let runner = stage.tabs.get(&opener)?.runner.filter(|_| !stage.tabs.contains_key(&tab))?;
+        stage.tabs.insert(tab, TabState { runner: Some(runner), ..TabState::default() });
+        stage.runs.get_mut(&runner).map(|run| run.opened.push_back(tab))
     });
 }
 
 pub fn tab_closed(tab: i32) {
     update(|stage| {
-        stage.opened.retain(|opened| *opened != tab);
+        stage.runs.values_mut().for_each(|run| run.opened.retain(|opened| *opened != tab));
         stage.tabs.entry(tab).and_modify(|state| state.closed = true);
     });
 }
 
 pub fn listen() {
     debugger::on_event(|tab, method, parameters| {
-        let followed = ["Page.", "Input.", "Network.requestWillBeSent", "Network.loading"];
+        let followed = ["Page.", "Input.", "Network.requestWillBeSent", "Network.loading", "Runtime."];
         if followed.iter().any(|start| method.starts_with(start)) && !method.ends_with("ExtraInfo") {
             update(|stage| stage.tabs.get_mut(&tab).map(|state| state.note(tab, method, &parameters())));
         }
     });
     debugger::on_detach(|tab, cancelled| {
+        if cancelled {
+            let turn = crate::app::turn();
+            wasm_bindgen_futures::spawn_local(async move { _ = crate::agent::stop(&mut *turn.await, true).await });
+        }
         update(|stage| {
-            stage.stopped |= cancelled;
+            stage.runs.values_mut().for_each(|run| run.stopped |= cancelled);
             if let Some(state) = stage.tabs.get_mut(&tab) {
                 *state = TabState {
+                    runner: state.runner,
                     closed: state.closed,
                     is_popup: state.is_popup,
                     loads: state.loads,
@@ -147,44 +168,4 @@ pub fn listen() {
             }
         });
     });
-}
-
-impl TabState {
-    fn note(&mut self, tab: i32, method: &str, event: &Value) {
-        let text = |name: &str| event[name].as_str().unwrap_or_default().to_owned();
-        let in_main_frame = text("frameId") == self.main_frame;
-        match method {
-            "Page.frameRequestedNavigation" if in_main_frame && event["disposition"] == "currentTab" => {
-                self.leaving_since = Some(now());
-            }
-            "Page.frameStartedLoading" if in_main_frame => {
-                (self.loading, self.leaving_since, self.parsed_at) = (true, None, None)
-            }
-            "Page.frameStoppedLoading" if in_main_frame => (self.loading, self.leaving_since) = (false, None),
-            "Page.domContentEventFired" => self.parsed_at = Some(now()),
-            "Page.frameNavigated" if event["frame"]["parentId"].is_null() => {
-                self.main_frame = event["frame"]["id"].as_str().unwrap_or_default().to_owned();
-                self.loads += 1;
-                self.requests.clear();
-            }
-            "Page.navigatedWithinDocument" if in_main_frame => {
-                (self.loads, self.leaving_since) = (self.loads + 1, None)
-            }
-            "Page.frameStartedLoading" => _ = self.requests.insert(text("frameId"), now()),
-            "Page.frameStoppedLoading" | "Page.frameDetached" => _ = self.requests.remove(&text("frameId")),
-            "Network.requestWillBeSent" if event["type"] == "XHR" || event["type"] == "Fetch" => {
-                self.requests.insert(text("requestId"), now());
-            }
-            "Network.loadingFinished" | "Network.loadingFailed" => _ = self.requests.remove(&text("requestId")),
-            // The person left that page while recording, so they said yes.
-            "Page.javascriptDialogOpening" if event["type"] == "beforeunload" => {
-                drop(debugger::send(tab, "Page.handleJavaScriptDialog", &json!({ "accept": true })));
-            }
-            "Page.javascriptDialogOpening" => self.dialog = Some(text("message")),
-            "Page.javascriptDialogClosed" => self.dialog = None,
-            "Page.fileChooserOpened" => self.chooser = Some(event["backendNodeId"].clone()),
-            "Input.dragIntercepted" => self.drag = Some(event["data"].clone()),
-            _ => {}
-        }
-    }
 }

@@ -1,6 +1,7 @@
 //! The run's tabs: attaching to them, moving between them and through their history, and waiting for their pages.
 
-use super::{Player, stage};
+use super::Player;
+use super::stage::{self, Runner};
 use crate::{browser_error, frames};
 use reenact_chrome::global::{now, sleep, within};
 use reenact_chrome::{debugger, tabs};
@@ -19,12 +20,24 @@ const REQUEST_GRACE_MS: f64 = 2000.0;
 const CONSEQUENCE_MS: f64 = 3000.0;
 /// How long a popup has to close itself.
 const CLOSING_MS: f64 = 700.0;
+const LINGER_MS: u32 = 3000;
 
 impl Player {
     /// Attaches the debugger unless it is. Returns whether the tab takes trusted input.
     pub(super) async fn attach(&self) -> bool {
         let tab = self.tab.get();
+        let resize = || {
+            let size = self.viewport.filter(|_| {
+                stage::with_tab(tab, |state| !state.is_popup && !std::mem::replace(&mut state.sized, true))
+            })?;
+            let metrics =
+                json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 0, "mobile": false });
+            Some(debugger::send(tab, "Emulation.setDeviceMetricsOverride", &metrics))
+        };
         if stage::with_tab(tab, |state| state.attached) {
+            if let Some(resized) = resize() {
+                within(frames::PATIENCE_MS, resized).await;
+            }
             return true;
         }
         if let Err(failure) = debugger::attach(tab).await {
@@ -34,11 +47,7 @@ impl Player {
         stage::with_tab(tab, |state| (state.attached, state.refusal) = (true, None));
         let send = |method, parameters| debugger::send(tab, method, &parameters);
         let tree = send("Page.getFrameTree", json!({}));
-        let size = self.viewport.filter(|_| !stage::with_tab(tab, |state| state.is_popup));
-        let metrics = size
-            .map(|size| json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 0, "mobile": false }));
-        let resized = metrics.map(|metrics| send("Emulation.setDeviceMetricsOverride", metrics));
-        let enabled = futures::future::join_all(resized.into_iter().chain([
+        let enabled = futures::future::join_all(resize().into_iter().chain([
             send("Page.enable", json!({})),
             send("Network.enable", json!({ "maxTotalBufferSize": 0, "maxPostDataSize": 0 })),
             // Or a window that lacks the focus fires no focus events and draws no frames.
@@ -49,6 +58,8 @@ impl Player {
                 state.main_frame = tree["frameTree"]["frame"]["id"].as_str().unwrap_or_default().into()
             });
             enabled.await;
+        } else {
+            stage::with_tab(tab, |state| state.silent = true);
         }
         true
     }
@@ -59,7 +70,8 @@ impl Player {
             let reason = stage::with_tab(self.tab.get(), |state| state.refusal.clone()).unwrap_or_default();
             let cause = match reason.contains("chrome-extension://") {
                 true => {
-                    "Another extension, such as a password manager, has put a frame in this page. Turn it off for this site"
+                    "Another extension, such as a password manager, has put a frame in this page. Turn it off for \
+                        this site"
                 }
                 false => reason.trim_end_matches('.'),
             };
@@ -70,6 +82,17 @@ impl Player {
 
     pub(super) async fn enter_tab(&self, number: u32, tab: i32) -> Result<(), Error> {
         let closed = |_| Error::new(Code::Browser, format!("Tab {} is closed.", number.saturating_add(1)));
+        let is_taken = stage::with_tab(tab, |state| {
+            state.uses += 1;
+            *state.runner.get_or_insert(self.runner) != self.runner
+        });
+        if is_taken {
+            return Err(Error::new(Code::WrongState, "Another run is using that tab."));
+        }
+        if !self.locks.borrow().contains_key(&tab) {
+            let lock = frames::lock(tab).lock_owned().await;
+            self.locks.borrow_mut().insert(tab, lock);
+        }
         let window = tabs::activate(tab).await.map_err(closed)?.window_id;
         let first = self.tabs.borrow().values().next().copied().unwrap_or(tab);
         self.tabs.borrow_mut().insert(number, tab);
@@ -82,11 +105,19 @@ impl Player {
     }
 
     pub(super) async fn open_tab(&self, number: u32) -> Result<(), Error> {
-        self.enter_tab(number, tabs::create("about:blank").await.map_err(browser_error)?.id).await
+        let tab = match self.runner {
+            Runner::Person => tabs::create("about:blank").await.map_err(browser_error)?.id,
+            Runner::Agent(_) => crate::agent::tabs::open(false).await?,
+        };
+        self.enter_tab(number, tab).await
     }
 
     async fn next_opened(&self, deadline: f64) -> Option<i32> {
-        within((deadline - now()).max(0.0) as u32, stage::until_any(|stage| stage.opened.pop_front())).await
+        within(
+            (deadline - now()).max(0.0) as u32,
+            stage::until_any(|stage| stage.runs.get_mut(&self.runner)?.opened.pop_front()),
+        )
+        .await
     }
 
     /// Gives a number to the tab that the last step opened. If it opens later, the step that needs it waits.
@@ -107,6 +138,7 @@ impl Player {
             },
             (TabMove::Close, Some(tab)) => {
                 if stage::until(tab, now() + CLOSING_MS, |state| state.closed.then_some(())).await.is_none() {
+                    self.may_close(tab).await?;
                     // It fails only if the tab has closed after all.
                     _ = tabs::remove(tab).await;
                 }
@@ -155,6 +187,7 @@ impl Player {
     }
 
     pub(super) async fn navigate(&self, url: &str) -> Result<(), Error> {
+        self.admit(url).await?;
         if self.attach().await {
             return self.travel(self.cdp("Page.navigate", json!({ "url": url }))).await;
         }
@@ -171,6 +204,7 @@ impl Player {
         let index = history["currentIndex"].as_i64().and_then(|at| usize::try_from(at + by).ok());
         let entry = index.and_then(|index| history["entries"].get(index)).filter(|entry| entry["url"] != "about:blank");
         let entry = entry.ok_or_else(|| Error::new(Code::NavigationFailed, "The tab's history has no page there."))?;
+        self.admit(entry["url"].as_str().unwrap_or_default()).await?;
         self.travel(self.cdp("Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] }))).await
     }
 
@@ -212,15 +246,45 @@ impl Player {
     pub(super) fn is_quiet(&self) -> bool {
         stage::with_tab(self.tab.get(), |state| !state.loading && state.requests.is_empty())
     }
+}
 
-    pub(super) async fn leave(&self) {
-        for (tab, state) in stage::close().into_iter().filter(|(_, state)| !state.closed) {
-            if state.dialog.is_none() {
-                frames::tell_all::<()>(tab, &ToPage::Release).await;
-            }
-            if state.attached {
-                _ = debugger::detach(tab).await;
-            }
+/// Ends a run. The debugger stays a while in an agent's tabs, since its next step is likely to come soon, and for as
+/// long as a dialog is open, since only one that was attached before can answer it.
+pub async fn dismiss(runner: Runner) {
+    for tab in stage::tabs_of(runner) {
+        if stage::with_tab(tab, |state| !state.closed && state.dialog.is_none()) {
+            frames::tell_all::<()>(tab, &ToPage::Release).await;
         }
+        let stopped = stage::with_run(runner, |run| run.stopped);
+        let (uses, stays) = stage::with_tab(tab, |state| {
+            state.runner = None;
+            (state.uses, runner != Runner::Person && state.attached && !state.sized && !state.closed && !stopped)
+        });
+        if !stays {
+            leave(tab).await;
+            continue;
+        }
+        wasm_bindgen_futures::spawn_local(async move {
+            loop {
+                sleep(LINGER_MS).await;
+                match stage::update(|stage| {
+                    stage.tabs.get(&tab).map(|state| (state.uses, state.dialog.is_some() && !state.closed))
+                }) {
+                    Some((now, true)) if now == uses => {}
+                    Some((now, false)) if now == uses => return leave(tab).await,
+                    _ => return,
+                }
+            }
+        });
+    }
+    stage::update(|stage| {
+        stage.runs.remove(&runner);
+        stage.tabs.retain(|_, state| state.runner.is_some() || state.attached);
+    });
+}
+
+async fn leave(tab: i32) {
+    if stage::update(|stage| stage.tabs.remove(&tab)).is_some_and(|state| state.attached) {
+        _ = debugger::detach(tab).await;
     }
 }

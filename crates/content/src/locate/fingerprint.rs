@@ -47,7 +47,7 @@ pub fn called(page: &Page, element: &Node) -> String {
 }
 
 /// The picture in a control, which is the name of one that has no words.
-fn icon(element: &Node) -> String {
+pub fn icon(element: &Node) -> String {
     let values = |shape: Shape| shape.attributes.into_iter().map(|(_, value)| value).chain(shape.classes);
     let drawn = ["::before", "::after"].map(|pseudo| generated(element, pseudo).trim().to_owned());
     // A checkbox draws its state, which is not its name.

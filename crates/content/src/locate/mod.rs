@@ -9,5 +9,5 @@ mod resolve;
 
 pub use describe::{describe, describe_holder, group};
 pub use find::{find, mentioning};
-pub use fingerprint::label;
-pub use resolve::{Resolved, forget_used, matches, resolve};
+pub use fingerprint::{icon, label};
+pub use resolve::{Resolved, forget_used, matches, require_name, resolve};

@@ -68,6 +68,18 @@ pub fn resolve(page: &Page, element: &Element, heal: bool, ranking: &Ranking) ->
     Ok(resolved)
 }
 
+/// For an element that was approved or seen under a name: under another, it is not that element.
+pub fn require_name(page: &Page, node: &Node, recorded: &Fingerprint, ranking: &Ranking) -> Result<(), Error> {
+    let now = fingerprint::own(page, node, ranking);
+    if recorded.same_name(&now) && recorded.attribute("href") == now.attribute("href") {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::ElementNotFound,
+        format!("It has changed since it was shown, and is now {}.", label(page, node)),
+    ))
+}
+
 /// Ends a run: what its steps used says nothing about the next.
 pub fn forget_used() {
     USED.take();

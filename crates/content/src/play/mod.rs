@@ -26,6 +26,10 @@ pub fn held() -> Reply<Node> {
     HELD.with_borrow(Clone::clone).filter(Node::is_connected).ok_or_else(|| not_ready("It left the page.".into()))
 }
 
+pub fn take(element: Node) {
+    HELD.set(Some(element));
+}
+
 pub fn release() -> Reply<()> {
     HELD.take();
     guard::landed();
@@ -56,9 +60,14 @@ async fn persist<T>(search: &Search, attempt: impl AsyncFn(&Page) -> Reply<T>) -
 
 fn hold(page: &Page, search: &Search) -> Reply<(Node, Found)> {
     let Resolved { node, healed } = locate::resolve(page, &search.element, search.heal, &search.ranking)?;
-    HELD.set(Some(node.clone()));
+    if let Some(recorded) = search.element.target.fingerprint.as_ref().filter(|_| search.exact) {
+        locate::require_name(page, &node, recorded, &search.ranking)?;
+    }
+    if !search.aside {
+        HELD.set(Some(node.clone()));
+    }
     let found = Found {
-        healed: healed.then(|| locate::describe(page, &node, &search.ranking)),
+        healed: (healed || search.aside).then(|| locate::describe(page, &node, &search.ranking)),
         focused: node.has_focus(),
         takes_value: node.takes_value(),
         origin: window().origin(),

@@ -2,13 +2,14 @@
 
 use crate::json::is_default;
 use crate::text::{same_label, words};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// Look-alikes are counted up to here.
 pub const MOST_TWINS: u32 = 20;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Fingerprint {
     pub tag: String,
@@ -48,7 +49,7 @@ pub struct Fingerprint {
 }
 
 /// A container's identity, apart from its markup.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Row {
     /// What to call it: "row", "item", "section".

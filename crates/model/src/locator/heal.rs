@@ -160,12 +160,12 @@ fn assess(recorded: &Fingerprint, locators: &[Locator], candidate: &Candidate) -
         // With fewer look-alikes than before, the one that went may be ours.
         let all_still_there = (recorded.twins..MOST_TWINS).contains(&now.twins) && score >= SURROUNDINGS_FLOOR;
         let contradicted = recorded.twins > 0 && recorded.row.is_none() && ["name", "href"].into_iter().any(differs);
-        let only_one = recorded.same_picture(now)
-            && match &recorded.row {
-                Some(row) => row.alone,
-                None => recorded.twins == 0 && !recorded.is_blank(),
-            };
-        let accepted = all_still_there || if unnamed { by_class || hit(names) || only_one } else { told_apart };
+        let only_one = match &recorded.row {
+            Some(row) => row.alone,
+            None => recorded.twins == 0 && !recorded.is_blank(),
+        };
+        let by_looks = recorded.same_picture(now) && (only_one || all_still_there);
+        let accepted = if unnamed { by_class || hit(names) || by_looks } else { told_apart || all_still_there };
         if contradicted || !accepted {
             return Err(Doubt::LookAlike);
         }

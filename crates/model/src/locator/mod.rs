@@ -8,10 +8,11 @@ pub mod strategy;
 
 use crate::json::{Unknown, is_default};
 pub use fingerprint::Fingerprint;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// An element as a step holds it. `path` is used only when the target has no locators.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Element {
     /// An XPath in the element's frame. XPath cannot enter a shadow root, so there it names the outermost host.
@@ -25,7 +26,7 @@ impl Element {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Target {
     /// The frame elements that lead to the element, outermost first.
@@ -50,14 +51,14 @@ impl Target {
 }
 
 /// The element is inside shadow roots: all open, or at least one closed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Shadow {
     Open,
     Closed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Locator {
     #[serde(flatten)]
     pub by: By,
@@ -79,7 +80,7 @@ impl Locator {
 }
 
 /// Texts are compared whole and by case, after `text::normalize`. All but `Beside` look into shadow roots.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "by", rename_all = "snake_case")]
 pub enum By {
     /// A test attribute, `id`, `name`, `placeholder` or the like. An empty tag means any.
@@ -123,7 +124,7 @@ pub enum By {
 }
 
 /// What tells look-alikes apart: "in the row that says Ben".
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Container {
     pub css: String,
@@ -136,7 +137,7 @@ pub struct Container {
 }
 
 /// The whole text of an element, or with `partial`, of one run of text between an element's children.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Phrase {
     pub text: String,
     #[serde(default, skip_serializing_if = "is_default")]

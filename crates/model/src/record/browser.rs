@@ -27,7 +27,7 @@ impl Recorder {
             return Ok(());
         }
         let by_page = tape.now - std::mem::take(&mut tab.page_navigates_at) < CONSEQUENCE_MS;
-        let (is_current, blank) = (tab.number == current, tab.blank);
+        let (is_current, blank, driven) = (tab.number == current, tab.blank, tape.now <= tab.driven_until);
         tab.strayed |= paused;
         let moved = if *how == Transition::Traversal { tab.history.traverse(to) } else { None };
         tab.history.push(to);
@@ -35,6 +35,8 @@ impl Recorder {
             return Ok(());
         }
         match (how, moved) {
+            // The agent's own step says so.
+            (Transition::Typed(_) | Transition::Reload | Transition::Traversal, _) if driven => Ok(()),
             (Transition::Typed(asked), _) => self.open_address(tape, id, asked),
             _ if first_page && blank => self.open_address(tape, id, to),
             (Transition::Reload, _) if !by_page => self.push_in(tape, id, Step::new(Action::Reload), Trace::default()),

@@ -254,12 +254,10 @@ impl Recorder {
 }
 
 /// The variable for a secret, and whether it is new. The same value typed again on the same origin is the same one.
-fn name_secret(tape: &mut Tape<'_>, kind: SecretKind, value: String, origin: &str) -> (String, bool) {
-    let details = &mut tape.test.details;
-    let origin = address::origin(origin)
-        .filter(|origin| details.base_url.as_deref().and_then(address::origin).as_ref() != Some(origin));
+pub(super) fn name_secret(tape: &mut Tape<'_>, kind: SecretKind, value: String, origin: &str) -> (String, bool) {
+    let (details, foreign) = (&tape.test.details, foreign_origin(tape, origin));
     let same = |name: &&String| {
-        name.starts_with(kind.variable()) && details.variables.get(*name).is_some_and(|known| known.origin == origin)
+        name.starts_with(kind.variable()) && details.variables.get(*name).is_some_and(|known| known.origin == foreign)
     };
     if let Some(name) = tape.vault.names_of(&value).find(same) {
         return (name.clone(), false);
@@ -267,7 +265,20 @@ fn name_secret(tape: &mut Tape<'_>, kind: SecretKind, value: String, origin: &st
     let numbered =
         |number| if number == 1 { kind.variable().to_owned() } else { format!("{}_{number}", kind.variable()) };
     let name = (1..).map(numbered).find(|name| !details.variables.contains_key(name)).unwrap_or_default();
-    details.variables.insert(name.clone(), Variable { secret: true, origin, ..Variable::default() });
-    tape.vault.insert(name.clone(), Secret::new(value));
+    declare_secret(tape, name.clone(), Secret::new(value), origin);
     (name, true)
+}
+
+fn foreign_origin(tape: &Tape<'_>, origin: &str) -> Option<String> {
+    address::origin(origin)
+        .filter(|origin| tape.test.details.base_url.as_deref().and_then(address::origin).as_ref() != Some(origin))
+}
+
+/// A secret that the test has already keeps its value and its origin.
+pub(super) fn declare_secret(tape: &mut Tape<'_>, name: String, value: Secret, origin: &str) {
+    if tape.vault.get(&name).is_none() {
+        let origin = foreign_origin(tape, origin);
+        tape.test.details.variables.insert(name.clone(), Variable { secret: true, origin, ..Variable::default() });
+        tape.vault.insert(name, value);
+    }
 }

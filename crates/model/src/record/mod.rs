@@ -5,6 +5,7 @@ mod coalesce;
 mod consequence;
 pub mod gesture;
 mod history;
+mod remote;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ pub use browser::Transition;
 use consequence::Consequence;
 use gesture::Report;
 use history::History;
+pub use remote::Deed;
 use serde::{Deserialize, Serialize};
 
 /// How many of the latest steps a later gesture can still rewrite.
@@ -41,10 +43,15 @@ pub struct Start<'a> {
 }
 
 /// A recording in progress. It holds no secret, so that it can be stored together with the steps.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recorder {
     pub ranking: Ranking,
+    /// An agent started it, so it shares no tab.
+    pub by_agent: bool,
     paused: bool,
+    /// The first step that may not have been published as an event, and the latest that were, by index and digest.
+    told: usize,
+    told_as: Vec<(usize, u32)>,
     /// Where the next step goes.
     cursor: usize,
     tabs: Vec<Tab>,
@@ -75,6 +82,8 @@ struct Tab {
     strayed: bool,
     /// When its page last announced a traversal or reload of its own.
     page_navigates_at: f64,
+    /// Until when an agent drove it.
+    driven_until: f64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -101,7 +110,7 @@ impl Recorder {
             test.details.title = crate::text::shorten(page.title.trim(), 80);
         }
         test.steps.push(navigate(&test, page.address));
-        (Self::go_on(&test, 1, page, ranking), test)
+        (Self { told: 0, ..Self::go_on(&test, 1, page, ranking) }, test)
     }
 
     /// Goes on recording in a test, before the step at `cursor`.
@@ -110,8 +119,7 @@ impl Recorder {
         let current = tab_at(&test.steps[..cursor]);
         let mut tab = Tab { id: page.tab, number: current, used: true, ..Tab::default() };
         tab.history.push(page.address);
-        let (tabs, recent, documents, consequences) = (vec![tab], Vec::new(), Vec::new(), Vec::new());
-        Self { ranking, paused: false, cursor, tabs, current, recent, documents, consequences, changed_from: None }
+        Self { ranking, told: cursor, cursor, tabs: vec![tab], current, ..Self::default() }
     }
 
     pub fn is_paused(&self) -> bool {
@@ -124,6 +132,11 @@ impl Recorder {
 
     pub fn open_tabs(&self) -> impl Iterator<Item = i32> {
         self.tabs.iter().filter(|tab| !tab.closed).map(|tab| tab.id)
+    }
+
+    /// The tab that the last step was in.
+    pub fn current_tab(&self) -> Option<i32> {
+        self.tabs.iter().find(|tab| tab.number == self.current).map(|tab| tab.id)
     }
 
     pub fn covers(&self, tab: i32) -> bool {
@@ -153,7 +166,7 @@ impl Recorder {
 
     /// The person changed the steps by hand, so none is merged with what comes next.
     pub fn steps_edited(&mut self, cursor: usize) {
-        self.cursor = cursor;
+        (self.cursor, self.told) = (cursor, cursor);
         self.recent.clear();
     }
 
@@ -176,7 +189,13 @@ impl Recorder {
         let now = if report.at > 0.0 { report.at.min(tape.now) } else { tape.now };
         let tape = &mut Tape { test: tape.test, vault: tape.vault, now };
         let later = self.withdraw_consequences(tape);
-        let taken = unseen.try_for_each(|gesture| self.gesture(tape, &source, gesture));
+        let taken = unseen.try_for_each(|mut gesture| {
+            if gesture.subject_mut().is_some() {
+                self.credit(tape.test, Origin::UserRecorded);
+                self.visited(tape.test, origin);
+            }
+            self.gesture(tape, &source, gesture)
+        });
         later.into_iter().for_each(|(at, consequence)| self.attribute(tape.test, at, consequence));
         taken
     }
@@ -186,6 +205,7 @@ impl Recorder {
     }
 
     fn touch(&mut self, index: usize) {
+        self.told = self.told.min(index);
         self.changed_from = Some(self.changed_from.map_or(index, |from| from.min(index)));
     }
 

@@ -16,16 +16,15 @@ use serde::Deserialize;
 /// The step being edited, and the way to change it.
 #[derive(Clone, Copy)]
 pub struct Draft {
-    pub at: usize,
     pub step: Memo<Option<Step>>,
-    backend: crate::backend::Backend,
+    pub commit: Callback<Step>,
 }
 
 impl Draft {
     pub fn change(self, apply: impl FnOnce(&mut Step)) {
         if let Some(mut step) = self.step.try_get_untracked().flatten() {
             apply(&mut step);
-            self.backend.edit(Edit::Replace { at: self.at, step: Box::new(step) });
+            self.commit.run(step);
         }
     }
 }
@@ -74,7 +73,8 @@ pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
     let (backend, launcher) = (backend(), launcher());
     let reply = backend.live::<Reply>(move || Some(Request::Step { at }));
     let step = Memo::new(move |_| reply.with(|reply| reply.as_ref().map(|reply| reply.step.clone())));
-    let draft = Draft { at, step, backend };
+    let draft =
+        Draft { step, commit: Callback::new(move |step| backend.edit(Edit::Replace { at, step: Box::new(step) })) };
     let steps = backend.current(|current| current.steps);
     let is_step = Memo::new(move |_| at < steps.get().unwrap_or(0));
     // Drawn again only for another kind of step, so that a field keeps the focus while its neighbour is saved.

@@ -5,6 +5,9 @@ mod fields;
 mod insert;
 mod locators;
 
+pub use editor::Draft;
+pub use fields::fields;
+
 use crate::backend::{Backend, Done, backend};
 use crate::replay::launcher;
 use crate::widgets::{Button, Field, Icon, Switch, icon, sentence};

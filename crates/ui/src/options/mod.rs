@@ -1,4 +1,8 @@
-//! The options page: locator strategies, and how scripts are written.
+//! The options page: locator strategies and exports here, and the sections on agents in their own files.
+
+mod audit;
+mod broker;
+mod policy;
 
 use crate::backend::backend;
 use crate::export::format_picker;
@@ -115,7 +119,14 @@ pub fn Options() -> impl IntoView {
             <img src="icons/idle-48.png" alt="" width="28" height="28" /><h1>"Reenact options"</h1>
         </header>
         <main>
-            {move || loaded.get().then(|| view! { <Strategies settings /><Exports settings /> })}
+            {move || loaded.get().then(|| view! {
+                <Strategies settings />
+                <Exports settings />
+                <broker::BrokerSettings settings />
+                <policy::PolicySettings settings />
+                <broker::PrivacySettings settings />
+                <audit::Audit />
+            })}
             <Messages />
         </main>
     }

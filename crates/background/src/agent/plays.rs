@@ -1,0 +1,171 @@
+//! Has the player run permitted steps, and makes of what happened a result that may leave the browser.
+
+use super::reading::{self, Sight};
+use super::{progress, settle, tabs};
+use crate::app::{App, turn};
+use crate::player::{self, Account, Runner};
+use crate::store;
+use reenact_chrome::global::now;
+use reenact_model::agent::desk::Ticket;
+use reenact_model::agent::gate::Permit;
+use reenact_model::agent::proposal::{Kind, Play, Proposal};
+use reenact_model::agent::wire::{Report, Status};
+use reenact_model::message::Automatic;
+use reenact_model::run::{self, Plan};
+use reenact_model::{Code, Error, Step, outline};
+use serde_json::{Value, json};
+use std::rc::Rc;
+
+/// How much of what changed comes with a result.
+const LARGEST_CHANGES: usize = 6000;
+
+pub struct Latest {
+    pub shown: Automatic,
+    pub tab: i32,
+    /// The steps that take it back, or why none can.
+    pub undo: Result<Vec<Step>, String>,
+}
+
+/// `home` is the origin that the work starts on.
+pub async fn plan(app: &App, proposal: &Proposal, play: &Play, home: Option<&str>) -> Result<Plan, Error> {
+    let mut secrets = app.secrets();
+    if play.stored {
+        secrets.extend(store::vault(&play.test.details.id).await.with_origins(&play.test.details));
+    }
+    Plan::remote(play, &proposal.values, &secrets, home)
+}
+
+pub async fn run(ticket: Ticket, permit: Rc<Permit>) {
+    let outcome = attend(ticket, &permit).await;
+    player::dismiss(Runner::Agent(ticket)).await;
+    let tab = match outcome.as_ref().ok().and_then(|(account, _)| account.question.as_ref().and(account.tab)) {
+        Some(tab) => reenact_chrome::tabs::get(tab).await.ok().map(tabs::facts),
+        None => None,
+    };
+    let mut app = turn().await;
+    match outcome {
+        Err(error) => app.office.desk.finish(ticket, Report::ended(Status::Failed, error), &[]),
+        Ok((account, report)) => {
+            if let (Some(did), Some(tab), None) = (account.done.last(), account.tab, permit.approval()) {
+                let did = if account.done.len() > 1 {
+                    format!("{} steps, the last: {did}", account.done.len())
+                } else {
+                    did.clone()
+                };
+                app.office.latest = Some(Latest { shown: Automatic { did, time: now() }, tab, undo: account.undo });
+            }
+            let App { office, settings, .. } = &mut *app;
+            if let Some((from, question)) = account.question {
+                office.desk.escalate(ticket, from, question, tab, &settings.execution_policy, now());
+            } else {
+                let status = if report.status == Status::Executed { "passed" } else { "failed" };
+                office.desk.finish(ticket, report, &account.done);
+                progress(&mut app, &permit, status, account.done.len(), account.run.steps.len());
+            }
+        }
+    }
+    settle(&mut app).await;
+}
+
+async fn attend(ticket: Ticket, permit: &Rc<Permit>) -> Result<(Account, Report), Error> {
+    let proposal = permit.proposal();
+    let play = proposal.play().ok_or_else(|| Error::new(Code::NoSuchTest, "The test has not been read."))?;
+    let home = player::home_of(play, permit.tab()).await;
+    let mut app = turn().await;
+    let plan = plan(&app, proposal, play, home.as_deref()).await?;
+    app.office.records.learn_secrets(plan.placed_secrets());
+    progress(&mut app, permit, "started", 0, plan.steps.len());
+    settle(&mut app).await;
+    drop(app);
+    // To say what changed, there has to be something to compare with.
+    let tells_changes = matches!(proposal.kind, Kind::Command | Kind::Suggestion) && play.opening.is_none();
+    if let Some(tab) = permit.tab().filter(|tab| tells_changes && player::dialog_in(*tab).is_none())
+        && !reading::has_outline(tab).await
+    {
+        let sight = Sight::now(permit).await;
+        if let Some(Ok(lines)) = reenact_chrome::global::within(3000, sight.outline(tab, None)).await {
+            reading::remember(tab, &lines).await;
+        }
+    }
+    let account = player::carry_out(ticket, permit.clone(), plan).await?;
+    let report = report(permit, play, &account, tells_changes).await;
+    Ok((account, report))
+}
+
+async fn report(permit: &Rc<Permit>, play: &Play, account: &Account, tells_changes: bool) -> Report {
+    let (tab, sight) = (account.tab.unwrap_or(-1), Sight::now(permit).await);
+    let seen = sight.whereabouts(tab).await;
+    let is_closed = seen.as_ref().is_err_and(|error| error.code == Code::NoSuchTab);
+    let discloses = !account.private && (seen.is_ok() || is_closed);
+    let mut result = seen.clone().unwrap_or_else(|_| json!({ "tabId": account.tab }));
+    let mut run = account.run.clone();
+    for (number, step) in (1..).zip(&mut run.steps).filter(|_| !discloses) {
+        step.healed = None;
+        for error in step.error.iter_mut().filter(|error| error.code != Code::Stopped) {
+            error.message = format!("Step {number} failed. Its page is not shared, so no more is said.");
+        }
+    }
+    run.screenshot.take_if(|_| !discloses);
+    let cut_short = |step: &run::StepResult| {
+        step.error
+            .as_ref()
+            .is_some_and(|error| matches!(error.code, Code::Stopped | Code::UnexpectedDialog | Code::Browser))
+    };
+    let tells_changes = tells_changes && !run.steps.iter().any(cut_short);
+    if let Some(dialog) = player::dialog_in(tab) {
+        result["dialog"] = dialog.report(seen.is_ok() && sight.sees(tab, &dialog.address), &sight.secrets);
+    } else if tells_changes
+        && seen.is_ok()
+        && account.question.is_none()
+        && let Some(changes) = changes(&sight, tab).await
+    {
+        result["changes"] = changes.into();
+    }
+    if !account.opened.is_empty() {
+        result["openedTabs"] = json!(account.opened);
+    }
+    if let Some(opening) = &play.opening {
+        let lines = account.console.iter().filter(|line| sight.sees(tab, &line.origin));
+        result["consoleLogs"] = sight.secrets.redact_all(json!(lines.collect::<Vec<_>>()));
+        let closes = opening.auto_close && account.question.is_none();
+        result["tabClosed"] = (closes && !tabs::close_owned(&mut *turn().await, &[tab]).await.contains(&tab)).into();
+        result["url"] = result
+            .get("url")
+            .cloned()
+            .unwrap_or_else(|| json!(play.test.steps.first().and_then(|step| step.path.as_ref())));
+    }
+    let unapplied =
+        ["chaos_config", "load_profile"].into_iter().filter(|field| play.test.details.unknown.contains_key(*field));
+    let warnings: Vec<Value> = unapplied
+        .map(|field| format!("The steps ran once, as they are. The {field} was not applied.").into())
+        .collect();
+    if !warnings.is_empty() {
+        result["warnings"] = warnings.into();
+    }
+    let error = run.steps.iter().find_map(|step| step.error.clone());
+    let status = match error.as_ref().map(|error| error.code) {
+        None if run.status == run::Status::Passed => Status::Executed,
+        Some(Code::StaleRef | Code::Forbidden) if account.done.is_empty() => Status::Refused,
+        _ => Status::Failed,
+    };
+    if permit.proposal().kind != Kind::Command {
+        result["run"] = json!(run);
+    }
+    Report { status, result: Some(result), error: error.map(Into::into) }
+}
+
+/// What is different from the last outline of the tab. After a load, that is the new page.
+async fn changes(sight: &Sight, tab: i32) -> Option<String> {
+    let lines = sight.outline(tab, None).await.ok()?;
+    let before = reading::remember(tab, &lines).await.unwrap_or_default();
+    let prefix = |lines: &[outline::Line]| {
+        lines
+            .iter()
+            .flat_map(outline::Line::items)
+            .find_map(|item| outline::prefix_of(item.reference.as_deref()?).map(str::to_owned))
+    };
+    let is_new_page = prefix(&before).zip(prefix(&lines)).is_some_and(|(then, now)| then != now);
+    let written = sight.write(&lines);
+    let changes = if is_new_page { written } else { outline::changes(&sight.write(&before), &written) };
+    Some(outline::join(&changes, LARGEST_CHANGES))
+}

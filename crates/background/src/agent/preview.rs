@@ -1,0 +1,78 @@
+//! Finds the elements that a card's steps would touch, so that the person approves those and no others.
+
+use super::reading::Sight;
+use super::{plays, settle};
+use crate::app::turn;
+use crate::frames::{self, Route};
+use reenact_chrome::global::within;
+use reenact_model::agent::desk::{Phase, Ticket};
+use reenact_model::locator::Element;
+use reenact_model::outline::REF_PREFIX;
+use reenact_model::page::{Found, Need, Search, ToPage};
+use reenact_model::test::variables_used;
+use reenact_model::{Action, Error, Step};
+use std::cell::RefCell;
+
+const PREVIEW_MS: u32 = 3000;
+const MOST_STEPS: usize = 100;
+
+async fn find(sight: &Sight, tab: i32, named: &Element) -> Result<Element, Error> {
+    let search = Search { aside: true, ..Search::new(named.clone(), Need::Attached, sight.ranking.clone()) };
+    if let Some(reference) = named.path.strip_prefix(REF_PREFIX) {
+        return sight.element(tab, reference).await;
+    }
+    let frame = Route::to(tab, &search).await?.frame;
+    let found: Found = frame.ask(&ToPage::Seek(Box::new(search))).await?;
+    let mut element = found.healed.unwrap_or_else(|| named.clone());
+    element.target.frames.clone_from(&named.target.frames);
+    Ok(element)
+}
+
+/// The elements of the steps up to the first that is sure to leave the page.
+fn elements(steps: &[Step]) -> impl Iterator<Item = Element> {
+    let stays =
+        |step: &&Step| !matches!(step.action, Action::Navigate | Action::Back | Action::Forward | Action::Tab { .. });
+    let destination = |step: &Step| if let Action::Drag(drag) = &step.action { drag.to.clone() } else { None };
+    steps
+        .iter()
+        .take(MOST_STEPS)
+        .take_while(stays)
+        .flat_map(move |step| step.element().into_iter().chain(destination(step)))
+}
+
+pub async fn prepare(ticket: Ticket) {
+    let app = turn().await;
+    let Some(job) = app.office.desk.job(ticket) else { return };
+    let Phase::Asking(card) = &job.phase else { return };
+    let (sight, tab) = (Sight::new(&app, None), job.tab);
+    let (mut steps, mut missing) = (Vec::new(), Vec::new());
+    if let Some(play) = job.proposal.play() {
+        steps = play.steps();
+        let home = card.terms.origins.first().map(String::as_str);
+        if let Err(error) = plays::plan(&app, &job.proposal, play, home).await {
+            let named = |name: &String| error.message.split([' ', ',']).any(|word| word == name);
+            missing = variables_used(&steps)
+                .into_iter()
+                .filter(named)
+                .map(|name| (name.clone(), play.test.is_secret(&name)))
+                .collect();
+        }
+    }
+    drop(app);
+    let pins = RefCell::new(Vec::new());
+    if let Some(tab) = tab.filter(|tab| crate::player::dialog_in(*tab).is_none()) {
+        let _turn = frames::lock(tab).lock_owned().await;
+        within(PREVIEW_MS, async {
+            for named in elements(&steps) {
+                if let Ok(mut shown) = find(&sight, tab, &named).await {
+                    sight.secrets.scrub_element(&mut shown);
+                    pins.borrow_mut().push((named, shown));
+                }
+            }
+        })
+        .await;
+    }
+    let mut app = turn().await;
+    app.office.desk.previewed(ticket, pins.take(), missing);
+    settle(&mut app).await;
+}

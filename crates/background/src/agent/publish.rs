@@ -1,0 +1,160 @@
+//! What is published unasked, by the privacy settings: recorded events, finished recordings, scans and snapshots.
+
+use super::reading::{LARGEST_OUTLINE, Sight};
+use super::settle;
+use crate::app::{App, Turn, turn};
+use crate::frames;
+use reenact_chrome::global::{now, sleep, uuid};
+use reenact_model::agent::wire::{Control, Outbound};
+use reenact_model::library::NO_STEPS;
+use reenact_model::locator::strategy::Ranking;
+use reenact_model::test::Assertion;
+use reenact_model::{Error, outline};
+use serde_json::Value;
+use std::cell::Cell;
+use wasm_bindgen_futures::spawn_local;
+
+/// After this long without a gesture, the last step is published as it stands.
+const PAUSE_MS: u32 = 700;
+const SNAPSHOT_AFTER_MS: u32 = 500;
+const MOST_SCANNED: usize = 5000;
+const MOST_IN_SNAPSHOT: usize = 300;
+
+thread_local! {
+    /// Counted, so that only the latest of the timers acts.
+    static GESTURES: Cell<u32> = const { Cell::new(0) };
+    static LOADS: Cell<u32> = const { Cell::new(0) };
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    Busy,
+    Paused,
+    Finished,
+}
+
+/// A recording shares what the person does in it, unless an agent started it.
+fn publishes_recording(app: &App) -> bool {
+    let is_shared =
+        || app.current.iter().flat_map(|test| test.origins()).all(|origin| app.scope().covers(None, &origin));
+    app.settings.mqtt.enabled
+        && app.settings.privacy.publish_events
+        && app.recorder.as_ref().is_some_and(|recorder| !recorder.by_agent || is_shared())
+}
+
+/// Puts the recording's new steps into the outbox. Call it before the recorder is stored: if the worker dies between
+/// the two, an event is sent twice under one id, and none is lost.
+pub async fn events(app: &mut App, pace: Pace) {
+    let publishes = publishes_recording(app);
+    let (Some(recorder), Some(test)) = (&mut app.recorder, &app.current) else { return };
+    let pace = if publishes { pace } else { Pace::Finished };
+    let steps = recorder.untold(test, pace != Pace::Busy, pace == Pace::Finished);
+    if recorder.has_untold() && pace == Pace::Busy {
+        after_pause();
+    }
+    if !publishes || steps.is_empty() {
+        return;
+    }
+    let (tab, details) = (recorder.current_tab().unwrap_or(-1), test.details.clone());
+    let page = Sight::new(app, None).whereabouts(tab).await.unwrap_or_default();
+    for (at, step) in steps {
+        let (title, seed) = (page["title"].as_str().unwrap_or_default().to_owned(), format!("{} {at}", details.id));
+        let event = app.settings.privacy.redact.event(&step, details.base_url.as_deref(), title, &seed, now() as u64);
+        app.office.records.publish(&event);
+    }
+    app.notice = app.office.records.take_overflow().or(app.notice.take());
+    settle(app).await;
+}
+
+pub fn after_pause() {
+    let mine = GESTURES.get().wrapping_add(1);
+    GESTURES.set(mine);
+    spawn_local(async move {
+        sleep(PAUSE_MS).await;
+        let mut app = turn().await;
+        if GESTURES.get() == mine && app.recorder.as_ref().is_some_and(|recorder| recorder.has_untold()) {
+            events(&mut app, Pace::Paused).await;
+            _ = app.save(NO_STEPS).await;
+        }
+    });
+}
+
+/// The recording is about to end.
+pub async fn finished(app: &mut App) {
+    events(app, Pace::Finished).await;
+    let Some(test) = app.current.as_ref().filter(|_| publishes_recording(app)) else { return };
+    let mut test = app.settings.privacy.redact.test(test);
+    // Where an agent's step led is not the person's to share.
+    let is_shared =
+        |address: &str| reenact_model::address::origin(address).is_none_or(|origin| app.scope().covers(None, &origin));
+    test.steps.iter_mut().for_each(|step| drop(step.leads_to.take_if(|address| !is_shared(address))));
+    let assertions: Vec<Assertion> = test.all_steps().iter().filter_map(Assertion::of).collect();
+    if !assertions.is_empty() {
+        app.office.records.publish(&Outbound::Assertions { id: format!("assertions-{}", uuid()), assertions });
+    }
+    app.office.records.publish(&Outbound::Plan(Box::new(test)));
+}
+
+fn text(page: &Value, field: &str) -> String {
+    page[field].as_str().unwrap_or_default().to_owned()
+}
+
+/// Publishes a tab's outline once its page has come to rest, if the tab is shared.
+pub fn snapshot_soon(app: &App, tab: i32) {
+    if !app.settings.mqtt.enabled
+        || !app.settings.privacy.publish_snapshots
+        || !app.office.desk.standing.sharing.knows(tab)
+    {
+        return;
+    }
+    let mine = LOADS.get().wrapping_add(1);
+    LOADS.set(mine);
+    spawn_local(async move {
+        sleep(SNAPSHOT_AFTER_MS).await;
+        if LOADS.get() == mine {
+            // It fails for a tab that is not shared, or is already on its way elsewhere.
+            _ = snapshot(tab).await;
+        }
+    });
+}
+
+async fn snapshot(tab: i32) -> Result<(), Error> {
+    let sight = Sight::new(&*turn().await, None);
+    let outline = outline::join(&sight.write(&sight.outline(tab, None).await?), LARGEST_OUTLINE);
+    let mut locators = sight.scan(tab, MOST_IN_SNAPSHOT, |origin| sight.sees(tab, origin)).await?;
+    locators.iter_mut().for_each(|control| control.target.fingerprint = None);
+    let mut app = turn().await;
+    let page = Sight::new(&app, None).whereabouts(tab).await?;
+    let (id, time, url, title) = (format!("dom-{}", uuid()), now() as u64, text(&page, "url"), text(&page, "title"));
+    app.office.records.publish(&Outbound::DomSnapshot { id, time, tab_id: tab, url, title, outline, locators });
+    settle(&mut app).await;
+    Ok(())
+}
+
+/// The person's scan of a tab. What is shared of it is published too.
+pub async fn scan(app: Turn, tab: Option<i32>, ranking: Option<Ranking>) -> Result<Vec<Control>, Error> {
+    let mut sight = Sight::new(&app, None);
+    sight.ranking = ranking.unwrap_or(sight.ranking);
+    let publishes = app.settings.mqtt.enabled && app.settings.privacy.publish_events;
+    drop(app);
+    let tab = frames::workable_tab(tab).await?.id;
+    let controls = sight.scan(tab, MOST_SCANNED, |_| true).await?;
+    if publishes && let Ok(page) = sight.whereabouts(tab).await {
+        let all_shared = frames::origins(tab)
+            .await
+            .iter()
+            .all(|(_, origin)| origin.as_ref().is_none_or(|origin| sight.sees(tab, origin)));
+        let scripts = if all_shared {
+            controls.clone()
+        } else {
+            sight.scan(tab, MOST_SCANNED, |origin| sight.sees(tab, origin)).await?
+        };
+        let (id, time, url, title) =
+            (format!("scan-{}", uuid()), now() as u64, text(&page, "url"), text(&page, "title"));
+        let mut app = turn().await;
+        app.office.records.publish(&Outbound::Scan { id, time, url, title, scripts });
+        settle(&mut app).await;
+    }
+    snapshot_soon(&*turn().await, tab);
+    Ok(controls)
+}

@@ -1,0 +1,183 @@
+//! Keeps the connection to the broker, for as long as the settings ask for one.
+
+mod line;
+pub mod outbox;
+
+use crate::app::{self, turn};
+use futures::channel::mpsc::UnboundedSender;
+use line::{Input, Line, explain};
+use reenact_chrome::alarms;
+use reenact_chrome::global::{now, sleep};
+use reenact_chrome::storage::SESSION;
+use reenact_model::agent::wire::{self, Presence};
+use reenact_model::broker::Broker;
+use reenact_model::message::Connection;
+use reenact_model::{Code, Error};
+use reenact_mqtt::{Event, Message, Options, SESSION_S, Trouble};
+use serde_json::json;
+use std::cell::RefCell;
+use wasm_bindgen_futures::spawn_local;
+
+/// It restarts a worker that has died while there was no connection to keep it awake.
+const ALARM: &str = "connect";
+const FIRST_RETRY_MS: f64 = 250.0;
+const LONGEST_RETRY_MS: f64 = 15_000.0;
+/// The embedded broker comes and goes with the `reenact` command, whose first call waits for the browser.
+const LONGEST_LOCAL_RETRY_MS: f64 = 1500.0;
+/// In `storage.session`: when the broker was last known to be there.
+const LAST_ONLINE: &str = "agent/online";
+
+#[derive(Default)]
+struct State {
+    /// `None` until the settings have been read.
+    broker: Option<Broker>,
+    /// Counts changes of the settings. A connection from an earlier one ends.
+    era: u32,
+    line: Option<UnboundedSender<Input>>,
+    trouble: Option<String>,
+}
+
+thread_local!(static STATE: RefCell<State> = RefCell::default());
+
+/// The connection's state, and what last went wrong with it.
+pub fn status() -> (Connection, Option<String>) {
+    STATE.with_borrow(|state| match (&state.line, state.broker.as_ref().is_some_and(|broker| broker.enabled)) {
+        (_, false) => (Connection::Off, None),
+        (None, true) => (Connection::Connecting, state.trouble.clone()),
+        (Some(_), true) => (Connection::Connected, state.trouble.clone()),
+    })
+}
+
+/// Has the connection look at the outbox.
+pub fn nudge() {
+    STATE.with_borrow(|state| state.line.iter().for_each(|line| _ = line.unbounded_send(Input::Nudge)));
+}
+
+pub fn configure(broker: &Broker) {
+    if STATE.with_borrow(|state| state.broker.as_ref() == Some(broker)) {
+        return;
+    }
+    nudge();
+    let earlier = STATE.take();
+    let era = earlier.era + 1;
+    STATE.set(State { broker: Some(broker.clone()), era, ..State::default() });
+    outbox::with(outbox::Outbox::broker_changed);
+    if earlier.broker.is_some() {
+        drop(SESSION.remove(&[LAST_ONLINE]));
+    }
+    drop(if broker.enabled { alarms::repeat(ALARM, 0.5) } else { alarms::clear(ALARM) });
+    if broker.enabled {
+        spawn_local(keep(broker.clone(), era));
+    }
+}
+
+fn is_current(era: u32) -> bool {
+    STATE.with_borrow(|state| state.era == era)
+}
+
+fn note(era: u32, change: impl FnOnce(&mut State)) {
+    if is_current(era) {
+        STATE.with_borrow_mut(change);
+        app::announce();
+    }
+}
+
+fn presence(online: bool) -> String {
+    json!(Presence { online, version: env!("CARGO_PKG_VERSION").into() }).to_string()
+}
+
+async fn keep(broker: Broker, era: u32) {
+    let mut wait = FIRST_RETRY_MS;
+    while is_current(era) {
+        let last_online =
+            SESSION.get(&[LAST_ONLINE]).await.unwrap_or_default().get(LAST_ONLINE).and_then(|time| time.as_f64());
+        let options = Options {
+            client_id: broker.client_id.clone(),
+            // A 3.1.1 broker would keep commands for ever, and one without a `time` would then run as if new.
+            clean: last_online.is_none_or(|time| now() - time > f64::from(SESSION_S) * 1000.0),
+            will: Some((broker.root() + wire::STATUS, presence(false))),
+            subscriptions: wire::INBOUND.iter().map(|topic| broker.root() + topic).collect(),
+            ..Options::default()
+        };
+        let trouble = match Line::dial(&broker, options).await {
+            Ok(line) => {
+                let since = now();
+                let trouble = serve(line, &broker, era).await;
+                wait = if now() - since > 1000.0 { FIRST_RETRY_MS } else { wait };
+                trouble
+            }
+            Err(trouble) => trouble,
+        };
+        note(era, |state| (state.line, state.trouble) = (None, Some(explain(trouble))));
+        // Not all browsers of a restarted broker at the same instant.
+        sleep((wait * (0.75 + js_sys::Math::random() / 2.0)) as u32).await;
+        wait = (wait * 2.0).min(if broker.is_local() { LONGEST_LOCAL_RETRY_MS } else { LONGEST_RETRY_MS });
+    }
+}
+
+async fn serve(mut line: Line, broker: &Broker, era: u32) -> Trouble {
+    let (root, status) = (broker.root(), broker.root() + wire::STATUS);
+    if is_current(era) {
+        outbox::with(outbox::Outbox::connection_lost);
+        line.link.publish(&status, presence(true).as_bytes(), true);
+        note(era, |state| (state.line, state.trouble) = (Some(line.inputs.clone()), None));
+        std::mem::take(&mut line.early).into_iter().for_each(|message| deliver(message, &root, &line));
+    }
+    let (mut noted_at, mut resumes_at) = (0.0, 0.0);
+    while is_current(era) {
+        if now() - noted_at > 10_000.0 {
+            noted_at = now();
+            drop(SESSION.set(&json!({ LAST_ONLINE: noted_at })));
+        }
+        if outbox::with(|outbox| outbox.send(&mut line.link, &root, broker.max_packet_bytes)) && now() >= resumes_at {
+            resumes_at = now() + 200.0;
+            spawn_local(async {
+                sleep(210).await;
+                nudge();
+            });
+        }
+        match line.next().await.filter(|_| is_current(era)) {
+            Some(Event::Ended(trouble)) => return trouble,
+            Some(Event::Message(message)) => deliver(message, &root, &line),
+            Some(Event::Published(packet, refusal)) => {
+                if let Some(trouble) = outbox::with(|outbox| outbox.published(packet, refusal)) {
+                    note(era, |state| state.trouble = Some(trouble));
+                }
+            }
+            _ => {}
+        }
+    }
+    // Without room for that message, a connection that just breaks has the will say the same.
+    if line.link.can_publish() {
+        line.link.publish(&status, presence(false).as_bytes(), true);
+        line.link.disconnect();
+    }
+    while line.drain().is_some() {}
+    Trouble::Other(String::new())
+}
+
+/// Hands a message on in its turn, and acknowledges it once it is stored.
+fn deliver(message: Message, root: &str, line: &Line) {
+    let (turn, inputs) = (turn(), line.inputs.clone());
+    let topic = message.topic.strip_prefix(root).map(str::to_owned);
+    spawn_local(async move {
+        let mut app = turn.await;
+        if let Some(topic) = topic {
+            crate::agent::inbound::take(&mut app, &topic, message.payload, message.retained).await;
+        }
+        message.packet.into_iter().for_each(|packet| _ = inputs.unbounded_send(Input::Acknowledge(packet)));
+    });
+}
+
+/// Whether the broker takes these settings. It is asked under another client id, so as not to displace the real one.
+pub async fn try_out(broker: &Broker) -> Result<(), Error> {
+    Broker { enabled: true, ..broker.clone() }.check()?;
+    let subscriptions = vec![broker.root() + wire::CONTROL];
+    let options =
+        Options { client_id: format!("{}-test", broker.client_id), clean: true, subscriptions, ..Options::default() };
+    let mut line =
+        Line::dial(broker, options).await.map_err(|trouble| Error::new(Code::NotConnected, explain(trouble)))?;
+    line.link.disconnect();
+    while line.drain().is_some() {}
+    Ok(())
+}

@@ -1,0 +1,158 @@
+//! A Chrome of the command's own, on a fresh profile, with the extension that the binary carries.
+//!
+//! The DevTools pipe only sets it up. All work then reaches it over the broker.
+
+mod find;
+mod process;
+mod storage;
+
+use crate::files;
+use crate::live::Hub;
+use anyhow::{Context, Result, anyhow, bail};
+pub use find::Choice;
+use process::Process;
+use reenact_model::agent::policy::Policy;
+use reenact_model::broker::Broker;
+use serde_json::json;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+pub use storage::StorageState;
+
+static EXTENSION: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/extension.rs"));
+const START: Duration = Duration::from_secs(60);
+/// The browser makes a socket in its temporary folder, and the path of one can be only so long.
+const LONGEST_TEMPORARY: usize = 50;
+
+const FLAGS: [&str; 12] = [
+    // `Extensions.loadUnpacked` is the one way that branded Chrome leaves for loading an unpacked extension.
+    "--enable-unsafe-extension-debugging",
+    "--silent-debugger-extension-api",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-dev-shm-usage",
+    "--disable-backgrounding-occluded-windows",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--window-size=1280,860",
+];
+
+/// A temporary folder that is removed even if a process that was just killed is still writing to it.
+struct Folder(PathBuf);
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        for _ in 0..50 {
+            if std::fs::remove_dir_all(&self.0).is_ok() || !self.0.exists() {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(40));
+        }
+        eprintln!("reenact: could not remove {}", self.0.display());
+    }
+}
+
+pub struct Chrome {
+    // In this order: the process must end before its folder goes.
+    process: Process,
+    folder: Folder,
+}
+
+fn is_root() -> bool {
+    #[cfg(unix)]
+    return nix::unistd::geteuid().is_root();
+    #[cfg(not(unix))]
+    false
+}
+
+impl Chrome {
+    fn start(executable: &Path, headless: bool, broker: &Broker, policy: &Policy) -> Result<Self> {
+        if EXTENSION.is_empty() {
+            bail!("this binary was built without the extension. Build it with ./build.sh");
+        }
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = Folder(builder.prefix("reenact-").tempdir().context("cannot make a temporary folder")?.keep());
+        let root = &folder.0;
+        EXTENSION.iter().try_for_each(|(name, content)| files::write(&root.join("extension").join(name), content))?;
+        files::write(
+            &root.join("extension/preset.json"),
+            json!({ "mqtt": broker, "execution_policy": policy }).to_string(),
+        )?;
+        // A prompt to save a password would take the focus, and a test's downloads are of no use after it.
+        let mut preferences =
+            json!({ "credentials_enable_service": false, "profile": { "password_manager_leak_detection": false } });
+        if headless {
+            preferences["download"] = json!({ "default_directory": root.join("downloads") });
+        }
+        files::write(&root.join("profile/Default/Preferences"), preferences.to_string())?;
+
+        let mut profile = OsString::from("--user-data-dir=");
+        profile.push(root.join("profile"));
+        let own = std::env::var("REENACT_CHROME_FLAGS").unwrap_or_default();
+        // Chrome will not start as root with its sandbox on.
+        let depending = [headless.then_some("--headless=new"), is_root().then_some("--no-sandbox")];
+        let flags =
+            FLAGS.into_iter().chain(depending.into_iter().flatten()).chain(own.split_whitespace()).map(OsString::from);
+        let flags: Vec<OsString> = flags.chain([profile, "about:blank".into()]).collect();
+        let mut variables = vec![("CHROME_CONFIG_HOME", root.as_path())];
+        variables.extend((root.as_os_str().len() <= LONGEST_TEMPORARY).then_some(("TMPDIR", root.as_path())));
+        let process = Process::start(executable, &flags, &variables, std::fs::File::create(root.join("log"))?)?;
+        Ok(Self { process, folder })
+    }
+
+    /// Starts a browser, and returns when it is online at `hub`.
+    pub async fn paired(
+        executable: &Path,
+        headless: bool,
+        broker: &Broker,
+        policy: &Policy,
+        state: Option<&StorageState>,
+        hub: &Hub,
+    ) -> Result<Self> {
+        let mut chrome = Self::start(executable, headless, broker, policy)?;
+        let mut online = hub.online.clone();
+        let setting_up = async {
+            if let Some(state) = state {
+                state.restore(&mut chrome.process).await?;
+            }
+            chrome
+                .process
+                .call(None, "Extensions.loadUnpacked", json!({ "path": chrome.folder.0.join("extension") }))
+                .await?;
+            tokio::select! {
+                connected = online.wait_for(|online| *online) =>
+                    connected.map(drop).context("the broker connection has ended"),
+                ended = chrome.process.expect(|_| false) => ended.map(drop),
+            }
+        };
+        let outcome = tokio::time::timeout(START, setting_up)
+            .await
+            .unwrap_or_else(|_| Err(anyhow!("it did not connect to the broker within a minute")));
+        match outcome {
+            Ok(()) => Ok(chrome),
+            Err(error) => Err(anyhow!(
+                "cannot use {}: {error:#}. Reenact needs version 140 or later; choose another with --chrome.{}",
+                executable.display(),
+                chrome.last_words()
+            )),
+        }
+    }
+
+    fn last_words(&self) -> String {
+        let log = String::from_utf8_lossy(&std::fs::read(self.folder.0.join("log")).unwrap_or_default()).into_owned();
+        let lines: Vec<&str> =
+            log.lines().filter(|line| !line.contains("dbus") && !line.trim().is_empty()).take(5).collect();
+        lines.iter().map(|line| format!("\n  {}", reenact_model::text::shorten(line, 400))).collect()
+    }
+
+    /// Resolves if the browser ends by itself, or is closed.
+    pub async fn ended(&mut self) -> anyhow::Error {
+        _ = self.process.expect(|_| false).await;
+        anyhow!("the launched browser has closed")
+    }
+}

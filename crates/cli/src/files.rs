@@ -1,0 +1,167 @@
+//! The commands that need no browser.
+
+use crate::{FAILED, PASSED};
+use anyhow::{Context, Result, anyhow, bail};
+use base64::Engine;
+use clap::{Args, Subcommand};
+use reenact_model::agent::fixture::{self, Identity};
+use reenact_model::export::{self, Format, Options};
+use reenact_model::{Test, audit, json};
+use std::fs;
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+const LARGEST_LOG: usize = 1024 * 1024 * 1024;
+
+/// Reads a value by its name in JSON, so that a flag and a message take the same words.
+pub fn named<T: serde::de::DeserializeOwned>(name: &str) -> Result<T, String> {
+    serde_json::from_value(name.into()).map_err(|error| error.to_string().replace("unknown variant", "there is no"))
+}
+
+/// A text file in UTF-8 or UTF-16, of at most `limit` bytes.
+fn read_up_to(path: &Path, limit: usize) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = fs::File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    if read.with_context(|| format!("cannot read {}", path.display()))? > limit {
+        bail!("{} is larger than the limit of {} MiB", path.display(), limit >> 20);
+    }
+    json::decode(&bytes).with_context(|| path.display().to_string())
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    read_up_to(path, json::MAX_FILE_BYTES)
+}
+
+pub fn read_json(path: &Path) -> Result<serde_json::Value> {
+    json::parse(&read_text(path)?, reenact_model::Code::InvalidRequest).with_context(|| path.display().to_string())
+}
+
+pub fn read_test(path: &Path) -> Result<Test> {
+    Test::read(read_text(path)?.into()).with_context(|| path.display().to_string())
+}
+
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    folder
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(path, content))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A reader that has gone, such as `head`, is no error.
+pub fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(anyhow!("cannot write the output: {error}")),
+        _ => Ok(()),
+    }
+}
+
+fn put(out: Option<&Path>, text: &str) -> Result<i32> {
+    out.map_or_else(|| print(text), |path| write(path, text)).map(|()| PASSED)
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// A *.reenact.json file
+    test: PathBuf,
+    /// playwright, robot or actions
+    #[arg(long, default_value = "playwright", value_parser = named::<Format>)]
+    format: Format,
+    /// The folder for the files. Without it, a single file goes to standard output
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Pause for a second after each step
+    #[arg(long)]
+    demo: bool,
+    /// Assert that each element is visible before using it
+    #[arg(long)]
+    verify: bool,
+    /// Export only this many steps
+    #[arg(long, value_name = "STEPS")]
+    length: Option<usize>,
+    /// Leave out the file around the steps
+    #[arg(long)]
+    steps_only: bool,
+}
+
+pub fn export(Export { test, format, out, demo, verify, length, steps_only }: Export) -> Result<i32> {
+    let exported = export::export(&read_test(&test)?, format, &Options { demo, verify, length, steps_only });
+    exported.warnings.iter().for_each(|warning| eprintln!("reenact: {warning}"));
+    let folder = match (out, exported.files.as_slice()) {
+        (Some(folder), _) => folder,
+        (None, [only]) => return put(None, &only.content),
+        (None, files) => bail!("this export has {} files. Give a folder for them with --out", files.len()),
+    };
+    for file in exported.files {
+        let content = match file.encoding {
+            Some(_) => base64::engine::general_purpose::STANDARD
+                .decode(&file.content)
+                .with_context(|| format!("the upload {} is damaged", file.name))?,
+            None => file.content.into_bytes(),
+        };
+        if !Path::new(&file.name).components().all(|part| matches!(part, std::path::Component::Normal(_))) {
+            bail!("the file name {:?} would leave the folder", file.name);
+        }
+        write(&folder.join(&file.name), content)?;
+        print(&format!("{}\n", folder.join(&file.name).display()))?;
+    }
+    Ok(PASSED)
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// A plan, or a test written by hand
+    file: PathBuf,
+    /// The folder for the test. Without it, the test goes to standard output
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub fn import(Import { file, out }: Import) -> Result<i32> {
+    let test = read_test(&file)?;
+    let path = out.map(|folder| folder.join(test.file_name()));
+    if let Some(path) = path.as_ref().filter(|path| path.exists()) {
+        bail!("{} exists already. Move it, or give another folder", path.display());
+    }
+    put(path.as_deref(), &test.to_file())
+}
+
+#[derive(Args)]
+pub struct Fixture {
+    #[arg(long, visible_alias = "project-name", default_value = "Project")]
+    project: String,
+    #[arg(long, visible_alias = "test-name", default_value = "Test")]
+    name: String,
+    #[arg(long, visible_alias = "test-id", default_value = "test-1")]
+    id: String,
+    /// The test's version
+    #[arg(long, visible_alias = "test-version", default_value = "1.0.0")]
+    version: String,
+    /// Without it, the page goes to standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub fn fixture(Fixture { project, name, id, version, out }: Fixture) -> Result<i32> {
+    put(out.as_deref(), &fixture::page(&Identity { project_name: project, test_name: name, test_id: id, version }))
+}
+
+#[derive(Subcommand)]
+pub enum Audit {
+    /// Check its hash chain. Exits 0 if it is whole, 1 if it is not
+    Verify { file: PathBuf },
+}
+
+pub fn audit(Audit::Verify { file }: Audit) -> Result<i32> {
+    match audit::verify(&read_up_to(&file, LARGEST_LOG)?) {
+        Ok(whole) if whole.entries == 0 => bail!("{} has no entries", file.display()),
+        Ok(whole) => put(
+            None,
+            &format!(
+                "The chain is whole: entries {} to {}. The last has the hash {}.\n",
+                whole.first, whole.head.seq, whole.head.hash
+            ),
+        ),
+        Err(fault) => print(&format!("The chain is broken. {fault}\n")).map(|()| FAILED),
+    }
+}

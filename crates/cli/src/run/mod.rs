@@ -1,0 +1,244 @@
+//! `reenact run`: has the extension's own player replay tests, each in a fresh browser.
+
+mod data;
+mod html;
+mod junit;
+mod suite;
+mod terminal;
+
+use crate::broker::{self, Address};
+use crate::chrome::{self, Chrome, StorageState};
+use crate::live::{Client, Hub, Update, relay};
+use crate::{COULD_NOT_RUN, FAILED, PASSED, files, home};
+use anyhow::{Context, Result};
+use clap::Args;
+use futures::{StreamExt, TryStreamExt};
+use reenact_model::agent::policy::Policy;
+use reenact_model::agent::wire::Report;
+use reenact_model::broker::Broker;
+use reenact_model::edit::Edit;
+use reenact_model::run::{Heal, Run};
+use reenact_model::test::TestType;
+use reenact_model::{address, variable};
+use serde_json::json;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use suite::Case;
+use terminal::Terminal;
+
+#[derive(Args)]
+pub struct Options {
+    /// Test files, or folders to search for *.reenact.json
+    #[arg(required = true, value_name = "TEST")]
+    tests: Vec<PathBuf>,
+    /// Run against this site, not the one that was recorded
+    #[arg(long, value_name = "URL", value_parser = web_address)]
+    base_url: Option<String>,
+    /// A variable's value. One without a default can also come from the environment, which suits secrets
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    var: Vec<(String, String)>,
+    /// Run each test once for each row. The headings name variables
+    #[arg(long, value_name = "CSV")]
+    data: Option<PathBuf>,
+    /// Only tests with one of these tags
+    #[arg(long, value_delimiter = ',')]
+    tag: Vec<String>,
+    /// Only tests of one of these types
+    #[arg(long, value_delimiter = ',', value_parser = files::named::<TestType>)]
+    r#type: Vec<TestType>,
+    /// Start with the cookies and local storage in this Playwright storage state
+    #[arg(long, value_name = "FILE")]
+    storage_state: Option<PathBuf>,
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write a report as one HTML file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Show the browser
+    #[arg(long)]
+    headed: bool,
+    /// How many browsers run at once
+    #[arg(long, default_value = "1", value_parser = clap::value_parser!(u16).range(1..=64))]
+    jobs: u16,
+    /// How long each step may wait, in milliseconds
+    #[arg(long, value_name = "MS", default_value = "10000", value_parser = clap::value_parser!(u32).range(1..=600_000))]
+    timeout: u32,
+    /// Write the heals of a test that passed into its file
+    #[arg(long, conflicts_with = "fail_on_heal")]
+    accept_heals: bool,
+    /// Fail a test that passed only by healing
+    #[arg(long)]
+    fail_on_heal: bool,
+    #[command(flatten)]
+    chrome: chrome::Choice,
+}
+
+fn web_address(text: &str) -> Result<String, &'static str> {
+    address::origin(text).map(|_| text.to_owned()).ok_or("it must start with http:// or https://")
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('=').filter(|(name, _)| variable::is_name(name));
+    parts.map(|(name, value)| (name.into(), value.into())).ok_or("write it as NAME=VALUE")
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Verdict {
+    Passed,
+    Failed(String),
+    CouldNotRun(String),
+}
+
+pub struct Outcome<'a> {
+    pub case: &'a Case,
+    pub verdict: Verdict,
+    pub run: Run,
+    pub warnings: Vec<String>,
+    pub time: Duration,
+}
+
+impl Outcome<'_> {
+    /// Each with its step's index.
+    pub fn heals(&self) -> impl Iterator<Item = (usize, &Heal)> {
+        self.run.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.healed.as_ref()?)))
+    }
+
+    /// The heals and warnings, in words.
+    pub fn notes(&self) -> Vec<String> {
+        let heals = self
+            .heals()
+            .map(|(at, heal)| format!("Step {} was healed: {} is now {}.", at + 1, heal.before, heal.after));
+        heals.chain(self.warnings.iter().cloned()).collect()
+    }
+}
+
+/// "2 passed, 1 failed".
+fn tally(outcomes: &[Outcome<'_>]) -> String {
+    let count = |test: fn(&Verdict) -> bool| outcomes.iter().filter(|outcome| test(&outcome.verdict)).count();
+    let others = [
+        (count(|verdict| matches!(verdict, Verdict::Failed(_))), "failed"),
+        (count(|verdict| matches!(verdict, Verdict::CouldNotRun(_))), "could not run"),
+    ];
+    let others: String =
+        others.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!(", {count} {word}")).collect();
+    format!("{} passed{others}", count(|verdict| *verdict == Verdict::Passed))
+}
+
+struct Runner<'a> {
+    options: &'a Options,
+    executable: PathBuf,
+    state: Option<StorageState>,
+    broker: Address,
+    terminal: Terminal,
+}
+
+impl Runner<'_> {
+    /// It fails if no browser can be started, which would be the same for every case.
+    async fn play(&self, case: &Case, arguments: serde_json::Value) -> Result<Result<Report>> {
+        let settings =
+            Broker { client_id: format!("{}{}", relay::LAUNCHED, home::random(4)?), ..self.broker.settings() };
+        // To run this command on a test is to approve it, whatever its type.
+        let policy =
+            Policy { require_second_approval_for: Vec::new(), unattended: true, ..Policy::for_fresh_profile() };
+        let hub = Hub::start(self.broker.clone(), None, &settings.prefix, Some(settings.client_id.clone())).await?;
+        let bar = self.terminal.begin(&case.name);
+        let mut chrome =
+            Chrome::paired(&self.executable, !self.options.headed, &settings, &policy, self.state.as_ref(), &hub)
+                .await?;
+        let client = Client::open(&hub, "run").await?;
+        let mut call = client.call("replay", arguments).await;
+        loop {
+            tokio::select! {
+                ended = chrome.ended() => return Ok(Err(ended)),
+                update = call.next() => match update {
+                    Update::Done(report) => return Ok(Ok(report)),
+                    Update::Progress(words) | Update::Card(words) => bar.set_message(words),
+                },
+            }
+        }
+    }
+
+    async fn run<'a>(&self, case: &'a Case) -> Result<Outcome<'a>> {
+        let started = Instant::now();
+        let report = match &case.values {
+            Ok(values) => {
+                let arguments = json!({ "test": *case.test, "values": values, "timeoutMs": self.options.timeout,
+                    "screenshot": true });
+                self.play(case, arguments).await?.map_err(|error| format!("{error:#}"))
+            }
+            Err(reason) => Err(reason.clone()),
+        };
+        let result = report.as_ref().ok().and_then(|report| report.result.clone()).unwrap_or_default();
+        let run: Option<Run> = serde_json::from_value(result["run"].clone()).ok();
+        let verdict = match (report.map(|report| report.error), &run) {
+            (Err(reason), _) => Verdict::CouldNotRun(reason),
+            (Ok(Some(error)), None) => Verdict::CouldNotRun(error.message),
+            (Ok(Some(error)), Some(_)) => Verdict::Failed(error.message),
+            (Ok(None), None) => Verdict::CouldNotRun("The browser's answer was lost.".into()),
+            (Ok(None), Some(_)) => Verdict::Passed,
+        };
+        let warnings = serde_json::from_value(result["warnings"].clone()).unwrap_or_default();
+        let mut outcome = Outcome { case, verdict, run: run.unwrap_or_default(), warnings, time: started.elapsed() };
+        if self.options.fail_on_heal && outcome.verdict == Verdict::Passed && outcome.heals().next().is_some() {
+            outcome.verdict = Verdict::Failed("It passed only by healing, and --fail-on-heal is set.".into());
+        }
+        self.terminal.end(&outcome);
+        Ok(outcome)
+    }
+}
+
+/// Into the file as it is on disk, so that `--base-url` does not go with them.
+fn accept_heals(outcome: &Outcome<'_>) -> Result<()> {
+    let path = outcome.case.file.canonicalize()?;
+    let mut test = files::read_test(&path)?;
+    anyhow::ensure!(test.steps == outcome.case.test.steps, "it has changed since the run began");
+    for (at, heal) in outcome.heals() {
+        Edit::retarget(&test, at, heal.element.clone(), heal.destination.clone())?.apply(&mut test)?;
+    }
+    let draft = home::draft(path.parent().unwrap_or(Path::new(".")), &test.to_file())?;
+    draft.as_file().set_permissions(std::fs::metadata(&path)?.permissions())?;
+    Ok(draft.persist(path).map(drop)?)
+}
+
+pub async fn run(options: Options) -> Result<i32> {
+    let started = Instant::now();
+    let cases = suite::cases(&options)?;
+    let state = options.storage_state.as_deref().map(StorageState::read).transpose()?;
+    let runner = Runner {
+        options: &options,
+        executable: options.chrome.find()?,
+        state,
+        broker: broker::host_private().await?,
+        terminal: Terminal::new(cases.len()),
+    };
+    let runs = futures::stream::iter(cases.iter().enumerate())
+        .map(async |(at, case)| runner.run(case).await.map(|outcome| (at, outcome)));
+    let mut outcomes: Vec<(usize, Outcome<'_>)> = runs.buffer_unordered(options.jobs.into()).try_collect().await?;
+    outcomes.sort_by_key(|(at, _)| *at);
+    let outcomes: Vec<Outcome<'_>> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
+    runner.terminal.say(&format!("\n{} in {:.1} s", tally(&outcomes), started.elapsed().as_secs_f64()));
+
+    if let Some(path) = &options.junit {
+        files::write(path, junit::report(&outcomes, started.elapsed())?)?;
+    }
+    if let Some(path) = &options.html {
+        files::write(path, html::report(&outcomes, started.elapsed()))?;
+    }
+    let mut written = BTreeSet::new();
+    let healed = outcomes.iter().filter(|outcome| {
+        options.accept_heals && outcome.verdict == Verdict::Passed && outcome.heals().next().is_some()
+    });
+    for outcome in healed.filter(|outcome| written.insert(&outcome.case.file)) {
+        accept_heals(outcome)
+            .with_context(|| format!("cannot write the heals into {}", outcome.case.file.display()))?;
+        runner.terminal.say(&format!("Wrote the heals into {}", outcome.case.file.display()));
+    }
+    let code = |outcome: &Outcome<'_>| match outcome.verdict {
+        Verdict::Passed => PASSED,
+        Verdict::Failed(_) => FAILED,
+        Verdict::CouldNotRun(_) => COULD_NOT_RUN,
+    };
+    Ok(outcomes.iter().map(code).max().unwrap_or(PASSED))
+}

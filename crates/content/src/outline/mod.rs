@@ -1,0 +1,78 @@
+//! What an agent may see of a frame, and the refs by which it names what it saw.
+
+mod item;
+mod refs;
+mod walk;
+
+use crate::dom::{Node, Page, document, window};
+use crate::{locate, play, secrets};
+use reenact_model::locator::Element;
+use reenact_model::locator::strategy::Ranking;
+use reenact_model::outline::Outline;
+use reenact_model::page::{Inspection, PageMetadata, Reply};
+use reenact_model::secret::SecretKind;
+use reenact_model::step::{Choice, Typing};
+use reenact_model::{Action, variable};
+pub use refs::hold;
+
+const FRAMES: &str = "iframe, frame, object, embed";
+
+pub fn outline(prefix: Option<String>, held: bool) -> Reply<Option<Outline>> {
+    let Some(prefix) = refs::prefix(prefix) else { return Ok(None) };
+    crate::frames::listen();
+    let page = Page::new(false);
+    let top = if held { play::held()? } else { document() };
+    let (mut lines, named) = walk::walk(&page, &top);
+    refs::assign(&mut lines, named, &prefix);
+    Ok(Some(Outline { origin: window().origin(), prefix, lines }))
+}
+
+pub fn scan(ranking: &Ranking, limit: usize) -> Vec<Element> {
+    let page = Page::new(true);
+    let controls = walk::walk(&page, &document()).1.into_iter().filter(|named| named.is_control);
+    controls.take(limit).map(|named| locate::describe(&page, &named.node, ranking)).collect()
+}
+
+pub fn inspect(element: &Node) -> Inspection {
+    let takes_text = element.is_text_field() || element.takes_value();
+    let secret = takes_text.then(|| secrets::kind(&Page::around(element), element)).flatten();
+    let restore = match element.checked() {
+        // No click unchecks a radio button.
+        Some(value) => {
+            Some(Action::Check { value }).filter(|_| value || !element.matches("[type=radio i], [role=radio]"))
+        }
+        None if element.tag() == "select" => {
+            let chosen = element.labelled_options().into_iter().filter(|(option, _)| option.flag("selected"));
+            Some(Action::Select { value: Choice::Many(chosen.map(|(_, label)| variable::escape(&label)).collect()) })
+        }
+        None => Some(element.value())
+            .filter(|value| takes_text && (value.is_empty() || secret.or(SecretKind::of_value(value)).is_none()))
+            .map(|value| Action::Input { value: variable::escape(&value), typing: Typing::Fill }),
+    };
+    Inspection {
+        downloads: element.closest("a[download], area[download]").is_some(),
+        holds_frame: element.matches(FRAMES) || Page::around(element).query(Some(element), FRAMES).next().is_some(),
+        secret,
+        restore,
+    }
+}
+
+pub fn focus_is_in_frame() -> bool {
+    Node::focused().is_some_and(|focused| focused.matches(FRAMES))
+}
+
+pub fn metadata() -> PageMetadata {
+    let page = document();
+    let body = page.query("body").next().map(|body| reenact_chrome::field(&body, "dataset")).unwrap_or_default();
+    let data = reenact_chrome::from_js::<serde_json::Map<_, _>>(&body).unwrap_or_default();
+    let tags = [("testId", "id"), ("projectName", "project"), ("testName", "name"), ("version", "version")];
+    let tag = |(field, name): (&str, &str)| {
+        Some((field.to_owned(), page.query(&format!("meta[name=test-{name}]")).next()?.attribute("content")?))
+    };
+    let fields = data.into_iter().filter_map(|(name, value)| Some((name, value.as_str()?.to_owned())));
+    let own = ["title", "readyState"].map(|name| (name.to_owned(), page.text_property(name)));
+    PageMetadata {
+        origin: window().origin(),
+        fields: fields.chain(tags.into_iter().filter_map(tag)).chain(own).collect(),
+    }
+}

@@ -1,0 +1,108 @@
+//! A ref stands for one element as it was when it was seen. A page that reuses the element ends the ref.
+
+use super::item;
+use super::walk::Named;
+use crate::dom::{Node, Page, aria};
+use js_sys::WeakMap;
+use reenact_model::outline::{Line, Piece};
+use reenact_model::page::Reply;
+use reenact_model::text::hash;
+use reenact_model::{Code, Error};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use wasm_bindgen::JsCast;
+
+/// How much of the text around an element says which one it is.
+const CONTEXT: u32 = 300;
+
+struct Seen {
+    node: Node,
+    /// Whether the text around it is part of what it is: it is in a row, or had namesakes.
+    placed: bool,
+    identity: u32,
+}
+
+#[derive(Default)]
+struct Refs {
+    prefix: Option<String>,
+    last: u32,
+    numbers: WeakMap,
+    seen: BTreeMap<u32, Seen>,
+}
+
+thread_local!(static REFS: RefCell<Refs> = RefCell::default());
+
+/// The document's letters, which are `offered` if it has none yet.
+pub fn prefix(offered: Option<String>) -> Option<String> {
+    REFS.with_borrow_mut(|refs| {
+        refs.prefix = refs.prefix.take().or(offered);
+        refs.prefix.clone()
+    })
+}
+
+fn identity(node: &Node, role: &str, name: &str, placed: bool) -> u32 {
+    let own = node.raw_text().trim().length();
+    let around = || {
+        node.closest(aria::ROWS).or_else(|| node.lineage().take(6).find(|outer| outer.raw_text().trim().length() > own))
+    };
+    // A bare box has no name but its text, and one link can be made to lead to another record.
+    let text = if role == "clickable" { Some(node.clone()) } else { None };
+    let texts = placed
+        .then(around)
+        .flatten()
+        .into_iter()
+        .chain(text)
+        .map(|node| String::from(node.raw_text().trim().slice(0, CONTEXT)));
+    hash(&format!("{role} {name} {:?} {}", node.attribute("href"), texts.collect::<String>()))
+}
+
+/// Gives each named element its ref: the one that it had, if it is still the same thing.
+pub fn assign(lines: &mut [Line], named: Vec<Named>, prefix: &str) {
+    let mut namesakes: BTreeMap<u32, u32> = BTreeMap::new();
+    let key = |item: &reenact_model::outline::Item| hash(&item.name) ^ hash(&item.role);
+    lines.iter().flat_map(Line::items).for_each(|item| *namesakes.entry(key(item)).or_default() += 1);
+    REFS.with_borrow_mut(|refs| {
+        refs.seen.retain(|_, seen| seen.node.is_connected());
+        for Named { node, line, piece, is_control } in named {
+            let Some(Piece::Item(item)) = lines.get_mut(line).and_then(|line| line.pieces.get_mut(piece)) else {
+                continue;
+            };
+            let known = refs.numbers.get(node.unchecked_ref()).as_f64().map(|number| number as u32);
+            let holds = |number: &u32| {
+                refs.seen
+                    .get(number)
+                    .is_some_and(|seen| seen.identity == identity(&node, &item.role, &item.name, seen.placed))
+            };
+            let number = known.filter(holds).unwrap_or_else(|| {
+                known.into_iter().for_each(|old| drop(refs.seen.remove(&old)));
+                let placed = is_control && (namesakes.get(&key(item)) > Some(&1) || node.closest(aria::ROWS).is_some());
+                refs.last += 1;
+                refs.numbers.set(node.unchecked_ref(), &refs.last.into());
+                refs.seen.insert(
+                    refs.last,
+                    Seen { identity: identity(&node, &item.role, &item.name, placed), node, placed },
+                );
+                refs.last
+            });
+            item.reference = Some(format!("{prefix}{number}"));
+        }
+    });
+}
+
+pub fn hold(reference: &str) -> Reply<()> {
+    let stale = |reason: &str| Error::new(Code::StaleRef, format!("The ref {reference} no longer holds: {reason}."));
+    REFS.with_borrow(|refs| {
+        let number = refs.prefix.as_deref().and_then(|prefix| reference.strip_prefix(prefix)?.parse().ok());
+        let number: u32 = number.ok_or_else(|| stale("its page has been left"))?;
+        let Seen { node, placed, identity: then } = refs
+            .seen
+            .get(&number)
+            .filter(|seen| seen.node.is_connected())
+            .ok_or_else(|| stale("its element is gone"))?;
+        if identity(node, &item::role(node), &item::name(&Page::new(false), node), *placed) != *then {
+            return Err(stale("its element now stands for something else"));
+        }
+        crate::play::take(node.clone());
+        Ok(())
+    })
+}

@@ -1,0 +1,172 @@
+//! A request that waits for the person: what they are shown, and what they can answer.
+
+use super::gate::{Approval, TabFacts};
+use super::proposal::{Kind, Proposal, Work};
+use crate::json::Unknown;
+use crate::locator::Element;
+use crate::sentence::{self, Sentence, Span};
+use crate::step::Scalar;
+use crate::test::TestType;
+use crate::{Code, Error, Step, Test};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+pub const MOST_CARDS: usize = 200;
+pub const LIFE_MS: f64 = 15.0 * 60_000.0;
+/// How many of a card's steps come with `info`. The `card` operation gives them all.
+const LINES_SHOWN: usize = 30;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    pub since: f64,
+    pub reason: String,
+    pub tab: Option<TabFacts>,
+    /// The tab is the agent's own, so a yes shares it.
+    pub owned: bool,
+    /// What a yes would be a yes to.
+    pub terms: Approval,
+    /// Whether its elements have been looked for. It is not shown before.
+    pub ready: bool,
+    /// The variables that have no value, each with whether it is a secret.
+    pub missing: Vec<(String, bool)>,
+    pub confirmations: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Accept,
+    Save,
+    Reject,
+}
+
+/// The fields of the `decide` operation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Answer {
+    pub id: String,
+    /// Needed only where two live sessions use one call id.
+    pub session: Option<String>,
+    pub decision: Verdict,
+    pub steps: Option<Vec<Value>>,
+    /// Any of a test's fields but its steps.
+    pub metadata: Option<Unknown>,
+    #[serde(default)]
+    pub variables: BTreeMap<String, Scalar>,
+    /// Share the card's origins until the browser closes.
+    #[serde(default)]
+    pub grant_site: bool,
+}
+
+impl Answer {
+    pub fn new(id: &str, session: Option<String>, decision: Verdict) -> Self {
+        Self { id: id.into(), session, decision, steps: None, metadata: None, variables: [].into(), grant_site: false }
+    }
+
+    /// The proposal's work with the person's edits, if they changed anything.
+    pub(super) fn edited(&self, proposal: &Proposal) -> Result<Option<Work>, Error> {
+        if self.steps.is_none() && self.metadata.is_none() {
+            return Ok(None);
+        }
+        let no_steps = || Error::new(Code::InvalidRequest, "This request has no steps to edit.");
+        let mut play = proposal.play().ok_or_else(no_steps)?.clone();
+        let mut fields = json!(play.test);
+        fields.as_object_mut().into_iter().for_each(|all| all.extend(self.metadata.clone().unwrap_or_default()));
+        if let Some(steps) = &self.steps {
+            let done = play.test.steps.iter().take(play.from).map(|step| json!(step));
+            fields["steps"] = done.chain(steps.iter().cloned()).collect();
+        }
+        fields["id"] = json!(play.test.details.id);
+        let before = std::mem::replace(&mut play.test, Test::read(fields)?);
+        Ok((before != play.test).then(|| Work::Play(Box::new(play))))
+    }
+}
+
+/// A card as the popup and the side panel show it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CardView {
+    pub id: String,
+    pub session: Option<String>,
+    pub kind: Kind,
+    #[serde(rename = "test_type")]
+    pub test_type: TestType,
+    pub title: Option<String>,
+    pub explain: Option<String>,
+    pub confidence: Option<f64>,
+    pub reason: String,
+    pub tab: Option<TabFacts>,
+    pub owned: bool,
+    pub origins: Vec<String>,
+    pub lines: Vec<CardLine>,
+    /// How many lines there are in all.
+    pub length: usize,
+    /// Whether it has steps, which can be edited and saved.
+    pub plays: bool,
+    pub missing: Vec<(String, bool)>,
+    pub confirmations: u8,
+    pub confirmations_needed: u8,
+    pub expires: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CardLine {
+    pub sentence: Sentence,
+    /// The step has an element, and it is not on the page yet.
+    pub unseen: bool,
+}
+
+impl Card {
+    /// What the sender is told, which says nothing of the page.
+    pub fn notice(&self) -> Value {
+        json!({ "card": true, "reason": self.reason, "expires": (self.since + LIFE_MS) as u64 })
+    }
+
+    pub fn pin(&self, step: &Step) -> Option<&Element> {
+        let named = step.element()?;
+        self.terms.pins.iter().find(|(key, _)| *key == named).map(|(_, shown)| shown)
+    }
+
+    /// The step with the element that was found for it.
+    pub fn shown(&self, step: &Step) -> Step {
+        let mut shown = step.clone();
+        self.pin(step).into_iter().for_each(|element| shown.set_element(element.clone()));
+        shown
+    }
+
+    /// With `whole`, all its lines.
+    pub fn view(&self, proposal: &Proposal, confirmations_needed: u8, whole: bool) -> CardView {
+        let line = |step: &Step| CardLine {
+            sentence: sentence::step_in_full(&self.shown(step)),
+            unseen: step.element().is_some() && self.pin(step).is_none(),
+        };
+        let words = |words: String| vec![CardLine { sentence: Sentence(vec![Span::Words(words)]), unseen: false }];
+        let steps = proposal.play().map(|play| play.steps()).unwrap_or_default();
+        let lines = match &proposal.work {
+            Work::Command(command) => words(command.in_words()),
+            _ => steps.iter().take(if whole { usize::MAX } else { LINES_SHOWN }).map(line).collect(),
+        };
+        let title = proposal.play().map(|play| play.test.details.title.clone());
+        CardView {
+            id: proposal.route.id.clone(),
+            session: proposal.route.session.clone(),
+            kind: proposal.kind,
+            test_type: proposal.test_type(),
+            title: title.filter(|title| *title != Test::default().details.title),
+            explain: proposal.meta.explain.clone(),
+            confidence: proposal.meta.confidence,
+            reason: self.reason.clone(),
+            tab: self.tab.clone(),
+            owned: self.owned,
+            origins: self.terms.origins.clone(),
+            length: steps.len().max(lines.len()),
+            lines,
+            plays: proposal.play().is_some(),
+            missing: self.missing.clone(),
+            confirmations: self.confirmations,
+            confirmations_needed,
+            expires: self.since + LIFE_MS,
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Remote work: what an agent may ask for, the one gate that it passes, and the desk that keeps track of it.
+
+pub mod card;
+pub mod command;
+pub mod desk;
+pub mod fixture;
+pub mod gate;
+pub mod ledger;
+pub mod lifecycle;
+pub mod parts;
+pub mod policy;
+pub mod privacy;
+#[cfg(test)]
+mod properties;
+pub mod proposal;
+pub mod sharing;
+#[cfg(test)]
+mod tests;
+pub mod wire;

@@ -1,0 +1,101 @@
+//! Which tabs agents may work in and read, and on which origins.
+
+use super::gate::Approval;
+use super::policy::Policy;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// It lasts until the browser closes, like the tab ids in it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sharing {
+    tabs: BTreeMap<i32, Share>,
+    /// Granted on a card: "this site, for this session".
+    sites: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Share {
+    /// What the person shared the tab on, or approved an agent's tab for.
+    origins: BTreeSet<String>,
+    /// What the person has seen in it while recording.
+    recorded: BTreeSet<String>,
+    /// An agent opened it, and the person has not taken it over.
+    owned: bool,
+}
+
+impl Share {
+    fn has(&self, origin: &str) -> bool {
+        self.origins.contains(origin) || self.recorded.contains(origin)
+    }
+}
+
+impl Sharing {
+    pub fn share(&mut self, tab: i32, origins: impl IntoIterator<Item = String>) {
+        self.tabs.entry(tab).or_default().origins.extend(origins);
+    }
+
+    /// The person takes a tab back or over, or it has closed.
+    pub fn release(&mut self, tab: i32) {
+        self.tabs.remove(&tab);
+    }
+
+    pub fn own(&mut self, tab: i32) {
+        self.tabs.entry(tab).or_default().owned = true;
+    }
+
+    /// An agent's own tab is shared on the origins that the person approved work in it for.
+    pub fn extend_own(&mut self, tab: i32, approval: Option<&Approval>) {
+        if let Some(approval) = approval.filter(|_| self.owns(tab)) {
+            self.share(tab, approval.origins.clone());
+        }
+    }
+
+    pub fn owns(&self, tab: i32) -> bool {
+        self.tabs.get(&tab).is_some_and(|share| share.owned)
+    }
+
+    pub fn knows(&self, tab: i32) -> bool {
+        self.tabs.contains_key(&tab)
+    }
+
+    pub fn seen_while_recording(&mut self, tab: i32, origin: String) {
+        self.tabs.entry(tab).or_default().recorded.insert(origin);
+    }
+
+    pub fn recording_ended(&mut self) {
+        self.tabs.values_mut().for_each(|share| share.recorded.clear());
+        self.tabs.retain(|_, share| *share != Share::default());
+    }
+
+    pub fn grant(&mut self, origins: impl IntoIterator<Item = String>) {
+        self.sites.extend(origins);
+    }
+
+    pub fn revoke(&mut self, origin: &str) {
+        self.sites.remove(origin);
+    }
+
+    pub fn sites(&self) -> impl Iterator<Item = &String> {
+        self.sites.iter()
+    }
+}
+
+/// The policy together with what is shared now.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub policy: &'a Policy,
+    pub sharing: &'a Sharing,
+}
+
+impl Scope<'_> {
+    /// Whether a tab is shared while it, or a frame in it, is on this origin. `None` is a tab about to be opened.
+    pub fn covers(self, tab: Option<i32>, origin: &str) -> bool {
+        let tabs = &self.sharing.tabs;
+        let shared = match tab.filter(|tab| !self.sharing.owns(*tab)) {
+            Some(tab) => tabs.get(&tab).is_some_and(|share| share.has(origin)),
+            // An agent's own tab shows it nothing that a shared tab on that origin could not.
+            None => tabs.values().any(|share| share.has(origin)),
+        };
+        shared || self.policy.lists(origin) || self.sharing.sites.contains(origin)
+    }
+}

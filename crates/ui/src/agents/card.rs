@@ -1,0 +1,119 @@
+//! One request that waits for the person.
+
+use super::edit::{Edits, Whole};
+use crate::backend::{Done, ask, backend};
+use crate::widgets::{Button, Field, Switch, sentence};
+use leptos::prelude::*;
+use reenact_model::agent::card::{Answer, CardLine, CardView, Verdict};
+use reenact_model::message::Request;
+use reenact_model::step::Scalar;
+use reenact_model::text::{count, shorten};
+
+fn place(card: &CardView) -> impl IntoView + use<> {
+    let origins = card.origins.join(", ");
+    let tab = match &card.tab {
+        Some(tab) if card.owned => Some(
+            view! { "In its own tab "<strong>{shorten(&tab.title, 60)}</strong>", which it can then read, on " }
+                .into_any(),
+        ),
+        Some(tab) => Some(view! { "In the tab "<strong>{shorten(&tab.title, 60)}</strong>", on " }.into_any()),
+        None if card.origins.is_empty() => None,
+        None if card.plays => Some("In a tab of its own, which it can then read, on ".into_any()),
+        None => Some("Of ".into_any()),
+    };
+    tab.map(|tab| view! { <p>{tab}<strong>{origins}</strong></p> })
+}
+
+#[component]
+pub fn Card(card: CardView) -> impl IntoView {
+    let backend = backend();
+    let answer = RwSignal::new(Answer::new(&card.id, card.session.clone(), Verdict::Accept));
+    let (lines, editing) = (RwSignal::new(card.lines.clone()), RwSignal::new(None::<Whole>));
+    let decide = move |decision| move || backend.send(Request::Decide(Answer { decision, ..answer.get() }));
+    let save = move || {
+        let request = Request::Decide(Answer { decision: Verdict::Save, ..answer.get() });
+        backend.request(request, move |_: Done| backend.say("Saved in the library.", None));
+    };
+    let fetch = move |then: fn(Whole, RwSignal<Vec<CardLine>>, RwSignal<Option<Whole>>)| {
+        let Answer { id, session, .. } = answer.get();
+        backend.request(Request::Card { id, session }, move |whole| then(whole, lines, editing));
+    };
+    let line = move |(at, line): (usize, CardLine)| {
+        let point = move || {
+            let Answer { id, session, .. } = answer.get_untracked();
+            // Most steps of a plan have nothing to point at yet, and the card says so.
+            leptos::task::spawn_local(async move { _ = ask::<Done>(&Request::PointOut { id, session, at }).await });
+        };
+        view! {
+            <li class="sentence" tabindex="0" on:mouseenter=move |_| point() on:focus=move |_| point()>
+                {sentence(line.sentence)}{line.unseen.then(|| view! { <span
+                    class="hint">" (not on the page yet)"</span> })}
+            </li>
+        }
+    };
+    let variable = move |(name, secret): (String, bool)| {
+        let label = if secret { format!("{name} (a secret, typed on this site only)") } else { name.clone() };
+        let commit =
+            move |text: String| answer.update(|answer| _ = answer.variables.insert(name.clone(), Scalar::Text(text)));
+        view! { <Field label kind=if secret { "password" } else { "text" } value=String::new() commit /> }
+    };
+    let (length, plays, kind) = (card.length, card.plays, card.test_type.name());
+    let is_second = card.confirmations > 0;
+    let buttons = move || {
+        match (is_second, editing.with(Option::is_some)) {
+            // Reject is where Accept was, so that a double click confirms nothing.
+            (true, _) => view! {
+                <Button label="Reject" act=decide(Verdict::Reject) />
+                <span class="spacer" />
+                <Button label=format!("Yes, run this {kind} test") class="primary record" act=decide(Verdict::Accept) />
+            }
+            .into_any(),
+            (false, is_editing) => view! {
+                <Button label=if is_editing { "Run as edited" } else { "Accept & Run" } class="primary"
+                    act=decide(Verdict::Accept) />
+                {(plays && !is_editing).then(|| view! { <Button label="Edit & Run" act=move
+                    || fetch(|whole, _, editing| _ = editing.try_set(Some(whole))) /> })}
+                {plays.then(|| view! { <Button label="Save as test" act=save /> })}
+                <Button label="Reject" class="danger" act=decide(Verdict::Reject) />
+            }
+            .into_any(),
+        }
+    };
+    let steps = move || match editing.get() {
+        Some(whole) => view! { <Edits whole answer /> }.into_any(),
+        None => view! {
+            <ol>{lines.get().into_iter().enumerate().map(line).collect_view()}</ol>
+            {(lines.with(Vec::len) < length).then(|| view! {
+                <Button label=format!("Show all {}", count(length, "step")) class="link" act=move
+                    || fetch(|whole, lines, _| _ = lines.try_set(whole.card.lines)) />
+            })}
+        }
+        .into_any(),
+    };
+    let caution = match (card.confirmations_needed > 1, is_second) {
+        (_, true) => Some(format!(
+            "A {kind} test can disturb or damage the system that it runs against. Confirm once more to run it."
+        )),
+        _ => None,
+    };
+    view! {
+        <article class="card request" aria-label=format!("Request {}", card.id)>
+            {card.title.clone().map(|title| view! { <h4>{shorten(&title, 120)}</h4> })}
+            {card.explain.clone().map(|explain| view! { <p class="hint">"The agent says: "<q>{explain}</q></p> })}
+            {place(&card)}
+            {steps}
+            <p class="hint">
+                {card.reason.clone()}
+                {card.confidence.map(|share| format!(" The agent is {:.0}% sure.", share.clamp(0.0, 1.0) * 100.0))}
+            </p>
+            {card.missing.clone().into_iter().map(variable).collect_view()}
+            {(!card.origins.is_empty()).then(|| view! {
+                <Switch label="Also share this site for this session: agents can read all its tabs"
+                    on=Signal::derive(move || answer.with(|answer| answer.grant_site))
+                    commit=move |on: bool| answer.update(|answer| answer.grant_site = on) />
+            })}
+            {caution.map(|caution| view! { <p class="message error" role="alert">{caution}</p> })}
+            <div class="buttons">{buttons}</div>
+        </article>
+    }
+}

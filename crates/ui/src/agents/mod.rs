@@ -1,0 +1,119 @@
+//! What agents are doing in this browser, and the person's say in it.
+
+mod card;
+pub mod chat;
+mod edit;
+pub mod sharing;
+
+use crate::backend::{Done, backend};
+use crate::widgets::{Button, icon};
+use card::Card;
+use leptos::prelude::*;
+use reenact_model::agent::card::CardView;
+use reenact_model::message::{Connection, Request};
+use reenact_model::test::TestType;
+use reenact_model::text::count;
+
+/// How long the toast for automatic work stays.
+const TOAST_MS: u32 = 30_000;
+
+/// The connection in words, with its class.
+pub fn connection() -> Memo<(&'static str, &'static str, Option<String>)> {
+    backend().about(|info| match (info.mqtt, info.agents.trouble.clone()) {
+        (Connection::Off, _) => ("status", "Off", None),
+        (Connection::Connecting, None) => ("status paused", "Connecting", None),
+        (Connection::Connecting, trouble) => ("status recording", "Not connected", trouble),
+        (Connection::Connected, trouble) => ("status replaying", "Connected", trouble),
+    })
+}
+
+/// Nothing at all until a broker is set up.
+#[component]
+pub fn Agents() -> impl IntoView {
+    let backend = backend();
+    let shown =
+        backend.about(|info| info.mqtt != Connection::Off || !info.pending.is_empty() || info.agents.test.is_some());
+    move || {
+        shown.get().then(|| view! { <section class="agents" aria-label="Agents"><Bar /><Toast /><Cards /></section> })
+    }
+}
+
+#[component]
+fn Bar() -> impl IntoView {
+    let (backend, connection) = (backend(), connection());
+    let working = backend.about(|info| info.agents.working);
+    let busy = backend.about(|info| info.agents.working > 0 || !info.pending.is_empty());
+    let test = backend.about(|info| info.agents.test.clone());
+    let unsent = backend
+        .about(|info| Some(info.agents.unsent).filter(|unsent| *unsent > 0 && info.mqtt != Connection::Connected));
+    let archive_due = backend.about(|info| info.agents.archive_due);
+    let running = move |test: reenact_model::agent::lifecycle::Start| {
+        let name = if test.test_name.is_empty() {
+            test.test_id.clone()
+        } else {
+            format!("{} ({})", test.test_name, test.test_id)
+        };
+        view! {
+            <div class="line">
+                <p>"Running the test "<strong>{name}</strong></p>
+                <Button label="Abort" class="danger" act=move || backend.send(Request::AbortTest) />
+            </div>
+        }
+    };
+    view! {
+        <div class="line">
+            <h2>"Agents"</h2>
+            <span role="status" class=move || connection.get().0>{move || connection.get().1}</span>
+            <p class="hint">{move || (working.get() > 0).then(|| count(working.get(), "request") + " at work")}</p>
+            {move || (busy.get() && !backend.is_busy()).then(|| view! {
+                <Button label="Stop" icon=icon::STOP class="primary record" act=move || backend.send(Request::Stop) />
+            })}
+        </div>
+        {move || connection.get().2.map(|trouble| view! { <p class="warning" role="alert">{trouble}</p> })}
+        {move || unsent.get().map(|unsent| view! { <p
+            class="hint">{count(unsent, "message")}" will be sent once it is back."</p> })}
+        {move || archive_due.get().then(|| view! { <p
+            class="warning">"The audit log has grown large. Archive it in the options."</p> })}
+        {move || test.get().map(running)}
+        <sharing::ThisTab />
+    }
+}
+
+#[component]
+fn Toast() -> impl IntoView {
+    let backend = backend();
+    let latest = backend.about(|info| info.agents.latest.clone());
+    let dismissed = RwSignal::new(js_sys::Date::now() - f64::from(TOAST_MS));
+    let toast = move |latest: reenact_model::message::Automatic| {
+        let dismiss = move || _ = dismissed.try_update(|until| *until = until.max(latest.time));
+        set_timeout(dismiss, std::time::Duration::from_millis(TOAST_MS.into()));
+        let undo = move || backend.request(Request::UndoAgent, move |_: Done| backend.say("Undone.", None));
+        view! {
+            <div class="message" role="status">
+                <p>"An agent did this: "{latest.did}</p>
+                <Button label="Undo" class="link" act=undo />
+                <Button label="Dismiss" icon=icon::CLOSE class="bare" act=dismiss />
+            </div>
+        }
+    };
+    move || latest.get().filter(|latest| latest.time > dismissed.get()).map(toast)
+}
+
+#[component]
+fn Cards() -> impl IntoView {
+    let cards = backend().about(|info| info.pending.clone());
+    let group = move |kind: TestType| {
+        let own = Memo::new(move |_| {
+            cards.with(|all| all.iter().filter(|card| card.test_type == kind).cloned().collect::<Vec<_>>())
+        });
+        // A card that changes is drawn anew, so that a click is never on something other than what was read.
+        let key = |card: &CardView| (card.id.clone(), card.session.clone(), card.confirmations, card.expires as u64);
+        view! {
+            <Show when=move || own.with(|own| !own.is_empty())>
+                <h3>{move || format!("{} ({})", kind.name(), own.with(Vec::len))}</h3>
+                <For each=move || own.get() key children=|card| view! { <Card card /> } />
+            </Show>
+        }
+    };
+    TestType::ALL.map(group)
+}

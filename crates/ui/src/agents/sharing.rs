@@ -1,0 +1,71 @@
+//! Sharing the tab in front, and taking back what is shared.
+
+use crate::backend::backend;
+use crate::widgets::{Button, Switch};
+use leptos::prelude::*;
+use reenact_model::address;
+use reenact_model::message::{Request, Shared, SharedTab};
+use reenact_model::text::shorten;
+
+fn shared() -> RwSignal<Option<Shared>> {
+    let moved = Trigger::new();
+    reenact_chrome::tabs::on_shown(move || moved.notify());
+    backend().live(move || {
+        moved.track();
+        Some(Request::Sharing)
+    })
+}
+
+#[component]
+pub fn ThisTab() -> impl IntoView {
+    let (backend, shared) = (backend(), shared());
+    let front = Memo::new(move |_| shared.get()?.front);
+    let control = move |SharedTab { tab, shared, by_site, owned }: SharedTab| {
+        let (site, tab_id) = (address::origin(&tab.url).unwrap_or_default(), Some(tab.id));
+        match (owned, by_site) {
+            (true, _) => view! {
+                <div class="line">
+                    <p class="hint">"This tab is an agent's own: it can read and close it."</p>
+                    <Button label="Take it over" act=move || backend.send(Request::Share { tab_id, shared: false }) />
+                </div>
+            }
+            .into_any(),
+            (_, true) => view! { <p class="hint">{format!("Agents can read every tab on {site}.")}</p> }.into_any(),
+            _ => view! {
+                <Switch label=format!("Share this tab: agents can read it, screenshots included, while it is on {site}")
+                    on=shared commit=move |shared: bool| backend.send(Request::Share { tab_id, shared }) />
+            }
+            .into_any(),
+        }
+    };
+    move || front.get().map(control)
+}
+
+#[component]
+pub fn AllShared() -> impl IntoView {
+    let (backend, shared) = (backend(), shared());
+    let row = move |name: String, request: Request| {
+        view! {
+            <li class="line">
+                <p>{name.clone()}</p>
+                <Button label="Stop sharing" class="link" act=move || backend.send(request.clone()) />
+            </li>
+        }
+    };
+    let rows = move || {
+        let Shared { tabs, sites, .. } = shared.get().unwrap_or_default();
+        let tab = |tab: SharedTab| {
+            let name =
+                format!("{} ({})", shorten(&tab.tab.title, 50), if tab.owned { "an agent's tab" } else { "your tab" });
+            row(name, Request::Share { tab_id: Some(tab.tab.id), shared: false })
+        };
+        let site = |origin: String| row(format!("{origin} (for this session)"), Request::Revoke { origin });
+        let rows: Vec<_> = tabs.into_iter().map(tab).chain(sites.into_iter().map(site)).collect();
+        if rows.is_empty() {
+            view! { <p class="hint">"No tab is shared."</p> }.into_any()
+        } else {
+            view! { <ul>{rows}</ul> }.into_any()
+        }
+    };
+    view! { <h3>"Shared now"</h3>{rows} }
+}

@@ -1,0 +1,161 @@
+// A real Mosquitto on loopback, and an agent made of its own mosquitto_pub and mosquitto_sub.
+import assert from 'node:assert/strict';
+import { execFileSync, spawn } from 'node:child_process';
+import { X509Certificate, createHash, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import os from 'node:os';
+import path from 'node:path';
+import readline from 'node:readline';
+import { eventually } from './extension.mjs';
+
+export const [USER, PASSWORD] = ['tester', 'broker-Pass-7'];
+const ROOT = 'robotcorder/browser/';
+
+export async function freePort() {
+  const probe = net.createServer();
+  await once(probe.listen(0, '127.0.0.1'), 'listening');
+  const { port } = probe.address();
+  await new Promise(resolve => probe.close(resolve));
+  return port;
+}
+
+const listens = port => new Promise(resolve => {
+  const socket = net.connect(port, '127.0.0.1', () => resolve(Boolean(socket.destroy()))).on('error', () => resolve(false));
+});
+
+/** Passes a WebSocket on, and cuts it when the client sends a frame of over `limit` bytes. */
+function strictly(port, limit) {
+  return net.createServer(client => {
+    const server = net.connect(port, '127.0.0.1');
+    let unread;
+    for (const [one, other] of [[client, server], [server, client]]) one.on('error', () => {}).on('close', () => other.destroy());
+    server.pipe(client);
+    client.on('data', chunk => {
+      // The first chunk is the HTTP request.
+      if (!unread) server.write(chunk);
+      unread = Buffer.concat(unread ? [unread, chunk] : []);
+      while (unread.length >= 6) {
+        const short = unread[1] & 0x7f;
+        const size = short < 126 ? 6 + short : short === 126 ? 8 + unread.readUInt16BE(2) : Infinity;
+        if (size > limit) return client.destroy();
+        if (size > unread.length) return;
+        server.write(unread.subarray(0, size));
+        unread = unread.subarray(size);
+      }
+    });
+  }).unref();
+}
+
+/** `more` has further lines for its configuration. */
+export async function startMosquitto(more = '') {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'reenact-mosquitto-'));
+  const file = name => path.join(folder, name);
+  const [port, ws, wss] = [await freePort(), await freePort(), await freePort()];
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost -addext basicConstraints=critical,CA:FALSE';
+  execFileSync('openssl', [...request.split(' '), '-keyout', file('key.pem'), '-out', file('cert.pem')], { stdio: 'ignore' });
+  execFileSync('mosquitto_passwd', ['-c', '-b', file('passwords'), USER, PASSWORD], { stdio: 'ignore' });
+  fs.writeFileSync(file('mosquitto.conf'), `user ${os.userInfo().username}
+password_file ${file('passwords')}
+persistence true
+persistence_location ${folder}/
+max_queued_messages 0
+set_tcp_nodelay true
+${more}
+listener ${port} 127.0.0.1
+listener ${ws} 127.0.0.1
+protocol websockets
+socket_domain ipv4
+listener ${wss} 127.0.0.1
+protocol websockets
+socket_domain ipv4
+certfile ${file('cert.pem')}
+keyfile ${file('key.pem')}
+`);
+  let server;
+  async function start() {
+    server = spawn('mosquitto', ['-c', file('mosquitto.conf')], { stdio: 'ignore' });
+    await eventually(() => listens(port), 'Mosquitto started');
+  }
+  async function stop() {
+    if (server.kill()) await once(server, 'exit');
+  }
+  await start();
+  const key = new X509Certificate(fs.readFileSync(file('cert.pem'))).publicKey.export({ type: 'spki', format: 'der' });
+  return {
+    port,
+    start,
+    stop,
+    /** The address of this broker as one that drops a client over a packet of more than `limit` bytes. */
+    async strictUrl(limit) {
+      const proxy = strictly(ws, limit);
+      await once(proxy.listen(0, '127.0.0.1'), 'listening');
+      return `ws://127.0.0.1:${proxy.address().port}`;
+    },
+    certificate: file('cert.pem'),
+    secureUrl: `wss://localhost:${wss}`,
+    /** Has Chromium trust this one certificate. */
+    trust: `--ignore-certificate-errors-spki-list=${createHash('sha256').update(key).digest('base64')}`,
+    settings: { enabled: true, url: `ws://127.0.0.1:${ws}`, username: USER, password: PASSWORD, version: 'auto' },
+    async close() {
+      await stop();
+      fs.rmSync(folder, { recursive: true });
+    },
+  };
+}
+
+export async function startAgent(broker) {
+  const login = ['-h', '127.0.0.1', '-p', `${broker.port}`, '-u', USER, '-P', PASSWORD, '-q', '1'];
+  const heard = [];
+  const parts = new Map();
+  const subscriber = spawn('mosquitto_sub', [...login, '-c', '-i', 'agent', '-v', '-t', `${ROOT}#`], { stdio: ['ignore', 'pipe', 'ignore'] });
+  readline.createInterface(subscriber.stdout).on('line', line => {
+    const topic = line.slice(ROOT.length, line.indexOf(' '));
+    if (['control', 'suggestions'].includes(topic) || topic.endsWith('/in') || line.endsWith(' (null)')) return;
+    const message = JSON.parse(line.slice(line.indexOf(' ')));
+    heard.push({ topic, message, bytes: line.length });
+    if (message.type !== 'part') return;
+    const pieces = Object.assign(parts.get(message.whole) ?? [], { [message.index]: message.data });
+    parts.set(message.whole, pieces);
+    if (Object.keys(pieces).length === message.count) heard.push({ topic, message: JSON.parse(pieces.join('')) });
+  });
+
+  /** Several messages go in one connection. Resolves to whether the broker took them. */
+  async function publish(topic, messages, ...flags) {
+    const publisher = spawn('mosquitto_pub', [...login, '-t', ROOT + topic, ...flags, Array.isArray(messages) ? '-l' : '-s'], { stdio: ['pipe', 'ignore', 'ignore'] });
+    const text = message => (typeof message === 'string' || Buffer.isBuffer(message) ? message : JSON.stringify(message));
+    publisher.stdin.on('error', () => {}).end(Array.isArray(messages) ? `${messages.map(text).join('\n')}\n` : text(messages));
+    return (await once(publisher, 'exit'))[0] === 0;
+  }
+  const on = topic => heard.filter(each => each.topic === topic).map(each => each.message);
+  const hear = (topic, wanted, what = `a message on ${topic}`) => eventually(() => on(topic).findLast(wanted), what);
+  const result = (id, wanted = () => true) => hear('actions', message => message.id === id && wanted(message), `a result for ${id}`);
+  await eventually(async () => (await publish('ready', {})) && on('ready').length, 'mosquitto_sub subscribed');
+
+  /** Sends a request under a new id, and returns its first status. */
+  async function request(topic, message, ...flags) {
+    const id = message.id ?? randomUUID();
+    await publish(topic, { ...message, id }, ...flags);
+    return result(id);
+  }
+  const command = (fields, more) => request('control', { type: 'command', command: fields, ...more });
+  return {
+    heard,
+    publish,
+    on,
+    hear,
+    request,
+    command,
+    /** Ends what a topic retains. */
+    clear: topic => once(spawn('mosquitto_pub', [...login, '-t', ROOT + topic, '-r', '-n']), 'exit'),
+    final: ({ id }) => result(id, message => message.status !== 'pending'),
+    /** Sends a command that must be executed at once, and returns its result. */
+    async run(fields) {
+      const reply = await command(fields);
+      assert.equal(reply.status, 'executed', JSON.stringify(reply));
+      return reply.result;
+    },
+    close: () => subscriber.kill(),
+  };
+}
