@@ -180,3 +180,17 @@ test('after the browser is closed in mid-recording, the steps are there and the 
   const disk = stored.map(file => fs.readFileSync(path.join(file.parentPath, file.name), 'latin1')).join('');
   assert.ok(disk.includes('PASSWORD') && !disk.includes('plum-'));
 });
+
+test('Back within a frame shows as a warning, unless the page itself went back', async () => {
+  site.put('/one', '<a href="/two">On</a>');
+  site.put('/two', '<button onclick="history.back()">Return</button>');
+  await browser.recordOn(site.put('/framed', '<iframe src="/one"></iframe>'), async (user, page) => {
+    const frame = page.frameLocator('iframe');
+    for (const target of ['a', 'button', 'a']) await user.click(frame.locator(target));
+    const cdp = await page.context().newCDPSession(page);
+    const { entries, currentIndex } = await cdp.send('Page.getNavigationHistory');
+    await cdp.send('Page.navigateToHistoryEntry', { entryId: entries[currentIndex - 1].id });
+    await user.moveTo(frame.locator('a'));
+  });
+  assert.deepEqual((await browser.sentences()).slice(1), ['Click On', 'Click Return', 'Click On', 'Not captured: Back or Forward within a frame']);
+});

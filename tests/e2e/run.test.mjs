@@ -80,6 +80,7 @@ test('what cannot run exits with 2 and names the cause', async () => {
     [['empty'], /no \*\.reenact\.json/],
     [['suite', '--tag', 'other'], /none of the 4 tests/],
     [['login.reenact.json', '--data', cli.write('bad.csv', 'a,b\n1,2,3\n')], /bad\.csv: line 2/],
+    [['login.reenact.json', '--data', cli.write('titled.csv', 'Users,\nuser name,greeting\nkim,Hi\n')], /no heading in the first row/],
     [['suite', '--storage-state', 'login.reenact.json'], /neither cookies nor origins/],
   ];
   for (const [args, cause] of faults) {

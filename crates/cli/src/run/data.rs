@@ -52,7 +52,12 @@ pub fn read(text: &str) -> Result<Vec<Row>> {
         .iter()
         .filter(|record| record.iter().any(|cell| !cell.trim().is_empty()))
         .skip(usize::from(declared.is_some()));
-    let keys: Vec<String> = records.next().context("it has no headings")?.iter().map(key).collect();
+    let headings = records.next().context("it has no headings")?;
+    let keys: Vec<String> = headings.iter().map(key).collect();
+    // Typed by hand, with a space after each separator.
+    let spaced = headings.iter().skip(1).all(|heading| heading.starts_with(' '));
+    let value =
+        |(at, cell): (usize, &str)| cell.strip_prefix(' ').filter(|_| spaced && at > 0).unwrap_or(cell).to_owned();
     if let Some((_, twice)) = keys.iter().enumerate().find(|(at, key)| !key.is_empty() && keys[..*at].contains(key)) {
         bail!("two columns are headed {twice}");
     }
@@ -65,7 +70,7 @@ pub fn read(text: &str) -> Result<Vec<Row>> {
                 record.len()
             );
         }
-        Ok(Row { line: line(record), values: keys.iter().cloned().zip(record.iter().map(str::to_owned)).collect() })
+        Ok(Row { line: line(record), values: keys.iter().cloned().zip(record.iter().enumerate().map(value)).collect() })
     };
     Some(records.map(row).collect::<Result<Vec<_>>>()?)
         .filter(|rows| !rows.is_empty())
@@ -89,6 +94,7 @@ mod tests {
         );
         assert_eq!(values("sep=;\nfirst_name;a,b,c\nAda;1\n\n\n\"B;e,n \"\"2\"\"\";2", "FIRST_NAME"), expected(3));
         assert_eq!(values("a\tb\r1\t 007\r", "B"), [(2, " 007".to_owned())]);
+        assert_eq!(values("a, b\n1, 2\n", "B"), [(2, "2".to_owned())]);
         assert_eq!(values("price\n1,5\n", "PRICE"), [(2, "1,5".to_owned())]);
     }
 

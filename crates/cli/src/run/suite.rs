@@ -111,6 +111,12 @@ pub fn cases(options: &Options) -> Result<Vec<Case>> {
     match (cases.is_empty(), rows.first().copied().flatten()) {
         (true, _) if paths.is_empty() => bail!("no *{SUFFIX} file was found there"),
         (true, _) => bail!("none of the {} tests has that tag and type", paths.len()),
+        (_, Some(row))
+            if !row.values.keys().any(|key| keys.contains(key))
+                && cases.iter().any(|case| !case.test.steps.is_empty()) =>
+        {
+            bail!("no heading in the first row of --data names one of the tests' variables: {keys:?}")
+        }
         (_, Some(row)) => row
             .values
             .keys()

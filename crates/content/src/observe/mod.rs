@@ -320,6 +320,10 @@ impl Observer {
         if !by_person && (kind == "traverse" || kind == "reload") {
             outbox::push(Gesture::PageNavigates);
         }
+        // The background hears of it too, but cannot tell it from a frame that reloads.
+        if by_person && kind == "traverse" && frames::is_framed() {
+            outbox::push(Gesture::Missed { reason: "Back or Forward within a frame".into() });
+        }
         let address = field(&field(event, "destination"), "url")
             .as_string()
             .filter(|_| kind == "replace" && !frames::is_framed());
