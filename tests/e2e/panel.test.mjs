@@ -211,8 +211,12 @@ test('the title, type and metadata are edited, and reach the export', async () =
   await button(panel, 'Details').click();
   await enter('Title', 'Remove a member');
   await expect(panel.getByRole('heading', { name: 'Remove a member' })).toBeVisible();
-  await enter('Tags', 'team, access');
-  await enter('Priority', 'p1');
+  // Both before the first is stored.
+  const fields = await Promise.all(['Tags', 'Priority'].map(label => panel.getByLabel(label).elementHandle()));
+  await panel.evaluate(inputs => inputs.forEach((input, at) => {
+    input.value = ['team, access', 'p1'][at];
+    input.dispatchEvent(new Event('change', { bubbles: true }));
+  }), fields);
   await panel.getByRole('combobox', { name: 'Type' }).selectOption('smoke');
   await enter('Base URL', 'ftp://files');
   await expect(panel.getByRole('alert')).toContainText('must start with http');

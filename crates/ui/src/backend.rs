@@ -103,6 +103,35 @@ impl Backend {
         Memo::new(move |_| reply.with(|reply| reply.as_ref().map(|reply| reply.settings.clone())))
     }
 
+    /// For a value that is sent whole. The memo has what was sent last until the background's own word has come, so
+    /// that a second change builds on the first. The callback takes the new value, and the request that stores it.
+    pub fn editable<T>(self, stored: Memo<T>) -> (Memo<T>, Callback<(T, Request)>)
+    where
+        T: Clone + PartialEq + Send + Sync + 'static,
+    {
+        let (sent, under_way) = (RwSignal::new(None::<T>), StoredValue::new(0));
+        Effect::new(move || {
+            stored.track();
+            if under_way.get_value() == 0 {
+                sent.set(None);
+            }
+        });
+        let send = Callback::new(move |(value, request): (T, Request)| {
+            self.toast.set(None);
+            sent.set(Some(value));
+            under_way.update_value(|count| *count += 1);
+            spawn_local(async move {
+                let reply = ask::<Done>(&request).await;
+                under_way.try_update_value(|count| *count -= 1);
+                if let Err(error) = reply {
+                    sent.try_set(None);
+                    self.complain(error.message);
+                }
+            });
+        });
+        (Memo::new(move |_| sent.get().unwrap_or_else(|| stored.get())), send)
+    }
+
     pub fn change_settings(self, changes: Value) {
         self.send(Request::Settings { settings: changes.as_object().cloned() });
     }

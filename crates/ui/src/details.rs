@@ -4,6 +4,7 @@ use crate::backend::backend;
 use crate::widgets::{Button, Field, choice, icon, split_tags};
 use leptos::prelude::*;
 use reenact_model::edit::Edit;
+use reenact_model::message::Request;
 use reenact_model::test::{Details, TestType, Viewport};
 
 fn filled(text: String) -> Option<String> {
@@ -13,11 +14,11 @@ fn filled(text: String) -> Option<String> {
 #[component]
 pub fn DetailsForm() -> impl IntoView {
     let backend = backend();
-    let details = backend.current(|current| current.details.clone());
+    let (details, send) = backend.editable(backend.current(|current| current.details.clone()));
     let change = move |apply: &dyn Fn(&mut Details)| {
         if let Some(mut details) = details.get_untracked() {
             apply(&mut details);
-            backend.edit(Edit::Details { details: Box::new(details) });
+            send.run((Some(details.clone()), Request::Edit { edit: Edit::Details { details: Box::new(details) } }));
         }
     };
     let field = move |label: &'static str,

@@ -10,6 +10,7 @@ use crate::widgets::{Button, Field, Messages, Switch, icon};
 use leptos::prelude::*;
 use reenact_model::export::Options as ExportOptions;
 use reenact_model::locator::strategy::{BUILT_IN, Ranking};
+use reenact_model::message::Request;
 use reenact_model::settings::Settings;
 use serde_json::json;
 
@@ -22,10 +23,11 @@ fn Strategies(settings: Memo<Option<Settings>>) -> impl IntoView {
     let backend = backend();
     let used =
         Memo::new(move |_| settings.get().map(|settings| settings.locators.names().to_vec()).unwrap_or_default());
+    let (used, send) = backend.editable(used);
     let change = move |apply: &dyn Fn(&mut Vec<String>)| {
         let mut names = used.get_untracked();
         apply(&mut names);
-        backend.change_settings(json!({ "locators": names }));
+        send.run((names.clone(), Request::Settings { settings: json!({ "locators": names }).as_object().cloned() }));
     };
     let all = move || {
         let unused = BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).filter(|name| !used.get().contains(name));

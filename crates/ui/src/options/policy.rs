@@ -4,6 +4,7 @@ use crate::backend::backend;
 use crate::widgets::{Button, Field, Switch, choice};
 use leptos::prelude::*;
 use reenact_model::agent::policy::{ACTIONS, Mode, Policy, SENSITIVE};
+use reenact_model::message::Request;
 use reenact_model::settings::Settings;
 use reenact_model::test::TestType;
 use serde_json::json;
@@ -49,14 +50,14 @@ fn consent(before: &Policy, policy: Policy) -> Result<Policy, Box<Consent>> {
 #[component]
 pub fn PolicySettings(settings: Memo<Option<Settings>>) -> impl IntoView {
     let backend = backend();
-    let stored = Memo::new(move |_| settings.get().unwrap_or_default().execution_policy);
+    let (stored, send) = backend.editable(Memo::new(move |_| settings.get().unwrap_or_default().execution_policy));
     let asked = RwSignal::new(None::<Box<Consent>>);
     // While a consent is open the controls show the change, and go back if it is refused.
     let policy = Memo::new(move |_| asked.get().map_or_else(|| stored.get(), |consent| consent.policy));
     let store = move |policy: Policy| {
         let mut fields = json!(policy);
         fields["unattended"] = policy.unattended.into();
-        backend.change_settings(json!({ "execution_policy": fields }));
+        send.run((policy, Request::Settings { settings: json!({ "execution_policy": fields }).as_object().cloned() }));
     };
     let change = move |apply: &dyn Fn(&mut Policy)| {
         let mut changed = stored.get_untracked();

@@ -73,8 +73,11 @@ pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
     let (backend, launcher) = (backend(), launcher());
     let reply = backend.live::<Reply>(move || Some(Request::Step { at }));
     let step = Memo::new(move |_| reply.with(|reply| reply.as_ref().map(|reply| reply.step.clone())));
-    let draft =
-        Draft { step, commit: Callback::new(move |step| backend.edit(Edit::Replace { at, step: Box::new(step) })) };
+    let (step, send) = backend.editable(step);
+    let replace = move |step: Step| {
+        send.run((Some(step.clone()), Request::Edit { edit: Edit::Replace { at, step: Box::new(step) } }))
+    };
+    let draft = Draft { step, commit: Callback::new(replace) };
     let steps = backend.current(|current| current.steps);
     let is_step = Memo::new(move |_| at < steps.get().unwrap_or(0));
     // Drawn again only for another kind of step, so that a field keeps the focus while its neighbour is saved.
