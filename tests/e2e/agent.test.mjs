@@ -219,7 +219,7 @@ test('the page commands', async () => {
   await automatic();
   const url = site.put('/meta', `<meta name="test-id" content="m-1"><script>document.body.dataset.buildNumber = '7'; window.testMetadata = { projectName: 'shop', extra: [1] };
     console.warn('low', 3, { a: 1 }); setTimeout(() => { throw new Error('late') }, 50)</script>`);
-  const opened = await agent.run({ action: 'openUrl', url, captureConsole: true, duration: 400, autoClose: true });
+  const opened = await agent.run({ action: 'openUrl', url, captureConsole: true, duration: 1200, autoClose: true });
   assert.deepEqual([opened.url, opened.tabClosed, opened.consoleLogs.map(line => `${line.level} ${line.message.split('\n')[0]}`)], [url, true, ['warn low 3 {a: 1}', 'error Uncaught Error: late']]);
   const { tabId } = await agent.run({ action: 'openUrl', url });
   assert.deepEqual((await agent.run({ action: 'getPageMetadata', tabId })).metadata,

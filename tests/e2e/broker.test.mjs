@@ -71,7 +71,9 @@ for (const version of ['5', '3.1.1']) {
     assert.equal((await agent.hear('plans', plan => plan.id === recorded.id)).steps.length, 4);
     await agent.run({ action: 'getTestStatus' });
     const heard = agent.heard.slice(before);
-    const events = heard.filter(each => each.topic === 'events').map(({ message: { event } }) => [event.type, event.trigger, event.value, event.title]);
+    // A step is published again if it goes on after a pause, so each element's last event counts.
+    const latest = new Map(heard.filter(each => each.topic === 'events').map(({ message: { event } }) => [event.path, event]));
+    const events = [...latest.values()].map(event => [event.type, event.trigger, event.value, event.title]);
     assert.deepEqual(events, [['url', 'navigate', '', 'Page'], ['text', 'change', 'kim', 'Page'], ['password', 'change', '{{PASSWORD}}', 'Page'], ['button', 'click', '', 'Page']]);
     const snapshot = heard.find(each => each.topic === 'dom_snapshot').message;
     assert.match(snapshot.outline, /button "Log in"/);

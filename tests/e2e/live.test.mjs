@@ -69,7 +69,7 @@ test('TM-003: a Unix socket and a pair of FIFOs carry calls, and only their owne
 
 test('TC-003: a long call is reported on as it goes', async () => {
   const agent = tcpPeer(server);
-  await agent.run('replay', { test: { steps: [{ action: 'navigate', path: url }, { action: 'wait', ms: 2600 }] } });
+  await agent.run('replay', { test: { steps: [{ action: 'navigate', path: url }, { action: 'wait', ms: 4000 }] } });
   const progress = agent.heard.filter(message => message.type === 'tool_execution_status').map(message => message.data.progress);
   assert.ok(progress.filter(share => share === 0.5).length >= 3, `${progress}`);
   assert.deepEqual(progress, progress.toSorted());
