@@ -9,6 +9,7 @@ usage() {
   cat <<'TEXT'
 Usage: ./build.sh [COMMAND]
   build        build the unpacked extension in dist/, and dist/bin/reenact (the default)
+  quick        build only the extension, unoptimised and without the twin, for work on the code
   run          build, and open Chromium with the extension on a demo app
   test         build, lint and test
   test --all   also the long matrix: the whole gauntlet on both builds and through the exports, real apps, endurance
@@ -47,15 +48,35 @@ make_twin() {
   wasm2js -O1 --emscripten "${FEATURES[@]}" "$WORK/twin_bg.wasm" -o "$WORK/twin_bg.js"
 }
 
-build_extension() {
+prepare() {
   need_rust
   need_node
   need_wasm_tools
   use_shared_target
-  WORK=$CARGO_TARGET_DIR/bundle
-  local crate compiled=$WASM_TARGET/release
+  WORK=$CARGO_TARGET_DIR/$1
   say "Building the extension"
   mkdir -p "$WORK"
+}
+
+assemble() {
+  mkdir -p dist/icons
+  cp manifest.json LICENSE-* static/*.{html,css,js} dist/
+  cp static/icons/*.png dist/icons/
+  node scripts/bundle.mjs "$WORK" dist
+}
+
+# Leaves the twin and the command in dist/ as the last whole build made them.
+build_quickly() {
+  local crate
+  prepare quick-bundle
+  cargo build --locked --profile quick --target $WASM_TARGET -p reenact-background -p reenact-content -p reenact-ui
+  for crate in background content ui; do unless_done "$crate" "$CARGO_TARGET_DIR/$WASM_TARGET/quick/reenact_$crate.wasm" bind; done
+  assemble
+}
+
+build_extension() {
+  local crate compiled=$WASM_TARGET/release
+  prepare bundle
   cargo build --locked --release --target $WASM_TARGET -p reenact-background -p reenact-content -p reenact-ui
   RUSTFLAGS=-Ctarget-feature=-reference-types,-multivalue \
     cargo build --locked --release --target $WASM_TARGET -p reenact-content --target-dir "$CARGO_TARGET_DIR/twin"
@@ -64,10 +85,7 @@ build_extension() {
   for crate in background content ui; do unless_done "$crate" "$CARGO_TARGET_DIR/$compiled/reenact_$crate.wasm" make_wasm; done
   wait $twin
   rm -rf dist
-  mkdir -p dist/icons
-  cp manifest.json LICENSE-* static/*.{html,css,js} dist/
-  cp static/icons/*.png dist/icons/
-  node scripts/bundle.mjs "$WORK" dist
+  assemble
 }
 
 build() {
@@ -156,6 +174,7 @@ run_tests() {
 
 case "${1:-build} ${2:-}" in
   "build ") build ;;
+  "quick ") build_quickly ;;
   "run ")
     build
     need_node_packages

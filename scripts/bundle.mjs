@@ -34,7 +34,8 @@ const WebAssembly = { Module: class {}, Instance: class { constructor(_, imports
 const scripts = {
   'background.js': [built('background.js'), embedded('background'), loader('background')].join('\n'),
   'content.js': contentScript(built('content.js'), embedded('content')),
-  'content-twin.js': contentScript(detachOnGrowth(built('twin_bg.js')), standIn, built('twin.js')),
+  // A quick build makes no twin.
+  ...(fs.existsSync(path.join(build, 'twin_bg.js')) && { 'content-twin.js': contentScript(detachOnGrowth(built('twin_bg.js')), standIn, built('twin.js')) }),
   'ui-glue.js': built('ui.js'),
 };
 for (const [name, source] of Object.entries(scripts)) fs.writeFileSync(path.join(output, name), source);

@@ -14,6 +14,7 @@ mod requests;
 mod saving;
 mod store;
 mod toolbar;
+mod traffic;
 mod view;
 
 use reenact_chrome::{Failure, runtime};
@@ -29,6 +30,7 @@ pub fn start() {
     browsing::listen();
     player::listen();
     agent::listen();
+    traffic::listen();
     app::wake();
 }
 

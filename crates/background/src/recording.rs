@@ -42,13 +42,18 @@ async fn observe_all(tab: i32, ranking: &Ranking) {
     join_all(frames::all(tab).await.into_iter().map(|frame| within(PATIENCE_MS, observe(frame, ranking)))).await;
 }
 
-pub async fn start(
-    mut app: Turn,
-    tab: Option<i32>,
-    ranking: Option<Ranking>,
-    at: Option<usize>,
-    by_agent: bool,
-) -> Result<(), Error> {
+/// What to record, and how.
+#[derive(Default)]
+pub struct Order {
+    pub tab: Option<i32>,
+    pub ranking: Option<Ranking>,
+    /// Go on in the current test, before this step.
+    pub at: Option<usize>,
+    pub traffic: bool,
+    pub by_agent: bool,
+}
+
+pub async fn start(mut app: Turn, Order { tab, ranking, at, traffic: _, by_agent }: Order) -> Result<(), Error> {
     app.require_idle()?;
     app.require_saved().await?;
     let tab = frames::workable_tab(tab).await?.id;

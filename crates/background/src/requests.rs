@@ -54,8 +54,10 @@ async fn stop(mut app: Turn) -> Result<Value, Error> {
 
 async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
     match request {
-        Request::Record { tab_id, locators, at } => {
-            recording::start(app, tab_id, locators, at, false).await.map(fields)
+        Request::Record { tab_id, locators, at, traffic } => {
+            recording::start(app, recording::Order { tab: tab_id, ranking: locators, at, traffic, by_agent: false })
+                .await
+                .map(fields)
         }
         Request::Pause => recording::pause(app).await.map(fields),
         Request::Resume => recording::resume(app).await.map(fields),

@@ -82,10 +82,14 @@ pub struct Export {
     /// Leave out the file around the steps
     #[arg(long)]
     steps_only: bool,
+    /// Split the test into page classes and a short test
+    #[arg(long)]
+    page_objects: bool,
 }
 
-pub fn export(Export { test, format, out, demo, verify, length, steps_only }: Export) -> Result<i32> {
-    let exported = export::export(&read_test(&test)?, format, &Options { demo, verify, length, steps_only });
+pub fn export(Export { test, format, out, demo, verify, length, steps_only, page_objects }: Export) -> Result<i32> {
+    let exported =
+        export::export(&read_test(&test)?, format, &Options { demo, verify, length, steps_only, page_objects });
     exported.warnings.iter().for_each(|warning| eprintln!("reenact: {warning}"));
     let folder = match (out, exported.files.as_slice()) {
         (Some(folder), _) => folder,

@@ -29,6 +29,9 @@ pub enum Request {
         tab_id: Option<i32>,
         locators: Option<Ranking>,
         at: Option<usize>,
+        /// Also capture the HTTP requests behind the steps, for a load test.
+        #[serde(default)]
+        traffic: bool,
     },
     Pause,
     Resume,

@@ -1,7 +1,7 @@
 //! Steps and locators in words, for the step list, error messages and comments in exports.
 
 use crate::locator::{By, Container, Element, Locator};
-use crate::step::{AssertionType, Button, Check, Click, TabMove, UploadRoute};
+use crate::step::{Argument, AssertionType, Button, Check, Click, TabMove, UploadRoute};
 use crate::text::shorten;
 use crate::{Action, Step, variable};
 use serde::{Deserialize, Serialize};
@@ -162,6 +162,15 @@ pub fn step(step: &Step) -> Sentence {
         Action::Wait { ms: Some(ms) } if on.is_none() => say(&format!("Wait {ms} ms")),
         Action::Wait { .. } => say("Wait for ").element(on),
         Action::Assert(check) => assertion(check, on),
+        Action::Keyword(call) => {
+            let links = std::iter::once(" with ").chain(std::iter::repeat(", "));
+            call.arguments.iter().zip(links).fold(say("Call ").name(&call.keyword), |start, (argument, link)| {
+                match argument {
+                    Argument::Text(text) => start.words(link).value(text),
+                    Argument::Element(element) => start.words(link).element(Some(element)),
+                }
+            })
+        }
         Action::Unsupported { reason } => say("Not captured: ").words(reason),
     }
 }
@@ -187,6 +196,7 @@ pub fn step_in_full(step: &Step) -> Sentence {
 pub fn warning(step: &Step) -> Option<String> {
     match &step.action {
         Action::Unsupported { .. } => Some("Playback fails here. Replace this step, or disable it.".into()),
+        Action::Keyword(_) => Some("Only the Robot Framework export can run this step.".into()),
         Action::Upload { files, .. } => files
             .iter()
             .find(|file| file.content.is_none())

@@ -96,6 +96,8 @@ pub enum Action {
         ms: Option<u32>,
     },
     Assert(Check),
+    /// Calls a keyword of a Robot Framework resource file. Only the `robot` export can.
+    Keyword(Box<Keyword>),
     /// Something that the person did and Reenact could not capture. Playback fails here.
     Unsupported {
         reason: String,
@@ -238,6 +240,23 @@ pub enum TabMove {
     Close,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Keyword {
+    pub keyword: String,
+    /// The name of its file among the test's `resources`.
+    pub resource: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected text, or an element with a path")]
+pub enum Argument {
+    Text(#[serde(deserialize_with = "scalar_text")] String),
+    /// The keyword gets its locator.
+    Element(Element),
+}
+
 /// What an assertion checks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Check {
@@ -329,6 +348,7 @@ impl Action {
             Self::Tab { .. } => "tab",
             Self::Wait { .. } => "wait",
             Self::Assert(_) => "assert",
+            Self::Keyword(_) => "keyword",
             Self::Unsupported { .. } => "unsupported",
         }
     }
@@ -348,6 +368,7 @@ impl Action {
             Self::Tab { .. } => &["value", "tab"],
             Self::Wait { .. } => &["ms"],
             Self::Assert(_) => &["assertionType", "expected"],
+            Self::Keyword(_) => &["keyword", "resource", "arguments"],
             Self::Unsupported { .. } => &["reason"],
         }
     }
@@ -359,7 +380,8 @@ impl Action {
             Self::Wait { ms } => ms.is_none(),
             Self::Assert(check) => check.kind.needs_element(),
             Self::Navigate | Self::Back | Self::Forward | Self::Reload | Self::Press { .. } => false,
-            Self::Scroll { .. } | Self::Dialog { .. } | Self::Tab { .. } | Self::Unsupported { .. } => false,
+            Self::Scroll { .. } | Self::Dialog { .. } | Self::Tab { .. } => false,
+            Self::Keyword(_) | Self::Unsupported { .. } => false,
         }
     }
 }
@@ -406,6 +428,14 @@ impl Step {
             Action::Select { value: Choice::One(value) } => vec![value],
             Action::Select { value: Choice::Many(values) } => values.iter_mut().collect(),
             Action::Assert(Check { expected: Some(Scalar::Text(text)), .. }) => vec![text],
+            Action::Keyword(call) => call
+                .arguments
+                .iter_mut()
+                .filter_map(|argument| match argument {
+                    Argument::Text(text) => Some(text),
+                    Argument::Element(_) => None,
+                })
+                .collect(),
             _ => Vec::new(),
         }
     }

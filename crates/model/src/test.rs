@@ -1,6 +1,8 @@
 //! The test document, which is also the `*.reenact.json` file.
 
+use crate::chaos::ChaosConfig;
 use crate::json::{self, Unknown};
+use crate::load::{self, LoadProfile};
 use crate::locator::Target;
 use crate::step::Check;
 use crate::variable::{self, Variable};
@@ -53,6 +55,16 @@ pub struct Details {
     /// Checked after the last step.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assertions: Vec<Assertion>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load_profile: Option<LoadProfile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chaos_config: Option<ChaosConfig>,
+    /// The HTTP requests behind the steps, if the recording was asked to capture them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub traffic: Vec<load::Request>,
+    /// The text of each Robot Framework resource file that a `keyword` step calls into, by its file name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub resources: BTreeMap<String, String>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
@@ -75,6 +87,10 @@ impl Default for Details {
             origin: None,
             variables: BTreeMap::new(),
             assertions: Vec::new(),
+            load_profile: None,
+            chaos_config: None,
+            traffic: Vec::new(),
+            resources: BTreeMap::new(),
             unknown: Unknown::new(),
         }
     }

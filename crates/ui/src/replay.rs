@@ -60,7 +60,7 @@ impl Launcher {
         let at = options.to.map(|last| last + 1);
         self.backend.request(Request::Replay { test: None, options }, move |Reply { run }| {
             if then_record && run.status == Status::Passed {
-                self.backend.send(Request::Record { tab_id: None, locators: None, at });
+                self.backend.send(Request::Record { tab_id: None, locators: None, at, traffic: false });
             }
         });
     }

@@ -19,7 +19,7 @@ pub fn Transport(#[prop(optional)] stepwise: bool) -> impl IntoView {
         match backend.state.get() {
             State::Idle => view! {
                 <Button label="Record" icon=icon::RECORD class="primary record"
-                    act=send(Request::Record { tab_id: None, locators: None, at: None }) />
+                    act=send(Request::Record { tab_id: None, locators: None, at: None, traffic: false }) />
                 <Button label="Replay" icon=icon::PLAY disabled=nothing_to_play
                     act=move || launcher.launch(RunOptions::default(), false) />
                 {stepwise.then(|| view! {

@@ -134,7 +134,8 @@ async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, Halt> {
         Command::ListTabs => json!({ "tabs": shared_tabs(&app).await }),
         Command::StartRecording { extend, .. } => {
             let at = if *extend { Some(app.test()?.steps.len()) } else { None };
-            recording::start(app, permit.tab(), None, at, true).await?;
+            recording::start(app, recording::Order { tab: permit.tab(), at, by_agent: true, ..Default::default() })
+                .await?;
             json!({ "tabId": permit.tab(), "testId": turn().await.test()?.details.id })
         }
         Command::StopRecording => {

@@ -134,13 +134,8 @@ async fn report(permit: &Rc<Permit>, play: &Play, account: &Account, tells_chang
             .cloned()
             .unwrap_or_else(|| json!(play.test.steps.first().and_then(|step| step.path.as_ref())));
     }
-    let unapplied =
-        ["chaos_config", "load_profile"].into_iter().filter(|field| play.test.details.unknown.contains_key(*field));
-    let warnings: Vec<Value> = unapplied
-        .map(|field| format!("The steps ran once, as they are. The {field} was not applied.").into())
-        .collect();
-    if !warnings.is_empty() {
-        result["warnings"] = warnings.into();
+    if play.test.details.load_profile.is_some() {
+        result["warnings"] = json!(["The steps ran once. To apply the load_profile, export the test to k6 or JMeter."]);
     }
     let error = run.steps.iter().find_map(|step| step.error.clone());
     let status = match error.as_ref().map(|error| error.code) {

@@ -89,6 +89,10 @@ impl Player {
                 self.seek(on()?, Purpose::Assert(check)).await.map(drop)
             }
             Action::Assert(check) => self.retrying(async || self.assert_about_tab(check).await).await,
+            Action::Keyword(_) => Err(Error::new(
+                Code::Unsupported,
+                "Only Robot Framework can call a keyword. Export the test to it, or disable the step.",
+            )),
             Action::Unsupported { reason } => Err(Error::new(
                 Code::Unsupported,
                 format!("This was not captured: {reason}. Replace the step, or disable it."),

@@ -214,7 +214,9 @@ impl Proposal {
         if let Work::Play(play) = &work {
             let details = &play.test.details;
             let own = Some(details.test_type).filter(|kind| *kind != TestType::default());
-            self.types.extend(own.into_iter().chain(raised(&details.unknown)));
+            let chaos = details.chaos_config.as_ref().map(|_| TestType::Chaos);
+            self.types
+                .extend(own.into_iter().chain(chaos).chain(details.load_profile.as_ref().map(|_| TestType::Load)));
         }
         let options = match &mut work {
             Work::Play(play) => Some(&mut play.options),

@@ -35,6 +35,10 @@ impl Translator for Actions {
         ".actions.json"
     }
 
+    fn calls_keywords(&self) -> bool {
+        true
+    }
+
     fn steps(&self, script: &Script<'_>) -> String {
         serde_json::to_string_pretty(&self.actions(script)).unwrap_or_default() + "\n"
     }

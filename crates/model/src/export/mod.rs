@@ -1,6 +1,10 @@
 //! Translators: a test as the source of another framework.
 
 mod actions;
+mod chaostoolkit;
+mod javascript;
+mod load;
+mod manual;
 mod playwright;
 mod robot;
 mod script;
@@ -19,16 +23,35 @@ pub enum Format {
     #[default]
     Playwright,
     Robot,
+    K6,
+    K6Browser,
+    Jmeter,
+    Chaostoolkit,
+    Manual,
     Actions,
 }
 
 impl Format {
-    pub const ALL: [Self; 3] = [Self::Playwright, Self::Robot, Self::Actions];
+    pub const ALL: [Self; 8] = [
+        Self::Playwright,
+        Self::Robot,
+        Self::K6,
+        Self::K6Browser,
+        Self::Jmeter,
+        Self::Chaostoolkit,
+        Self::Manual,
+        Self::Actions,
+    ];
 
     pub fn label(self) -> &'static str {
         match self {
             Self::Playwright => "Playwright",
             Self::Robot => "Robot Framework",
+            Self::K6 => "k6 (load)",
+            Self::K6Browser => "k6 browser (load)",
+            Self::Jmeter => "JMeter (load)",
+            Self::Chaostoolkit => "Chaos Toolkit",
+            Self::Manual => "Manual checklist",
             Self::Actions => "Neutral actions (JSON)",
         }
     }
@@ -37,6 +60,11 @@ impl Format {
         match self {
             Self::Playwright => &playwright::Playwright,
             Self::Robot => &robot::Robot,
+            Self::K6 => &load::K6,
+            Self::K6Browser => &load::K6Browser,
+            Self::Jmeter => &load::JMeter,
+            Self::Chaostoolkit => &chaostoolkit::ChaosToolkit,
+            Self::Manual => &manual::Manual,
             Self::Actions => &actions::Actions,
         }
     }
@@ -53,6 +81,8 @@ pub struct Options {
     pub length: Option<usize>,
     /// Leave out the file around the steps, to paste them into a test that exists.
     pub steps_only: bool,
+    /// Split the test into page classes and a short test that calls them.
+    pub page_objects: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,6 +122,26 @@ pub trait Translator {
         script.steps.iter().map(|(_, step)| actions::neutral(step)).collect()
     }
 
+    /// The files that go with the whole file, uploads aside.
+    fn beside(&self, _script: &Script<'_>) -> Vec<File> {
+        Vec::new()
+    }
+
+    /// What the person should know about this export, beside the steps that it cannot do.
+    fn remarks(&self, _script: &Script<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The translator that takes this test in its place, and why.
+    fn stand_in(&self, _test: &Test) -> Option<(&'static dyn Translator, &'static str)> {
+        None
+    }
+
+    /// Whether it takes `keyword` steps.
+    fn calls_keywords(&self) -> bool {
+        false
+    }
+
     /// Why the framework cannot do this step, if it cannot.
     fn cannot(&self, _step: &Step) -> Option<&'static str> {
         None
@@ -99,9 +149,13 @@ pub trait Translator {
 }
 
 pub fn export(test: &Test, format: Format, options: &Options) -> Export {
-    let translator = format.translator();
+    let stand_in = format.translator().stand_in(test);
+    let translator = stand_in.map_or(format.translator(), |(translator, _)| translator);
     let script = Script::new(test, options, translator);
     let content = if options.steps_only { translator.steps(&script) } else { translator.file(&script) };
     let main = File { name: script.name() + translator.suffix(), content, encoding: None };
-    Export { files: [main].into_iter().chain(script.uploads()).collect(), warnings: script.warnings }
+    let beside = if options.steps_only { Vec::new() } else { translator.beside(&script) };
+    let files = [main].into_iter().chain(beside).chain(script.uploads()).collect();
+    let remarks = stand_in.map(|(_, why)| why.to_owned()).into_iter().chain(translator.remarks(&script));
+    Export { files, warnings: remarks.chain(script.warnings).collect() }
 }

@@ -33,6 +33,12 @@ impl<'a> Script<'a> {
                 Action::Upload { files, .. } if files.iter().any(|file| file.content.is_none()) => {
                     format!("Step {number} uploads a file that is not kept with the test.")
                 }
+                Action::Keyword(_) if !translator.calls_keywords() => {
+                    format!(
+                        "Step {number} ({}) cannot be exported: only Robot Framework has keywords.",
+                        sentence::step(step)
+                    )
+                }
                 _ => match translator.cannot(step) {
                     Some(why) => format!("Step {number} ({}) cannot be exported: {why}.", sentence::step(step)),
                     None => continue,

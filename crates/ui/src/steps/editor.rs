@@ -102,7 +102,7 @@ pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
     let up_to = move || RunOptions { to: Some(at), ..RunOptions::default() };
     let record = move || {
         select.run(None);
-        backend.send(Request::Record { tab_id: None, locators: None, at: Some(at + 1) });
+        backend.send(Request::Record { tab_id: None, locators: None, at: Some(at + 1), traffic: false });
     };
     let editor = move || {
         view! {

@@ -166,6 +166,7 @@ pub fn fields(draft: Draft) -> Vec<AnyView> {
         | Action::Drag(_)
         | Action::Upload { .. }
         | Action::Tab { .. }
+        | Action::Keyword(_)
         | Action::Unsupported { .. } => Vec::new(),
     }
 }

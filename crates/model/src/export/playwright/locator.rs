@@ -1,6 +1,6 @@
 //! An element as a Playwright locator.
 
-use super::syntax::string;
+use crate::export::javascript::string;
 use crate::locator::selector::{css_attribute, css_string, xpath_beside};
 use crate::locator::{By, Container, Element, Locator};
 

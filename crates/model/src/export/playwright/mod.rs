@@ -2,14 +2,13 @@
 
 mod locator;
 mod steps;
-mod syntax;
 
+use super::javascript::{identifier, string};
 use super::script::in_closed_root;
 use super::writer::Writer;
 use super::{Script, Translator};
 use crate::step::UploadRoute;
 use crate::{Action, Step};
-use syntax::{identifier, string};
 
 pub struct Playwright;
 

@@ -1,8 +1,8 @@
 //! Each action as Playwright statements.
 
 use super::locator::locate;
-use super::syntax::{address, list, object, string, value};
 use crate::export::Script;
+use crate::export::javascript::{address, list, object, string, value};
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
 use crate::step::{AssertionType, Button, Check, Choice, Click, Drag, Point, TabMove, Typing, UploadFile, UploadRoute};
@@ -155,6 +155,7 @@ impl Steps<'_> {
             Action::Wait { .. } if element.is_some() => format!("{on}.waitFor()"),
             Action::Wait { ms } => format!("{page}.waitForTimeout({})", ms.unwrap_or(0)),
             Action::Assert(check) => self.assertion(on, check),
+            Action::Keyword(_) => return None,
             Action::Unsupported { reason } => {
                 self.out.line(format!("throw new Error({});", string(reason)));
                 return None;

@@ -232,6 +232,7 @@ impl Steps<'_> {
             Action::Wait { .. } if element.is_some() => self.call(&["Wait Until Element Is Visible", on]),
             Action::Wait { ms } => self.call(&["Sleep", &format!("{}ms", ms.unwrap_or(0))]),
             Action::Assert(check) => self.assertion(on, check),
+            Action::Keyword(_) => {}
             Action::Unsupported { reason } => self.call(&["Fail", &cell(reason)]),
         }
     }

@@ -1,4 +1,4 @@
-//! Text as TypeScript source.
+//! Text as JavaScript or TypeScript source.
 
 use crate::export::script::is_absolute;
 use crate::variable::{self, Part};

@@ -1,0 +1,3 @@
+//! A Chaos Toolkit experiment.
+
+pub use super::actions::Actions as ChaosToolkit;

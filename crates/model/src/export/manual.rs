@@ -1,0 +1,3 @@
+//! A checklist for a person.
+
+pub use super::actions::Actions as Manual;
