@@ -8,14 +8,17 @@ mod manual;
 mod playwright;
 mod robot;
 mod script;
+mod suite;
 #[cfg(test)]
 mod tests;
 mod writer;
 
-use crate::{Step, Test};
+use crate::agent::wire::Control;
+use crate::{Code, Error, Step, Test};
 use schemars::JsonSchema;
 pub use script::Script;
 use serde::{Deserialize, Serialize};
+pub use suite::suite;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -54,6 +57,10 @@ impl Format {
             Self::Manual => "Manual checklist",
             Self::Actions => "Neutral actions (JSON)",
         }
+    }
+
+    pub fn has_page_objects(self) -> bool {
+        matches!(self, Self::Playwright | Self::Robot)
     }
 
     pub fn translator(self) -> &'static dyn Translator {
@@ -111,6 +118,11 @@ pub trait Translator {
     /// What the script's file name ends in.
     fn suffix(&self) -> &'static str;
 
+    /// The script's file name.
+    fn file_name(&self, script: &Script<'_>) -> String {
+        script.name() + self.suffix()
+    }
+
     /// The steps alone.
     fn steps(&self, script: &Script<'_>) -> String;
 
@@ -124,6 +136,11 @@ pub trait Translator {
 
     /// The files that go with the whole file, uploads aside.
     fn beside(&self, _script: &Script<'_>) -> Vec<File> {
+        Vec::new()
+    }
+
+    /// The files that the runner needs once, to take a folder of scripts whole.
+    fn beside_suite(&self) -> Vec<File> {
         Vec::new()
     }
 
@@ -149,11 +166,21 @@ pub trait Translator {
 }
 
 pub fn export(test: &Test, format: Format, options: &Options) -> Export {
+    export_as(crate::text::slug(&test.details.title), test, format, options)
+}
+
+/// A page object for the controls that a scan found at `address`.
+pub fn page_object(_title: &str, _address: &str, _controls: &[Control], format: Format) -> Result<Export, Error> {
+    Err(Error::new(Code::InvalidTest, format!("{} has no page objects.", format.label())))
+}
+
+/// Every file's name is made from `name`.
+fn export_as(name: String, test: &Test, format: Format, options: &Options) -> Export {
     let stand_in = format.translator().stand_in(test);
     let translator = stand_in.map_or(format.translator(), |(translator, _)| translator);
-    let script = Script::new(test, options, translator);
+    let script = Script::new(test, options, translator).named(name);
     let content = if options.steps_only { translator.steps(&script) } else { translator.file(&script) };
-    let main = File { name: script.name() + translator.suffix(), content, encoding: None };
+    let main = File { name: translator.file_name(&script), content, encoding: None };
     let beside = if options.steps_only { Vec::new() } else { translator.beside(&script) };
     let files = [main].into_iter().chain(beside).chain(script.uploads()).collect();
     let remarks = stand_in.map(|(_, why)| why.to_owned()).into_iter().chain(translator.remarks(&script));

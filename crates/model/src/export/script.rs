@@ -12,6 +12,7 @@ pub struct Script<'a> {
     /// Each with its number in the test. A step that cannot be exported is an `Unsupported` here.
     pub steps: Vec<(usize, Step)>,
     pub warnings: Vec<String>,
+    name: String,
 }
 
 pub struct Parameter<'a> {
@@ -47,11 +48,16 @@ impl<'a> Script<'a> {
             warnings.push(reason.clone());
             *step = Step::new(Action::Unsupported { reason });
         }
-        Self { test, options, steps, warnings }
+        Self { test, options, steps, warnings, name: text::slug(&test.details.title) }
     }
 
+    pub fn named(self, name: String) -> Self {
+        Self { name, ..self }
+    }
+
+    /// What the names of its files start with.
     pub fn name(&self) -> String {
-        text::slug(&self.test.details.title)
+        self.name.clone()
     }
 
     pub fn base_url(&self) -> &str {
