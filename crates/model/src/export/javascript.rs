@@ -1,6 +1,8 @@
 //! Text as JavaScript or TypeScript source.
 
-use crate::export::script::is_absolute;
+use super::Script;
+use super::script::is_absolute;
+use crate::step::Point;
 use crate::variable::{self, Part};
 use std::fmt::Write;
 
@@ -13,7 +15,7 @@ fn escaped(text: &str, quote: char) -> String {
             '\t' => result += "\\t",
             '$' if quote == '`' && chars.peek() == Some(&'{') => result += "\\$",
             c if c == quote || c == '\\' => result.extend(['\\', c]),
-            c if c.is_control() || (c.is_whitespace() && c != ' ') || crate::text::is_invisible(c) => {
+            c if super::writer::is_unseen(c) => {
                 _ = write!(result, "\\u{:04x}", u32::from(c));
             }
             c => result.push(c),
@@ -71,4 +73,25 @@ pub fn list(items: impl Iterator<Item = String>) -> String {
 /// `{ a: 1, b: 2 }`, or nothing if there are no fields.
 pub fn object(fields: &[String]) -> String {
     if fields.is_empty() { String::new() } else { format!("{{ {} }}", fields.join(", ")) }
+}
+
+pub fn point(point: Point) -> String {
+    format!("{{ x: {}, y: {} }}", point.x, point.y)
+}
+
+/// The line that reads the base URL in Node.
+pub fn base_url(script: &Script<'_>) -> String {
+    format!("const baseURL = (process.env.BASE_URL ?? {}).replace(/\\/$/, '');", string(script.base_url()))
+}
+
+/// The lines that read the test's variables in Node. The file must define `required`.
+pub fn variables(script: &Script<'_>) -> String {
+    let read = |parameter: &super::script::Parameter<'_>| {
+        let value = match parameter.default {
+            Some(default) => format!("process.env.{} ?? {}", parameter.name, string(default)),
+            None => format!("required({})", string(&parameter.name)),
+        };
+        format!("const {} = {value};\n", identifier(&parameter.name))
+    };
+    script.parameters().iter().map(read).collect()
 }

@@ -2,19 +2,30 @@
 
 mod actions;
 mod chaostoolkit;
+mod cypress;
+mod devtools;
 mod javascript;
 mod load;
 mod manual;
+mod moves;
+mod name;
+mod pages;
 mod playwright;
+mod prelude;
+mod puppeteer;
+mod python;
+mod query;
 mod robot;
 mod script;
+mod selenium;
 mod suite;
 #[cfg(test)]
 mod tests;
 mod writer;
 
 use crate::agent::wire::Control;
-use crate::{Code, Error, Step, Test};
+use crate::locator::Element;
+use crate::{Action, Code, Error, Step, Test};
 use schemars::JsonSchema;
 pub use script::Script;
 use serde::{Deserialize, Serialize};
@@ -25,7 +36,12 @@ pub use suite::suite;
 pub enum Format {
     #[default]
     Playwright,
+    PlaywrightPython,
     Robot,
+    Selenium,
+    Cypress,
+    Puppeteer,
+    Devtools,
     K6,
     K6Browser,
     Jmeter,
@@ -35,9 +51,14 @@ pub enum Format {
 }
 
 impl Format {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 13] = [
         Self::Playwright,
+        Self::PlaywrightPython,
         Self::Robot,
+        Self::Selenium,
+        Self::Cypress,
+        Self::Puppeteer,
+        Self::Devtools,
         Self::K6,
         Self::K6Browser,
         Self::Jmeter,
@@ -49,7 +70,12 @@ impl Format {
     pub fn label(self) -> &'static str {
         match self {
             Self::Playwright => "Playwright",
+            Self::PlaywrightPython => "Playwright (Python)",
             Self::Robot => "Robot Framework",
+            Self::Selenium => "Selenium (Python)",
+            Self::Cypress => "Cypress",
+            Self::Puppeteer => "Puppeteer",
+            Self::Devtools => "Chrome Recorder (JSON)",
             Self::K6 => "k6 (load)",
             Self::K6Browser => "k6 browser (load)",
             Self::Jmeter => "JMeter (load)",
@@ -60,13 +86,28 @@ impl Format {
     }
 
     pub fn has_page_objects(self) -> bool {
-        matches!(self, Self::Playwright | Self::Robot)
+        self.page_writer().is_some()
+    }
+
+    fn page_writer(self) -> Option<&'static dyn PageWriter> {
+        match self {
+            Self::Playwright => Some(&playwright::Playwright),
+            Self::PlaywrightPython => Some(&playwright::PlaywrightPython),
+            Self::Robot => Some(&robot::Robot),
+            Self::Selenium => Some(&selenium::Selenium),
+            _ => None,
+        }
     }
 
     pub fn translator(self) -> &'static dyn Translator {
         match self {
             Self::Playwright => &playwright::Playwright,
+            Self::PlaywrightPython => &playwright::PlaywrightPython,
             Self::Robot => &robot::Robot,
+            Self::Selenium => &selenium::Selenium,
+            Self::Cypress => &cypress::Cypress,
+            Self::Puppeteer => &puppeteer::Puppeteer,
+            Self::Devtools => &devtools::Devtools,
             Self::K6 => &load::K6,
             Self::K6Browser => &load::K6Browser,
             Self::Jmeter => &load::JMeter,
@@ -100,6 +141,16 @@ pub struct File {
     pub encoding: Option<Encoding>,
 }
 
+impl File {
+    fn text(name: String, content: String) -> Self {
+        Self { name, content, encoding: None }
+    }
+
+    fn within(self, folder: &str) -> Self {
+        Self { name: format!("{folder}/{}", self.name), ..self }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Encoding {
@@ -108,9 +159,9 @@ pub enum Encoding {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Export {
-    /// The script first, then the files that it uploads.
+    /// The script first, then the files that it imports and uploads.
     pub files: Vec<File>,
-    /// The steps that the framework cannot do. The script fails at each of them.
+    /// What the export leaves out, and the steps that the framework cannot do. The script fails at each of those.
     pub warnings: Vec<String>,
 }
 
@@ -165,13 +216,37 @@ pub trait Translator {
     }
 }
 
+trait PageWriter {
+    /// A page object as a file that needs no other.
+    fn page(&self, script: &Script<'_>, page: &pages::Page) -> File;
+}
+
 pub fn export(test: &Test, format: Format, options: &Options) -> Export {
     export_as(crate::text::slug(&test.details.title), test, format, options)
 }
 
 /// A page object for the controls that a scan found at `address`.
-pub fn page_object(_title: &str, _address: &str, _controls: &[Control], format: Format) -> Result<Export, Error> {
-    Err(Error::new(Code::InvalidTest, format!("{} has no page objects.", format.label())))
+pub fn page_object(title: &str, address: &str, controls: &[Control], format: Format) -> Result<Export, Error> {
+    let writer = format.page_writer().ok_or_else(|| Error::new(Code::Unsupported, no_page_objects(format)))?;
+    let (mut reachable, mut warnings) = (Vec::new(), Vec::new());
+    for control in controls {
+        let element = Element { path: control.path.clone(), target: control.target.clone() };
+        match format.translator().cannot(&Step::on(Action::Hover, element)) {
+            Some(why) => warnings.push(format!("\"{}\" is left out: {why}.", control.name)),
+            None => reachable.push(control),
+        }
+    }
+    let (mut test, options) = (Test::default(), Options::default());
+    test.details.base_url = crate::address::origin(address);
+    // A query often holds a token.
+    let path = crate::address::relative(crate::address::without_query(address), Some(address));
+    let page = pages::Page::scanned(title, &path, &reachable);
+    Ok(Export { files: vec![writer.page(&Script::new(&test, &options, format.translator()), &page)], warnings })
+}
+
+fn no_page_objects(format: Format) -> String {
+    let able: Vec<_> = Format::ALL.into_iter().filter(|able| able.has_page_objects()).map(Format::label).collect();
+    format!("The {} export has no page objects. These do: {}.", format.label(), able.join(", "))
 }
 
 /// Every file's name is made from `name`.
@@ -180,9 +255,14 @@ fn export_as(name: String, test: &Test, format: Format, options: &Options) -> Ex
     let translator = stand_in.map_or(format.translator(), |(translator, _)| translator);
     let script = Script::new(test, options, translator).named(name);
     let content = if options.steps_only { translator.steps(&script) } else { translator.file(&script) };
-    let main = File { name: translator.file_name(&script), content, encoding: None };
+    let main = File::text(translator.file_name(&script), content);
     let beside = if options.steps_only { Vec::new() } else { translator.beside(&script) };
     let files = [main].into_iter().chain(beside).chain(script.uploads()).collect();
     let remarks = stand_in.map(|(_, why)| why.to_owned()).into_iter().chain(translator.remarks(&script));
-    Export { files, warnings: remarks.chain(script.warnings).collect() }
+    let unsplit = match options {
+        Options { page_objects: false, .. } => None,
+        _ if !format.has_page_objects() => Some(no_page_objects(format)),
+        Options { steps_only, .. } => steps_only.then(|| "The steps alone are not split into page objects.".to_owned()),
+    };
+    Export { files, warnings: remarks.chain(unsplit).chain(script.warnings).collect() }
 }

@@ -1,9 +1,9 @@
 //! A test as every translator needs it: the enabled steps, its variables, and names for its uploads.
 
 use super::{Encoding, File, Options, Translator};
-use crate::locator::Shadow;
-use crate::step::UploadFile;
-use crate::test::variables_used;
+use crate::locator::{Element, Shadow};
+use crate::step::{Argument, UploadFile};
+use crate::test::{TestType, variables_used};
 use crate::{Action, Step, Test, sentence, text};
 
 pub struct Script<'a> {
@@ -86,6 +86,38 @@ impl<'a> Script<'a> {
         tags
     }
 
+    /// The metadata that the test has, for a file's heading or a report.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let details = &self.test.details;
+        let origin = details.origin.and_then(|origin| Some(serde_json::to_value(origin).ok()?.as_str()?.to_owned()));
+        let facts = [
+            ("Type", Some(details.test_type.name().to_owned())),
+            ("Tags", (!details.tags.is_empty()).then(|| details.tags.join(", "))),
+            ("Priority", details.priority.clone()),
+            ("Intent", details.intent.clone()),
+            ("Origin", origin),
+            ("Created by", details.created_by.clone()),
+            ("Confidence", details.confidence.map(|confidence| confidence.to_string())),
+        ];
+        facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
+    pub fn is_secret(&self, template: &str) -> bool {
+        crate::variable::names(template).iter().any(|name| self.test.is_secret(name))
+    }
+
+    /// What the test asks for beside its steps, for a script that only plays those.
+    /// With `probes`, the script does inject the test's fault and check accessibility.
+    pub fn left_out(&self, probes: bool) -> Vec<String> {
+        let details = &self.test.details;
+        let remarks = [
+            (details.chaos_config.is_some() && !probes, "The fault in chaos_config is not injected. A whole Playwright (TypeScript) file injects it."),
+            (details.test_type == TestType::Accessibility && !probes, "No accessibility checks are made. A whole Playwright (TypeScript) file makes them."),
+            (details.test_type == TestType::Security, "No security checks are made: the script only plays the steps. Replay in Reenact makes them."),
+        ];
+        remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned()).collect()
+    }
+
     /// Whether a later step goes on in this tab.
     pub fn uses_tab(&self, number: u32) -> bool {
         self.steps.iter().any(|(_, step)| matches!(step.action, Action::Tab { tab, .. } if tab == number))
@@ -111,15 +143,30 @@ impl<'a> Script<'a> {
     }
 }
 
+/// The elements that a step names: its own, where it drops something, and those that it hands to a keyword.
+pub fn own_elements(step: &Step) -> Vec<Element> {
+    let others = match &step.action {
+        Action::Drag(drag) => drag.to.iter().cloned().collect(),
+        Action::Keyword(call) => {
+            let element = |argument: &Argument| match argument {
+                Argument::Element(element) => Some(element.clone()),
+                Argument::Text(_) => None,
+            };
+            call.arguments.iter().filter_map(element).collect()
+        }
+        _ => Vec::new(),
+    };
+    step.element().into_iter().chain(others).collect()
+}
+
+/// Those, and the frames on the way to them.
+pub fn elements(step: &Step) -> Vec<Element> {
+    own_elements(step).into_iter().flat_map(|element| [element.target.frames.clone(), vec![element]].concat()).collect()
+}
+
 /// Whether a step needs an element, or a frame, that is in a closed shadow root.
 pub fn in_closed_root(step: &Step) -> bool {
-    let destination = if let Action::Drag(drag) = &step.action { drag.to.as_ref().map(|to| &to.target) } else { None };
-    step.target.iter().chain(destination).any(|target| {
-        [target]
-            .into_iter()
-            .chain(target.frames.iter().map(|frame| &frame.target))
-            .any(|part| part.shadow == Some(Shadow::Closed))
-    })
+    elements(step).iter().any(|element| element.target.shadow == Some(Shadow::Closed))
 }
 
 /// Whether an address starts with its own scheme or with a variable, and so takes no base URL before it.

@@ -1,6 +1,6 @@
 //! Several tests as one folder that the runner takes whole.
 
-use super::{Export, File, Format, Options, export_as};
+use super::{Export, Format, Options, export_as};
 use crate::Test;
 use crate::text::slug;
 use std::collections::BTreeSet;
@@ -19,6 +19,6 @@ pub fn suite(title: &str, tests: &[Test], format: Format, options: &Options) -> 
     }
     all.files.extend(format.translator().beside_suite());
     let folder = slug(title);
-    all.files = all.files.into_iter().map(|file| File { name: format!("{folder}/{}", file.name), ..file }).collect();
+    all.files = all.files.into_iter().map(|file| file.within(&folder)).collect();
     all
 }

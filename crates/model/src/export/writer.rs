@@ -32,3 +32,9 @@ impl Writer {
         self.text
     }
 }
+
+/// Whether a character is written as an escape, since a reader would miss it or an editor would act on it.
+pub fn is_unseen(c: char) -> bool {
+    let steers = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}');
+    c.is_control() || (c.is_whitespace() && c != ' ') || crate::text::is_invisible(c) || steers
+}

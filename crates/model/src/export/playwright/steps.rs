@@ -1,36 +1,25 @@
-//! Each action as Playwright statements.
+//! Each action as Playwright statements, in either language.
 
-use super::locator::locate;
+use super::language::{Language, Setting};
 use crate::export::Script;
-use crate::export::javascript::{address, list, object, string, value};
+use crate::export::javascript::list;
+use crate::export::moves::{Move, page_variable};
+use crate::export::pages::{Method, Page};
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
+use crate::locator::Element;
 use crate::step::{AssertionType, Button, Check, Choice, Click, Drag, Point, TabMove, Typing, UploadFile, UploadRoute};
-use crate::{Action, Step};
+use crate::Action;
 
-pub struct Body {
-    pub code: String,
-    pub expects: bool,
-    pub uses_context: bool,
-}
-
-struct Steps<'a> {
-    script: &'a Script<'a>,
-    out: Writer,
-    /// The variable that holds the current tab.
-    page: String,
-    /// The tabs that have a variable.
-    tabs: Vec<u32>,
-    expects: bool,
-    uses_context: bool,
-}
-
-fn tab_variable(tab: u32) -> String {
-    if tab == 0 { "page".into() } else { format!("page{}", tab.saturating_add(1)) }
-}
-
-fn point(point: Point) -> String {
-    format!("{{ x: {}, y: {} }}", point.x, point.y)
+pub struct Steps<'a> {
+    pub script: &'a Script<'a>,
+    pub language: Language,
+    pub out: Writer,
+    /// The code for the current tab.
+    pub page: String,
+    /// The page object that names elements here, and the code for it.
+    pub object: Option<(&'a Page, String)>,
+    pub method: Option<&'a Method>,
 }
 
 /// `base`, plus or minus a distance.
@@ -38,283 +27,215 @@ fn shifted(base: &str, by: f64) -> String {
     format!("{base} {} {}", if by < 0.0 { '-' } else { '+' }, by.abs())
 }
 
-pub fn write(script: &Script<'_>) -> Body {
-    let out = Writer::new("  ");
-    let mut steps = Steps { script, out, page: tab_variable(0), tabs: vec![0], expects: false, uses_context: false };
-    let mut rest = script.steps.as_slice();
-    while let [(number, step), after @ ..] = rest {
-        // A dialog blocks the action that opens it, so its answer has to be arranged first.
-        let dialogs = after.iter().take_while(|(_, step)| matches!(step.action, Action::Dialog { .. })).count();
-        let (dialogs, after) = after.split_at(dialogs);
-        steps.step(*number, step, dialogs, after.first().map(|(_, step)| step));
-        if script.options.demo {
-            steps.out.line("await new Promise(resolve => setTimeout(resolve, 1000));");
-        }
-        rest = after;
-    }
-    Body { code: steps.out.finish(), expects: steps.expects, uses_context: steps.uses_context }
-}
-
-impl Steps<'_> {
-    fn expect(&mut self, subject: &str) -> String {
-        self.expects = true;
-        format!("expect({subject})")
-    }
-
-    fn step(&mut self, number: usize, step: &Step, dialogs: &[(usize, Step)], next: Option<&Step>) {
-        let on = step.element().map(|element| locate(&self.page, &element));
-        let shown = !matches!(step.action, Action::Assert(_) | Action::Wait { .. } | Action::Upload { .. });
-        if let Some(on) = on.as_deref().filter(|_| self.script.options.verify && shown) {
-            let expect = self.expect(on);
-            self.out.line(format!("await {expect}.toBeVisible();"));
-        }
-        let group = || [step].into_iter().chain(dialogs.iter().map(|(_, dialog)| dialog));
-        let mut promises = Vec::new();
-        let opened = group()
-            .find_map(|step| step.opens_tab)
-            .filter(|tab| self.script.uses_tab(*tab) && !self.tabs.contains(tab));
-        if let Some(tab) = opened {
-            self.uses_context = true;
-            self.tabs.push(tab);
-            promises.push("context.waitForEvent('page')".to_owned());
-        }
-        // Playwright waits for the page that a link or form loads if the next step has an element to wait for.
-        // A script may load its page at any time, and the old one could have an element of the same name.
-        let awaited = is_link_or_form(step) && next.is_some_and(|next| next.element().is_some());
-        let leaves_tab = next.is_some_and(|next| matches!(next.action, Action::Tab { .. }));
-        if group().any(|step| step.leads_to.is_some()) && !awaited && !leaves_tab {
-            promises.push(format!("{}.waitForEvent('load')", self.page));
-        }
-        promises.extend(self.answers(dialogs));
-        promises.extend(self.action(number, step, on.as_deref(), next));
-        let receiver = opened.map(|tab| format!("const [{}] = ", tab_variable(tab))).unwrap_or_default();
-        match promises.as_slice() {
-            [] => {}
-            [only] if opened.is_none() => self.out.line(format!("await {only};")),
-            _ => {
-                self.out.line(format!("{receiver}await Promise.all(["));
-                self.out.indented(|out| promises.iter().for_each(|promise| out.line(format!("{promise},"))));
-                self.out.line("]);");
-            }
-        }
-    }
-
-    /// A promise that answers these dialogs in turn.
-    fn answers(&self, dialogs: &[(usize, Step)]) -> Option<String> {
-        dialogs.iter().rev().fold(None, |later, (_, step)| Some(self.answer(step, later)))
-    }
-
-    fn answer(&self, step: &Step, later: Option<String>) -> String {
-        let answer = match &step.action {
-            Action::Dialog { accept: true, value: text, .. } => {
-                format!("dialog.accept({})", text.as_deref().map(value).unwrap_or_default())
-            }
-            _ => "dialog.dismiss()".to_owned(),
-        };
-        let answer = later.map_or(answer.clone(), |later| format!("Promise.all([{later}, {answer}])"));
-        format!("{}.waitForEvent('dialog').then(dialog => {answer})", self.page)
-    }
-
-    /// Writes what must come first, and returns the promise that does the step itself.
-    fn action(&mut self, number: usize, step: &Step, element: Option<&str>, next: Option<&Step>) -> Option<String> {
-        let (page, on) = (self.page.clone(), element.unwrap_or_default());
-        Some(match &step.action {
-            Action::Navigate => format!("{page}.goto({})", address(step.path.as_deref().unwrap_or_default())),
-            Action::Back => format!("{page}.goBack()"),
-            Action::Forward => format!("{page}.goForward()"),
-            Action::Reload => format!("{page}.reload()"),
-            Action::Click(click) => click_on(on, click),
-            Action::Input { value: text, typing } => match typing {
-                _ if text.is_empty() && *typing != Typing::Caret => format!("{on}.clear()"),
-                Typing::Fill => format!("{on}.fill({})", value(text)),
-                Typing::Keys | Typing::Caret => {
-                    if *typing == Typing::Keys {
-                        self.out.line(format!("await {on}.clear();"));
-                    }
-                    format!("{on}.pressSequentially({})", value(text))
-                }
-            },
-            Action::Select { value: Choice::One(choice) } => format!("{on}.selectOption({})", value(choice)),
-            Action::Select { value: Choice::Many(choices) } => {
-                format!("{on}.selectOption({})", list(choices.iter().map(|choice| value(choice))))
-            }
-            Action::Check { value: true } => format!("{on}.check()"),
-            Action::Check { value: false } => format!("{on}.uncheck()"),
-            Action::Press { value: chord } => press(&page, element, chord),
-            Action::Hover => format!("{on}.hover()"),
-            Action::Scroll { x, y } => self.scroll(element, *x, *y, next),
-            Action::Wheel { delta, offset } => {
-                let position = offset.map(|offset| format!("position: {}", point(offset)));
-                self.out.line(format!("await {on}.hover({});", object(position.as_slice())));
-                format!("{page}.mouse.wheel({}, {})", delta.x, delta.y)
-            }
-            Action::Drag(drag) => self.drag(number, on, drag),
-            Action::Upload { files, through } => self.upload(number, on, files, *through),
-            Action::Dialog { .. } => self.answer(step, None),
-            Action::Tab { value, tab } => return self.tab(*value, *tab),
-            Action::Wait { .. } if element.is_some() => format!("{on}.waitFor()"),
-            Action::Wait { ms } => format!("{page}.waitForTimeout({})", ms.unwrap_or(0)),
-            Action::Assert(check) => self.assertion(on, check),
-            Action::Keyword(_) => return None,
-            Action::Unsupported { reason } => {
-                self.out.line(format!("throw new Error({});", string(reason)));
-                return None;
-            }
-        })
-    }
-
-    fn scroll(&mut self, on: Option<&str>, x: i32, y: i32, next: Option<&Step>) -> String {
-        let scroll = match on {
-            Some(on) => format!("{on}.evaluate(element => element.scrollTo({x}, {y}))"),
-            None => format!("{}.evaluate(() => window.scrollTo({x}, {y}))", self.page),
-        };
-        let Some(sought) = next.filter(|next| !matches!(next.action, Action::Assert(_))).and_then(Step::element) else {
-            return scroll;
-        };
-        // A list that loads as it scrolls gets only part of the way each time.
-        let appears = self.expect(&locate(&self.page, &sought));
-        format!(
-            "expect(async () => {{\n  await {scroll};\n  await {appears}.toBeAttached({{ timeout: 1000 }});\n}}).toPass()"
-        )
-    }
-
-    fn drag(&mut self, number: usize, on: &str, drag: &Drag) -> String {
-        let (page, position) =
-            (self.page.clone(), |name, at: Option<Point>| at.map(|at| format!("{name}: {}", point(at))));
-        if let (Some(to), true) = (&drag.to, drag.via.is_empty()) {
-            // Unforced, Playwright refuses to drop where the dragged thing itself is under the pointer.
-            self.out.line(format!("await {on}.hover({});", object(position("position", drag.offset).as_slice())));
-            let positions = [position("sourcePosition", drag.offset), position("targetPosition", drag.to_offset)];
-            let options: Vec<_> =
-                positions.into_iter().flatten().chain(["steps: 10".into(), "force: true".into()]).collect();
-            return format!("{on}.dragTo({}, {})", locate(&page, to), object(&options));
-        }
-        let frame = format!("box{number}");
-        self.out.line(format!("await {on}.hover({});", object(position("position", drag.offset).as_slice())));
-        self.out.line(format!("const {frame} = (await {on}.boundingBox())!;"));
-        self.out.line(format!("await {page}.mouse.down();"));
-        let (x, y) = match drag.offset {
-            Some(_) => (format!("{frame}.x"), format!("{frame}.y")),
-            None => (format!("{frame}.x + {frame}.width / 2"), format!("{frame}.y + {frame}.height / 2")),
-        };
-        let end = drag.to_offset.filter(|_| drag.to.is_none());
-        for stop in drag.via.iter().copied().chain(end).map(|stop| stop.plus(drag.offset.unwrap_or_default())) {
-            let steps = if drag.via.is_empty() { ", { steps: 10 }" } else { "" };
-            self.out.line(format!("await {page}.mouse.move({}, {}{steps});", shifted(&x, stop.x), shifted(&y, stop.y)));
-        }
-        if let Some(to) = &drag.to {
-            let options: Vec<_> =
-                position("position", drag.to_offset).into_iter().chain(["force: true".into()]).collect();
-            self.out.line(format!("await {}.hover({});", locate(&page, to), object(&options)));
-        }
-        format!("{page}.mouse.up()")
-    }
-
-    fn upload(&mut self, number: usize, on: &str, files: &[UploadFile], through: UploadRoute) -> String {
-        let path = |file: &UploadFile| format!("path.join(folder, {})", string(&self.script.upload_path(number, file)));
-        let paths = if let [only] = files { path(only) } else { list(files.iter().map(path)) };
-        match through {
-            UploadRoute::Input => format!("{on}.setInputFiles({paths})"),
-            UploadRoute::Chooser => {
-                self.out.line(format!("const chooser{number} = {}.waitForEvent('filechooser');", self.page));
-                self.out.line(format!("await {on}.click();"));
-                format!("(await chooser{number}).setFiles({paths})")
-            }
-            UploadRoute::Drop => {
-                let entry = |file: &UploadFile| {
-                    let (name, kind) = (string(&file.name), string(&file.media_type));
-                    format!("{{ name: {name}, type: {kind}, bytes: [...readFileSync({})] }}", path(file))
-                };
-                self.out.line(format!("const transfer{number} = await {on}.evaluateHandle((_, files) => {{"));
-                self.out.line("  const transfer = new DataTransfer();");
-                self.out.line("  for (const { name, type, bytes } of files) transfer.items.add(new File([new Uint8Array(bytes)], name, { type }));");
-                self.out.line(format!("  return transfer;\n}}, {});", list(files.iter().map(entry))));
-                format!("{on}.dispatchEvent('drop', {{ dataTransfer: transfer{number} }})")
-            }
-        }
-    }
-
-    fn tab(&mut self, how: TabMove, tab: u32) -> Option<String> {
-        let name = tab_variable(tab);
-        if !self.tabs.contains(&tab) {
-            self.tabs.push(tab);
-            self.uses_context = true;
-            let found = match how {
-                TabMove::Open => "await context.newPage()".to_owned(),
-                TabMove::Switch | TabMove::Close => {
-                    format!("context.pages()[{tab}] ?? (await context.waitForEvent('page'))")
-                }
-            };
-            self.out.line(format!("const {name} = {found};"));
-        }
-        if how == TabMove::Close {
-            // A popup that has done its work closes itself, and must be given the time to.
-            let close = format!("await {name}.waitForEvent('close', {{ timeout: 2000 }}).catch(() => {name}.close());");
-            self.out.line(format!("if (!{name}.isClosed()) {close}"));
-        } else {
-            self.page = name;
-        }
-        None
-    }
-
-    fn assertion(&mut self, on: &str, check: &Check) -> String {
-        let expected = check.text();
-        let matcher = match check.kind {
-            AssertionType::Contains => format!("toContainText({}, {{ useInnerText: true }})", value(&expected)),
-            AssertionType::Equals => format!("toHaveText({}, {{ useInnerText: true }})", value(&expected)),
-            AssertionType::Value => format!("toHaveValue({})", value(&expected)),
-            AssertionType::Visible => "toBeVisible()".into(),
-            AssertionType::Hidden => "toBeHidden()".into(),
-            AssertionType::Checked => if check.state() { "toBeChecked()" } else { "not.toBeChecked()" }.into(),
-            AssertionType::Enabled => if check.state() { "toBeEnabled()" } else { "toBeDisabled()" }.into(),
-            AssertionType::Count => match expected.parse::<u32>() {
-                Ok(count) => format!("toHaveCount({count})"),
-                Err(_) => format!("toHaveCount(Number({}))", value(&expected)),
-            },
-            AssertionType::Url => format!("toHaveURL({})", address(&expected)),
-            AssertionType::Title => format!("toHaveTitle({})", value(&expected)),
-        };
-        let subject = if check.kind.needs_element() { on.to_owned() } else { self.page.clone() };
-        format!("{}.{matcher}", self.expect(&subject))
-    }
-}
-
-fn is_link_or_form(step: &Step) -> bool {
-    let Some(print) = step.target.as_ref().and_then(|target| target.fingerprint.as_ref()) else { return true };
-    print.role == "link" || print.place.split(' ').any(|place| place == "form")
-}
-
 /// Control on one system is Command on another.
 fn modifier_name(modifier: Modifier) -> &'static str {
     if matches!(modifier, Modifier::Control | Modifier::Meta) { "ControlOrMeta" } else { modifier.name() }
 }
 
-fn click_on(on: &str, click: &Click) -> String {
-    let mut options = Vec::new();
-    match click.button {
-        Button::Left => {}
-        Button::Middle => options.push("button: 'middle'".to_owned()),
-        Button::Right => options.push("button: 'right'".to_owned()),
+impl Steps<'_> {
+    pub fn run(&mut self, call: &str) {
+        self.out.line(self.language.statement(call));
     }
-    if click.count > 2 {
-        options.push(format!("clickCount: {}", click.count));
-    }
-    if !click.modifiers.is_empty() {
-        options.push(format!("modifiers: {}", list(click.modifiers.iter().map(|held| string(modifier_name(*held))))));
-    }
-    options.extend(click.offset.map(|offset| format!("position: {}", point(offset))));
-    format!("{on}.{}({})", if click.count == 2 { "dblclick" } else { "click" }, object(&options))
-}
 
-fn press(page: &str, on: Option<&str>, chord: &str) -> String {
-    let parsed = Chord::parse(chord).ok();
-    // Playwright's keyboard is American: any other character has to be typed, not pressed.
-    let foreign = parsed.as_ref().is_some_and(|chord| chord.key.code.is_empty() && chord.modifiers.is_empty());
-    let chord = string(&parsed.map_or(chord.to_owned(), |chord| chord.to_string()));
-    match (on, foreign) {
-        (Some(on), false) => format!("{on}.press({chord})"),
-        (Some(on), true) => format!("{on}.pressSequentially({chord})"),
-        (None, false) => format!("{page}.keyboard.press({chord})"),
-        (None, true) => format!("{page}.keyboard.type({chord})"),
+    pub fn locate(&self, element: &Element) -> String {
+        let member = |(page, code): &(&Page, String)| Some(format!("{code}.{}", self.language.name(page.member(element)?)));
+        self.object.as_ref().and_then(member).unwrap_or_else(|| self.language.locate(&self.page, element))
+    }
+
+    pub fn value(&self, template: &str) -> String {
+        let parameter = self.method.and_then(|method| method.parameter(template));
+        parameter.map_or_else(|| self.language.value(template), |parameter| self.language.name(&parameter.name))
+    }
+
+    pub fn call(&self, on: &str, method: &str, arguments: &[String]) -> String {
+        on.to_owned() + &self.language.call(method, arguments, &[])
+    }
+
+    fn position(&self, name: &'static str, at: Option<Point>) -> Vec<Setting> {
+        at.map(|at| (name, self.language.point(at))).into_iter().collect()
+    }
+
+    fn hover(&mut self, on: &str, options: &[Setting]) {
+        self.run(&(on.to_owned() + &self.language.call("hover", &[], options)));
+    }
+
+    /// Writes what must come first, and returns the call that does the step itself.
+    pub fn action(&mut self, made: &Move) -> Option<String> {
+        let element = made.step.element().map(|element| self.locate(&element));
+        let (language, page, on) = (self.language, &self.page.clone(), element.as_deref().unwrap_or_default());
+        Some(match &made.step.action {
+            Action::Navigate => self.call(page, "goto", &[language.address(made.step.path.as_deref().unwrap_or_default())]),
+            Action::Back => self.call(page, "goBack", &[]),
+            Action::Forward => self.call(page, "goForward", &[]),
+            Action::Reload => self.call(page, "reload", &[]),
+            Action::Click(click) => self.click(on, click),
+            Action::Input { value, typing } => match typing {
+                _ if value.is_empty() && *typing != Typing::Caret => self.call(on, "clear", &[]),
+                Typing::Fill => self.call(on, "fill", &[self.value(value)]),
+                Typing::Keys | Typing::Caret => {
+                    if *typing == Typing::Keys {
+                        self.run(&self.call(on, "clear", &[]));
+                    }
+                    self.call(on, "pressSequentially", &[self.value(value)])
+                }
+            },
+            Action::Select { value: Choice::One(choice) } => self.call(on, "selectOption", &[self.value(choice)]),
+            Action::Select { value: Choice::Many(choices) } => {
+                self.call(on, "selectOption", &[list(choices.iter().map(|choice| self.value(choice)))])
+            }
+            Action::Check { value } => self.call(on, if *value { "check" } else { "uncheck" }, &[]),
+            Action::Press { value } => self.press(element.as_deref(), value),
+            Action::Hover => self.call(on, "hover", &[]),
+            Action::Scroll { x, y } => self.scroll(element.as_deref(), *x, *y, made.sought()),
+            Action::Wheel { delta, offset } => {
+                self.hover(on, &self.position("position", *offset));
+                format!("{page}.mouse.wheel({}, {})", delta.x, delta.y)
+            }
+            Action::Drag(drag) => self.drag(made.number, on, drag),
+            Action::Upload { files, through } => self.upload(made.number, on, files, *through),
+            Action::Tab { value, tab } => return self.tab(*value, *tab, made.new_tab.is_some()),
+            Action::Wait { .. } if element.is_some() => self.call(on, "waitFor", &[]),
+            Action::Wait { ms } => self.call(page, "waitForTimeout", &[ms.unwrap_or(0).to_string()]),
+            Action::Assert(check) => self.assertion(on, check),
+            // A dialog is among the move's answers, and `Script` has made a failure of any keyword.
+            Action::Dialog { .. } | Action::Keyword(_) => return None,
+            Action::Unsupported { reason } => {
+                let reason = language.string(reason);
+                self.out.line(language.either(format!("throw new Error({reason});"), format!("pytest.fail({reason})")));
+                return None;
+            }
+        })
+    }
+
+    fn click(&self, on: &str, click: &Click) -> String {
+        let (language, mut options) = (self.language, Vec::new());
+        match click.button {
+            Button::Left => {}
+            Button::Middle => options.push(("button", language.string("middle"))),
+            Button::Right => options.push(("button", language.string("right"))),
+        }
+        if click.count > 2 {
+            options.push(("clickCount", click.count.to_string()));
+        }
+        if !click.modifiers.is_empty() {
+            options.push(("modifiers", list(click.modifiers.iter().map(|held| language.string(modifier_name(*held))))));
+        }
+        options.extend(self.position("position", click.offset));
+        on.to_owned() + &language.call(if click.count == 2 { "dblclick" } else { "click" }, &[], &options)
+    }
+
+    fn press(&self, on: Option<&str>, chord: &str) -> String {
+        let parsed = Chord::parse(chord).ok();
+        // Playwright's keyboard is American: any other character has to be typed, not pressed.
+        let foreign = parsed.as_ref().is_some_and(|chord| chord.key.code.is_empty() && chord.modifiers.is_empty());
+        let chord = [self.language.string(&parsed.map_or(chord.to_owned(), |chord| chord.to_string()))];
+        match on {
+            Some(on) => self.call(on, if foreign { "pressSequentially" } else { "press" }, &chord),
+            None => self.call(&format!("{}.keyboard", self.page), if foreign { "type" } else { "press" }, &chord),
+        }
+    }
+
+    fn scroll(&self, on: Option<&str>, x: i32, y: i32, sought: Option<Element>) -> String {
+        let function = on.map_or("() => window", |_| "element => element").to_owned() + &format!(".scrollTo({x}, {y})");
+        let function = self.language.either(function.clone(), self.language.string(&function));
+        let scroll = self.call(on.unwrap_or(&self.page), "evaluate", &[function]);
+        let Some(sought) = sought.map(|sought| self.locate(&sought)) else { return scroll };
+        // A list that loads as it scrolls gets only part of the way each time.
+        let appears = format!("await expect({sought}).toBeAttached({{ timeout: 1000 }});");
+        self.language.either(
+            format!("expect(async () => {{\n  await {scroll};\n  {appears}\n}}).toPass()"),
+            format!("scroll_to_find(\n    {sought},\n    lambda: {scroll},\n)"),
+        )
+    }
+
+    fn drag(&mut self, number: usize, on: &str, drag: &Drag) -> String {
+        let (language, mouse) = (self.language, format!("{}.mouse", self.page));
+        self.hover(on, &self.position("position", drag.offset));
+        // Unforced, Playwright refuses to drop where the dragged thing itself is under the pointer.
+        let (smooth, force) = (vec![("steps", "10".to_owned())], vec![language.on("force")]);
+        if let (Some(to), true) = (&drag.to, drag.via.is_empty()) {
+            let ends = [self.position("sourcePosition", drag.offset), self.position("targetPosition", drag.to_offset)];
+            return on.to_owned() + &language.call("dragTo", &[self.locate(to)], &[ends.concat(), smooth, force].concat());
+        }
+        let (frame, measure) = (format!("box{number}"), self.call(on, "boundingBox", &[]));
+        self.out.line(language.declare(&frame, &language.either(format!("(await {measure})!"), measure.clone())));
+        self.run(&format!("{mouse}.down()"));
+        let field = |name: &str| language.either(format!("{frame}.{name}"), format!("{frame}[\"{name}\"]"));
+        let start = |edge, size| drag.offset.map_or(format!("{} + {} / 2", field(edge), field(size)), |_| field(edge));
+        let end = drag.to_offset.filter(|_| drag.to.is_none());
+        for stop in drag.via.iter().copied().chain(end).map(|stop| stop.plus(drag.offset.unwrap_or_default())) {
+            let place = [shifted(&start("x", "width"), stop.x), shifted(&start("y", "height"), stop.y)];
+            self.run(&(mouse.clone() + &language.call("move", &place, if drag.via.is_empty() { &smooth } else { &[] })));
+        }
+        if let Some(to) = &drag.to {
+            self.hover(&self.locate(to), &[self.position("position", drag.to_offset), force].concat());
+        }
+        format!("{mouse}.up()")
+    }
+
+    fn upload(&mut self, number: usize, on: &str, files: &[UploadFile], through: UploadRoute) -> String {
+        let language = self.language;
+        let path = |file: &UploadFile| {
+            let path = language.string(&self.script.upload_path(number, file));
+            language.either(format!("path.join(folder, {path})"), format!("FOLDER / {path}"))
+        };
+        let paths = if let [only] = files { path(only) } else { list(files.iter().map(path)) };
+        match (through, language) {
+            (UploadRoute::Input, _) => self.call(on, "setInputFiles", &[paths]),
+            (UploadRoute::Drop, Language::TypeScript) => format!("{on}.drop({{ files: {paths} }})"),
+            (UploadRoute::Drop, Language::Python) => format!("{on}.drop({{\"files\": {paths}}})"),
+            (UploadRoute::Chooser, Language::TypeScript) => {
+                self.out.line(format!("const chooser{number} = {}.waitForEvent('filechooser');", self.page));
+                self.run(&format!("{on}.click()"));
+                format!("(await chooser{number}).setFiles({paths})")
+            }
+            (UploadRoute::Chooser, Language::Python) => {
+                self.out.line(format!("with {}.expect_file_chooser() as chooser:\n    {on}.click()", self.page));
+                format!("chooser.value.set_files({paths})")
+            }
+        }
+    }
+
+    fn tab(&mut self, how: TabMove, tab: u32, is_new: bool) -> Option<String> {
+        let (language, name) = (self.language, page_variable(tab));
+        if is_new {
+            let found = match how {
+                TabMove::Open => language.either("await page.context().newPage()", "page.context.new_page()").to_owned(),
+                TabMove::Switch | TabMove::Close => language.either(
+                    format!("page.context().pages()[{tab}] ?? (await page.context().waitForEvent('page'))"),
+                    format!("(page.context.pages[{tab}:] or [page.context.wait_for_event(\"page\")])[0]"),
+                ),
+            };
+            self.out.line(language.declare(&name, &found));
+        }
+        if how == TabMove::Close {
+            // A popup that has done its work closes itself, and must be given the time to.
+            let close = format!("await {name}.waitForEvent('close', {{ timeout: 2000 }}).catch(() => {name}.close());");
+            self.out.line(language.either(format!("if (!{name}.isClosed()) {close}"), format!("close_tab({name})")));
+        }
+        None
+    }
+
+    fn assertion(&self, on: &str, check: &Check) -> String {
+        let (language, text) = (self.language, check.text());
+        let expected = Some(language.value(&text));
+        let (matcher, expected) = match check.kind {
+            AssertionType::Contains => ("toContainText", expected),
+            AssertionType::Equals => ("toHaveText", expected),
+            AssertionType::Value => ("toHaveValue", expected),
+            AssertionType::Visible => ("toBeVisible", None),
+            AssertionType::Hidden => ("toBeHidden", None),
+            AssertionType::Checked => (if check.state() { "toBeChecked" } else { "not.toBeChecked" }, None),
+            AssertionType::Enabled => (if check.state() { "toBeEnabled" } else { "toBeDisabled" }, None),
+            AssertionType::Count => {
+                let parsed = || format!("{}({})", language.either("Number", "int"), language.value(&text));
+                ("toHaveCount", Some(text.parse::<u32>().map_or_else(|_| parsed(), |count| count.to_string())))
+            }
+            AssertionType::Url => ("toHaveURL", Some(language.address(&text))),
+            AssertionType::Title => ("toHaveTitle", expected),
+        };
+        let shown = matches!(check.kind, AssertionType::Contains | AssertionType::Equals).then(|| language.on("useInnerText"));
+        let subject = if check.kind.needs_element() { on } else { &self.page };
+        format!("expect({subject}){}", language.call(matcher, expected.as_slice(), shown.as_slice()))
     }
 }
