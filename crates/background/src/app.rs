@@ -6,6 +6,8 @@ use crate::{broker, store, toolbar};
 use futures::channel::oneshot;
 use reenact_chrome::global::now;
 use reenact_chrome::storage::{Entries, LOCAL, SESSION};
+use reenact_model::classify::Classification;
+use reenact_model::suite::SuiteRun;
 use reenact_model::edit::UndoHistory;
 use reenact_model::json::Unknown;
 use reenact_model::message::{REVISION_KEY, State};
@@ -27,6 +29,8 @@ const AWAKE: &str = "awake";
 const UNDO: &str = "undo";
 const RUN: &str = "run";
 const NOTICE: &str = "notice";
+const PROPOSED: &str = "proposed";
+const SUITE: &str = "suite";
 /// The current test and the recorder, while the disk will not take them.
 const UNSAVED: &str = "unsaved";
 
@@ -41,6 +45,10 @@ pub struct App {
     /// The last replay of the current test.
     pub run: Option<Run>,
     pub replaying: bool,
+    /// What the classifier proposes for the current test, until the person has answered.
+    pub proposed: Option<Classification>,
+    /// The suite that is running, or ran last.
+    pub suite: Option<SuiteRun>,
     pub notice: Option<Error>,
     pub office: Office,
     /// The last write of the current test failed.
@@ -145,7 +153,7 @@ pub fn no_test() -> Error {
 
 impl App {
     async fn load() -> Self {
-        let session = SESSION.get(&[AWAKE, UNDO, RUN, NOTICE, UNSAVED]).await.unwrap_or_default();
+        let session = SESSION.get(&[AWAKE, UNDO, RUN, NOTICE, PROPOSED, SUITE, UNSAVED]).await.unwrap_or_default();
         let local = LOCAL.get(&[CURRENT, RECORDER]).await.unwrap_or_default();
         let mut app = Self { settings: store::settings().await, notice: unpacked(&session, NOTICE), ..Self::default() };
         if session.contains_key(AWAKE) {
@@ -153,6 +161,8 @@ impl App {
             app.history = unpacked(&session, UNDO).unwrap_or_default();
             app.run = unpacked(&session, RUN);
             app.run.iter_mut().for_each(Run::interrupt);
+            (app.proposed, app.suite) = (unpacked(&session, PROPOSED), unpacked(&session, SUITE));
+            app.suite.iter_mut().for_each(SuiteRun::finish);
             reenact_chrome::debugger::detach_all().await;
         } else {
             // The tabs of a recording went with the browser. Its steps are in the library.
@@ -218,7 +228,7 @@ impl App {
             None => Vault::default(),
         };
         self.stored_vault = self.vault.clone();
-        (self.current, self.history, self.run) = (test, UndoHistory::default(), None);
+        (self.current, self.history, self.run, self.proposed) = (test, UndoHistory::default(), None, None);
         self.remember().await;
         Ok(())
     }
@@ -278,7 +288,9 @@ impl App {
 
     /// Stores what has to outlive the worker but not the browser.
     pub async fn remember(&mut self) {
-        for (key, value) in [(NOTICE, packed(&self.notice)), (UNDO, packed(&self.history)), (RUN, packed(&self.run))] {
+        let small = json!({ NOTICE: packed(&self.notice), PROPOSED: packed(&self.proposed), SUITE: packed(&self.suite) });
+        _ = SESSION.set(&small).await;
+        for (key, value) in [(UNDO, packed(&self.history)), (RUN, packed(&self.run))] {
             // What is too large is forgotten with the worker, which is better than a stale copy.
             if SESSION.set(&json!({ key: value })).await.is_err() {
                 _ = SESSION.remove(&[key]).await;

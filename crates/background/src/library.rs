@@ -7,7 +7,8 @@ use reenact_model::edit::Edit;
 use reenact_model::library::BackupLine;
 use reenact_model::message::{BackupPart, Listing, Restored};
 use reenact_model::{Code, Error, Test};
-use serde_json::Value;
+use reenact_model::import::{self, Imported};
+use serde_json::{Value, json};
 
 /// A backup is handed over in parts of about this size, to stay well within what one message may hold.
 const PART_BYTES: usize = 4 * 1024 * 1024;
@@ -64,13 +65,17 @@ async fn admit(test: &mut Test) -> Result<bool, Error> {
     store::put(test).await.map(|()| true)
 }
 
-pub async fn load(app: &mut App, given: Value) -> Result<Test, Error> {
+/// Stores each test of a file, and opens the first.
+pub async fn load(app: &mut App, given: Value) -> Result<Value, Error> {
     app.require_idle()?;
-    let mut test = Test::read(given)?;
+    let Imported { mut tests, warnings } = import::read(given)?;
     app.require_saved().await?;
-    admit(&mut test).await?;
-    app.switch_to(Some(test.clone())).await?;
-    Ok(test)
+    for test in &mut tests {
+        admit(test).await?;
+    }
+    app.switch_to(tests.first().cloned()).await?;
+    let ids: Vec<&String> = tests.iter().map(|test| &test.details.id).collect();
+    Ok(json!({ "test": tests.first(), "ids": ids, "warnings": warnings }))
 }
 
 pub async fn label(app: &mut App, id: &str, title: String, tags: Vec<String>) -> Result<(), Error> {
@@ -80,6 +85,16 @@ pub async fn label(app: &mut App, id: &str, title: String, tags: Vec<String>) ->
         return editor::edit(app, Edit::Details { details: Box::new(test.details) }).await;
     }
     store::put(&test).await.map(|()| app.show())
+}
+
+/// Edits a test that has just been played, if the library still holds it as it was then.
+pub async fn amend(app: &mut App, played: &Test, edit: Edit) {
+    let Some(mut test) = read(app, Some(&played.details.id)).await.ok().filter(|stored| stored == played) else { return };
+    let stored = match app.is_current(&test.details.id) {
+        true => editor::edit(app, edit).await,
+        false => async { edit.apply(&mut test).map(drop).and(store::put(&test).await) }.await,
+    };
+    app.notice = stored.err().or(app.notice.take());
 }
 
 pub async fn duplicate(app: &mut App, id: &str) -> Result<String, Error> {

@@ -2,7 +2,8 @@
 
 use crate::agent::{self, audit, person, publish};
 use crate::app::{Turn, turn};
-use crate::{broker, editor, library, picking, player, recording, saving, view};
+use crate::{broker, classifier, editor, frames, keywords, library, picking, player, recording, saving, suites, view};
+use reenact_model::export;
 use reenact_chrome::runtime::{self, Responder, Sender};
 use reenact_model::message::{Request, reply};
 use reenact_model::page::FromPage;
@@ -47,17 +48,20 @@ async fn stop(mut app: Turn) -> Result<Value, Error> {
     if stopped_other && !recording {
         return Ok(Value::Null);
     }
-    let app = recording::stop(app).await?;
+    let last_tab = app.recorder.as_ref().and_then(|recorder| recorder.current_tab());
+    let (app, classification) = classifier::propose(recording::stop(app).await?, last_tab).await?;
     let script = saving::export(&app, None, None, None)?.files.into_iter().next().map(|file| file.content);
-    Ok(json!({ "test": app.test()?, "script": script }))
+    Ok(json!({ "test": app.test()?, "script": script, "classification": classification }))
 }
 
 async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
     match request {
         Request::Record { tab_id, locators, at, traffic } => {
-            recording::start(app, recording::Order { tab: tab_id, ranking: locators, at, traffic, by_agent: false })
-                .await
-                .map(fields)
+            recording::start(app, recording::Order { tab: tab_id, ranking: locators, at, traffic, by_agent: false }).await?;
+            if at.is_none() {
+                classifier::start_with_default_type().await;
+            }
+            Ok(Value::Null)
         }
         Request::Pause => recording::pause(app).await.map(fields),
         Request::Resume => recording::resume(app).await.map(fields),
@@ -65,14 +69,18 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
         Request::Replay { test, options } => player::replay(app, test, options).await.map(|run| json!({ "run": run })),
         Request::Control { command } => player::control(command).map(fields),
         Request::Export { test, format, options } => saving::export(&app, test, format, options).map(fields),
-        Request::Save { format } => saving::download(app, format).await,
+        Request::Save { format } => {
+            let export = saving::export(&app, None, format, None)?;
+            drop(app);
+            saving::deliver(export, true).await
+        }
         Request::Settings { settings } => {
             if let Some(changes) = settings {
                 person::change_settings(&mut app, &changes).await?;
             }
             Ok(json!({ "settings": app.settings }))
         }
-        Request::Load { test } => library::load(&mut app, test).await.map(|test| json!({ "test": test })),
+        Request::Load { test } => library::load(&mut app, test).await,
         Request::Info => Ok(fields(view::info(&app))),
         Request::Steps { offset, limit } => Ok(fields(view::rows(&app, offset, limit))),
         Request::Step { at } => Ok(json!({ "step": reenact_model::edit::step_at(app.test()?, at)? })),
@@ -99,6 +107,31 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
         Request::Restore { text } => library::restore(&mut app, &text).await.map(fields),
         Request::Scan { tab_id, locators } => {
             publish::scan(app, tab_id, locators).await.map(|scripts| json!({ "scripts": scripts }))
+        }
+        Request::PageObject { tab_id, format, save } => {
+            let format = format.unwrap_or(app.settings.export.format);
+            let tab = frames::workable_tab(tab_id).await?;
+            let (title, address) = (app.vault.redact(&tab.title), reenact_model::address::without_query(&tab.url));
+            let controls = publish::scan(app, Some(tab.id), None).await?;
+            saving::deliver(export::page_object(&title, address, &controls, format)?, save).await
+        }
+        Request::Classify { tab_id } => {
+            classifier::propose(app, tab_id).await.map(|(_, classification)| json!({ "classification": classification }))
+        }
+        Request::Adopt { classification } => classifier::adopt(&mut app, classification.map(|boxed| *boxed)).await.map(fields),
+        Request::Suite(selection) => suites::list(&app, &selection).await.map(fields),
+        Request::RunSuite { selection, options } => suites::run(app, &selection, &options).await.map(|run| json!({ "run": run })),
+        Request::ExportSuite { selection, format, options, save } => {
+            let export = suites::export(&app, &selection, format, options).await?;
+            drop(app);
+            saving::deliver(export, save).await
+        }
+        Request::Resources { name, text } => keywords::resources(&mut app, name, text).await.map(|all| json!({ "resources": all })),
+        Request::Pomer { keyword, resource, arguments, at } => {
+            keywords::insert(&mut app, resource.as_deref(), &keyword, arguments, at).await.map(|at| json!({ "at": at }))
+        }
+        Request::PomerSelect { tab_id, at, argument } => {
+            keywords::select(app, tab_id, at, argument).await.map(|element| json!({ "element": element }))
         }
         Request::Decide(answer) => person::decide(&mut app, answer).await,
         Request::Card { id, session } => person::card(&app, &id, session.as_deref()),

@@ -1,6 +1,6 @@
 //! Exports, as text or as downloads.
 
-use crate::app::{App, Turn};
+use crate::app::App;
 use crate::browser_error;
 use base64::Engine;
 use reenact_chrome::downloads;
@@ -21,18 +21,21 @@ pub fn export(
     Ok(export::export(test, format.unwrap_or(defaults.format), options.as_ref().unwrap_or(&defaults.options)))
 }
 
-pub async fn download(app: Turn, format: Option<Format>) -> Result<Value, Error> {
-    let Export { files, warnings } = export(&app, None, format, None)?;
-    drop(app);
+/// The reply for an export: its files, or with `save` the names that they were downloaded under.
+pub async fn deliver(export: Export, save: bool) -> Result<Value, Error> {
+    if !save {
+        return Ok(json!(export));
+    }
+    let Export { files, warnings } = export;
     let mut names = Vec::new();
     for file in &files {
         let encoded = file.encoding.is_none().then(|| base64::engine::general_purpose::STANDARD.encode(&file.content));
-        // The script finds an upload by its name, so that must not get a number added.
-        let is_upload = file.encoding.is_some();
-        let save = async |name: &str| downloads::save(name, encoded.as_ref().unwrap_or(&file.content), is_upload).await;
+        // The script finds the files beside it by their names, so those must not get a number added.
+        let is_fixed = file.encoding.is_some() || !names.is_empty() || file.name.contains('/');
+        let save = async |name: &str| downloads::save(name, encoded.as_ref().unwrap_or(&file.content), is_fixed).await;
         let mut name = file.name.clone();
         if let Err(failure) = save(&name).await {
-            if is_upload || name.is_ascii() {
+            if is_fixed || name.is_ascii() {
                 return Err(browser_error(failure));
             }
             // Chrome refuses a name that the system's locale cannot spell.

@@ -3,7 +3,6 @@
 use crate::app::App;
 use reenact_model::message::{Current, Info, Row, Rows, RunSummary};
 use reenact_model::run::{Heal, Run, Status, StepResult};
-use reenact_model::test::variables_used;
 use reenact_model::{Step, Test, sentence};
 
 fn summary(run: &Run) -> RunSummary {
@@ -13,7 +12,9 @@ fn summary(run: &Run) -> RunSummary {
         at,
         passed: run.steps.iter().filter(|step| step.status == Status::Passed).count(),
         healed: run.steps.iter().filter(|step| step.healed.is_some()).count(),
-        error: at.and_then(|at| run.steps[at].error.clone()),
+        error: run.error().cloned(),
+        findings: run.findings.clone(),
+        notes: run.notes.clone(),
         has_screenshot: run.screenshot.is_some(),
     }
 }
@@ -24,29 +25,22 @@ fn closing_steps(test: &Test) -> Vec<Step> {
 
 pub fn info(app: &App) -> Info {
     let current = |test: &Test| {
-        let used = variables_used(test.steps.iter().chain(&closing_steps(test)));
-        let has_value = |name: &String| {
-            app.vault.get(name).is_some()
-                || test.details.variables.get(name).is_some_and(|known| known.default.is_some())
-        };
         Current {
             details: test.details.clone(),
             steps: test.steps.len(),
             cursor: app.recorder.as_ref().map(|recorder| recorder.cursor()),
             can_undo: !app.history.undo.is_empty(),
             can_redo: !app.history.redo.is_empty(),
-            logs_in: used.iter().any(|name| test.is_secret(name)),
-            missing: used
-                .iter()
-                .filter(|name| !has_value(name))
-                .map(|name| (name.clone(), test.is_secret(name)))
-                .collect(),
+            logs_in: test.logs_in(),
+            missing: test.missing(&app.vault),
+            proposed: app.proposed.clone(),
             run: app.run.as_ref().map(summary),
         }
     };
     Info {
         state: app.state(),
         current: app.current.as_ref().map(current),
+        suite: app.suite.clone(),
         notice: app.notice.clone(),
         mqtt: crate::broker::status().0,
         pending: app.office.desk.views(&app.settings.execution_policy),
@@ -64,6 +58,7 @@ pub fn rows(app: &App, offset: Option<usize>, limit: usize) -> Rows {
             after: heal.after.clone(),
             ..Heal::default()
         }),
+        learned: None,
         ..result.clone()
     };
     let row = |(at, step): (usize, &Step)| Row {

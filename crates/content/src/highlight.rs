@@ -4,17 +4,22 @@ use crate::dom::Node;
 use std::cell::RefCell;
 use web_sys::Animation;
 
-thread_local!(static SHOWN: RefCell<Option<Animation>> = const { RefCell::new(None) });
+thread_local!(static SHOWN: RefCell<Vec<Animation>> = const { RefCell::new(Vec::new()) });
 
 /// Outlines this element in place of the last. With `reveal`, scrolls to it first.
 pub fn flash(element: &Node, ms: u32, reveal: bool) {
-    clear();
     if reveal {
         element.scroll_into_view("nearest");
     }
+    flash_all(std::slice::from_ref(element), ms);
+}
+
+pub fn flash_all(elements: &[Node], ms: u32) {
+    clear();
     let outline =
         [("outlineStyle", "solid"), ("outlineWidth", "3px"), ("outlineColor", "#e8590c"), ("outlineOffset", "-1px")];
-    SHOWN.set(element.restyle(&outline.map(|(name, value)| (name, value.into())), ms.into()));
+    let outline = outline.map(|(name, value)| (name, value.into()));
+    SHOWN.set(elements.iter().filter_map(|element| element.restyle(&outline, ms.into())).collect());
 }
 
 pub fn clear() {

@@ -1,6 +1,7 @@
 //! Reenact in the page: observes gestures, describes and finds elements. It keeps nothing that matters.
 
 pub mod dom;
+mod ending;
 mod frames;
 mod highlight;
 pub mod locate;
@@ -49,7 +50,16 @@ async fn answer(request: ToPage, to: Responder) {
         ToPage::Outline { prefix, held } => return to.send(&outline::outline(prefix, held)),
         ToPage::Inspect => return to.send(&play::held().map(|held| outline::inspect(&held))),
         ToPage::FocusIsInFrame => return to.send(&done(outline::focus_is_in_frame())),
-        ToPage::Scan { ranking, limit } => return to.send(&done(outline::scan(&ranking, limit))),
+        ToPage::Scan { ranking, limit, highlight_ms } => return to.send(&done(outline::scan(&ranking, limit, highlight_ms))),
+        ToPage::Steer { begin, inside } => return to.send(&play::keyboard::steer(begin, inside)),
+        ToPage::Lap { begin } => return to.send(&done(play::keyboard::has_lapped(begin))),
+        ToPage::Answered => return to.send(&done(play::keyboard::has_answered())),
+        ToPage::Lapses(ranking) => return to.send(&done(play::keyboard::lapses(&ranking))),
+        ToPage::Marked(mark) => return to.send(&done(play::probe::is_marked(&mark))),
+        ToPage::Texts => return to.send(&done(outline::texts())),
+        ToPage::SwapStorage(stored) => return to.send(&done(play::probe::swap_storage(stored))),
+        ToPage::Ending(ranking) => return to.send(&done(ending::ending(&ranking))),
+        ToPage::Unguard => play::probe::unguard(),
         ToPage::Metadata => return to.send(&done(outline::metadata())),
         ToPage::Hold(reference) => outline::hold(&reference),
         ToPage::Veil => secrets::veil().await,

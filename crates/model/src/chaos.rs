@@ -61,3 +61,53 @@ impl ChaosConfig {
         self.cpu_rate.unwrap_or(4)
     }
 }
+
+impl Fault {
+    pub const ALL: [Self; 5] = [Self::Latency, Self::Error, Self::Drop, Self::Offline, Self::Cpu];
+}
+
+impl ChaosConfig {
+    /// Says what is wrong with it, if it cannot be applied.
+    pub fn check(&self) -> Result<(), &'static str> {
+        let faults = [
+            (!(400..600).contains(&self.status()), "status must be from 400 to 599"),
+            (self.latency_ms() > 600_000, "latency_ms must be at most 600000"),
+            (!(1..=100).contains(&self.cpu_rate()), "cpu_rate must be from 1 to 100"),
+            (self.duration.is_some_and(|seconds| seconds <= 0.0), "duration must be above 0 seconds"),
+            (self.targets.iter().any(String::is_empty), "a target must not be empty"),
+        ];
+        faults.into_iter().find(|(is_so, _)| *is_so).map_or(Ok(()), |(_, fault)| Err(fault))
+    }
+
+    /// Whether it strikes single requests, and not the whole tab.
+    pub fn strikes_requests(&self) -> bool {
+        self.fault_type != Fault::Cpu && (self.fault_type != Fault::Offline || !self.targets.is_empty())
+    }
+
+    /// Such as "1000 ms of latency for /api/*".
+    pub fn in_words(&self) -> String {
+        let fault = match self.fault_type {
+            Fault::Latency => format!("{} ms of latency", self.latency_ms()),
+            Fault::Error => format!("status {}", self.status()),
+            Fault::Drop => "dropped connections".into(),
+            Fault::Offline => "no network".into(),
+            Fault::Cpu => format!("a CPU {} times slower", self.cpu_rate()),
+        };
+        let targets = match self.targets.as_slice() {
+            _ if !self.strikes_requests() => "the tab".into(),
+            [] => "the page's fetch and XHR requests".into(),
+            targets => targets.join(", "),
+        };
+        let duration = self.duration.map(|seconds| format!(", lifted after {seconds} s")).unwrap_or_default();
+        format!("{fault} for {targets}{duration}")
+    }
+
+    /// What a run says of it afterwards.
+    pub fn report(&self, struck: u32) -> String {
+        match struck {
+            _ if !self.strikes_requests() => format!("The fault was {}.", self.in_words()),
+            0 => format!("The fault ({}) struck no request, so this run says nothing about it.", self.in_words()),
+            _ => format!("The fault ({}) struck {}.", self.in_words(), crate::text::count(struck as usize, "request")),
+        }
+    }
+}

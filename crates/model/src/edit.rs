@@ -169,6 +169,20 @@ impl Edit {
         Ok(Self::Replace { at, step: Box::new(step) })
     }
 
+    /// Gives the steps of a run the locators that it learned for them, if it learned any.
+    pub fn learn(test: &Test, run: &crate::run::Run) -> Option<Self> {
+        let mut learned = test.clone();
+        let mut edits = Vec::new();
+        for (at, found) in run.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.learned.clone()?))) {
+            let edit = Self::retarget(&learned, at, found.element, found.destination).ok()?;
+            edit.clone().apply(&mut learned).ok()?;
+            // Each holds all closing assertions, so the last will do.
+            edits.pop_if(|last| matches!(last, Self::Details { .. }));
+            edits.push(edit);
+        }
+        (!edits.is_empty()).then_some(Self::Group { edits })
+    }
+
     /// Turns a step's value into a variable. A secret goes into the vault, and out of every other step too.
     pub fn extract(test: &Test, vault: &mut Vault, at: usize, name: &str, secret: bool) -> Result<Self, Error> {
         let mut step = step_at(test, at)?.clone();

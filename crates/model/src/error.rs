@@ -25,6 +25,10 @@ pub enum Code {
     /// The element is there, but hidden, moving, disabled or covered.
     ElementNotReady,
     AssertionFailed,
+    /// A security or accessibility test found something wrong with the app.
+    DefectFound,
+    /// A security test is run only with `confirmed`.
+    NotConfirmed,
     NavigationFailed,
     UnexpectedDialog,
     Unsupported,

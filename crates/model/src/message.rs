@@ -5,7 +5,11 @@ use crate::agent::card::{Answer, CardView};
 use crate::agent::gate::TabFacts;
 use crate::agent::lifecycle::Start;
 use crate::audit::Head;
+use crate::classify::Classification;
 use crate::edit::Edit;
+use crate::finding::Finding;
+use crate::step::Argument;
+use crate::suite::{Duplicate, Selection, SuiteRun};
 use crate::export::{Format, Options};
 use crate::json::Unknown;
 use crate::library::Summary;
@@ -126,6 +130,57 @@ pub enum Request {
         tab_id: Option<i32>,
         locators: Option<Ranking>,
     },
+    /// Scans a tab, and writes a page object for it. With `save`, downloads that.
+    PageObject {
+        tab_id: Option<i32>,
+        format: Option<Format>,
+        #[serde(default)]
+        save: bool,
+    },
+    /// Proposes a type and metadata for the current test, from its steps and from what this tab shows, if one is given.
+    Classify {
+        tab_id: Option<i32>,
+    },
+    /// Takes a proposal into the current test, or without one dismisses what is proposed.
+    Adopt {
+        classification: Option<Box<Classification>>,
+    },
+    /// The library's tests with these tags and types, and the duplicates among them.
+    Suite(Selection),
+    RunSuite {
+        #[serde(flatten)]
+        selection: Selection,
+        #[serde(flatten)]
+        options: RunOptions,
+    },
+    /// With `save`, downloads the files.
+    ExportSuite {
+        #[serde(flatten)]
+        selection: Selection,
+        format: Option<Format>,
+        options: Option<Options>,
+        #[serde(default)]
+        save: bool,
+    },
+    /// The imported Robot Framework resource files. With a `name`, first imports `text` under it, or removes it.
+    Resources {
+        name: Option<String>,
+        text: Option<String>,
+    },
+    /// Inserts a call of an imported keyword: at the end, or where the recording is, unless `at` says where.
+    Pomer {
+        keyword: String,
+        resource: Option<String>,
+        #[serde(default)]
+        arguments: Vec<Argument>,
+        at: Option<usize>,
+    },
+    /// Has the person pick an element for an argument of a call: the first empty one of the latest, unless told.
+    PomerSelect {
+        tab_id: Option<i32>,
+        at: Option<usize>,
+        argument: Option<usize>,
+    },
     Decide(Answer),
     /// A card with all its lines, and its steps to edit.
     Card {
@@ -214,6 +269,8 @@ pub struct Info {
     pub pending: Vec<CardView>,
     pub agents: Agents,
     pub current: Option<Current>,
+    /// The suite that is running, or ran last.
+    pub suite: Option<SuiteRun>,
     /// Something that went wrong while no one was asking, such as a full disk.
     pub notice: Option<Error>,
 }
@@ -283,6 +340,8 @@ pub struct Current {
     /// Whether the test types a secret, and so probably logs in.
     pub logs_in: bool,
     pub run: Option<RunSummary>,
+    /// What the classifier proposes, until the person has answered.
+    pub proposed: Option<Classification>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -295,6 +354,8 @@ pub struct RunSummary {
     pub healed: usize,
     pub error: Option<Error>,
     pub has_screenshot: bool,
+    pub findings: Vec<Finding>,
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -316,6 +377,15 @@ pub struct Listing {
     /// Latest first.
     pub tests: Vec<Summary>,
     pub total: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SuiteListing {
+    /// By title.
+    pub tests: Vec<Summary>,
+    pub duplicates: Vec<Duplicate>,
+    /// The variables that have no value in some test, each with whether it is a secret.
+    pub missing: Vec<(String, bool)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -150,14 +150,54 @@ pub enum ToPage {
     Inspect,
     /// Whether keys would go to a frame in this one: `bool`.
     FocusIsInFrame,
-    /// Every control of the frame: a list of `Element`s.
-    Scan { ranking: Ranking, limit: usize },
+    /// Every control of the frame, each outlined for a while: a list of `Element`s.
+    Scan { ranking: Ranking, limit: usize, highlight_ms: u32 },
+    /// The key that brings the focus nearer to the held element, or with `inside` to anything in it: `Steering`.
+    Steer { begin: bool, inside: bool },
+    /// Whether the focus has come back to where it has been, or with `begin` forget where that is: `bool`.
+    Lap { begin: bool },
+    /// Whether the page has answered the keys since the last `Steer`: `bool`.
+    Answered,
+    /// The frame's controls that have no name or take no focus: a list of `Lapse`s.
+    Lapses(Ranking),
+    /// Have the held field take any text, and its form send it: `()`.
+    Unguard,
+    /// Whether a probe with this mark has become markup: `bool`.
+    Marked(String),
+    /// What the frame says: a list of texts.
+    Texts,
+    /// Put these entries in place of the local and session storage's: those that were there, as `Stored`.
+    SwapStorage(Stored),
+    /// `Ending`.
+    Ending(Ranking),
     /// `PageMetadata`.
     Metadata,
     /// Hide the whole frame from a screenshot, until `Conceal(None)`: `()`.
     Veil,
     /// Forget everything: the run is over. `()`.
     Release,
+}
+
+/// The entries of `localStorage`, and those of `sessionStorage`.
+pub type Stored = [Vec<(String, String)>; 2];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Steering {
+    /// Absent once the focus is there.
+    pub key: Option<String>,
+    /// The keys that may operate it, in the order to try them.
+    pub operate: Vec<String>,
+    /// The browser itself operates it, so the first of those is sure to work.
+    pub native: bool,
+    /// What has the focus would open a menu.
+    pub opens: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lapse {
+    pub element: Element,
+    pub unnamed: bool,
+    pub unfocusable: bool,
 }
 
 pub type Reply<T> = Result<T, Error>;

@@ -1,11 +1,14 @@
 //! A replay: what is to be played, with which values, and how it went.
 
 use crate::agent::proposal::Play;
+use crate::chaos::ChaosConfig;
+use crate::finding::{self, Finding};
 use crate::json::is_default;
+use crate::security::SecurityConfig;
 use crate::locator::Element;
 use crate::secret::{Secret, Secrets, Vault};
 use crate::step::{AssertionType, Check, Scalar};
-use crate::test::variables_used;
+use crate::test::{TestType, variables_used};
 use crate::{Action, Code, Error, Step, Test, address, sentence, variable};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -30,6 +33,10 @@ pub struct RunOptions {
     pub stepwise: bool,
     /// First clear the cookies and storage of the test's site.
     pub clear_session: bool,
+    /// The person has been told what a security test sends, and has said yes.
+    pub confirmed: bool,
+    /// Afterwards close the tabs that the run opened.
+    pub close_tabs: bool,
 }
 
 fn null_as_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Scalar>, D::Error> {
@@ -69,6 +76,11 @@ pub struct Run {
     /// The page when a step failed, as a data URL.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub screenshot: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    /// What the test's type did beside the steps, and what it could not do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -77,6 +89,9 @@ pub struct StepResult {
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub healed: Option<Heal>,
+    /// For a step that had no fingerprint: its elements as a recording would have described them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub learned: Option<Heal>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
     #[serde(skip_serializing_if = "is_default")]
@@ -114,6 +129,15 @@ impl Heal {
 }
 
 impl Run {
+    pub fn started(length: usize) -> Self {
+        Self { status: Status::Running, steps: vec![StepResult::default(); length], ..Self::default() }
+    }
+
+    /// Why it failed. A step that could not be played goes before one that showed a defect.
+    pub fn error(&self) -> Option<&Error> {
+        self.steps.iter().filter_map(|step| step.error.as_ref()).min_by_key(|error| error.code == Code::DefectFound)
+    }
+
     /// Ends a run whose player died with the worker. What became of its step is not known.
     pub fn interrupt(&mut self) {
         if matches!(self.status, Status::Running | Status::Held) {
@@ -125,14 +149,28 @@ impl Run {
         }
     }
 
-    /// Ends the run. It failed if any step did, and what was not reached is skipped.
+    /// Ends the run. It failed if any step did or showed a defect, and what was not reached is skipped.
     pub fn finish(&mut self) {
+        for (at, step) in self.steps.iter_mut().enumerate().filter(|(_, step)| step.error.is_none()) {
+            if let Some(error) = finding::failure(at, &self.findings) {
+                (step.status, step.error) = (Status::Failed, Some(error));
+            }
+        }
         let failed = self.steps.iter().any(|step| step.status == Status::Failed);
         self.status = if failed { Status::Failed } else { Status::Passed };
         for step in self.steps.iter_mut().filter(|step| !matches!(step.status, Status::Passed | Status::Failed)) {
             step.status = Status::Skipped;
         }
     }
+}
+
+/// How a test's type has its steps played.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Trial {
+    #[default]
+    Plain,
+    Keyboard,
+    Security(SecurityConfig),
 }
 
 /// A test made ready to play: its variables have values, and its secrets know where they may be typed.
@@ -143,6 +181,10 @@ pub struct Plan {
     pub length: usize,
     pub base_url: Option<String>,
     pub secrets: Vault,
+    pub trial: Trial,
+    pub fault: Option<ChaosConfig>,
+    /// What its type asks for and a replay does not do.
+    pub caveat: Option<&'static str>,
     values: BTreeMap<String, String>,
     origins: BTreeMap<String, String>,
 }
@@ -158,8 +200,22 @@ impl Plan {
             return Err(Error::new(Code::InvalidRequest, "There is no enabled step to play."));
         }
         let base_url = test.details.base_url.clone();
-        let mut plan =
-            Self { steps, length, base_url, secrets: remembered.clone(), values: [].into(), origins: [].into() };
+        let (details, secrets) = (&test.details, remembered.clone());
+        let trial = match details.test_type {
+            TestType::Accessibility => Trial::Keyboard,
+            // A run up to some step is for looking at that step.
+            TestType::Security if options.to.is_none() => Trial::Security(details.security_config.clone().unwrap_or_default()),
+            _ => Trial::Plain,
+        };
+        let caveat = match details.test_type {
+            TestType::Chaos if details.chaos_config.is_none() => Some("The test has no chaos_config, so no fault was injected."),
+            kind if kind == TestType::Load || details.load_profile.is_some() => {
+                Some("The steps ran once. To apply the load_profile, export the test to k6 or JMeter.")
+            }
+            _ => None,
+        };
+        let fault = details.chaos_config.clone();
+        let mut plan = Self { steps, length, base_url, secrets, trial, fault, caveat, ..Self::default() };
         let mut missing = Vec::new();
         for name in variables_used(plan.steps.iter().map(|(_, step)| step)) {
             let declared = test.details.variables.get(&name);

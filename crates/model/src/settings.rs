@@ -14,6 +14,7 @@ use serde_json::Value;
 pub struct Settings {
     pub locators: Ranking,
     pub export: ExportSettings,
+    pub recording: RecordingSettings,
     pub execution_policy: Policy,
     pub mqtt: Broker,
     pub privacy: Privacy,
@@ -27,10 +28,17 @@ pub struct ExportSettings {
     pub options: Options,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RecordingSettings {
+    /// The type that a new recording has.
+    pub default_type: crate::test::TestType,
+}
+
 impl Settings {
-    pub const KEYS: [&str; 5] = ["locators", "export", "execution_policy", "mqtt", "privacy"];
+    pub const KEYS: [&str; 6] = ["locators", "export", "recording", "execution_policy", "mqtt", "privacy"];
     /// What a backup holds. A file is no place for a password, and restoring one must not let agents in.
-    pub const PORTABLE: [&str; 2] = ["locators", "export"];
+    pub const PORTABLE: [&str; 3] = ["locators", "export", "recording"];
 
     /// These settings with some changed. A section that is an object keeps the fields that are not given.
     pub fn with(&self, changes: &json::Unknown) -> Result<Self, Error> {

@@ -298,6 +298,11 @@ impl AssertionType {
         !matches!(self, Self::Url | Self::Title)
     }
 
+    /// Whether it is about one element that is there, and not about its text.
+    pub fn is_about_state(self) -> bool {
+        matches!(self, Self::Value | Self::Visible | Self::Checked | Self::Enabled)
+    }
+
     fn needs_expected(self) -> bool {
         !matches!(self, Self::Visible | Self::Hidden | Self::Checked | Self::Enabled)
     }

@@ -4,6 +4,7 @@ use crate::chaos::ChaosConfig;
 use crate::json::{self, Unknown};
 use crate::load::{self, LoadProfile};
 use crate::locator::Target;
+use crate::security::SecurityConfig;
 use crate::step::Check;
 use crate::variable::{self, Variable};
 use crate::{Action, Code, Error, Step};
@@ -59,6 +60,8 @@ pub struct Details {
     pub load_profile: Option<LoadProfile>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chaos_config: Option<ChaosConfig>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub security_config: Option<SecurityConfig>,
     /// The HTTP requests behind the steps, if the recording was asked to capture them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub traffic: Vec<load::Request>,
@@ -89,6 +92,7 @@ impl Default for Details {
             assertions: Vec::new(),
             load_profile: None,
             chaos_config: None,
+            security_config: None,
             traffic: Vec::new(),
             resources: BTreeMap::new(),
             unknown: Unknown::new(),
@@ -239,6 +243,23 @@ impl Test {
         all.filter_map(|address| crate::address::origin(address)).collect()
     }
 
+    /// The variables that have no value, each with whether it is a secret.
+    pub fn missing(&self, vault: &crate::secret::Vault) -> Vec<(String, bool)> {
+        let has_default = |name: &String| self.details.variables.get(name).is_some_and(|known| known.default.is_some());
+        let missing = self.variables().into_iter().filter(|name| vault.get(name).is_none() && !has_default(name));
+        missing.map(|name| (name.clone(), self.is_secret(&name))).collect()
+    }
+
+    /// Whether it types a secret, and so probably logs in.
+    pub fn logs_in(&self) -> bool {
+        self.variables().iter().any(|name| self.is_secret(name))
+    }
+
+    fn variables(&self) -> Vec<String> {
+        let closing: Vec<Step> = self.details.assertions.iter().map(Assertion::as_step).collect();
+        variables_used(self.steps.iter().chain(&closing))
+    }
+
     /// Whether a variable's value must be kept out of sight: declared so, or named like a password.
     pub fn is_secret(&self, name: &str) -> bool {
         self.details.variables.get(name).map_or_else(|| crate::secret::is_secret_name(name), |known| known.secret)
@@ -268,6 +289,9 @@ impl Details {
         }
         if let Some(name) = self.variables.keys().find(|name| !variable::is_name(name)) {
             return invalid(format!("\"{name}\" cannot name a variable. Use letters, digits and _, a letter first."));
+        }
+        if let Some(Err(fault)) = self.chaos_config.as_ref().map(ChaosConfig::check) {
+            return invalid(format!("The chaos_config is not valid: {fault}."));
         }
         for (index, assertion) in self.assertions.iter().enumerate() {
             if let Err(reason) = assertion.as_step().check() {

@@ -172,6 +172,14 @@ impl Backend {
         self.toast.set(Some(Toast { text: text.into(), is_error: true, undo: None }));
     }
 
+    /// Says what was done, and lists what went wrong on the way.
+    pub fn report(self, summary: String, problems: &[String]) {
+        match problems {
+            [] => self.say(summary, None),
+            _ => self.complain(format!("{summary}\n{}", problems.join("\n"))),
+        }
+    }
+
     /// Sends a request and hands its reply on, or shows why it failed.
     pub fn request<T: DeserializeOwned>(self, request: Request, then: impl FnOnce(T) + 'static) {
         self.toast.set(None);

@@ -1,15 +1,12 @@
 //! The current test's title, type, metadata and variables.
 
 use crate::backend::backend;
-use crate::widgets::{Button, Field, choice, icon, split_tags};
+use crate::type_settings::TypeSettings;
+use crate::widgets::{Button, Field, choice, filled, icon, split_tags};
 use leptos::prelude::*;
 use reenact_model::edit::Edit;
 use reenact_model::message::Request;
 use reenact_model::test::{Details, TestType, Viewport};
-
-fn filled(text: String) -> Option<String> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
-}
 
 #[component]
 pub fn DetailsForm() -> impl IntoView {
@@ -86,6 +83,11 @@ pub fn DetailsForm() -> impl IntoView {
                 |details, text| details.tags = split_tags(&text))}
             {field("Intent", "what this test shows", |details| details.intent.clone(),
                 |details, text| details.intent = filled(text))}
+            <div class="buttons">
+                <Button label="Propose metadata" act=move || backend.send(Request::Classify { tab_id: None }) />
+            </div>
+            <TypeSettings details commit=Callback::new(move |new: Details| change(&|details| *details = new.clone())) />
+            <h3>"Recording"</h3>
             {field("Created by", "", |details| details.created_by.clone(),
                 |details, text| details.created_by = filled(text))}
             {field("Base URL", "http://localhost:8000", |details| details.base_url.clone(),

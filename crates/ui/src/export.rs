@@ -1,6 +1,6 @@
 //! The current test as a script, with Copy and Download.
 
-use crate::backend::{ask, backend};
+use crate::backend::{Backend, ask, backend};
 use crate::widgets::{Button, choice, icon};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -14,6 +14,26 @@ use wasm_bindgen_futures::JsFuture;
 /// A longer test is shown in part. Copy and Download take all of it.
 const SHOWN_STEPS: usize = 300;
 
+/// The reply to a download.
+#[derive(Deserialize)]
+pub struct Saved {
+    files: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Saved {
+    fn names(&self) -> String {
+        match self.files.as_slice() {
+            [first, rest @ ..] if rest.len() > 2 => format!("Downloaded {first} and {} more files.", rest.len()),
+            all => format!("Downloaded {}.", all.join(", ")),
+        }
+    }
+
+    pub fn tell(self, backend: Backend) {
+        backend.report(self.names(), &self.warnings);
+    }
+}
+
 pub fn format_picker(label: &'static str, settings: Memo<Option<Settings>>) -> AnyView {
     let backend = backend();
     let chosen = move || settings.get().map(|settings| settings.export.format).unwrap_or_default();
@@ -23,10 +43,6 @@ pub fn format_picker(label: &'static str, settings: Memo<Option<Settings>>) -> A
 
 #[component]
 pub fn Script() -> impl IntoView {
-    #[derive(Deserialize)]
-    struct Saved {
-        files: Vec<String>,
-    }
     let backend = backend();
     let (settings, steps) = (backend.settings(), backend.current(|current| current.steps));
     let is_long = Memo::new(move |_| steps.get().unwrap_or(0) > SHOWN_STEPS);
@@ -53,9 +69,7 @@ pub fn Script() -> impl IntoView {
         });
     };
     let download = move || {
-        backend.request(Request::Save { format: None }, move |Saved { files }| {
-            backend.say(format!("Downloaded {}.", files.join(", ")), None)
-        });
+        backend.request(Request::Save { format: None }, move |saved: Saved| backend.say(saved.names(), None));
     };
     let warnings = move || {
         let all = preview.with(|export| export.as_ref().map(|export| export.warnings.clone()).unwrap_or_default());

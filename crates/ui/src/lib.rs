@@ -6,12 +6,16 @@ mod details;
 mod export;
 mod files;
 mod library;
+mod metadata;
 mod options;
 mod panel;
 mod popup;
 mod replay;
+mod scan;
 mod steps;
+mod suite;
 mod transport;
+mod type_settings;
 mod widgets;
 
 use leptos::prelude::*;

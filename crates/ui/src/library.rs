@@ -18,24 +18,35 @@ const PAGE: usize = 50;
 /// How much of a backup goes into one message.
 const BATCH_BYTES: usize = 4 * 1024 * 1024;
 
-fn report(backend: Backend, summary: String, problems: Vec<String>) {
-    match problems.len() {
-        0 => backend.say(summary, None),
-        1..=3 => backend.complain(format!("{summary} {}", problems.join(" "))),
-        more => backend.complain(format!("{summary} {} And {} more.", problems[..3].join(" "), more - 3)),
+async fn open_files(backend: Backend, chosen: Vec<File>) -> bool {
+    #[derive(Deserialize)]
+    struct Loaded {
+        ids: Vec<String>,
+        warnings: Vec<String>,
     }
+    let (mut opened, mut problems) = (0, Vec::new());
+    for file in &chosen {
+        let load = async { ask(&Request::Load { test: files::read(file, MAX_FILE_BYTES).await?.into() }).await };
+        match load.await {
+            Ok(Loaded { ids, warnings }) => {
+                opened += ids.len();
+                problems.extend(warnings);
+            }
+            Err(error) => problems.push(format!("{}: {error}", file.name())),
+        }
+    }
+    backend.report(format!("Opened {}.", count(opened, "test")), &problems);
+    opened > 0
 }
 
-async fn open_files(backend: Backend, chosen: Vec<File>) -> bool {
-    let mut problems = Vec::new();
-    for file in &chosen {
-        let load =
-            async { ask::<Done>(&Request::Load { test: files::read(file, MAX_FILE_BYTES).await?.into() }).await };
-        problems.extend(load.await.err().map(|error| format!("{}: {error}", file.name())));
+pub fn delete(backend: Backend, id: String, title: String) {
+    #[derive(Deserialize)]
+    struct Deleted {
+        undoable: bool,
     }
-    let opened = chosen.len() - problems.len();
-    report(backend, format!("Opened {}.", count(opened, "test")), problems);
-    opened > 0
+    backend.request(Request::Delete { id: id.clone() }, move |Deleted { undoable }| {
+        backend.say(format!("Deleted \"{title}\"."), undoable.then_some(Request::Undelete { id }));
+    });
 }
 
 async fn back_up(backend: Backend) -> Result<(), Error> {
@@ -52,7 +63,7 @@ async fn back_up(backend: Backend) -> Result<(), Error> {
     }
     let day: String = String::from(Date::new_0().to_iso_string()).chars().take(10).collect();
     files::save(&format!("reenact-backup-{day}.jsonl"), &parts);
-    report(backend, format!("Backed up the settings and {}.", count(lines.saturating_sub(1), "test")), problems);
+    backend.report(format!("Backed up the settings and {}.", count(lines.saturating_sub(1), "test")), &problems);
     Ok(())
 }
 
@@ -75,7 +86,7 @@ async fn restore(backend: Backend, chosen: Vec<File>) -> Result<(), Error> {
             before += batch.len();
         }
     }
-    report(backend, format!("Restored {}; {kept} already here.", count(added, "test")), problems);
+    backend.report(format!("Restored {}; {kept} already here.", count(added, "test")), &problems);
     Ok(())
 }
 
@@ -88,10 +99,6 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
     #[derive(Deserialize)]
     struct Read {
         test: Test,
-    }
-    #[derive(Deserialize)]
-    struct Deleted {
-        undoable: bool,
     }
     let backend = backend();
     let (id, title) = (StoredValue::new(test.id.clone()), StoredValue::new(test.title.clone()));
@@ -107,12 +114,7 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
             _ = files::save(&test.file_name(), &Array::of1(&test.to_file().into()))
         });
     };
-    let delete = move || {
-        let (id, title) = (id.get_value(), title.get_value());
-        backend.request(Request::Delete { id: id.clone() }, move |Deleted { undoable }| {
-            backend.say(format!("Deleted \"{title}\"."), undoable.then_some(Request::Undelete { id }));
-        });
-    };
+    let delete = move || delete(backend, id.get_value(), title.get_value());
     let day = String::from(
         Date::new(&test.updated.into()).to_locale_date_string("default", &wasm_bindgen::JsValue::UNDEFINED),
     );
@@ -158,6 +160,7 @@ pub fn Library(#[prop(into)] opened: Callback<()>) -> impl IntoView {
     let (query, limit) = (RwSignal::new(String::new()), RwSignal::new(PAGE));
     let listing =
         backend.live::<Listing>(move || Some(Request::Library { query: query.get(), limit: Some(limit.get()) }));
+    let shows_suite = RwSignal::new(false);
     let total = Memo::new(move |_| listing.with(|listing| listing.as_ref().map(|listing| listing.total)));
     let tests = move || listing.get().unwrap_or_default().tests;
     let open = move |chosen| {
@@ -183,11 +186,15 @@ pub fn Library(#[prop(into)] opened: Callback<()>) -> impl IntoView {
             <input type="search" aria-label="Search tests" placeholder="Search titles, tags, types and sites"
                 on:input=move |event| query.set(event_target_value(&event)) />
             <div class="buttons">
-                <Chooser label="Open file" accept=".json" chosen=open />
+                <Chooser label="Open file" accept=".json,.side" chosen=open />
                 <Button label="Back up" act=move || in_background(backend, back_up(backend)) />
                 <Chooser label="Restore" accept=".jsonl"
                     chosen=move |chosen| in_background(backend, restore(backend, chosen)) />
             </div>
+            <details on:toggle=move |_| shows_suite.update(|shows| *shows = !*shows)>
+                <summary>"Suite"</summary>
+                {move || shows_suite.get().then(crate::suite::Suite)}
+            </details>
             <ul aria-label="Tests">
                 <For each=tests key=|test| (test.id.clone(), test.updated.to_bits())
                     children=move |test| view! { <Entry test opened /> } />

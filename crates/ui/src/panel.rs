@@ -6,6 +6,8 @@ use crate::backend::backend;
 use crate::details::DetailsForm;
 use crate::export::Script;
 use crate::library::Library;
+use crate::metadata::Proposed;
+use crate::scan::Scan;
 use crate::popup::Welcome;
 use crate::replay::{Outcome, Questionnaire};
 use crate::steps::StepList;
@@ -18,6 +20,7 @@ enum Section {
     Steps,
     Details,
     Export,
+    Scan,
     Library,
     Agent,
 }
@@ -32,7 +35,7 @@ pub fn Panel() -> impl IntoView {
     );
     // Another test starts with nothing selected; the library does not care which test is open.
     let shown = Memo::new(move |_| {
-        (section.get(), id.get().filter(|_| !matches!(section.get(), Section::Library | Section::Agent)))
+        (section.get(), id.get().filter(|_| !matches!(section.get(), Section::Scan | Section::Library | Section::Agent)))
     });
     let link = move |(to, label): (Section, &'static str)| {
         view! {
@@ -44,6 +47,7 @@ pub fn Panel() -> impl IntoView {
     };
     let content = move || match shown.get() {
         (Section::Library, _) => view! { <Library opened=move || section.set(Section::Steps) /> }.into_any(),
+        (Section::Scan, _) => Scan().into_any(),
         (Section::Agent, _) => Chat().into_any(),
         (_, None) => Welcome().into_any(),
         (Section::Steps, _) => StepList().into_any(),
@@ -55,6 +59,7 @@ pub fn Panel() -> impl IntoView {
         (Section::Steps, "Steps"),
         (Section::Details, "Details"),
         (Section::Export, "Export"),
+        (Section::Scan, "Scan"),
         (Section::Library, "Library"),
     ];
     view! {
@@ -64,6 +69,7 @@ pub fn Panel() -> impl IntoView {
             <Agents />
             <Questionnaire />
             <Outcome />
+            <Proposed />
             {move || title.get().map(|title| view! { <div class="heading"><h2>{title}</h2></div> })}
             <nav class="sections" aria-label="Sections">
                 {sections.map(link)}{move || has_broker.get().then(|| link((Section::Agent, "Agent")))}

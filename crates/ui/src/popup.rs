@@ -3,6 +3,7 @@
 use crate::agents::Agents;
 use crate::backend::backend;
 use crate::export::Script;
+use crate::metadata::Proposed;
 use crate::replay::{Outcome, Questionnaire};
 use crate::steps::StepDigest;
 use crate::transport::Transport;
@@ -47,6 +48,7 @@ pub fn Popup() -> impl IntoView {
                 <span>{move || heading.get().map(|(_, steps)| count(steps, "step"))}</span>
             </div>
             <StepDigest />
+            <Proposed />
             {move || idle.get().then(Script)}
         }
     };

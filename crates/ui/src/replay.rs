@@ -1,11 +1,14 @@
 //! Starting a replay, with the questions that some need first, and showing how it went.
 
 use crate::backend::{Backend, backend};
-use crate::widgets::{Button, Field, Icon, icon};
+use crate::widgets::{Button, Field, Icon, Switch, icon};
 use leptos::prelude::*;
+use reenact_model::Code;
 use reenact_model::message::{Request, RunSummary};
 use reenact_model::run::{Run, RunOptions, Status};
 use reenact_model::step::Scalar;
+use reenact_model::security::WARNING;
+use reenact_model::test::TestType;
 use reenact_model::text::count;
 use serde::Deserialize;
 
@@ -25,6 +28,8 @@ struct Questions {
     missing: Vec<(String, bool)>,
     /// The site that the test logs in to.
     site: Option<String>,
+    /// The site that a security test is aimed at.
+    attacks: Option<String>,
 }
 
 pub fn launcher() -> Launcher {
@@ -37,13 +42,15 @@ impl Launcher {
         let questions = backend.current(|current| Questions {
             missing: current.missing.clone(),
             site: current.details.base_url.clone().filter(|_| current.logs_in),
+            attacks: (current.details.test_type == TestType::Security).then(|| current.details.base_url.clone().unwrap_or("its first page's site".into())),
         });
         Self { backend, waiting: RwSignal::new(None), questions, slow: RwSignal::new(false) }
     }
 
     pub fn launch(self, options: RunOptions, then_record: bool) {
         let questions = self.questions.get_untracked().unwrap_or_default();
-        if questions.missing.is_empty() && (questions.site.is_none() || options.from.is_some_and(|from| from > 0)) {
+        let attacks = questions.attacks.is_some() && options.to.is_none();
+        if questions.missing.is_empty() && !attacks && (questions.site.is_none() || options.from.is_some_and(|from| from > 0)) {
             self.start(options, then_record);
         } else {
             self.waiting.set(Some((options, then_record)));
@@ -70,9 +77,15 @@ impl Launcher {
 pub fn Questionnaire() -> impl IntoView {
     let launcher = launcher();
     let asking = Memo::new(move |_| launcher.waiting.with(Option::is_some) && !launcher.backend.is_busy());
+    let confirmed = RwSignal::new(false);
+    // A yes is for one run.
+    Effect::new(move || {
+        asking.track();
+        confirmed.set(false);
+    });
     let go = move |clear_session| {
         if let Some((options, then_record)) = launcher.waiting.get_untracked() {
-            launcher.start(RunOptions { clear_session, ..options }, then_record);
+            launcher.start(RunOptions { clear_session, confirmed: confirmed.get_untracked(), ..options }, then_record);
         }
     };
     let field = move |(name, secret): (String, bool)| {
@@ -86,7 +99,10 @@ pub fn Questionnaire() -> impl IntoView {
         };
         view! { <Field label value=String::new() kind=if secret { "password" } else { "text" } commit=answer /> }
     };
-    let card = move |Questions { missing, site }| {
+    let card = move |Questions { missing, site, attacks }| {
+        let attacks = attacks.filter(|_| launcher.waiting.with_untracked(|waiting| waiting.as_ref().is_some_and(|(options, _)| options.to.is_none())));
+        let is_attack = attacks.is_some();
+        let disabled = Signal::derive(move || is_attack && !confirmed.get());
         view! {
             <section class="card" aria-label="Before the replay">
                 {(!missing.is_empty()).then(|| view! {
@@ -98,11 +114,15 @@ pub fn Questionnaire() -> impl IntoView {
                         {site}</strong>"."
                     </p>
                 })}
+                {attacks.map(|site| view! {
+                    <p class="message error" role="alert">{format!("This is a security test. {WARNING}")}</p>
+                    <Switch label=format!("Yes, run it against {site}") on=confirmed commit=move |on| confirmed.set(on) />
+                })}
                 <div class="buttons">
                     {site.is_some().then(|| view! {
-                        <Button label="Clear session and replay" class="primary" act=move || go(true) />
+                        <Button label="Clear session and replay" class="primary" disabled act=move || go(true) />
                     })}
-                    <Button label=if site.is_some() { "Replay as it is" } else { "Start" } act=move || go(false) />
+                    <Button label=if site.is_some() { "Replay as it is" } else { "Start" } disabled act=move || go(false) />
                     <Button label="Cancel" class="link" act=move || launcher.waiting.set(None) />
                 </div>
             </section>
@@ -132,23 +152,23 @@ fn Screenshot() -> impl IntoView {
 pub fn Outcome() -> impl IntoView {
     let ended = backend()
         .current(|current| current.run.clone().filter(|run| matches!(run.status, Status::Passed | Status::Failed)));
-    let show = |RunSummary { passed, healed, error, has_screenshot, .. }| match error {
-        Some(error) => view! {
-            <section class="outcome failed" role="alert">
-                <p><Icon shape=icon::CLOSE /><span>{error.message}</span></p>
+    let show = |RunSummary { passed, healed, error, has_screenshot, findings, notes, .. }| {
+        let heals = if healed > 0 { format!(", {healed} healed") } else { String::new() };
+        let (class, role, shape, text) = match error {
+            Some(error) if error.code == Code::DefectFound => {
+                ("outcome failed", "alert", icon::CLOSE, format!("Failed: {}.", count(findings.len(), "finding")))
+            }
+            Some(error) => ("outcome failed", "alert", icon::CLOSE, error.message),
+            None => ("outcome passed", "status", icon::TICK, format!("Passed: {}{heals}.", count(passed, "step"))),
+        };
+        let findings = findings.into_iter().map(|finding| format!("Step {}: {}", finding.step + 1, finding.message));
+        let lines: Vec<_> = findings.chain(notes).map(|line| view! { <li>{line}</li> }).collect();
+        view! {
+            <section class=class role=role>
+                <p><Icon shape /><span>{text}</span></p>
+                {(!lines.is_empty()).then(|| view! { <ul tabindex="0" aria-label="Findings and notes">{lines}</ul> })}
                 {has_screenshot.then(Screenshot)}
             </section>
-        }
-        .into_any(),
-        None => {
-            let heals = if healed > 0 { format!(", {healed} healed") } else { String::new() };
-            let text = format!("Passed: {}{heals}.", count(passed, "step"));
-            view! {
-                <section class="outcome passed" role="status">
-                    <p><Icon shape=icon::TICK /><span>{text}</span></p>
-                </section>
-            }
-            .into_any()
         }
     };
     move || ended.get().flatten().map(show)

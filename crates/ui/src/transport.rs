@@ -2,7 +2,7 @@
 
 use crate::backend::backend;
 use crate::replay::launcher;
-use crate::widgets::{Button, icon};
+use crate::widgets::{Button, Switch, icon};
 use leptos::prelude::*;
 use reenact_model::message::{Request, State};
 use reenact_model::run::{Control, RunOptions, Status};
@@ -15,11 +15,12 @@ pub fn Transport(#[prop(optional)] stepwise: bool) -> impl IntoView {
     let steps = backend.current(|current| current.steps);
     let nothing_to_play = Signal::derive(move || steps.get().unwrap_or(0) == 0);
     let held = backend.current(|current| current.run.as_ref().is_some_and(|run| run.status == Status::Held));
+    let traffic = RwSignal::new(false);
     let buttons = move || {
         match backend.state.get() {
             State::Idle => view! {
                 <Button label="Record" icon=icon::RECORD class="primary record"
-                    act=send(Request::Record { tab_id: None, locators: None, at: None, traffic: false }) />
+                    act=move || backend.send(Request::Record { tab_id: None, locators: None, at: None, traffic: traffic.get() }) />
                 <Button label="Replay" icon=icon::PLAY disabled=nothing_to_play
                     act=move || launcher.launch(RunOptions::default(), false) />
                 {stepwise.then(|| view! {
@@ -50,5 +51,8 @@ pub fn Transport(#[prop(optional)] stepwise: bool) -> impl IntoView {
             .into_any(),
         }
     };
-    view! { <div class="transport">{buttons}</div> }
+    let capture = move || view! {
+        <Switch label="Also capture HTTP requests, for a load test" on=traffic commit=move |on| traffic.set(on) />
+    };
+    view! { <div class="transport">{buttons}{move || (!backend.is_busy()).then(capture)}</div> }
 }

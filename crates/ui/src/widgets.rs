@@ -137,6 +137,10 @@ pub fn sentence(sentence: Sentence) -> impl IntoView {
     sentence.0.into_iter().map(span).collect_view()
 }
 
+pub fn filled(text: String) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
 /// "a, b" as the list of a and b.
 pub fn split_tags(text: &str) -> Vec<String> {
     text.split(',').map(str::trim).filter(|tag| !tag.is_empty()).map(str::to_owned).collect()
@@ -172,7 +176,7 @@ pub fn Messages() -> impl IntoView {
     let toast = move |Toast { text, is_error, undo }: Toast| {
         view! {
             <div class="message" class:error=is_error role=if is_error { "alert" } else { "status" }>
-                <p>{text}</p>
+                <p tabindex=is_error.then_some("0")>{text}</p>
                 {undo.map(|undo| view! { <Button label="Undo" class="link" act=move || backend.send(undo.clone()) /> })}
                 <Button label="Dismiss" icon=icon::CLOSE class="bare" act=move || backend.toast.set(None) />
             </div>

@@ -173,7 +173,7 @@ fn start(ticket: Ticket, permit: Rc<Permit>) {
     spawn_local(async move {
         match &permit.proposal().work {
             Work::Command(command) => commands::run(ticket, &permit, command).await,
-            Work::Play(_) | Work::Stored { .. } => plays::run(ticket, permit.clone()).await,
+            Work::Play(_) | Work::Stored { .. } | Work::Classify(_) => plays::run(ticket, permit.clone()).await,
         }
     });
 }

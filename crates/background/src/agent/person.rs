@@ -3,7 +3,7 @@
 use super::{commands, publish, settle, tabs};
 use crate::app::{App, Turn, turn};
 use crate::broker::{self, outbox};
-use crate::{editor, frames, library, picking, player, store};
+use crate::{classifier, editor, frames, library, picking, player, store};
 use reenact_model::agent::card::{Answer, Verdict};
 use reenact_model::agent::gate::TabFacts;
 use reenact_model::agent::lifecycle::Outcome;
@@ -56,9 +56,10 @@ pub async fn change_settings(app: &mut App, changes: &Unknown) -> Result<(), Err
 pub async fn decide(app: &mut App, answer: Answer) -> Result<Value, Error> {
     let policy = app.settings.execution_policy.clone();
     let (.., view) = app.office.desk.card(&answer.id, answer.session.as_deref(), &policy)?;
-    let saved = match answer.decision {
-        Verdict::Save => Some(save(app, app.office.desk.as_test(&answer, &policy)?, view.kind).await?),
-        Verdict::Accept | Verdict::Reject => None,
+    let saved = match (answer.decision, &view.classification) {
+        (Verdict::Accept | Verdict::Save, Some(proposed)) => Some(classifier::apply(app, answer.adopted(proposed)?).await?),
+        (Verdict::Save, None) => Some(save(app, app.office.desk.as_test(&answer, &policy)?, view.kind).await?),
+        (Verdict::Accept | Verdict::Reject, _) => None,
     };
     app.office.desk.answer(answer, saved.clone(), &policy)?;
     settle(app).await;

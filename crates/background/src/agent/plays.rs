@@ -13,7 +13,7 @@ use reenact_model::agent::wire::{Report, Status};
 use reenact_model::message::Automatic;
 use reenact_model::run::{self, Plan};
 use reenact_model::{Code, Error, Step, outline};
-use serde_json::{Value, json};
+use serde_json::json;
 use std::rc::Rc;
 
 /// How much of what changed comes with a result.
@@ -100,12 +100,14 @@ async fn report(permit: &Rc<Permit>, play: &Play, account: &Account, tells_chang
     let mut result = seen.clone().unwrap_or_else(|_| json!({ "tabId": account.tab }));
     let mut run = account.run.clone();
     for (number, step) in (1..).zip(&mut run.steps).filter(|_| !discloses) {
-        step.healed = None;
+        (step.healed, step.learned) = (None, None);
         for error in step.error.iter_mut().filter(|error| error.code != Code::Stopped) {
             error.message = format!("Step {number} failed. Its page is not shared, so no more is said.");
         }
     }
-    run.screenshot.take_if(|_| !discloses);
+    if !discloses {
+        (run.screenshot, run.findings, run.notes) = (None, Vec::new(), Vec::new());
+    }
     let cut_short = |step: &run::StepResult| {
         step.error
             .as_ref()
@@ -134,10 +136,10 @@ async fn report(permit: &Rc<Permit>, play: &Play, account: &Account, tells_chang
             .cloned()
             .unwrap_or_else(|| json!(play.test.steps.first().and_then(|step| step.path.as_ref())));
     }
-    if play.test.details.load_profile.is_some() {
-        result["warnings"] = json!(["The steps ran once. To apply the load_profile, export the test to k6 or JMeter."]);
+    if !run.notes.is_empty() {
+        result["warnings"] = json!(run.notes);
     }
-    let error = run.steps.iter().find_map(|step| step.error.clone());
+    let error = run.error().cloned();
     let status = match error.as_ref().map(|error| error.code) {
         None if run.status == run::Status::Passed => Status::Executed,
         Some(Code::StaleRef | Code::Forbidden) if account.done.is_empty() => Status::Refused,

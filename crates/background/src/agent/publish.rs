@@ -17,6 +17,7 @@ use wasm_bindgen_futures::spawn_local;
 /// After this long without a gesture, the last step is published as it stands.
 const PAUSE_MS: u32 = 700;
 const SNAPSHOT_AFTER_MS: u32 = 500;
+const SCAN_HIGHLIGHT_MS: u32 = 5000;
 const MOST_SCANNED: usize = 5000;
 const MOST_IN_SNAPSHOT: usize = 300;
 
@@ -121,7 +122,7 @@ pub fn snapshot_soon(app: &App, tab: i32) {
 async fn snapshot(tab: i32) -> Result<(), Error> {
     let sight = Sight::new(&*turn().await, None);
     let outline = outline::join(&sight.write(&sight.outline(tab, None).await?), LARGEST_OUTLINE);
-    let mut locators = sight.scan(tab, MOST_IN_SNAPSHOT, |origin| sight.sees(tab, origin)).await?;
+    let mut locators = sight.scan(tab, MOST_IN_SNAPSHOT, 0, |origin| sight.sees(tab, origin)).await?;
     locators.iter_mut().for_each(|control| control.target.fingerprint = None);
     let mut app = turn().await;
     let page = Sight::new(&app, None).whereabouts(tab).await?;
@@ -138,7 +139,7 @@ pub async fn scan(app: Turn, tab: Option<i32>, ranking: Option<Ranking>) -> Resu
     let publishes = app.settings.mqtt.enabled && app.settings.privacy.publish_events;
     drop(app);
     let tab = frames::workable_tab(tab).await?.id;
-    let controls = sight.scan(tab, MOST_SCANNED, |_| true).await?;
+    let controls = sight.scan(tab, MOST_SCANNED, SCAN_HIGHLIGHT_MS, |_| true).await?;
     if publishes && let Ok(page) = sight.whereabouts(tab).await {
         let all_shared = frames::origins(tab)
             .await
@@ -147,7 +148,7 @@ pub async fn scan(app: Turn, tab: Option<i32>, ranking: Option<Ranking>) -> Resu
         let scripts = if all_shared {
             controls.clone()
         } else {
-            sight.scan(tab, MOST_SCANNED, |origin| sight.sees(tab, origin)).await?
+            sight.scan(tab, MOST_SCANNED, 0, |origin| sight.sees(tab, origin)).await?
         };
         let (id, time, url, title) =
             (format!("scan-{}", uuid()), now() as u64, text(&page, "url"), text(&page, "title"));

@@ -6,7 +6,7 @@ use reenact_chrome::global::within;
 use reenact_chrome::scripting::{self, World};
 use reenact_model::agent::gate::Permit;
 use reenact_model::agent::policy::Policy;
-use reenact_model::agent::privacy::{Redact, control_type};
+use reenact_model::agent::privacy::Redact;
 use reenact_model::agent::sharing::{Scope, Sharing};
 use reenact_model::agent::wire::Control;
 use reenact_model::locator::Element;
@@ -226,12 +226,12 @@ impl Sight {
     }
 
     /// Every control in the frames that `admits` takes, by their origins.
-    pub async fn scan(&self, tab: i32, limit: usize, admits: impl Fn(&str) -> bool) -> Result<Vec<Control>, Error> {
+    pub async fn scan(&self, tab: i32, limit: usize, highlight_ms: u32, admits: impl Fn(&str) -> bool) -> Result<Vec<Control>, Error> {
         let mut controls = Vec::new();
         for (frame, _) in
             frames::origins(tab).await.into_iter().filter(|(_, origin)| origin.as_deref().is_some_and(&admits))
         {
-            let request = ToPage::Scan { ranking: self.ranking.clone(), limit: limit.saturating_sub(controls.len()) };
+            let request = ToPage::Scan { ranking: self.ranking.clone(), limit: limit.saturating_sub(controls.len()), highlight_ms };
             let scanning = async { Ok((frame.ask::<Vec<Element>>(&request).await?, frame.path(&self.ranking).await?)) };
             let (elements, path) = match within(4 * READ_MS, scanning).await.unwrap_or_else(|| Err(silent())) {
                 Err(error) if frame == Frame::top(tab) => return Err(error),
@@ -240,16 +240,10 @@ impl Sight {
             for mut element in elements {
                 element.target.frames.clone_from(&path);
                 self.secrets.scrub_element(&mut element);
-                let print = element.target.fingerprint.clone().unwrap_or_default();
-                controls.push(Control {
-                    kind: control_type(&print).into(),
-                    path: element.path,
-                    name: print.name,
-                    target: element.target,
-                });
+                controls.push(element);
             }
         }
-        Ok(controls)
+        Ok(reenact_model::scan::controls(controls))
     }
 }
 

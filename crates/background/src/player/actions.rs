@@ -206,6 +206,14 @@ impl Player {
             if spot.point.is_some() && replace && self.attach().await {
                 spot = self.click_spot(spot, Need::Typing, &Click::default()).await?;
             }
+            let probing = self.notebook.probing.borrow().clone();
+            match probing {
+                Some(home) if home != spot.found.origin => {
+                    return Err(Error::new(Code::Forbidden, "It is not on the recorded origin."));
+                }
+                Some(_) => spot.frame.tell::<()>(&ToPage::Unguard).await?,
+                None => {}
+            }
             let filled: bool = spot.frame.tell(&ToPage::Focus { replace }).await?;
             Ok((spot, filled))
         };
@@ -254,7 +262,7 @@ impl Player {
             if last.replace(reached) != Some(reached) {
                 since = now();
             }
-            let stuck = now() - since > if self.is_quiet() { MORE_TO_LOAD_MS } else { f64::from(self.timeout_ms) };
+            let stuck = now() - since > if self.is_quiet() { MORE_TO_LOAD_MS } else { f64::from(self.timeout_ms.get()) };
             if reached.distance(wanted) < 2.0 || stuck {
                 return Ok(());
             }

@@ -14,7 +14,7 @@ use reenact_model::agent::gate::{Permit, Question};
 use reenact_model::agent::proposal::{Kind, Play};
 use reenact_model::page::Inspection;
 use reenact_model::record::{self, Deed};
-use reenact_model::run::{DEFAULT_TIMEOUT_MS, Plan, Run, Status, StepResult};
+use reenact_model::run::{DEFAULT_TIMEOUT_MS, Plan, Run, Status};
 use reenact_model::secret::SecretKind;
 use reenact_model::test::variables_used;
 use reenact_model::{Action, Code, Error, Step, address, sentence, variable};
@@ -80,12 +80,13 @@ pub async fn carry_out(ticket: Ticket, permit: Rc<Permit>, plan: Plan) -> Result
         vetted: RefCell::default(),
         driven: RefCell::default(),
     };
-    let run = Run { status: Status::Running, steps: vec![StepResult::default(); plan.length], screenshot: None };
+    let run = Run::started(plan.length);
     let ranking = turn().await.settings.locators.clone();
     let player = Player {
         // The person's own tab keeps its size.
         viewport: play.test.details.viewport.filter(|_| permit.tab().is_none()),
-        timeout_ms: play.options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(600_000),
+        timeout_ms: play.options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(600_000).into(),
+        learns: permit.proposal().kind == Kind::Run,
         errand: Some(errand),
         ..Player::new(Runner::Agent(ticket), plan, ranking)
     };
@@ -116,21 +117,18 @@ impl Player {
         account.run.steps.iter_mut().take(play.from).for_each(|step| step.status = Status::Passed);
         for (position, (at, step)) in self.plan.steps.iter().enumerate() {
             let started = now();
-            let outcome =
-                self.errand_step(errand, step, self.plan.steps.get(position + 1).map(|(_, next)| next), account).await;
+            let outcome = self.errand_step(errand, position, step, account).await;
             account.question = errand.question.take().filter(|_| outcome.is_err()).map(|question| (*at, question));
             // A test names its secrets. An agent may have written one out.
             let told = || if errand.permit.proposal().kind == Kind::Run { step.clone() } else { without_typing(step) };
-            let error = outcome.err().map(|cause| self.plan.failure(*at, &told(), &cause, self.timeout_ms));
+            let error = outcome.err().map(|cause| self.plan.failure(*at, &told(), &cause, self.timeout_ms.get()));
             if play.options.screenshot && error.as_ref().is_some_and(|error| error.code != Code::Stopped) {
                 let sight = Sight::now(&errand.permit).await;
                 account.run.screenshot = screenshot::take(self, Some(&sight), ImageFormat::Jpeg, Some(70)).await.ok();
             }
-            let (status, healed) =
-                if error.is_some() { (Status::Failed, None) } else { (Status::Passed, self.heal.take()) };
-            let result = StepResult { status, healed, error, ms: (now() - started) as u32 };
+            let result = self.result(started, error);
             account.run.steps.get_mut(*at).into_iter().for_each(|slot| *slot = result.clone());
-            if status == Status::Failed {
+            if result.status == Status::Failed {
                 break;
             }
             if position + 1 < self.plan.steps.len() {
@@ -139,6 +137,7 @@ impl Player {
                 settle(&mut app).await;
             }
         }
+        self.conclude(&mut account.run).await;
         account.console = self.stay(&opening).await;
         account.opened = stage::with_run(self.runner, |run| run.opened.iter().copied().collect());
         (account.tab, account.private) = (Some(self.tab.get()), errand.private.get());
@@ -159,8 +158,8 @@ impl Player {
     async fn errand_step(
         &self,
         errand: &Errand,
+        position: usize,
         step: &Step,
-        next: Option<&Step>,
         account: &mut Account,
     ) -> Result<(), Error> {
         if errand.permit.approval().is_none() {
@@ -172,7 +171,7 @@ impl Player {
             recording::drive(tab, true).await;
         }
         let (began, before) = (now(), self.current_address().await);
-        let outcome = self.step(step, next).await;
+        let outcome = self.planned_step(position, step).await;
         let vetted = errand.vetted.take();
         if let Some((step, inspection, origin)) = vetted.filter(|_| outcome.is_ok()) {
             let (step, after) =
@@ -192,6 +191,29 @@ impl Player {
                 .await;
         }
         outcome.and(self.check_aftermath(errand).await)
+    }
+
+    /// Plays a step that is not among the test's own. It is checked as those are, and no recording takes it.
+    pub(super) async fn extra_step(&self, step: &Step) -> Result<(), Error> {
+        let Some(errand) = &self.errand else { return self.step(step, None).await };
+        if errand.permit.approval().is_none() {
+            self.keep_pace().await?;
+        }
+        // The card's elements were those of the first time round.
+        errand.previewed.set((-1, 0));
+        self.step(step, None).await.and(self.check_aftermath(errand).await)
+    }
+
+    /// Whether a frame on this origin may be looked at, beside what a step does.
+    pub(super) async fn may_look(&self, origin: Option<&str>) -> bool {
+        match (&self.errand, origin) {
+            (_, None) => false,
+            (None, _) => true,
+            (Some(errand), Some(origin)) => {
+                let may_touch = errand.permit.may_touch(turn().await.scope(), self.tab.get(), origin).is_ok();
+                may_touch && self.admit(origin).await.is_ok()
+            }
+        }
     }
 
     /// Waits until the rate limit allows another automatic action.

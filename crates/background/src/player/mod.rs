@@ -4,15 +4,22 @@ mod actions;
 mod drag;
 mod errand;
 mod input;
+mod intercept;
+mod keyboard;
 mod screenshot;
+mod security;
 mod seek;
+mod session;
 mod stage;
 mod tab_state;
 mod tabs;
+mod trial;
 mod upload;
 mod vet;
 
-use crate::app::{Turn, turn};
+use crate::app::{App, Turn, turn};
+use reenact_model::edit::Edit;
+use reenact_model::security::WARNING;
 use crate::{browser_error, frames, store};
 pub use errand::{Account, carry_out, home_of};
 use futures::lock::OwnedMutexGuard;
@@ -20,8 +27,8 @@ use reenact_chrome::browsing_data;
 use reenact_chrome::global::{now, within};
 use reenact_model::agent::command::ImageFormat;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal, Plan, Run, RunOptions, Status, StepResult};
-use reenact_model::test::Viewport;
+use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal, Plan, Run, RunOptions, Status, StepResult, Trial};
+use reenact_model::test::{TestType, Viewport};
 use reenact_model::{Action, Code, Error, Step, Test, address, record};
 pub use screenshot::photograph;
 use serde_json::Value;
@@ -37,7 +44,7 @@ struct Player {
     plan: Plan,
     ranking: Ranking,
     viewport: Option<Viewport>,
-    timeout_ms: u32,
+    timeout_ms: Cell<u32>,
     slow_ms: u32,
     /// The browser's ids of the test's tabs, by their numbers.
     tabs: RefCell<BTreeMap<u32, i32>>,
@@ -49,20 +56,42 @@ struct Player {
     began: Cell<f64>,
     acted: Cell<bool>,
     heal: RefCell<Option<Heal>>,
+    /// Whether it describes the elements that have no fingerprint, and what it has of the current step's.
+    learns: bool,
+    learned: RefCell<Option<Heal>>,
+    notebook: trial::Notebook,
+    /// The tab that it began in, if that was open before.
+    borrowed: Cell<Option<i32>>,
 }
 
 /// Plays a test, or the current one, and answers when it is over.
-pub async fn replay(mut app: Turn, given: Option<Value>, options: RunOptions) -> Result<Run, Error> {
-    app.require_idle()?;
+pub async fn replay(app: Turn, given: Option<Value>, options: RunOptions) -> Result<Run, Error> {
     let test = given.map_or_else(|| app.test().cloned(), Test::read)?;
+    play_test(app, test, options).await.1
+}
+
+async fn plan_for(app: &App, test: &Test, options: &RunOptions) -> Result<Plan, Error> {
+    app.require_idle()?;
+    let plan = Plan::new(test, options, &store::vault(&test.details.id).await)?;
+    let is_sensitive = app.settings.execution_policy.sensitive(&[TestType::Security]).is_some();
+    if matches!(plan.trial, Trial::Security(_)) && is_sensitive && !options.confirmed {
+        return Err(Error::new(Code::NotConfirmed, format!("A security test needs your confirmation. {WARNING}")));
+    }
+    Ok(plan)
+}
+
+pub async fn play_test(mut app: Turn, test: Test, options: RunOptions) -> (Turn, Result<Run, Error>) {
+    let plan = match plan_for(&app, &test, &options).await {
+        Ok(plan) => plan,
+        Err(error) => return (app, Err(error)),
+    };
     // The side panel follows a run of the test that it shows.
     let shown = app.current.as_ref() == Some(&test);
-    let plan = Plan::new(&test, &options, &store::vault(&test.details.id).await)?;
     if shown && app.vault != plan.secrets {
         app.vault = plan.secrets.clone();
         store::set_vault(&test.details.id, &app.vault).await;
     }
-    let mut run = Run { status: Status::Running, steps: vec![StepResult::default(); plan.length], screenshot: None };
+    let mut run = Run::started(plan.length);
     let first_tab = record::tab_at(&test.steps[..options.from.unwrap_or(0).min(test.steps.len())]);
     let player = Player::for_person(&app, &test, plan, &options);
     app.replaying = true;
@@ -75,17 +104,23 @@ pub async fn replay(mut app: Turn, given: Option<Value>, options: RunOptions) ->
     let ready = player.prepare(&options, first_tab).await;
     if ready.is_ok() {
         player.play(&mut run, shown).await;
+        player.conclude(&mut run).await;
     }
-    run.finish();
+    let mut opened = stage::tabs_of(Runner::Person);
+    opened.retain(|tab| options.close_tabs && Some(*tab) != player.borrowed.get());
     dismiss(Runner::Person).await;
+    futures::future::join_all(opened.into_iter().map(reenact_chrome::tabs::remove)).await;
     let mut app = turn().await;
     app.replaying = false;
     crate::agent::settle(&mut app).await;
     if shown {
         app.run = ready.is_ok().then(|| run.clone());
     }
+    if let Some(edit) = Edit::learn(&test, &run).filter(|_| run.status == Status::Passed) {
+        crate::library::amend(&mut app, &test, edit).await;
+    }
     app.remember().await;
-    ready.map(|()| run)
+    (app, ready.map(|()| run))
 }
 
 /// Plays a few steps for the person, such as an undo, whatever else is going on but a replay.
@@ -95,8 +130,7 @@ pub async fn play_aside(app: Turn, test: &Test, options: RunOptions) -> Result<R
     }
     let player = Player::for_person(&app, test, Plan::new(test, &options, &app.vault)?, &options);
     drop(app);
-    let mut run =
-        Run { status: Status::Running, steps: vec![StepResult::default(); test.steps.len()], screenshot: None };
+    let mut run = Run::started(test.steps.len());
     let ready = player.prepare(&options, 0).await;
     if ready.is_ok() {
         player.play(&mut run, false).await;
@@ -113,7 +147,7 @@ impl Player {
             plan,
             ranking,
             viewport: None,
-            timeout_ms: DEFAULT_TIMEOUT_MS,
+            timeout_ms: DEFAULT_TIMEOUT_MS.into(),
             slow_ms: 0,
             tabs: RefCell::default(),
             locks: RefCell::default(),
@@ -121,6 +155,10 @@ impl Player {
             began: Cell::new(0.0),
             acted: Cell::new(false),
             heal: RefCell::default(),
+            learns: false,
+            learned: RefCell::default(),
+            notebook: trial::Notebook::default(),
+            borrowed: Cell::new(None),
         }
     }
 
@@ -129,14 +167,15 @@ impl Player {
         stage::with_run(Runner::Person, |run| run.holding = options.stepwise);
         Self {
             viewport: test.details.viewport,
-            timeout_ms: options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
+            timeout_ms: options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).into(),
+            learns: true,
             slow_ms: options.slow_ms.unwrap_or(0),
             ..Self::new(Runner::Person, plan, app.settings.locators.clone())
         }
     }
 
     fn deadline(&self) -> f64 {
-        self.began.get() + f64::from(self.timeout_ms)
+        self.began.get() + f64::from(self.timeout_ms.get())
     }
 
     async fn prepare(&self, options: &RunOptions, number: u32) -> Result<(), Error> {
@@ -154,11 +193,13 @@ impl Player {
             browsing_data::clear_session(&origins).await.map_err(browser_error)?;
         }
         let opens_a_page = self.plan.steps.first().is_some_and(|(_, step)| step.action == Action::Navigate);
-        match options.tab_id {
-            Some(tab) if opens_a_page => self.enter_tab(number, tab).await,
-            None if opens_a_page => self.open_tab(number).await,
-            tab => self.enter_tab(number, frames::workable_tab(tab).await?.id).await,
-        }
+        let tab = match options.tab_id {
+            Some(tab) if opens_a_page => tab,
+            None if opens_a_page => return self.open_tab(number).await,
+            tab => frames::workable_tab(tab).await?.id,
+        };
+        self.borrowed.set(Some(tab));
+        self.enter_tab(number, tab).await
     }
 
     async fn play(&self, run: &mut Run, shown: bool) {
@@ -179,20 +220,33 @@ impl Player {
             }
             publish(&StepResult { status: Status::Running, ..StepResult::default() }).await;
             let started = now();
-            let outcome = self.step(step, self.plan.steps.get(position + 1).map(|(_, next)| next)).await;
-            let error = outcome.err().map(|cause| self.plan.failure(*at, step, &cause, self.timeout_ms));
+            let outcome = self.planned_step(position, step).await;
+            let error = outcome.err().map(|cause| self.plan.failure(*at, step, &cause, self.timeout_ms.get()));
             if error.as_ref().is_some_and(|error| error.code != Code::Stopped) {
                 run.screenshot = screenshot::take(self, None, ImageFormat::Jpeg, Some(70)).await.ok();
             }
-            let status = if error.is_some() { Status::Failed } else { Status::Passed };
-            let healed = self.heal.take().filter(|_| error.is_none());
-            let result = StepResult { status, healed, error, ms: (now() - started) as u32 };
+            let result = self.result(started, error);
             publish(&result).await;
             run.steps.get_mut(*at).into_iter().for_each(|slot| *slot = result.clone());
-            if status == Status::Failed {
+            if result.status == Status::Failed {
                 return;
             }
         }
+    }
+
+    fn result(&self, started: f64, error: Option<Error>) -> StepResult {
+        let status = if error.is_some() { Status::Failed } else { Status::Passed };
+        let [healed, learned] = [&self.heal, &self.learned].map(|found| found.take().filter(|_| error.is_none()));
+        // A heal is for the person to accept.
+        StepResult { status, learned: learned.filter(|_| healed.is_none()), healed, error, ms: (now() - started) as u32 }
+    }
+
+    /// Does the step at this place in the plan, with what the test's type adds to it.
+    async fn planned_step(&self, position: usize, step: &Step) -> Result<(), Error> {
+        self.before_step(position).await?;
+        self.step(step, self.plan.steps.get(position + 1).map(|(_, next)| next)).await?;
+        self.after_step(position).await;
+        Ok(())
     }
 
     /// Does one step and waits for the page to take it in.
@@ -203,9 +257,13 @@ impl Player {
         let answers = matches!(step.action, Action::Dialog { .. });
         let (tab, loads) = (self.tab.get(), stage::with_tab(self.tab.get(), |tab| tab.loads));
         let work = async {
-            match &self.errand {
-                Some(errand) => self.act(&self.vet(errand, step).await?).await?,
-                None => self.act(step).await?,
+            let vetted = match &self.errand {
+                Some(errand) => Some(self.vet(errand, step).await?),
+                None => None,
+            };
+            match (vetted.as_ref().unwrap_or(step), &self.plan.trial) {
+                (step, Trial::Keyboard) => Box::pin(self.act_by_keys(step)).await?,
+                (step, _) => self.act(step).await?,
             }
             self.acted.set(true);
             self.settle(step.leads_to.as_ref().map(|_| loads)).await;
@@ -247,7 +305,7 @@ impl Player {
             _ => 0,
         };
         // `setTimeout` takes no more than this.
-        self.timeout_ms
+        self.timeout_ms.get()
             .saturating_mul(3)
             .saturating_add(own)
             .saturating_add(self.slow_ms)

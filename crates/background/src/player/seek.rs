@@ -65,7 +65,7 @@ impl Player {
             Purpose::Use(need) | Purpose::Destination(need) => need,
             Purpose::Assert(_) => Need::Attached,
         };
-        let heal_from = self.began.get() + HEAL_AFTER_MS.min(f64::from(self.timeout_ms) / 2.0);
+        let heal_from = self.began.get() + HEAL_AFTER_MS.min(f64::from(self.timeout_ms.get()) / 2.0);
         let mut last: Option<Error> = None;
         loop {
             let left = self.deadline() - now();
@@ -82,6 +82,7 @@ impl Player {
                         let is_destination = matches!(purpose, Purpose::Destination(_));
                         self.heal.borrow_mut().get_or_insert_default().note(element, healed, is_destination);
                     }
+                    self.learn(element, &spot, purpose).await;
                     return Ok(spot);
                 }
                 Err(error) if matches!(error.code, Code::InvalidTest | Code::Forbidden) => return Err(error),
@@ -95,6 +96,25 @@ impl Player {
                 return Err(last.unwrap_or(error));
             }
             sleep(10).await;
+        }
+    }
+
+    /// Describes an element that its step knows by no fingerprint, as one that was imported or written by hand.
+    async fn learn(&self, given: &Element, spot: &Spot, purpose: Purpose<'_>) {
+        // A locator made of an element's text would only repeat what is asserted, and one element is not a count.
+        let is_about_it = !matches!(purpose, Purpose::Assert(check) if !check.kind.is_about_state());
+        let is_destination = matches!(purpose, Purpose::Destination(_));
+        let is_known = self.learned.borrow().as_ref().is_some_and(|known| if is_destination { &known.destination } else { &known.element }.is_some());
+        if !self.learns || given.target.fingerprint.is_some() || !is_about_it || is_known {
+            return;
+        }
+        let described = spot.frame.tell::<Element>(&ToPage::Describe(self.ranking.clone())).await;
+        if let (Ok(mut found), Ok(frames)) = (described, spot.frame.path(&self.ranking).await)
+            && !found.target.is_fragile()
+        {
+            found.target.frames = frames;
+            self.plan.secrets.scrub_element(&mut found);
+            self.learned.borrow_mut().get_or_insert_default().note(given, found, is_destination);
         }
     }
 

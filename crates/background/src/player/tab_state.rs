@@ -1,6 +1,9 @@
 //! What is going on in one tab, as the debugger's events tell it.
 
+use super::intercept::{self, Rule};
 use super::stage::Runner;
+use reenact_model::address;
+use reenact_model::finding::{Defect, MOST_FINDINGS};
 use reenact_chrome::debugger;
 use reenact_chrome::global::now;
 use reenact_model::secret::Vault;
@@ -33,6 +36,14 @@ pub struct ConsoleLine {
     timestamp: u64,
     #[serde(skip)]
     pub origin: String,
+}
+
+/// A server error or an uncaught exception.
+pub struct Trouble {
+    pub origin: String,
+    pub kind: Defect,
+    /// The end of a sentence.
+    pub what: String,
 }
 
 #[derive(Default)]
@@ -73,6 +84,12 @@ pub struct TabState {
     pub drag: Option<Value>,
     /// The input whose file chooser has opened.
     pub chooser: Option<Value>,
+    /// What is done to its requests, how many rules it has had, and how many requests the last has struck.
+    pub rule: Option<Rule>,
+    pub rules: u32,
+    pub struck: u32,
+    /// While a security test watches: what has gone wrong since it last looked.
+    pub troubles: Option<Vec<Trouble>>,
 }
 
 /// A value that was logged, as the console shows it.
@@ -101,6 +118,11 @@ impl TabState {
             };
             self.console.push(ConsoleLine { level, message, timestamp: now() as u64, origin });
         }
+    }
+
+    fn trouble(&mut self, origin: Option<String>, kind: Defect, what: String) {
+        let troubles = self.troubles.as_mut().filter(|troubles| troubles.len() < MOST_FINDINGS);
+        troubles.zip(origin).into_iter().for_each(|(troubles, origin)| troubles.push(Trouble { origin, kind, what: what.clone() }));
     }
 
     pub(super) fn note(&mut self, tab: i32, method: &str, event: &Value) {
@@ -150,12 +172,21 @@ impl TabState {
             }
             "Runtime.exceptionThrown" => {
                 let details = &event["exceptionDetails"];
+                let origin = details["executionContextId"].as_u64().and_then(|context| self.contexts.get(&context).cloned());
+                let thrown = shorten(spell(&details["exception"]).lines().next().unwrap_or_default(), 200);
+                self.trouble(origin, Defect::UncaughtException, format!("the page throws \"{thrown}\", and nothing catches it"));
                 self.log(
                     "error".into(),
                     &format!("Uncaught {}", spell(&details["exception"])),
                     &details["executionContextId"],
                 );
             }
+            "Network.responseReceived" if event["response"]["status"].as_u64() >= Some(500) => {
+                let (page, status) = (event["response"]["url"].as_str().unwrap_or_default(), &event["response"]["status"]);
+                let path = shorten(address::without_query(&address::relative(page, Some(page))), 200);
+                self.trouble(address::origin(page), Defect::ServerError, format!("{path} answers with status {status}"));
+            }
+            "Fetch.requestPaused" => intercept::answer(tab, self, event),
             "Page.javascriptDialogClosed" => self.dialog = None,
             "Page.fileChooserOpened" => self.chooser = Some(event["backendNodeId"].clone()),
             "Input.dragIntercepted" => self.drag = Some(event["data"].clone()),

@@ -170,11 +170,11 @@ impl Player {
         let slow = || {
             Error::new(
                 Code::NavigationFailed,
-                format!("The page did not answer within {} s.", f64::from(self.timeout_ms) / 1000.0),
+                format!("The page did not answer within {} s.", f64::from(self.timeout_ms.get()) / 1000.0),
             )
         };
         self.acted.set(true);
-        let started = within(self.timeout_ms, start).await.ok_or_else(slow)??;
+        let started = within(self.timeout_ms.get(), start).await.ok_or_else(slow)??;
         if started["isDownload"] == true {
             return Ok(());
         }
@@ -211,7 +211,7 @@ impl Player {
     /// Waits for what a step set off: a page load, and the page's own requests. It never fails; the next step may.
     /// With `loaded_before`, the step is known to load a page, though perhaps only after a while.
     pub(super) async fn settle(&self, loaded_before: Option<u32>) {
-        let (tab, limit) = (self.tab.get(), now() + f64::from(self.timeout_ms));
+        let (tab, limit) = (self.tab.get(), now() + f64::from(self.timeout_ms.get()));
         let expected_until = now() + CONSEQUENCE_MS;
         loop {
             let (busy_until, attached) = stage::with_tab(tab, |state| {
@@ -252,12 +252,13 @@ impl Player {
 /// long as a dialog is open, since only one that was attached before can answer it.
 pub async fn dismiss(runner: Runner) {
     for tab in stage::tabs_of(runner) {
+        super::intercept::lift(tab).await;
         if stage::with_tab(tab, |state| !state.closed && state.dialog.is_none()) {
             frames::tell_all::<()>(tab, &ToPage::Release).await;
         }
         let stopped = stage::with_run(runner, |run| run.stopped);
         let (uses, stays) = stage::with_tab(tab, |state| {
-            state.runner = None;
+            (state.runner, state.troubles) = (None, None);
             (state.uses, runner != Runner::Person && state.attached && !state.sized && !state.closed && !stopped)
         });
         if !stays {

@@ -5,10 +5,10 @@ mod refs;
 mod walk;
 
 use crate::dom::{Node, Page, document, window};
-use crate::{locate, play, secrets};
+use crate::{highlight, locate, play, secrets};
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::outline::Outline;
+use reenact_model::outline::{Outline, Piece};
 use reenact_model::page::{Inspection, PageMetadata, Reply};
 use reenact_model::secret::SecretKind;
 use reenact_model::step::{Choice, Typing};
@@ -27,10 +27,29 @@ pub fn outline(prefix: Option<String>, held: bool) -> Reply<Option<Outline>> {
     Ok(Some(Outline { origin: window().origin(), prefix, lines }))
 }
 
-pub fn scan(ranking: &Ranking, limit: usize) -> Vec<Element> {
+pub fn controls(page: &Page) -> impl Iterator<Item = Node> + use<> {
+    walk::walk(page, &document()).1.into_iter().filter(|named| named.is_control).map(|named| named.node)
+}
+
+pub fn scan(ranking: &Ranking, limit: usize, highlight_ms: u32) -> Vec<Element> {
     let page = Page::new(true);
-    let controls = walk::walk(&page, &document()).1.into_iter().filter(|named| named.is_control);
-    controls.take(limit).map(|named| locate::describe(&page, &named.node, ranking)).collect()
+    let controls: Vec<Node> = controls(&page).take(limit).collect();
+    let described = controls.iter().map(|control| locate::describe(&page, control, ranking)).collect();
+    if highlight_ms > 0 {
+        highlight::flash_all(&controls, highlight_ms);
+    }
+    described
+}
+
+/// The texts and names that the frame shows, without what its fields hold.
+pub fn texts() -> Vec<String> {
+    let pieces = walk::walk(&Page::new(false), &document()).0.into_iter().flat_map(|line| line.pieces);
+    let text = |piece| match piece {
+        Piece::Text(text) => Some(text),
+        Piece::Item(item) => Some(item.name).filter(|name| !name.is_empty()),
+        Piece::Border => None,
+    };
+    pieces.filter_map(text).collect()
 }
 
 pub fn inspect(element: &Node) -> Inspection {

@@ -3,6 +3,8 @@
 mod assertion;
 pub mod controls;
 pub mod guard;
+pub mod keyboard;
+pub mod probe;
 mod ready;
 pub mod untrusted;
 pub mod upload;
@@ -34,6 +36,7 @@ pub fn release() -> Reply<()> {
     HELD.take();
     guard::landed();
     upload::forget();
+    keyboard::forget();
     locate::forget_used();
     crate::frames::forget();
     Ok(())

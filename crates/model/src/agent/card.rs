@@ -2,11 +2,12 @@
 
 use super::gate::{Approval, TabFacts};
 use super::proposal::{Kind, Proposal, Work};
+use crate::classify::Classification;
 use crate::json::Unknown;
 use crate::locator::Element;
 use crate::sentence::{self, Sentence, Span};
 use crate::step::Scalar;
-use crate::test::TestType;
+use crate::test::{Details, TestType};
 use crate::{Code, Error, Step, Test};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -64,9 +65,16 @@ impl Answer {
         Self { id: id.into(), session, decision, steps: None, metadata: None, variables: [].into(), grant_site: false }
     }
 
+    /// What an agent proposed for the current test, as the person has left its form.
+    pub fn adopted(&self, proposed: &Classification) -> Result<Classification, Error> {
+        let mut fields = json!(proposed);
+        fields.as_object_mut().into_iter().for_each(|all| all.extend(self.metadata.clone().unwrap_or_default()));
+        super::proposal::classification(fields)
+    }
+
     /// The proposal's work with the person's edits, if they changed anything.
     pub(super) fn edited(&self, proposal: &Proposal) -> Result<Option<Work>, Error> {
-        if self.steps.is_none() && self.metadata.is_none() {
+        if self.steps.is_none() && (self.metadata.is_none() || matches!(proposal.work, Work::Classify(_))) {
             return Ok(None);
         }
         let no_steps = || Error::new(Code::InvalidRequest, "This request has no steps to edit.");
@@ -104,6 +112,10 @@ pub struct CardView {
     pub length: usize,
     /// Whether it has steps, which can be edited and saved.
     pub plays: bool,
+    /// What it proposes for the current test, if that is all it does.
+    pub classification: Option<Classification>,
+    /// What its type does beside the steps.
+    pub effects: Vec<String>,
     pub missing: Vec<(String, bool)>,
     pub confirmations: u8,
     pub confirmations_needed: u8,
@@ -115,6 +127,11 @@ pub struct CardLine {
     pub sentence: Sentence,
     /// The step has an element, and it is not on the page yet.
     pub unseen: bool,
+}
+
+fn effects(details: &Details) -> Vec<String> {
+    let fault = details.chaos_config.as_ref().map(|config| format!("It injects {}.", config.in_words()));
+    fault.into_iter().chain((details.test_type == TestType::Security).then(|| crate::security::WARNING.into())).collect()
 }
 
 impl Card {
@@ -163,6 +180,8 @@ impl Card {
             length: steps.len().max(lines.len()),
             lines,
             plays: proposal.play().is_some(),
+            classification: if let Work::Classify(proposed) = &proposal.work { Some(*proposed.clone()) } else { None },
+            effects: proposal.play().map(|play| effects(&play.test.details)).unwrap_or_default(),
             missing: self.missing.clone(),
             confirmations: self.confirmations,
             confirmations_needed,

@@ -85,6 +85,10 @@ fn judge(
     let objection = |actions: &mut dyn Iterator<Item = &str>| scope.policy.objection(&proposal.types, actions);
     let (origins, objection) = match &proposal.work {
         Work::Stored { .. } => return Err(Error::new(Code::NoSuchTest, "The test has not been read.")),
+        Work::Classify(_) => {
+            let reason = "It proposes metadata for the current test. Nothing runs.".into();
+            return Ok(Decision::Ask(Question { reason, origins: Vec::new() }));
+        }
         Work::Command(Command::CloseTab { tab_id }) if !scope.sharing.owns(*tab_id) => {
             return forbidden("An agent closes only the tabs that it opened.");
         }

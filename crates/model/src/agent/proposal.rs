@@ -3,6 +3,7 @@
 use super::command::{self, Command, Opening, PlayOptions};
 use super::wire::{Envelope, Meta, Time};
 use crate::audit::sha256;
+use crate::classify::Classification;
 use crate::outline::REF_PREFIX;
 use crate::step::Scalar;
 use crate::test::{Origin, TestType};
@@ -62,6 +63,8 @@ pub enum Work {
         options: PlayOptions,
     },
     Command(Command),
+    /// Metadata for the current test. Nothing runs, and only the person can take it in.
+    Classify(Box<Classification>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -185,6 +188,12 @@ impl Proposal {
             Kind::Assertions if !message["assertions"].is_array() => {
                 return Err(invalid("Could not read assertions: expected a list."));
             }
+            Kind::Suggestion if is_classification(&message) => {
+                let mut proposed = classification(message)?;
+                proposed.confidence = meta.confidence;
+                proposed.reasons.extend(meta.explain.clone());
+                Work::Classify(Box::new(proposed))
+            }
             Kind::Assertions | Kind::Suggestion | Kind::Plan => {
                 if kind == Kind::Assertions {
                     message["steps"] = json!([]);
@@ -221,7 +230,7 @@ impl Proposal {
         let options = match &mut work {
             Work::Play(play) => Some(&mut play.options),
             Work::Stored { options, .. } => Some(options),
-            Work::Command(_) => None,
+            Work::Command(_) | Work::Classify(_) => None,
         };
         self.values.extend(options.into_iter().flat_map(|options| std::mem::take(&mut options.values)));
         self.types.dedup();
@@ -303,6 +312,24 @@ fn spell_out(step: &mut Value) {
             *value = variable::reference(name).into();
         }
     }
+}
+
+/// A suggestion that has metadata and no steps.
+fn is_classification(message: &Value) -> bool {
+    let has = |field: &str| !message[field].is_null();
+    (!has("steps") || (message["steps"] == json!([]) && !has("assertions")))
+        && ["test_type", "title", "tags", "priority", "intent", "assertions"].into_iter().any(has)
+}
+
+pub(super) fn classification(mut message: Value) -> Result<Classification, Error> {
+    let (has_title, has_type) = (message["title"].is_string(), message["test_type"].is_string());
+    message["steps"] = json!([]);
+    let mut proposed = Classification::of(&sent_test(message)?.details);
+    (proposed.title, proposed.test_type) = (proposed.title.filter(|_| has_title), proposed.test_type.filter(|_| has_type));
+    if proposed.assertions.iter().any(|made| made.path.as_ref().is_some_and(|path| path.starts_with(REF_PREFIX))) {
+        return Err(invalid("Could not read assertions: a ref does not outlast its page. Give a path."));
+    }
+    Ok(proposed)
 }
 
 fn sent_test(mut message: Value) -> Result<Test, Error> {

@@ -74,7 +74,7 @@ pub enum Inbound {
         id: String,
     },
     /// On `suggestions`.
-    Suggestion(Box<Sequence>),
+    Suggestion(Box<Suggested>),
     /// On `plans`.
     Plan(Box<Sequence>),
     /// On `assertions`.
@@ -92,6 +92,19 @@ pub enum Inbound {
         options: PlayOptions,
     },
     Part(super::parts::Part),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Suggested {
+    Steps(Box<Sequence>),
+    /// Without steps, it proposes metadata for the current test.
+    Metadata {
+        #[serde(flatten)]
+        envelope: Envelope,
+        #[serde(flatten)]
+        classification: Box<crate::classify::Classification>,
+    },
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,10 +1,11 @@
 //! One request that waits for the person.
 
-use super::edit::{Edits, Whole};
+use super::edit::{Edits, Metadata, Whole};
 use crate::backend::{Done, ask, backend};
 use crate::widgets::{Button, Field, Switch, sentence};
 use leptos::prelude::*;
 use reenact_model::agent::card::{Answer, CardLine, CardView, Verdict};
+use reenact_model::classify::Classification;
 use reenact_model::message::Request;
 use reenact_model::step::Scalar;
 use reenact_model::text::{count, shorten};
@@ -59,8 +60,19 @@ pub fn Card(card: CardView) -> impl IntoView {
     };
     let (length, plays, kind) = (card.length, card.plays, card.test_type.name());
     let is_second = card.confirmations > 0;
+    let classifies = card.classification.is_some();
+    let current = backend.current(|current| current.details.title.clone());
+    let classification = card.classification.clone().map(|proposed| view! {
+        <p>"For the test "<strong>{move || current.get().unwrap_or("that you open next".into())}</strong></p>
+        <Metadata proposed=Classification { reasons: Vec::new(), ..proposed } answer />
+    });
     let buttons = move || {
         match (is_second, editing.with(Option::is_some)) {
+            _ if classifies => view! {
+                <Button label="Apply" class="primary" act=decide(Verdict::Accept) />
+                <Button label="Reject" class="danger" act=decide(Verdict::Reject) />
+            }
+            .into_any(),
             // Reject is where Accept was, so that a double click confirms nothing.
             (true, _) => view! {
                 <Button label="Reject" act=decide(Verdict::Reject) />
@@ -102,6 +114,8 @@ pub fn Card(card: CardView) -> impl IntoView {
             {card.explain.clone().map(|explain| view! { <p class="hint">"The agent says: "<q>{explain}</q></p> })}
             {place(&card)}
             {steps}
+            {classification}
+            {card.effects.iter().map(|effect| view! { <p class="warning">{effect.clone()}</p> }).collect_view()}
             <p class="hint">
                 {card.reason.clone()}
                 {card.confidence.map(|share| format!(" The agent is {:.0}% sure.", share.clamp(0.0, 1.0) * 100.0))}

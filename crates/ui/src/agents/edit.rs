@@ -1,13 +1,15 @@
 //! Changing a card's steps and metadata before it runs or is saved.
 
 use crate::steps::{Draft, fields};
-use crate::widgets::{Button, Field, choice, icon, sentence, split_tags};
+use crate::widgets::{Button, Field, icon, sentence};
 use leptos::prelude::*;
 use reenact_model::Step;
 use reenact_model::agent::card::{Answer, CardLine, CardView};
-use reenact_model::test::{Details, TestType};
+use reenact_model::test::Details;
+use reenact_model::classify::Classification;
+use crate::metadata::MetadataForm;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// The reply to `card`.
 #[derive(Clone, Deserialize)]
@@ -47,23 +49,19 @@ pub fn Edits(whole: Whole, answer: RwSignal<Answer>) -> impl IntoView {
             </li>
         }
     };
-    let details = whole.details.unwrap_or_default();
-    let note = move |name: &str, value: Value| {
-        answer.update(|answer| _ = answer.metadata.get_or_insert_default().insert(name.into(), value))
-    };
-    let types = TestType::ALL.map(|kind| (kind, kind.name())).into();
-    let kind = whole.card.test_type;
+    let proposed = Classification { test_type: Some(whole.card.test_type), ..Classification::of(&whole.details.unwrap_or_default()) };
     view! {
         <ol class="form">{whole.card.lines.into_iter().take(whole.steps.len()).enumerate().map(row).collect_view()}</ol>
-        <div class="toolbar">
-            <Field label="Title" value=details.title commit=move |text: String| note("title", text.into()) />
-            {choice("Type", types, move || kind, move |kind| note("test_type", json!(kind)))}
-        </div>
-        <div class="toolbar">
-            <Field label="Tags" value=details.tags.join(", ")
-                commit=move |text: String| note("tags", split_tags(&text).into()) />
-            <Field label="Priority" value=details.priority.unwrap_or_default()
-                commit=move |text: String| note("priority", text.into()) />
-        </div>
+        <Metadata proposed answer />
     }
+}
+
+#[component]
+pub fn Metadata(proposed: Classification, answer: RwSignal<Answer>) -> impl IntoView {
+    let changed = move |edited: Classification| {
+        let mut fields = json!(edited).as_object().cloned().unwrap_or_default();
+        fields.retain(|name, value| name != "reasons" && (name != "title" || !value.is_null()));
+        answer.update(|answer| answer.metadata = Some(fields));
+    };
+    view! { <MetadataForm proposed changed /> }
 }

@@ -6,12 +6,13 @@ mod policy;
 
 use crate::backend::backend;
 use crate::export::format_picker;
-use crate::widgets::{Button, Field, Messages, Switch, icon};
+use crate::widgets::{Button, Field, Messages, Switch, choice, icon};
 use leptos::prelude::*;
 use reenact_model::export::Options as ExportOptions;
 use reenact_model::locator::strategy::{BUILT_IN, Ranking};
 use reenact_model::message::Request;
 use reenact_model::settings::Settings;
+use reenact_model::test::TestType;
 use serde_json::json;
 
 fn explanation(name: &str) -> Option<&'static str> {
@@ -83,6 +84,21 @@ fn Strategies(settings: Memo<Option<Settings>>) -> impl IntoView {
 }
 
 #[component]
+fn Recording(settings: Memo<Option<Settings>>) -> impl IntoView {
+    let backend = backend();
+    let types = TestType::ALL.map(|kind| (kind, kind.name())).into();
+    let chosen = move || settings.get().unwrap_or_default().recording.default_type;
+    view! {
+        <section class="card">
+            <h2>"Recording"</h2>
+            {choice("Default test type", types, chosen,
+                move |kind| backend.change_settings(json!({ "recording": { "default_type": kind } })))}
+            <p class="hint">"A new recording has this type. On Stop, Reenact may propose another."</p>
+        </section>
+    }
+}
+
+#[component]
 fn Exports(settings: Memo<Option<Settings>>) -> impl IntoView {
     let backend = backend();
     let options = Memo::new(move |_| settings.get().map(|settings| settings.export.options).unwrap_or_default());
@@ -108,6 +124,7 @@ fn Exports(settings: Memo<Option<Settings>>) -> impl IntoView {
             {switch("Verify: assert that each element is visible before using it", "verify", |options| options.verify)}
             {switch("Demo: pause for a second after each step", "demo", |options| options.demo)}
             {switch("Steps only: leave out the file around them", "stepsOnly", |options| options.steps_only)}
+            {switch("Page objects: split the test into page classes and a short test", "pageObjects", |options| options.page_objects)}
         </section>
     }
 }
@@ -123,6 +140,7 @@ pub fn Options() -> impl IntoView {
         <main>
             {move || loaded.get().then(|| view! {
                 <Strategies settings />
+                <Recording settings />
                 <Exports settings />
                 <broker::BrokerSettings settings />
                 <policy::PolicySettings settings />

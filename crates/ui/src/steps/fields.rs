@@ -161,12 +161,12 @@ pub fn fields(draft: Draft) -> Vec<AnyView> {
                 bound!(draft, Action::Assert(check) => check.text(), new => check.expected = Some(Scalar::Text(new))),
             ),
         ],
+        Action::Keyword(_) => vec![super::keywords::arguments(draft)],
         Action::Back | Action::Forward | Action::Reload | Action::Hover | Action::Wait { ms: None } => Vec::new(),
         Action::Wheel { .. }
         | Action::Drag(_)
         | Action::Upload { .. }
         | Action::Tab { .. }
-        | Action::Keyword(_)
         | Action::Unsupported { .. } => Vec::new(),
     }
 }

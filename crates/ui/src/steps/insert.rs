@@ -185,5 +185,6 @@ pub fn Inserter(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Opti
             <Button label="Add step" icon=icon::PLUS disabled act=add />
         </div>
         <p class="hint">{move || format!("New steps go after step {}.", at.get())}</p>
+        <super::keywords::Keywords at disabled select />
     }
 }

@@ -3,6 +3,7 @@
 mod editor;
 mod fields;
 mod insert;
+mod keywords;
 mod locators;
 
 pub use editor::Draft;

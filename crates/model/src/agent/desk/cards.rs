@@ -13,7 +13,7 @@ use crate::{Code, Error, Test, address};
 use serde_json::json;
 
 fn confirmations_needed(job: &Job, policy: &Policy) -> u8 {
-    1 + u8::from(policy.sensitive(&job.proposal.types).is_some())
+    1 + u8::from(policy.sensitive(&job.proposal.types).is_some() && !matches!(job.proposal.work, Work::Classify(_)))
 }
 
 impl Desk {
@@ -158,7 +158,7 @@ impl Desk {
         }
         job.proposal.values.extend(answer.variables);
         let (route, terms, confirmations) = (job.proposal.route.clone(), card.terms.clone(), card.confirmations);
-        let needed = confirmations_needed(job, policy);
+        let (needed, classifies) = (confirmations_needed(job, policy), matches!(job.proposal.work, Work::Classify(_)));
         details["confirmation"] = json!((needed > 1 && answer.decision == Verdict::Accept).then_some(confirmations));
         if answer.decision == Verdict::Accept && confirmations >= needed {
             (job.phase, job.approval) = (Phase::Queued { screened: false }, Some(terms.clone()));
@@ -166,6 +166,10 @@ impl Desk {
         self.audit_about(Kind::Decision, &route, details);
         self.effects.push(Effect::Store(ticket));
         match answer.decision {
+            Verdict::Accept | Verdict::Save if classifies => {
+                let report = Report { status: Status::Executed, result: Some(json!({ "test_id": saved })), error: None };
+                self.finish(ticket, report, &[]);
+            }
             Verdict::Accept if answer.grant_site => {
                 self.audit(Kind::Sharing, json!({ "granted": terms.origins }));
                 self.standing.sharing.grant(terms.origins);

@@ -106,6 +106,7 @@ pub fn in_words(proposal: &Proposal) -> Vec<String> {
             .collect(),
         Work::Stored { id, .. } => vec![format!("Replay {}", id.as_deref().unwrap_or("the current test"))],
         Work::Command(command) => vec![command.in_words()],
+        Work::Classify(_) => vec!["Classify the current test".into()],
     }
 }
 

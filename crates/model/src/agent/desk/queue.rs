@@ -22,7 +22,7 @@ pub enum Next {
 /// Whether a job must have all before it done, and all after it wait: its meaning depends on them, or theirs on it.
 fn is_barrier(proposal: &Proposal) -> bool {
     match &proposal.work {
-        Work::Play(_) => false,
+        Work::Play(_) | Work::Classify(_) => false,
         Work::Stored { .. } => true,
         Work::Command(command) => !command.reads_page() && !command.is_urgent(),
     }
@@ -62,7 +62,7 @@ impl Desk {
             }
             Work::Command(Command::Snapshot { tab_id: None, within: Some(within), .. }) => by_ref(within),
             Work::Command(command) => command.tab()?,
-            Work::Stored { .. } => return None,
+            Work::Stored { .. } | Work::Classify(_) => return None,
         };
         Some(job.tab.or(named))
     }

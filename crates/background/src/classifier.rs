@@ -1,0 +1,61 @@
+//! Has the rules propose metadata for the current test, and takes a proposal in.
+
+use crate::app::{App, Turn, turn};
+use crate::editor;
+use crate::frames::{Frame, PATIENCE_MS};
+use reenact_chrome::global::within;
+use reenact_model::Error;
+use reenact_model::classify::{self, Classification, Ending};
+use reenact_model::edit::Edit;
+use reenact_model::library::NO_STEPS;
+use reenact_model::page::ToPage;
+
+/// Gives a new recording the person's default type.
+pub async fn start_with_default_type() {
+    let mut app = turn().await;
+    let default = app.settings.recording.default_type;
+    if let Some(test) = app.current.as_mut().filter(|test| test.details.test_type != default) {
+        test.details.test_type = default;
+        _ = app.save(NO_STEPS).await;
+    }
+}
+
+/// `tab` shows the page that the test ends on. Without it, or if it does not answer, no assertion is proposed.
+pub async fn propose(app: Turn, tab: Option<i32>) -> Result<(Turn, Classification), Error> {
+    let request = ToPage::Ending(app.settings.locators.clone());
+    drop(app);
+    let mut ending: Ending = match tab {
+        Some(tab) => within(PATIENCE_MS, Frame::top(tab).ask(&request)).await.and_then(Result::ok).unwrap_or_default(),
+        None => Ending::default(),
+    };
+    let mut app = turn().await;
+    let holds_secret = |text: &str| app.vault.redact(text) != text;
+    for slot in [&mut ending.message, &mut ending.heading] {
+        slot.take_if(|remark| holds_secret(&remark.text));
+        slot.iter_mut().for_each(|remark| app.vault.scrub_element(&mut remark.element));
+    }
+    for text in [&mut ending.address, &mut ending.title].into_iter().filter(|text| holds_secret(text)) {
+        text.clear();
+    }
+    let proposed = classify::classify(app.test()?, &ending, app.settings.recording.default_type);
+    app.proposed = Some(proposed.clone());
+    app.remember().await;
+    Ok((app, proposed))
+}
+
+/// Returns the id of the test that has taken it.
+pub async fn apply(app: &mut App, classification: Classification) -> Result<String, Error> {
+    let mut details = Box::new(app.test()?.details.clone());
+    classification.apply(&mut details);
+    let id = details.id.clone();
+    editor::edit(app, Edit::Details { details }).await.map(|()| id)
+}
+
+pub async fn adopt(app: &mut App, classification: Option<Classification>) -> Result<(), Error> {
+    if let Some(classification) = classification {
+        apply(app, classification).await?;
+    }
+    app.proposed = None;
+    app.remember().await;
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! Suites: the tests with some tags and types, those among them that add nothing, and how a run of them went.
+
+use crate::run::{Run, Status};
+use crate::test::TestType;
+use crate::{Action, Error, Step, Test, audit};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::collections::HashMap;
+
+/// A test is in if it has one of the tags and one of the types. An empty list takes any.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    pub tags: Vec<String>,
+    pub types: Vec<TestType>,
+}
+
+impl Selection {
+    pub fn takes(&self, tags: &[String], kind: TestType) -> bool {
+        let bare = |tag: &String| tag.trim_start_matches('@').to_lowercase();
+        (self.tags.is_empty() || self.tags.iter().any(|wanted| tags.iter().any(|tag| bare(tag) == bare(wanted))))
+            && (self.types.is_empty() || self.types.contains(&kind))
+    }
+
+    /// Such as "smoke billing suite".
+    pub fn title(&self) -> String {
+        let words: Vec<&str> = self.types.iter().map(|kind| kind.name()).chain(self.tags.iter().map(String::as_str)).collect();
+        if words.is_empty() { "all tests".into() } else { words.join(" ") + " suite" }
+    }
+}
+
+/// A test that shows nothing that another does not. Both are given by their places in the suite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Duplicate {
+    pub test: usize,
+    pub of: usize,
+    /// The other goes on after all of this one's steps. Otherwise their steps are the same.
+    pub partial: bool,
+}
+
+/// What a step does, without what differs between two recordings of it.
+fn meaning(step: &Step) -> String {
+    let named = |element: &crate::locator::Element| {
+        let own = |part: &crate::locator::Element| part.target.locators.first().map_or(json!(part.path), |first| json!(first));
+        element.target.frames.iter().chain([element]).map(own).collect::<Vec<_>>()
+    };
+    let action = match &step.action {
+        Action::Input { value, .. } => json!(["input", value]),
+        Action::Drag(drag) if drag.to.is_some() => json!(["drag", drag.to.as_ref().map(named)]),
+        other => json!(other),
+    };
+    json!([action, step.element().as_ref().map_or(vec![json!(step.path)], named)]).to_string()
+}
+
+/// A hash for each step, of it and all before it. Tests that are run in different ways have none in common.
+pub fn trail(test: &Test) -> Vec<String> {
+    let details = &test.details;
+    let kind = match details.test_type {
+        TestType::Smoke | TestType::Regression => TestType::Functional,
+        other => other,
+    };
+    let setting = json!([kind, details.base_url, details.chaos_config, details.load_profile, details.security_config]);
+    // A phone's layout is another page.
+    let narrow = details.viewport.is_some_and(|size| size.width < 768);
+    let default = |name: &str, _: &str| details.variables.get(name).and_then(|known| known.default.clone()).unwrap_or_else(|| crate::variable::reference(name));
+    let mut last = format!("{setting} {narrow}");
+    let steps = test.all_steps().into_iter().filter(|step| !step.disabled);
+    steps
+        .map(|mut step| {
+            step.templates_mut().into_iter().for_each(|template| *template = crate::variable::fill(template, default));
+            last = audit::sha256(format!("{last} {}", meaning(&step)).as_bytes());
+            last.clone()
+        })
+        .collect()
+}
+
+/// Of tests that are the same, the first is kept. What a duplicate points at is never a duplicate itself.
+pub fn duplicates(trails: &[Vec<String>]) -> Vec<Duplicate> {
+    let mut longest: HashMap<&str, usize> = HashMap::new();
+    for (at, trail) in trails.iter().enumerate() {
+        for hash in trail {
+            let holder = longest.entry(hash).or_insert(at);
+            if trails[*holder].len() < trail.len() {
+                *holder = at;
+            }
+        }
+    }
+    let duplicate = |(test, trail): (usize, &Vec<String>)| {
+        let of = *longest.get(trail.last()?.as_str()).filter(|of| **of != test)?;
+        Some(Duplicate { test, of, partial: trails[of].len() > trail.len() })
+    };
+    trails.iter().enumerate().filter_map(duplicate).collect()
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SuiteRun {
+    pub status: Status,
+    pub tests: Vec<Verdict>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Verdict {
+    pub id: String,
+    pub title: String,
+    pub status: Status,
+    pub healed: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+impl Verdict {
+    /// A test that could not start has failed.
+    pub fn end(&mut self, outcome: Result<Run, Error>) {
+        self.healed = outcome.iter().flat_map(|run| &run.steps).filter(|step| step.healed.is_some()).count();
+        self.error = outcome.map_or_else(Some, |run| run.error().cloned());
+        self.status = if self.error.is_some() { Status::Failed } else { Status::Passed };
+    }
+}
+
+impl SuiteRun {
+    /// It has passed only if every test ran and passed.
+    pub fn finish(&mut self) {
+        let passed = self.tests.iter().all(|test| test.status == Status::Passed);
+        self.status = if passed { Status::Passed } else { Status::Failed };
+        for test in self.tests.iter_mut().filter(|test| !matches!(test.status, Status::Passed | Status::Failed)) {
+            test.status = Status::Skipped;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn test_of(letters: &str, details: serde_json::Value) -> Vec<String> {
+        let step = |letter: char| match letter {
+            '?' => json!({ "action": "assert", "assertionType": "title", "expected": "Home" }),
+            'v' => json!({ "action": "input", "path": "//input", "value": "{{NAME}}" }),
+            _ => json!({ "action": "click", "path": format!("//{letter}") }),
+        };
+        let mut file = details;
+        file["steps"] = letters.chars().map(step).collect();
+        trail(&Test::read(file).unwrap())
+    }
+
+    #[test]
+    fn a_duplicate_is_the_same_as_another_or_its_start() {
+        let trails = ["ab", "abc", "abc", "ab?", "b", ""].map(|letters| test_of(letters, json!({})));
+        let found = [Duplicate { test: 0, of: 1, partial: true }, Duplicate { test: 2, of: 1, partial: false }];
+        assert_eq!(duplicates(&trails), found);
+    }
+
+    #[test]
+    fn the_same_steps_are_no_duplicate_if_they_test_something_else() {
+        let others = [
+            json!({}),
+            json!({ "test_type": "accessibility" }),
+            json!({ "base_url": "http://other.test" }),
+            json!({ "chaos_config": {} }),
+            json!({ "viewport": { "width": 400, "height": 800 } }),
+            json!({ "variables": { "NAME": { "default": "Ann" } } }),
+        ];
+        assert_eq!(duplicates(&others.map(|details| test_of("av", details))), []);
+        assert_eq!(duplicates(&[json!({}), json!({ "test_type": "smoke" })].map(|kind| test_of("av", kind))).len(), 1);
+    }
+
+    #[test]
+    fn a_selection_needs_a_tag_and_a_type() {
+        let selection = Selection { tags: vec!["@Billing".into(), "x".into()], types: vec![TestType::Smoke] };
+        assert!(selection.takes(&["billing".into()], TestType::Smoke));
+        assert!(!selection.takes(&["billing".into()], TestType::Load) && !selection.takes(&[], TestType::Smoke));
+    }
+}

@@ -1,0 +1,76 @@
+//! Every control of the page in front, and a page object for them.
+
+use crate::backend::{Done, ask, backend};
+use crate::export::Saved;
+use crate::widgets::{Button, choice, icon};
+use leptos::prelude::*;
+use reenact_model::agent::wire::Control;
+use reenact_model::export::Format;
+use reenact_model::locator::Element;
+use reenact_model::message::Request;
+use reenact_model::sentence;
+use reenact_model::text::count;
+use serde::Deserialize;
+
+const SHOWN: usize = 500;
+
+#[component]
+pub fn Scan() -> impl IntoView {
+    #[derive(Deserialize)]
+    struct Reply {
+        scripts: Vec<Control>,
+    }
+    let backend = backend();
+    let (controls, scanning, format) = (RwSignal::new(None::<Vec<Control>>), RwSignal::new(false), RwSignal::new(Format::default()));
+    let scan = move || {
+        scanning.set(true);
+        leptos::task::spawn_local(async move {
+            match ask::<Reply>(&Request::Scan { tab_id: None, locators: None }).await {
+                Ok(Reply { scripts }) => _ = controls.try_set(Some(scripts)),
+                Err(error) => backend.complain(error.message),
+            }
+            scanning.try_set(false);
+        });
+    };
+    let download = move || {
+        let request = Request::PageObject { tab_id: None, format: Some(format.get()), save: true };
+        backend.request(request, move |saved: Saved| saved.tell(backend));
+    };
+    let row = move |Control { kind, path, name, target }: Control| {
+        let (locator, is_fragile) = (target.locators.first().map_or(path.clone(), sentence::locator), target.is_fragile());
+        let request = Request::Highlight { tab_id: None, element: Box::new(Element { path, target }) };
+        view! {
+            <li>
+                <button type="button" class="row" on:click=move |_| backend.request(request.clone(), |_: Done| {})>
+                    <span class="sentence">
+                        <strong>{name}</strong><br /><code>{locator}</code>
+                        {is_fragile.then(|| view! { <span class="warning">"Fragile: found by position alone."</span> })}
+                    </span>
+                    <span class="tag">{if kind == "a" { "link".into() } else { kind }}</span>
+                </button>
+            </li>
+        }
+    };
+    let found = move || match controls.get() {
+        None => view! { <p class="hint">"Scan the page in front to list its controls, each with a locator that finds it alone."</p> }.into_any(),
+        Some(all) => {
+            let rest = if all.len() > SHOWN { format!(" The first {SHOWN} are listed.") } else { String::new() };
+            view! {
+                <p role="status">{format!("{}.{rest} Click one to see it in the page.", count(all.len(), "control"))}</p>
+                <ol class="steps" aria-label="Controls">{all.into_iter().take(SHOWN).map(row).collect_view()}</ol>
+            }
+            .into_any()
+        }
+    };
+    let formats = Format::ALL.into_iter().filter(|format| format.has_page_objects()).map(|format| (format, format.label())).collect();
+    view! {
+        <section class="script" aria-label="Scan">
+            <div class="toolbar">
+                <Button label="Scan the page" icon=icon::TARGET class="primary" disabled=scanning act=scan />
+                {choice("Format", formats, move || format.get(), move |new| format.set(new))}
+                <Button label="Page object" icon=icon::SAVE act=download />
+            </div>
+            {found}
+        </section>
+    }
+}
