@@ -6,7 +6,9 @@ use base64::Engine;
 use clap::{Args, Subcommand};
 use reenact_model::agent::fixture::{self, Identity};
 use reenact_model::export::{self, Format, Options};
+use reenact_model::import::{self, Imported};
 use reenact_model::{Test, audit, json};
+use std::collections::HashMap;
 use std::fs;
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
@@ -36,8 +38,28 @@ pub fn read_json(path: &Path) -> Result<serde_json::Value> {
     json::parse(&read_text(path)?, reenact_model::Code::InvalidRequest).with_context(|| path.display().to_string())
 }
 
+/// All the tests of a file in any importable format.
+pub fn read_tests(path: &Path) -> Result<Imported> {
+    import::read(read_text(path)?.into()).with_context(|| path.display().to_string())
+}
+
+/// The test of a file that has only one. What the importer has to say is printed.
 pub fn read_test(path: &Path) -> Result<Test> {
-    Test::read(read_text(path)?.into()).with_context(|| path.display().to_string())
+    let Imported { tests, warnings, .. } = read_tests(path)?;
+    let [test] = <[Test; 1]>::try_from(tests).map_err(|tests| {
+        anyhow!("{} has {} tests. Split it with: reenact import FILE --out DIR", path.display(), tests.len())
+    })?;
+    warn(&warnings);
+    Ok(test)
+}
+
+fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| eprintln!("reenact: {}", warning.replace(char::is_control, " ")));
+}
+
+fn formats() -> String {
+    let name = |format| serde_json::json!(format).as_str().map(str::to_owned);
+    format!("One of {}", Format::ALL.into_iter().filter_map(name).collect::<Vec<_>>().join(", "))
 }
 
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
@@ -62,10 +84,9 @@ fn put(out: Option<&Path>, text: &str) -> Result<i32> {
 
 #[derive(Args)]
 pub struct Export {
-    /// A *.reenact.json file
+    /// A *.reenact.json file, or any file with one test that `import` reads
     test: PathBuf,
-    /// playwright, robot or actions
-    #[arg(long, default_value = "playwright", value_parser = named::<Format>)]
+    #[arg(long, default_value = "playwright", value_parser = named::<Format>, help = formats())]
     format: Format,
     /// The folder for the files. Without it, a single file goes to standard output
     #[arg(long, value_name = "DIR")]
@@ -90,7 +111,7 @@ pub struct Export {
 pub fn export(Export { test, format, out, demo, verify, length, steps_only, page_objects }: Export) -> Result<i32> {
     let exported =
         export::export(&read_test(&test)?, format, &Options { demo, verify, length, steps_only, page_objects });
-    exported.warnings.iter().for_each(|warning| eprintln!("reenact: {warning}"));
+    warn(&exported.warnings);
     let folder = match (out, exported.files.as_slice()) {
         (Some(folder), _) => folder,
         (None, [only]) => return put(None, &only.content),
@@ -114,20 +135,36 @@ pub fn export(Export { test, format, out, demo, verify, length, steps_only, page
 
 #[derive(Args)]
 pub struct Import {
-    /// A plan, or a test written by hand
+    /// A Selenium IDE project, a Chrome Recorder JSON file, a plan, or a test written by hand
     file: PathBuf,
-    /// The folder for the test. Without it, the test goes to standard output
+    /// The folder for the tests. Without it, a single test goes to standard output
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
 pub fn import(Import { file, out }: Import) -> Result<i32> {
-    let test = read_test(&file)?;
-    let path = out.map(|folder| folder.join(test.file_name()));
-    if let Some(path) = path.as_ref().filter(|path| path.exists()) {
+    let Imported { tests, warnings, .. } = read_tests(&file)?;
+    warn(&warnings);
+    let folder = match (out, tests.as_slice()) {
+        (Some(folder), _) => folder,
+        (None, [only]) => return put(None, &only.to_file()),
+        (None, _) => bail!("{} has {} tests. Give a folder for them with --out", file.display(), tests.len()),
+    };
+    // Titles that differ only in punctuation give one name. A dot is in no title's name, so the numbered ones are free.
+    let mut counts = HashMap::<String, usize>::new();
+    let path = |test: &Test| match counts.entry(test.file_name()).and_modify(|count| *count += 1).or_insert(1) {
+        1 => folder.join(test.file_name()),
+        count => folder.join(test.file_name().replacen('.', &format!(".{count}."), 1)),
+    };
+    let paths: Vec<PathBuf> = tests.iter().map(path).collect();
+    if let Some(path) = paths.iter().find(|path| path.exists()) {
         bail!("{} exists already. Move it, or give another folder", path.display());
     }
-    put(path.as_deref(), &test.to_file())
+    for (test, path) in tests.iter().zip(&paths) {
+        write(path, test.to_file())?;
+        print(&format!("{}\n", path.display()))?;
+    }
+    Ok(PASSED)
 }
 
 #[derive(Args)]

@@ -1,16 +1,47 @@
 //! Reads tests from files: Reenact's own, and other tools' recordings.
 
-use crate::{Error, Test};
+mod draft;
+mod plan;
+mod recorder;
+mod secrets;
+mod selector;
+mod side;
+#[cfg(test)]
+mod tests;
+
+use crate::secret::Vault;
+use crate::{Code, Error, Test, json};
 use serde_json::Value;
 
+#[derive(Debug, Default)]
 pub struct Imported {
     /// At least one.
     pub tests: Vec<Test>,
-    /// What was kept but cannot be played, a line each.
+    /// What was kept but cannot be played, or was changed on the way, a line each.
     pub warnings: Vec<String>,
+    /// For each test, the passwords that the file spelled out and the test only names.
+    pub secrets: Vec<Vault>,
 }
 
 /// Takes an object, or a string that holds the text of a file.
 pub fn read(value: Value) -> Result<Imported, Error> {
-    Ok(Imported { tests: vec![Test::read(value)?], warnings: Vec::new() })
+    let value = if let Value::String(text) = value { json::parse(&text, Code::InvalidTest)? } else { value };
+    let steps = value["steps"].as_array();
+    let is_recorder_step = |step: &Value| step.get("type").is_some() && step.get("action").is_none();
+    match steps {
+        Some(_) if value["type"] == "plan" || value["type"] == "suggestion" => plan::read(value),
+        Some(steps) if value.get("format").is_none() && steps.first().is_some_and(is_recorder_step) => {
+            recorder::read(value)
+        }
+        None if value.get("tests").is_some() => side::read(value),
+        None if value.get("format").is_none() => Err(invalid(
+            "This has no list of steps or tests. Reenact reads its own tests, plans, Chrome Recorder's JSON and \
+             Selenium IDE's .side projects.",
+        )),
+        _ => Ok(Imported { tests: vec![Test::read(value)?], warnings: Vec::new(), secrets: vec![Vault::default()] }),
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(Code::InvalidTest, message)
 }

@@ -1,0 +1,101 @@
+// Other tools' recordings come in, and replay.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import { text } from 'node:stream/consumers';
+import { after, test } from 'node:test';
+import { sandbox } from '../support/command.mjs';
+import { eventually } from '../support/extension.mjs';
+import { suite } from '../support/suite.mjs';
+
+const PASSWORD = 'plum-Tiger-88';
+const fixture = name => fs.readFileSync(new URL(`../../fixtures/import/${name}`, import.meta.url), 'utf8');
+const pages = {
+  '/shop': fixture('shop.html'),
+  '/terms': `<button id="agree" onclick="navigator.sendBeacon('/log', top === self ? 'agree in a tab' : 'agree in a frame')">Agree</button>`,
+};
+const log = [];
+const server = http.createServer(async (request, response) => {
+  if (request.url === '/log') log.push(await text(request));
+  response.writeHead(200, { 'content-type': 'text/html; charset=utf-8' }).end(`<!doctype html>${pages[request.url] ?? ''}`);
+});
+await once(server.listen(0, '127.0.0.1'), 'listening');
+after(() => server.close().closeAllConnections());
+const here = name => fixture(name).replaceAll('http://localhost:8000', `http://127.0.0.1:${server.address().port}`);
+
+const { browser } = await suite();
+const cli = sandbox();
+
+/** Beacons may overtake each other, so their order is not compared. */
+async function assertPlays(imported, expected) {
+  log.length = 0;
+  await browser.pass(imported, { variables: { PASSWORD } });
+  await eventually(() => log.length >= expected.length, 'the page saw it all').catch(() => {});
+  assert.deepEqual(log.toSorted(), expected.toSorted());
+}
+
+test('the command splits a Selenium IDE project, in UTF-16 too, and lists what cannot be played', async () => {
+  cli.write('shop.side', Buffer.from(`\ufeff${here('shop.side').replaceAll('\n', '\r\n')}`, 'utf16le'));
+  assert.match((await cli.run(['import', 'shop.side'])).stderr, /4 tests.*--out/);
+  assert.match((await cli.run(['export', 'shop.side'])).stderr, /4 tests.*reenact import/);
+  const { code, stdout, stderr } = await cli.run(['import', 'shop.side', '--out', 'tests']);
+  const names = ['log-in', 'place-an-order', 'read-the-terms', 'count-the-stock'].map(name => `tests/${name}.reenact.json`);
+  assert.deepEqual([code, stdout.trim().split('\n')], [0, names]);
+  assert.match(stderr, /Count the stock: Step 3 cannot be played.*executeScript/);
+  assert.match(stderr, /Log in: Step 3 held a secret.*\{\{PASSWORD\}\}/);
+  assert.ok(!(stderr + names.map(cli.read).join()).includes(PASSWORD));
+  assert.match((await cli.run(['import', 'shop.side', '--out', 'tests'])).stderr, /exists already/);
+
+  cli.write('twins.side', { tests: ['A b', 'a-b'].map(name => ({ name, commands: [] })) });
+  assert.equal((await cli.run(['import', 'twins.side', '--out', '.'])).stdout, './a-b.reenact.json\n./a-b.2.reenact.json\n');
+});
+
+const imported = name => JSON.parse(cli.read(`tests/${name}.reenact.json`));
+
+test('its forms, loops, dialogs and assertions replay', () =>
+  assertPlays(imported('place-an-order'), [
+    `login kim ${PASSWORD}`, 'size l', 'extras Card,Bow', 'gift on', 'ship post', 'message For {{NAME}}, with love',
+    'more', 'more', 'more', 'express', 'note', 'order true', 'city Köln',
+  ]));
+
+test('its frames, windows and drags replay', () =>
+  assertPlays(imported('read-the-terms'), ['agree in a frame', 'agree in a tab', 'loaded', 'search tea']));
+
+test('an unsupported command fails its run by name', async () => {
+  const { run } = await browser.send({ operation: 'replay', test: imported('count-the-stock') });
+  assert.match(run.steps[2].error.message, /executeScript/);
+});
+
+test('an assertion that is false fails, where Reenact has none of its kind too', async () => {
+  const wrong = [
+    ['assertSelectedLabel', 'id=size', 'Large'], ['assertNotSelectedValue', 'id=size', 's'], ['assertNotText', 'id=note', 'A note'],
+    ['assertNotEditable', 'id=user'], ['assertElementPresent', 'id=nothing'], ['assertElementNotPresent', 'id=receipt'],
+  ];
+  const tests = wrong.map(([command, target, value]) => ({ name: command, commands: [{ command: 'open', target: '/shop' }, { command, target, value }] }));
+  cli.write('wrong.side', { ...JSON.parse(here('shop.side')), tests });
+  const files = (await cli.run(['import', 'wrong.side', '--out', 'wrong'])).stdout.trim().split('\n');
+  assert.equal(files.length, wrong.length);
+  for (const file of files) {
+    const { run } = await browser.send({ operation: 'replay', test: JSON.parse(cli.read(file)), timeoutMs: 1000 });
+    assert.match(run.steps[1].error?.code ?? 'none', /ASSERTION_FAILED|ELEMENT_NOT_FOUND/, file);
+  }
+});
+
+async function importOne(name) {
+  const { code, stdout, stderr } = await cli.run(['import', cli.write(name, here(name))]);
+  assert.equal(code, 0, stderr);
+  assert.ok(!stdout.includes('plum-'));
+  return JSON.parse(stdout);
+}
+
+test("Chrome Recorder's JSON replays", async () =>
+  assertPlays(await importOne('shop.recorder.json'), [
+    `login kim ${PASSWORD}`, 'size l', 'gift on', 'message For {{NAME}}', 'more with Shift', 'express', 'note', 'tag',
+    'agree in a frame', 'agree in a tab', 'search tea',
+  ]));
+
+test("an agent's suggestion replays, and exports as it is", async () => {
+  await assertPlays(await importOne('shop.plan.json'), [`login kim ${PASSWORD}`]);
+  assert.match((await cli.run(['export', 'shop.plan.json'])).stdout, /required\('PASSWORD'\)/);
+});
