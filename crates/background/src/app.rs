@@ -7,7 +7,6 @@ use futures::channel::oneshot;
 use reenact_chrome::global::now;
 use reenact_chrome::storage::{Entries, LOCAL, SESSION};
 use reenact_model::classify::Classification;
-use reenact_model::suite::SuiteRun;
 use reenact_model::edit::UndoHistory;
 use reenact_model::json::Unknown;
 use reenact_model::message::{REVISION_KEY, State};
@@ -15,6 +14,7 @@ use reenact_model::record::{Recorder, Tape};
 use reenact_model::run::Run;
 use reenact_model::secret::Vault;
 use reenact_model::settings::Settings;
+use reenact_model::suite::SuiteRun;
 use reenact_model::{Code, Error, Test, library};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -288,7 +288,8 @@ impl App {
 
     /// Stores what has to outlive the worker but not the browser.
     pub async fn remember(&mut self) {
-        let small = json!({ NOTICE: packed(&self.notice), PROPOSED: packed(&self.proposed), SUITE: packed(&self.suite) });
+        let small =
+            json!({ NOTICE: packed(&self.notice), PROPOSED: packed(&self.proposed), SUITE: packed(&self.suite) });
         _ = SESSION.set(&small).await;
         for (key, value) in [(UNDO, packed(&self.history)), (RUN, packed(&self.run))] {
             // What is too large is forgotten with the worker, which is better than a stale copy.

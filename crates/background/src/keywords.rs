@@ -36,14 +36,22 @@ pub async fn resources(app: &mut App, name: Option<String>, text: Option<String>
 }
 
 /// Returns the new step's index.
-pub async fn insert(app: &mut App, resource: Option<&str>, keyword: &str, arguments: Vec<Argument>, at: Option<usize>) -> Result<usize, Error> {
+pub async fn insert(
+    app: &mut App,
+    resource: Option<&str>,
+    keyword: &str,
+    arguments: Vec<Argument>,
+    at: Option<usize>,
+) -> Result<usize, Error> {
     let (test, mut files) = (app.test()?, files().await);
     let call = resource::call(&read(&files), resource, keyword, arguments)?;
     let at = at.or(app.recorder.as_ref().map(|recorder| recorder.cursor())).unwrap_or(test.steps.len());
     let mut details = Box::new(test.details.clone());
     details.resources.extend(files.remove_entry(&call.resource));
     let step = Box::new(Step::new(Action::Keyword(Box::new(call))));
-    editor::edit(app, Edit::Group { edits: vec![Edit::Details { details }, Edit::Insert { at, step }] }).await.map(|()| at)
+    editor::edit(app, Edit::Group { edits: vec![Edit::Details { details }, Edit::Insert { at, step }] })
+        .await
+        .map(|()| at)
 }
 
 /// The call that is meant, and the place of its argument.
@@ -57,7 +65,8 @@ fn slot(app: &App, at: Option<usize>, argument: Option<usize>) -> Result<(usize,
     let empty = call.arguments.iter().position(|given| *given == Argument::Text(String::new()));
     let place = argument.or(empty).unwrap_or(call.arguments.len());
     let signatures = resource::keywords(test.details.resources.get(&call.resource).map_or("", String::as_str));
-    let takes_more = signatures.iter().find(|known| known.name == call.keyword).is_none_or(|known| known.takes(place + 1));
+    let takes_more =
+        signatures.iter().find(|known| known.name == call.keyword).is_none_or(|known| known.takes(place + 1));
     if place > call.arguments.len() || !takes_more {
         return Err(invalid("The keyword has no argument there. Say which to replace."));
     }
@@ -65,7 +74,12 @@ fn slot(app: &App, at: Option<usize>, argument: Option<usize>) -> Result<(usize,
 }
 
 /// Returns the element, unless the person cancelled.
-pub async fn select(app: Turn, tab: Option<i32>, at: Option<usize>, argument: Option<usize>) -> Result<Option<Element>, Error> {
+pub async fn select(
+    app: Turn,
+    tab: Option<i32>,
+    at: Option<usize>,
+    argument: Option<usize>,
+) -> Result<Option<Element>, Error> {
     slot(&app, at, argument)?;
     let Some(picked) = picking::pick(app, tab).await? else { return Ok(None) };
     let mut app = turn().await;

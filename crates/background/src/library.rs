@@ -4,10 +4,10 @@ use crate::app::App;
 use crate::{editor, store};
 use reenact_chrome::global::uuid;
 use reenact_model::edit::Edit;
+use reenact_model::import::{self, Imported};
 use reenact_model::library::BackupLine;
 use reenact_model::message::{BackupPart, Listing, Restored};
 use reenact_model::{Code, Error, Test};
-use reenact_model::import::{self, Imported};
 use serde_json::{Value, json};
 
 /// A backup is handed over in parts of about this size, to stay well within what one message may hold.
@@ -68,10 +68,13 @@ async fn admit(test: &mut Test) -> Result<bool, Error> {
 /// Stores each test of a file, and opens the first.
 pub async fn load(app: &mut App, given: Value) -> Result<Value, Error> {
     app.require_idle()?;
-    let Imported { mut tests, warnings } = import::read(given)?;
+    let Imported { mut tests, warnings, secrets } = import::read(given)?;
     app.require_saved().await?;
-    for test in &mut tests {
+    for (test, vault) in tests.iter_mut().zip(&secrets) {
         admit(test).await?;
+        if *vault != Default::default() {
+            store::set_vault(&test.details.id, vault).await;
+        }
     }
     app.switch_to(tests.first().cloned()).await?;
     let ids: Vec<&String> = tests.iter().map(|test| &test.details.id).collect();
@@ -89,7 +92,9 @@ pub async fn label(app: &mut App, id: &str, title: String, tags: Vec<String>) ->
 
 /// Edits a test that has just been played, if the library still holds it as it was then.
 pub async fn amend(app: &mut App, played: &Test, edit: Edit) {
-    let Some(mut test) = read(app, Some(&played.details.id)).await.ok().filter(|stored| stored == played) else { return };
+    let Some(mut test) = read(app, Some(&played.details.id)).await.ok().filter(|stored| stored == played) else {
+        return;
+    };
     let stored = match app.is_current(&test.details.id) {
         true => editor::edit(app, edit).await,
         false => async { edit.apply(&mut test).map(drop).and(store::put(&test).await) }.await,

@@ -3,8 +3,8 @@
 use crate::agent::{self, audit, person, publish};
 use crate::app::{Turn, turn};
 use crate::{broker, classifier, editor, frames, keywords, library, picking, player, recording, saving, suites, view};
-use reenact_model::export;
 use reenact_chrome::runtime::{self, Responder, Sender};
+use reenact_model::export;
 use reenact_model::message::{Request, reply};
 use reenact_model::page::FromPage;
 use reenact_model::{Code, Error, json};
@@ -57,7 +57,8 @@ async fn stop(mut app: Turn) -> Result<Value, Error> {
 async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
     match request {
         Request::Record { tab_id, locators, at, traffic } => {
-            recording::start(app, recording::Order { tab: tab_id, ranking: locators, at, traffic, by_agent: false }).await?;
+            recording::start(app, recording::Order { tab: tab_id, ranking: locators, at, traffic, by_agent: false })
+                .await?;
             if at.is_none() {
                 classifier::start_with_default_type().await;
             }
@@ -115,18 +116,24 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
             let controls = publish::scan(app, Some(tab.id), None).await?;
             saving::deliver(export::page_object(&title, address, &controls, format)?, save).await
         }
-        Request::Classify { tab_id } => {
-            classifier::propose(app, tab_id).await.map(|(_, classification)| json!({ "classification": classification }))
+        Request::Classify { tab_id } => classifier::propose(app, tab_id)
+            .await
+            .map(|(_, classification)| json!({ "classification": classification })),
+        Request::Adopt { classification } => {
+            classifier::adopt(&mut app, classification.map(|boxed| *boxed)).await.map(fields)
         }
-        Request::Adopt { classification } => classifier::adopt(&mut app, classification.map(|boxed| *boxed)).await.map(fields),
         Request::Suite(selection) => suites::list(&app, &selection).await.map(fields),
-        Request::RunSuite { selection, options } => suites::run(app, &selection, &options).await.map(|run| json!({ "run": run })),
+        Request::RunSuite { selection, options } => {
+            suites::run(app, &selection, &options).await.map(|run| json!({ "run": run }))
+        }
         Request::ExportSuite { selection, format, options, save } => {
             let export = suites::export(&app, &selection, format, options).await?;
             drop(app);
             saving::deliver(export, save).await
         }
-        Request::Resources { name, text } => keywords::resources(&mut app, name, text).await.map(|all| json!({ "resources": all })),
+        Request::Resources { name, text } => {
+            keywords::resources(&mut app, name, text).await.map(|all| json!({ "resources": all }))
+        }
         Request::Pomer { keyword, resource, arguments, at } => {
             keywords::insert(&mut app, resource.as_deref(), &keyword, arguments, at).await.map(|at| json!({ "at": at }))
         }

@@ -36,13 +36,23 @@ pub async fn list(app: &App, selection: &Selection) -> Result<SuiteListing, Erro
     Ok(listing)
 }
 
-pub async fn export(app: &App, selection: &Selection, format: Option<Format>, options: Option<Options>) -> Result<Export, Error> {
+pub async fn export(
+    app: &App,
+    selection: &Selection,
+    format: Option<Format>,
+    options: Option<Options>,
+) -> Result<Export, Error> {
     let mut tests = Vec::new();
     for member in some_members(selection).await? {
         tests.push(library::read(app, Some(&member.id)).await?);
     }
     let defaults = &app.settings.export;
-    Ok(export::suite(&selection.title(), &tests, format.unwrap_or(defaults.format), options.as_ref().unwrap_or(&defaults.options)))
+    Ok(export::suite(
+        &selection.title(),
+        &tests,
+        format.unwrap_or(defaults.format),
+        options.as_ref().unwrap_or(&defaults.options),
+    ))
 }
 
 /// The values that are given are for the variables that a test has none for.
@@ -50,14 +60,16 @@ async fn options_for(test: &Test, given: &RunOptions) -> RunOptions {
     let missing = test.missing(&store::vault(&test.details.id).await);
     let mut variables = given.variables.clone();
     variables.retain(|name, _| missing.iter().any(|(wanted, _)| wanted == name));
-    let (timeout_ms, confirmed, clear_session) = (given.timeout_ms, given.confirmed, given.clear_session && test.logs_in());
+    let (timeout_ms, confirmed, clear_session) =
+        (given.timeout_ms, given.confirmed, given.clear_session && test.logs_in());
     RunOptions { variables, timeout_ms, confirmed, clear_session, close_tabs: true, ..RunOptions::default() }
 }
 
 pub async fn run(mut app: Turn, selection: &Selection, options: &RunOptions) -> Result<SuiteRun, Error> {
     app.require_idle()?;
     let verdict = |Summary { id, title, .. }| Verdict { id, title, ..Verdict::default() };
-    let mut run = SuiteRun { status: Status::Running, tests: some_members(selection).await?.into_iter().map(verdict).collect() };
+    let mut run =
+        SuiteRun { status: Status::Running, tests: some_members(selection).await?.into_iter().map(verdict).collect() };
     for at in 0..run.tests.len() {
         run.tests[at].status = Status::Running;
         app.suite = Some(run.clone());

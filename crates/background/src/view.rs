@@ -24,18 +24,16 @@ fn closing_steps(test: &Test) -> Vec<Step> {
 }
 
 pub fn info(app: &App) -> Info {
-    let current = |test: &Test| {
-        Current {
-            details: test.details.clone(),
-            steps: test.steps.len(),
-            cursor: app.recorder.as_ref().map(|recorder| recorder.cursor()),
-            can_undo: !app.history.undo.is_empty(),
-            can_redo: !app.history.redo.is_empty(),
-            logs_in: test.logs_in(),
-            missing: test.missing(&app.vault),
-            proposed: app.proposed.clone(),
-            run: app.run.as_ref().map(summary),
-        }
+    let current = |test: &Test| Current {
+        details: test.details.clone(),
+        steps: test.steps.len(),
+        cursor: app.recorder.as_ref().map(|recorder| recorder.cursor()),
+        can_undo: !app.history.undo.is_empty(),
+        can_redo: !app.history.redo.is_empty(),
+        logs_in: test.logs_in(),
+        missing: test.missing(&app.vault),
+        proposed: app.proposed.clone(),
+        run: app.run.as_ref().map(summary),
     };
     Info {
         state: app.state(),

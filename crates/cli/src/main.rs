@@ -8,6 +8,7 @@ mod live;
 mod mcp;
 mod reach;
 mod run;
+mod suite;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -31,6 +32,8 @@ enum Command {
     Run(run::Options),
     /// Write a test as a script for another framework
     Export(files::Export),
+    /// List the tests with some tags and types, and the duplicates among them, or export them as one
+    Suite(suite::Options),
     /// Write a test that another program made as a *.reenact.json
     Import(files::Import),
     /// Run the broker, and the live protocol on TCP and pipes. Prints the pairing string
@@ -50,6 +53,7 @@ async fn carry_out(command: Command) -> Result<i32> {
     match command {
         Command::Run(options) => run::run(options).await,
         Command::Export(options) => files::export(options),
+        Command::Suite(options) => suite::suite(options),
         Command::Import(options) => files::import(options),
         Command::Serve(options) => live::serve(options).await,
         Command::Live(options) => live::stdio(options).await,

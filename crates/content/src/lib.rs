@@ -50,7 +50,9 @@ async fn answer(request: ToPage, to: Responder) {
         ToPage::Outline { prefix, held } => return to.send(&outline::outline(prefix, held)),
         ToPage::Inspect => return to.send(&play::held().map(|held| outline::inspect(&held))),
         ToPage::FocusIsInFrame => return to.send(&done(outline::focus_is_in_frame())),
-        ToPage::Scan { ranking, limit, highlight_ms } => return to.send(&done(outline::scan(&ranking, limit, highlight_ms))),
+        ToPage::Scan { ranking, limit, highlight_ms } => {
+            return to.send(&done(outline::scan(&ranking, limit, highlight_ms)));
+        }
         ToPage::Steer { begin, inside } => return to.send(&play::keyboard::steer(begin, inside)),
         ToPage::Lap { begin } => return to.send(&done(play::keyboard::has_lapped(begin))),
         ToPage::Answered => return to.send(&done(play::keyboard::has_answered())),

@@ -157,7 +157,8 @@ impl Flow<'_> {
 
     fn intent(&self, ending: &Ending) -> Option<String> {
         let rest = self.after_login();
-        let fields = rest.iter().filter(|step| matches!(step.action, Action::Input { .. } | Action::Select { .. })).count();
+        let fields =
+            rest.iter().filter(|step| matches!(step.action, Action::Input { .. } | Action::Select { .. })).count();
         let is_command = |step: &&&Step| matches!(step.action, Action::Click(_)) && !name_of(step).is_empty();
         let command = rest.iter().rev().filter(|step| !security::logs_out(step)).find(is_command);
         let seen = ending.message.as_ref().or(ending.heading.as_ref()).map(|remark| &remark.text);
@@ -186,13 +187,16 @@ fn lasting_part(text: &str) -> Option<String> {
 /// Each with its reason.
 fn assertions(test: &Test, ending: &Ending) -> Vec<(Assertion, &'static str)> {
     let check = |kind, text: &str| Action::Assert(Check { kind, expected: Some(Scalar::Text(variable::escape(text))) });
-    let says = |remark: &Remark| Some(Step::on(check(AssertionType::Contains, &lasting_part(&remark.text)?), remark.element.clone()));
+    let says = |remark: &Remark| {
+        Some(Step::on(check(AssertionType::Contains, &lasting_part(&remark.text)?), remark.element.clone()))
+    };
     let place = address::relative(&ending.address, test.details.base_url.as_deref());
     let has_moved = test.steps.first().is_some_and(|first| first.path.as_ref() != Some(&place));
     // An id in the path, or anything in the query, may differ on the next run.
     let lasts = place.starts_with('/') && !place.contains(|c: char| c.is_ascii_digit() || c == '?');
     let heading = ending.heading.as_ref().filter(|_| has_moved || ending.message.is_none());
-    let has_title = lasting_part(&ending.title).as_ref() == Some(&ending.title) && ending.heading.is_none() && has_moved;
+    let has_title =
+        lasting_part(&ending.title).as_ref() == Some(&ending.title) && ending.heading.is_none() && has_moved;
     let proposed = [
         (ending.message.as_ref().and_then(says), "The last page shows a message."),
         (heading.and_then(says), "The last page has a heading."),
@@ -211,7 +215,11 @@ pub fn classify(test: &Test, ending: &Ending, default: TestType) -> Classificati
     let flow = Flow { test, login: steps.iter().position(|step| types(step, "PASSWORD")), steps };
     let mut tags: Vec<(&str, String, Weight)> = Vec::new();
     tags.extend(flow.login.map(|_| ("login", "it types a password".into(), Weight::Medium)));
-    tags.extend(flow.topics().into_iter().map(|(tag, word, weight)| (tag, format!("a page or control says \"{word}\""), weight)));
+    tags.extend(
+        flow.topics()
+            .into_iter()
+            .map(|(tag, word, weight)| (tag, format!("a page or control says \"{word}\""), weight)),
+    );
     if flow.steps.iter().any(|step| types(step, "CARD")) && !tags.iter().any(|(tag, ..)| *tag == "payment") {
         tags.push(("payment", "it types a card number".into(), Weight::High));
     }
@@ -219,7 +227,8 @@ pub fn classify(test: &Test, ending: &Ending, default: TestType) -> Classificati
         tags.push(("upload", "it uploads a file".into(), Weight::Medium));
     }
     let searches = tags.iter().any(|(tag, ..)| *tag == "search");
-    let enters = |step: &&Step| matches!(step.action, Action::Input { .. } | Action::Select { .. } | Action::Check { .. });
+    let enters =
+        |step: &&Step| matches!(step.action, Action::Input { .. } | Action::Select { .. } | Action::Check { .. });
     let changes_data = tags.iter().any(|(tag, _, weight)| *tag != "login" && *weight > Weight::Low)
         || flow.any(|action| matches!(action, Action::Drag(_)))
         || (flow.after_login().iter().any(enters) && !searches);
@@ -271,7 +280,8 @@ mod tests {
 
     #[test]
     fn each_rule_gives_its_type() {
-        let kind = |steps: &[Value]| classify(&test_of(steps), &Ending::default(), TestType::Functional).test_type.unwrap();
+        let kind =
+            |steps: &[Value]| classify(&test_of(steps), &Ending::default(), TestType::Functional).test_type.unwrap();
         let press = |key| json!({ "action": "press", "value": key });
         assert_eq!(kind(&[input("kim"), input("{{PASSWORD}}"), click("Log in"), click("Orders")]), TestType::Smoke);
         assert_eq!(kind(&[input("Lamp"), click("OK")]), TestType::Functional);
@@ -289,7 +299,8 @@ mod tests {
 
     #[test]
     fn a_checkout_is_described_and_checked_by_what_lasts() {
-        let mut test = test_of(&[input("{{PASSWORD}}"), click("Log in"), input("Oslo"), click("Pay now"), click("Sign out")]);
+        let mut test =
+            test_of(&[input("{{PASSWORD}}"), click("Log in"), input("Oslo"), click("Pay now"), click("Sign out")]);
         let ending = Ending {
             address: "http://app.test/orders/41".into(),
             title: "Order 41".into(),
@@ -300,7 +311,10 @@ mod tests {
         assert_eq!((proposed.tags.join(" "), proposed.priority.as_deref()), ("login payment".into(), Some("high")));
         let intent = "A user can log in, fill in 1 field, use \"Pay now\" and see \"Order 41 was placed, thank you\".";
         assert_eq!(proposed.intent.as_deref(), Some(intent));
-        assert_eq!(proposed.assertions.iter().map(|made| made.check.text()).collect::<Vec<_>>(), ["was placed, thank you"]);
+        assert_eq!(
+            proposed.assertions.iter().map(|made| made.check.text()).collect::<Vec<_>>(),
+            ["was placed, thank you"]
+        );
         assert_eq!(proposed.reasons.len(), 5);
         test.details.tags = vec!["mine".into(), "login".into()];
         proposed.apply(&mut test.details);

@@ -161,6 +161,12 @@ impl Edit {
         }
         let mut step = step_at(test, at)?.clone();
         if let Some(element) = element {
+            // Other tools record a choice in a list as typing.
+            if let (crate::Action::Input { value, .. }, Some("select")) =
+                (&step.action, element.target.fingerprint.as_ref().map(|print| print.tag.as_str()))
+            {
+                step.action = crate::Action::Select { value: crate::step::Choice::One(value.clone()) };
+            }
             step.set_element(element);
         }
         if let (crate::Action::Drag(drag), Some(to)) = (&mut step.action, destination) {

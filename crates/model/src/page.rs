@@ -220,6 +220,8 @@ pub struct Found {
     pub focused: bool,
     /// A date, range or colour input, which takes a value and not keys.
     pub takes_value: bool,
+    /// A `<select>`, in which to type a text is to choose that option.
+    pub is_list: bool,
     pub origin: String,
 }
 

@@ -66,7 +66,8 @@ pub fn keywords(text: &str) -> Vec<Signature> {
             setting.clear();
         }
         let row = if first == "..." { row.as_slice() } else { rest };
-        let (Some((head, values)), Some((keyword, private)), true) = (row.split_first(), all.last_mut(), in_keywords) else {
+        let (Some((head, values)), Some((keyword, private)), true) = (row.split_first(), all.last_mut(), in_keywords)
+        else {
             continue;
         };
         if head != "..." {
@@ -74,7 +75,9 @@ pub fn keywords(text: &str) -> Vec<Signature> {
         }
         match setting.as_str() {
             "[arguments]" => keyword.parameters.extend(values.iter().filter_map(|cell| parameter(cell))),
-            "[documentation]" => keyword.documentation = format!("{} {}", keyword.documentation, values.join(" ")).trim().into(),
+            "[documentation]" => {
+                keyword.documentation = format!("{} {}", keyword.documentation, values.join(" ")).trim().into()
+            }
             "[tags]" => *private |= values.iter().any(|tag| key(tag) == "robot:private"),
             _ => {}
         }
@@ -94,7 +97,10 @@ impl Resource {
             return Err(Error::new(Code::LimitExceeded, format!("{name} is larger than the limit of 1 MiB.")));
         }
         let invalid = |message: String| Err(Error::new(Code::InvalidRequest, message));
-        let has_tests = |line: &str| line.starts_with(['*', '|']) && ["testcase", "task"].iter().any(|start| key(line.trim_matches(['*', ' ', '|'])).starts_with(start));
+        let has_tests = |line: &str| {
+            line.starts_with(['*', '|'])
+                && ["testcase", "task"].iter().any(|start| key(line.trim_matches(['*', ' ', '|'])).starts_with(start))
+        };
         if text.lines().any(|line| line.contains('*') && has_tests(line)) {
             return invalid(format!("{name} has tests, so Robot Framework cannot import it as a resource file."));
         }
@@ -106,7 +112,12 @@ impl Resource {
 }
 
 /// A call of the keyword with this name, with an empty argument for each required one that is not given.
-pub fn call(resources: &[Resource], resource: Option<&str>, name: &str, mut arguments: Vec<Argument>) -> Result<Keyword, Error> {
+pub fn call(
+    resources: &[Resource],
+    resource: Option<&str>,
+    name: &str,
+    mut arguments: Vec<Argument>,
+) -> Result<Keyword, Error> {
     let invalid = |message: String| Err(Error::new(Code::InvalidRequest, message));
     let files = resources.iter().filter(|file| resource.is_none_or(|wanted| file.name == wanted));
     let all = files.flat_map(|file| file.keywords.iter().map(move |keyword| (file, keyword)));
@@ -137,7 +148,8 @@ mod tests {
     #[test]
     fn reads_both_layouts_with_comments_and_continuations() {
         let show = |keyword: Signature| {
-            let parameters = keyword.parameters.iter().map(|one| format!("{}{}", one.name, if one.required { "!" } else { "" }));
+            let parameters =
+                keyword.parameters.iter().map(|one| format!("{}{}", one.name, if one.required { "!" } else { "" }));
             format!("{}({}) {}", keyword.name, parameters.collect::<Vec<_>>().join(" "), keyword.documentation)
         };
         let all: Vec<_> = keywords(FILE).into_iter().map(show).collect();

@@ -4,9 +4,9 @@ use crate::agent::proposal::Play;
 use crate::chaos::ChaosConfig;
 use crate::finding::{self, Finding};
 use crate::json::is_default;
-use crate::security::SecurityConfig;
 use crate::locator::Element;
 use crate::secret::{Secret, Secrets, Vault};
+use crate::security::SecurityConfig;
 use crate::step::{AssertionType, Check, Scalar};
 use crate::test::{TestType, variables_used};
 use crate::{Action, Code, Error, Step, Test, address, sentence, variable};
@@ -121,9 +121,9 @@ impl Heal {
         }
         for (text, element) in [(&mut self.before, old), (&mut self.after, &new)] {
             let frames = element.target.frames.iter().rev();
-            let firsts = [element].into_iter().chain(frames).filter_map(|part| part.target.locators.first());
+            let first = |part: &Element| part.target.locators.first().map_or(part.path.clone(), sentence::locator);
             *text += if text.is_empty() { "" } else { " and " };
-            *text += &firsts.map(sentence::locator).collect::<Vec<_>>().join(" in the frame ");
+            *text += &[element].into_iter().chain(frames).map(first).collect::<Vec<_>>().join(" in the frame ");
         }
     }
 }
@@ -204,11 +204,15 @@ impl Plan {
         let trial = match details.test_type {
             TestType::Accessibility => Trial::Keyboard,
             // A run up to some step is for looking at that step.
-            TestType::Security if options.to.is_none() => Trial::Security(details.security_config.clone().unwrap_or_default()),
+            TestType::Security if options.to.is_none() => {
+                Trial::Security(details.security_config.clone().unwrap_or_default())
+            }
             _ => Trial::Plain,
         };
         let caveat = match details.test_type {
-            TestType::Chaos if details.chaos_config.is_none() => Some("The test has no chaos_config, so no fault was injected."),
+            TestType::Chaos if details.chaos_config.is_none() => {
+                Some("The test has no chaos_config, so no fault was injected.")
+            }
             kind if kind == TestType::Load || details.load_profile.is_some() => {
                 Some("The steps ran once. To apply the load_profile, export the test to k6 or JMeter.")
             }

@@ -64,7 +64,8 @@ mod tests {
             json!({ "tag": "button", "role": "button", "before": "Total" }),
         ];
         let element = |print| serde_json::from_value(json!({ "target": { "fingerprint": print } })).unwrap();
-        let all: Vec<_> = controls(prints.map(element).into()).into_iter().map(|one| one.kind + ": " + &one.name).collect();
+        let all: Vec<_> =
+            controls(prints.map(element).into()).into_iter().map(|one| one.kind + ": " + &one.name).collect();
         let expected = "text: Email, text: Email 2, text: Email 3, button: Remove (Ben), range: max price, button: button after Total";
         assert_eq!(all.join(", "), expected);
     }

@@ -124,7 +124,9 @@ pub fn forms(played: &[Played<'_>], is_secret: impl Fn(&str) -> bool) -> Vec<For
             let print = step.target.as_ref().and_then(|target| target.fingerprint.as_ref());
             let secrets: Vec<String> = variables_used([*step]).into_iter().filter(|name| is_secret(name)).collect();
             logs_in |= secrets.iter().any(|name| !name.starts_with("CARD"));
-            fields.extend((secrets.is_empty() && !print.is_some_and(|print| takes_value(&print.input_type))).then_some(at));
+            fields.extend(
+                (secrets.is_empty() && !print.is_some_and(|print| takes_value(&print.input_type))).then_some(at),
+            );
         }
         // A field that filters as it is typed has no step that sends it.
         let page_ends = played.get(at + 1).is_none_or(|next| next.on_new_page);
@@ -156,9 +158,11 @@ pub struct Sighting {
 
 /// The pages that must not open without a session, each with the texts that were shown only with one.
 pub fn protected(seen: &[Sighting], config: &SecurityConfig) -> Vec<Sighting> {
-    let needs_session =
-        |page: &&Sighting| (page.logged_in || lists(&config.protected, &page.address)) && !lists(&config.public, &page.address);
-    let public: BTreeSet<&String> = seen.iter().filter(|page| !needs_session(page)).flat_map(|page| &page.texts).collect();
+    let needs_session = |page: &&Sighting| {
+        (page.logged_in || lists(&config.protected, &page.address)) && !lists(&config.public, &page.address)
+    };
+    let public: BTreeSet<&String> =
+        seen.iter().filter(|page| !needs_session(page)).flat_map(|page| &page.texts).collect();
     let mut addresses = BTreeSet::new();
     let private = |page: &Sighting| Sighting {
         texts: page.texts.iter().filter(|text| !public.contains(text)).cloned().collect(),
@@ -166,7 +170,8 @@ pub fn protected(seen: &[Sighting], config: &SecurityConfig) -> Vec<Sighting> {
     };
     // A public page that only greets the user by name is still that public page.
     let seen_before = |page: &Sighting, private: &Sighting| {
-        private.texts.len() * 4 < page.texts.len() && seen.iter().any(|other| !needs_session(&other) && other.address == page.address)
+        private.texts.len() * 4 < page.texts.len()
+            && seen.iter().any(|other| !needs_session(&other) && other.address == page.address)
     };
     let pages = seen.iter().filter(needs_session).map(|page| (page, private(page)));
     pages

@@ -24,7 +24,8 @@ impl Selection {
 
     /// Such as "smoke billing suite".
     pub fn title(&self) -> String {
-        let words: Vec<&str> = self.types.iter().map(|kind| kind.name()).chain(self.tags.iter().map(String::as_str)).collect();
+        let words: Vec<&str> =
+            self.types.iter().map(|kind| kind.name()).chain(self.tags.iter().map(String::as_str)).collect();
         if words.is_empty() { "all tests".into() } else { words.join(" ") + " suite" }
     }
 }
@@ -41,7 +42,9 @@ pub struct Duplicate {
 /// What a step does, without what differs between two recordings of it.
 fn meaning(step: &Step) -> String {
     let named = |element: &crate::locator::Element| {
-        let own = |part: &crate::locator::Element| part.target.locators.first().map_or(json!(part.path), |first| json!(first));
+        let own = |part: &crate::locator::Element| {
+            part.target.locators.first().map_or(json!(part.path), |first| json!(first))
+        };
         element.target.frames.iter().chain([element]).map(own).collect::<Vec<_>>()
     };
     let action = match &step.action {
@@ -62,7 +65,13 @@ pub fn trail(test: &Test) -> Vec<String> {
     let setting = json!([kind, details.base_url, details.chaos_config, details.load_profile, details.security_config]);
     // A phone's layout is another page.
     let narrow = details.viewport.is_some_and(|size| size.width < 768);
-    let default = |name: &str, _: &str| details.variables.get(name).and_then(|known| known.default.clone()).unwrap_or_else(|| crate::variable::reference(name));
+    let default = |name: &str, _: &str| {
+        details
+            .variables
+            .get(name)
+            .and_then(|known| known.default.clone())
+            .unwrap_or_else(|| crate::variable::reference(name))
+    };
     let mut last = format!("{setting} {narrow}");
     let steps = test.all_steps().into_iter().filter(|step| !step.disabled);
     steps

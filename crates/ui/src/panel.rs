@@ -7,9 +7,9 @@ use crate::details::DetailsForm;
 use crate::export::Script;
 use crate::library::Library;
 use crate::metadata::Proposed;
-use crate::scan::Scan;
 use crate::popup::Welcome;
 use crate::replay::{Outcome, Questionnaire};
+use crate::scan::Scan;
 use crate::steps::StepList;
 use crate::transport::Transport;
 use crate::widgets::{Masthead, Messages};
@@ -35,7 +35,10 @@ pub fn Panel() -> impl IntoView {
     );
     // Another test starts with nothing selected; the library does not care which test is open.
     let shown = Memo::new(move |_| {
-        (section.get(), id.get().filter(|_| !matches!(section.get(), Section::Scan | Section::Library | Section::Agent)))
+        (
+            section.get(),
+            id.get().filter(|_| !matches!(section.get(), Section::Scan | Section::Library | Section::Agent)),
+        )
     });
     let link = move |(to, label): (Section, &'static str)| {
         view! {

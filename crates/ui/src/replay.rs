@@ -6,8 +6,8 @@ use leptos::prelude::*;
 use reenact_model::Code;
 use reenact_model::message::{Request, RunSummary};
 use reenact_model::run::{Run, RunOptions, Status};
-use reenact_model::step::Scalar;
 use reenact_model::security::WARNING;
+use reenact_model::step::Scalar;
 use reenact_model::test::TestType;
 use reenact_model::text::count;
 use serde::Deserialize;
@@ -42,7 +42,8 @@ impl Launcher {
         let questions = backend.current(|current| Questions {
             missing: current.missing.clone(),
             site: current.details.base_url.clone().filter(|_| current.logs_in),
-            attacks: (current.details.test_type == TestType::Security).then(|| current.details.base_url.clone().unwrap_or("its first page's site".into())),
+            attacks: (current.details.test_type == TestType::Security)
+                .then(|| current.details.base_url.clone().unwrap_or("its first page's site".into())),
         });
         Self { backend, waiting: RwSignal::new(None), questions, slow: RwSignal::new(false) }
     }
@@ -50,7 +51,10 @@ impl Launcher {
     pub fn launch(self, options: RunOptions, then_record: bool) {
         let questions = self.questions.get_untracked().unwrap_or_default();
         let attacks = questions.attacks.is_some() && options.to.is_none();
-        if questions.missing.is_empty() && !attacks && (questions.site.is_none() || options.from.is_some_and(|from| from > 0)) {
+        if questions.missing.is_empty()
+            && !attacks
+            && (questions.site.is_none() || options.from.is_some_and(|from| from > 0))
+        {
             self.start(options, then_record);
         } else {
             self.waiting.set(Some((options, then_record)));
@@ -100,7 +104,9 @@ pub fn Questionnaire() -> impl IntoView {
         view! { <Field label value=String::new() kind=if secret { "password" } else { "text" } commit=answer /> }
     };
     let card = move |Questions { missing, site, attacks }| {
-        let attacks = attacks.filter(|_| launcher.waiting.with_untracked(|waiting| waiting.as_ref().is_some_and(|(options, _)| options.to.is_none())));
+        let attacks = attacks.filter(|_| {
+            launcher.waiting.with_untracked(|waiting| waiting.as_ref().is_some_and(|(options, _)| options.to.is_none()))
+        });
         let is_attack = attacks.is_some();
         let disabled = Signal::derive(move || is_attack && !confirmed.get());
         view! {

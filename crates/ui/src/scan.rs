@@ -21,7 +21,8 @@ pub fn Scan() -> impl IntoView {
         scripts: Vec<Control>,
     }
     let backend = backend();
-    let (controls, scanning, format) = (RwSignal::new(None::<Vec<Control>>), RwSignal::new(false), RwSignal::new(Format::default()));
+    let (controls, scanning, format) =
+        (RwSignal::new(None::<Vec<Control>>), RwSignal::new(false), RwSignal::new(Format::default()));
     let scan = move || {
         scanning.set(true);
         leptos::task::spawn_local(async move {
@@ -37,7 +38,8 @@ pub fn Scan() -> impl IntoView {
         backend.request(request, move |saved: Saved| saved.tell(backend));
     };
     let row = move |Control { kind, path, name, target }: Control| {
-        let (locator, is_fragile) = (target.locators.first().map_or(path.clone(), sentence::locator), target.is_fragile());
+        let (locator, is_fragile) =
+            (target.locators.first().map_or(path.clone(), sentence::locator), target.is_fragile());
         let request = Request::Highlight { tab_id: None, element: Box::new(Element { path, target }) };
         view! {
             <li>
@@ -51,7 +53,8 @@ pub fn Scan() -> impl IntoView {
             </li>
         }
     };
-    let found = move || match controls.get() {
+    let found = move || {
+        match controls.get() {
         None => view! { <p class="hint">"Scan the page in front to list its controls, each with a locator that finds it alone."</p> }.into_any(),
         Some(all) => {
             let rest = if all.len() > SHOWN { format!(" The first {SHOWN} are listed.") } else { String::new() };
@@ -61,8 +64,13 @@ pub fn Scan() -> impl IntoView {
             }
             .into_any()
         }
+    }
     };
-    let formats = Format::ALL.into_iter().filter(|format| format.has_page_objects()).map(|format| (format, format.label())).collect();
+    let formats = Format::ALL
+        .into_iter()
+        .filter(|format| format.has_page_objects())
+        .map(|format| (format, format.label()))
+        .collect();
     view! {
         <section class="script" aria-label="Scan">
             <div class="toolbar">

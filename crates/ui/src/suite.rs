@@ -20,7 +20,9 @@ const SHOWN: usize = 100;
 fn tally(run: &SuiteRun) -> String {
     let with = |status| run.tests.iter().filter(|test| test.status == status).count();
     match (run.status, with(Status::Skipped)) {
-        (Status::Running, _) => format!("Running test {} of {}.", run.tests.len() - with(Status::Pending), run.tests.len()),
+        (Status::Running, _) => {
+            format!("Running test {} of {}.", run.tests.len() - with(Status::Pending), run.tests.len())
+        }
         (_, 0) => format!("{} passed, {} failed.", with(Status::Passed), with(Status::Failed)),
         (_, skipped) => format!("{} passed, {} failed, {skipped} not run.", with(Status::Passed), with(Status::Failed)),
     }
@@ -29,19 +31,27 @@ fn tally(run: &SuiteRun) -> String {
 #[component]
 pub fn Suite() -> impl IntoView {
     let backend = backend();
-    let selection = RwSignal::new(Selection { types: vec![TestType::Smoke, TestType::Regression], ..Selection::default() });
+    let selection =
+        RwSignal::new(Selection { types: vec![TestType::Smoke, TestType::Regression], ..Selection::default() });
     let (listing, options) = (RwSignal::new(SuiteListing::default()), RwSignal::new(RunOptions::default()));
     // It reads every test, so it is asked for only when the library has changed, and not at each step of a run.
     let library = backend.live::<Listing>(|| Some(Request::Library { query: String::new(), limit: Some(1) }));
     Effect::new(move || {
         library.track();
         let request = Request::Suite(selection.get());
-        leptos::task::spawn_local(async move { _ = listing.try_set(crate::backend::ask(&request).await.unwrap_or_default()) });
+        leptos::task::spawn_local(async move {
+            _ = listing.try_set(crate::backend::ask(&request).await.unwrap_or_default())
+        });
     });
     let run = backend.about(|info| info.suite.clone());
     let kind = move |kind: TestType| {
         let commit = move |on: bool| {
-            selection.update(|own| own.types = TestType::ALL.into_iter().filter(|other| if *other == kind { on } else { own.types.contains(other) }).collect())
+            selection.update(|own| {
+                own.types = TestType::ALL
+                    .into_iter()
+                    .filter(|other| if *other == kind { on } else { own.types.contains(other) })
+                    .collect()
+            })
         };
         view! { <Switch label=kind.name() on=Signal::derive(move || selection.with(|own| own.types.contains(&kind))) commit /> }
     };
@@ -49,8 +59,13 @@ pub fn Suite() -> impl IntoView {
         let (SuiteListing { tests, duplicates, .. }, run) = (listing.get(), run.get().unwrap_or_default());
         let row = |(at, test): (usize, &Summary)| {
             let verdict = run.tests.iter().find(|verdict| verdict.id == test.id);
-            let twin = duplicates.iter().find(|twin| twin.test == at).and_then(|twin| Some((twin.partial, &tests.get(twin.of)?.title)));
-            let twin = twin.map(|(partial, of)| format!("{} \"{of}\".", if partial { "Its steps are the start of" } else { "The same steps as" }));
+            let twin = duplicates
+                .iter()
+                .find(|twin| twin.test == at)
+                .and_then(|twin| Some((twin.partial, &tests.get(twin.of)?.title)));
+            let twin = twin.map(|(partial, of)| {
+                format!("{} \"{of}\".", if partial { "Its steps are the start of" } else { "The same steps as" })
+            });
             let error = verdict.and_then(|verdict| verdict.error.clone()).map(|error| error.message);
             let status = verdict.and_then(|verdict| match verdict.status {
                 Status::Passed => Some(("status replaying", "Passed")),
@@ -75,10 +90,14 @@ pub fn Suite() -> impl IntoView {
     let missing = Memo::new(move |_| listing.with(|listing| listing.missing.clone()));
     let variable = move |(name, secret): (String, bool)| {
         let label = name.clone();
-        let commit = move |text: String| options.update(|options| _ = options.variables.insert(name.clone(), Scalar::Text(text)));
+        let commit = move |text: String| {
+            options.update(|options| _ = options.variables.insert(name.clone(), Scalar::Text(text)))
+        };
         view! { <Field label value=String::new() kind=if secret { "password" } else { "text" } commit /> }
     };
-    let has_security = Memo::new(move |_| listing.with(|listing| listing.tests.iter().any(|test| test.test_type == TestType::Security)));
+    let has_security = Memo::new(move |_| {
+        listing.with(|listing| listing.tests.iter().any(|test| test.test_type == TestType::Security))
+    });
     let disabled = Signal::derive(move || backend.is_busy() || listing.with(|listing| listing.tests.is_empty()));
     let start = move || backend.send(Request::RunSuite { selection: selection.get(), options: options.get() });
     let download = move || {

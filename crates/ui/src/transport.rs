@@ -51,8 +51,10 @@ pub fn Transport(#[prop(optional)] stepwise: bool) -> impl IntoView {
             .into_any(),
         }
     };
-    let capture = move || view! {
-        <Switch label="Also capture HTTP requests, for a load test" on=traffic commit=move |on| traffic.set(on) />
+    let capture = move || {
+        view! {
+            <Switch label="Also capture HTTP requests, for a load test" on=traffic commit=move |on| traffic.set(on) />
+        }
     };
     view! { <div class="transport">{buttons}{move || (!backend.is_busy()).then(capture)}</div> }
 }

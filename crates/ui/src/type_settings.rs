@@ -35,7 +35,8 @@ impl Section {
 
     fn number(self, label: &'static str, key: &'static str, hint: &'static str) -> impl IntoView {
         let backend = backend();
-        let value = Signal::derive(move || self.all()[key].as_f64().map(|number| number.to_string()).unwrap_or_default());
+        let value =
+            Signal::derive(move || self.all()[key].as_f64().map(|number| number.to_string()).unwrap_or_default());
         let commit = move |text: String| {
             let number = if text.trim().is_empty() { Ok(Value::Null) } else { text.parse::<Value>() };
             if number.and_then(|number| self.set(key, number)).is_err() {
@@ -55,9 +56,13 @@ impl Section {
 }
 
 fn load(section: Section) -> impl IntoView {
-    let requests = Memo::new(move |_| section.details.with(|details| details.as_ref().map_or(0, |own| own.traffic.len())));
+    let requests =
+        Memo::new(move |_| section.details.with(|details| details.as_ref().map_or(0, |own| own.traffic.len())));
     let traffic = move || match requests.get() {
-        0 => "No HTTP requests were captured, so k6 drives a browser. To capture them, tick that box before you record.".into(),
+        0 => {
+            "No HTTP requests were captured, so k6 drives a browser. To capture them, tick that box before you record."
+                .into()
+        }
         requests => format!("The k6 and JMeter exports replay {}.", count(requests, "captured request")),
     };
     view! {
@@ -75,12 +80,15 @@ fn load(section: Section) -> impl IntoView {
 }
 
 fn chaos(section: Section) -> impl IntoView {
-    let fault = Memo::new(move |_| section.details.with(|details| Some(details.as_ref()?.chaos_config.as_ref()?.fault_type)));
+    let fault =
+        Memo::new(move |_| section.details.with(|details| Some(details.as_ref()?.chaos_config.as_ref()?.fault_type)));
     let names = ["Latency", "Error status", "Dropped connections", "Offline", "Slow CPU"];
     let faults = [(None, "None")].into_iter().chain(Fault::ALL.map(Some).into_iter().zip(names)).collect();
     let choose = move |fault: Option<Fault>| match fault {
         Some(fault) => _ = section.set("fault_type", json!(fault)),
-        None => section.commit.run(Details { chaos_config: None, ..section.details.get_untracked().unwrap_or_default() }),
+        None => {
+            section.commit.run(Details { chaos_config: None, ..section.details.get_untracked().unwrap_or_default() })
+        }
     };
     let setting = move || match fault.get()? {
         Fault::Latency => Some(section.number("Latency (ms)", "latency_ms", "1000")),
@@ -115,7 +123,12 @@ pub fn TypeSettings(details: Memo<Option<Details>>, commit: Callback<Details>) -
         let own = details.get().unwrap_or_default();
         let is = |kind| own.test_type == kind;
         let is_load = is(TestType::Load) || own.load_profile.is_some() || !own.traffic.is_empty();
-        (is_load, is(TestType::Chaos) || own.chaos_config.is_some(), is(TestType::Security), own.load_profile.is_some() && !is(TestType::Load))
+        (
+            is_load,
+            is(TestType::Chaos) || own.chaos_config.is_some(),
+            is(TestType::Security),
+            own.load_profile.is_some() && !is(TestType::Load),
+        )
     });
     let section = move |name| Section { name, details, commit };
     let forget = move || commit.run(Details { load_profile: None, ..details.get_untracked().unwrap_or_default() });

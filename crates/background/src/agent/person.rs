@@ -57,7 +57,9 @@ pub async fn decide(app: &mut App, answer: Answer) -> Result<Value, Error> {
     let policy = app.settings.execution_policy.clone();
     let (.., view) = app.office.desk.card(&answer.id, answer.session.as_deref(), &policy)?;
     let saved = match (answer.decision, &view.classification) {
-        (Verdict::Accept | Verdict::Save, Some(proposed)) => Some(classifier::apply(app, answer.adopted(proposed)?).await?),
+        (Verdict::Accept | Verdict::Save, Some(proposed)) => {
+            Some(classifier::apply(app, answer.adopted(proposed)?).await?)
+        }
         (Verdict::Save, None) => Some(save(app, app.office.desk.as_test(&answer, &policy)?, view.kind).await?),
         (Verdict::Accept | Verdict::Reject, _) => None,
     };

@@ -226,12 +226,22 @@ impl Sight {
     }
 
     /// Every control in the frames that `admits` takes, by their origins.
-    pub async fn scan(&self, tab: i32, limit: usize, highlight_ms: u32, admits: impl Fn(&str) -> bool) -> Result<Vec<Control>, Error> {
+    pub async fn scan(
+        &self,
+        tab: i32,
+        limit: usize,
+        highlight_ms: u32,
+        admits: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Control>, Error> {
         let mut controls = Vec::new();
         for (frame, _) in
             frames::origins(tab).await.into_iter().filter(|(_, origin)| origin.as_deref().is_some_and(&admits))
         {
-            let request = ToPage::Scan { ranking: self.ranking.clone(), limit: limit.saturating_sub(controls.len()), highlight_ms };
+            let request = ToPage::Scan {
+                ranking: self.ranking.clone(),
+                limit: limit.saturating_sub(controls.len()),
+                highlight_ms,
+            };
             let scanning = async { Ok((frame.ask::<Vec<Element>>(&request).await?, frame.path(&self.ranking).await?)) };
             let (elements, path) = match within(4 * READ_MS, scanning).await.unwrap_or_else(|| Err(silent())) {
                 Err(error) if frame == Frame::top(tab) => return Err(error),

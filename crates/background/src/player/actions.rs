@@ -199,7 +199,10 @@ impl Player {
         let prepare = async || {
             let mut spot = self.take(element, Need::Typing).await?;
             self.plan.check_origin(recorded, &spot.found.origin)?;
-            if spot.found.takes_value {
+            if spot.found.is_list {
+                self.deed(spot.frame, &ToPage::Select(vec![text.to_owned()])).await?;
+            }
+            if spot.found.takes_value || spot.found.is_list {
                 return Ok((spot, false));
             }
             // The person clicked the field, and the page may count on that. A caret is placed by a step of its own.
@@ -218,6 +221,9 @@ impl Player {
             Ok((spot, filled))
         };
         let (spot, filled) = self.retrying(prepare).await?;
+        if spot.found.is_list {
+            return Ok(());
+        }
         if variables_used([recorded]).iter().any(|name| self.plan.secrets.get(name).is_some()) {
             spot.frame.tell::<()>(&ToPage::MarkSecret).await?;
         }
@@ -262,7 +268,8 @@ impl Player {
             if last.replace(reached) != Some(reached) {
                 since = now();
             }
-            let stuck = now() - since > if self.is_quiet() { MORE_TO_LOAD_MS } else { f64::from(self.timeout_ms.get()) };
+            let stuck =
+                now() - since > if self.is_quiet() { MORE_TO_LOAD_MS } else { f64::from(self.timeout_ms.get()) };
             if reached.distance(wanted) < 2.0 || stuck {
                 return Ok(());
             }

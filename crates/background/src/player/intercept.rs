@@ -33,10 +33,15 @@ impl Rule {
     fn commands(&self, on: bool) -> Vec<(&'static str, Value)> {
         let patterns = match self {
             Self::Fault(config) if config.fault_type == Fault::Cpu => {
-                return vec![("Emulation.setCPUThrottlingRate", json!({ "rate": if on { config.cpu_rate() } else { 1 } }))];
+                return vec![(
+                    "Emulation.setCPUThrottlingRate",
+                    json!({ "rate": if on { config.cpu_rate() } else { 1 } }),
+                )];
             }
             Self::Fault(config) if !config.strikes_requests() => return vec![network(on)],
-            Self::Fault(config) if config.targets.is_empty() => json!([{ "resourceType": "XHR" }, { "resourceType": "Fetch" }]),
+            Self::Fault(config) if config.targets.is_empty() => {
+                json!([{ "resourceType": "XHR" }, { "resourceType": "Fetch" }])
+            }
             Self::Fault(config) => {
                 let literal = |target: &String| target.replace('\\', "\\\\").replace('?', "\\?");
                 config.targets.iter().map(|target| json!({ "urlPattern": format!("*{}*", literal(target)) })).collect()
@@ -86,7 +91,13 @@ pub(super) fn answer(tab: i32, state: &mut TabState, event: &Value) {
         _ => None,
     };
     // A picture that stays away is no reason for a page to fail.
-    state.struck += u32::from(struck.is_some() && !matches!((&state.rule, event["resourceType"].as_str()), (Some(Rule::Fence(_)), Some("Image" | "Media" | "Ping"))));
+    state.struck += u32::from(
+        struck.is_some()
+            && !matches!(
+                (&state.rule, event["resourceType"].as_str()),
+                (Some(Rule::Fence(_)), Some("Image" | "Media" | "Ping"))
+            ),
+    );
     let (method, mut parameters) = struck.unwrap_or(pass);
     parameters["requestId"] = event["requestId"].clone();
     spawn_local(async move {

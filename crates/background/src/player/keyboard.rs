@@ -62,7 +62,9 @@ impl Player {
             self.key(key, modifiers).await?;
             while now() < since + ANSWER_MS {
                 let busy = stage::with_tab(frame.tab, |state| {
-                    state.leaving_since.is_some() || state.loading || state.requests.values().any(|began| *began >= since)
+                    state.leaving_since.is_some()
+                        || state.loading
+                        || state.requests.values().any(|began| *began >= since)
                 });
                 // No answer means that the key has taken the page away.
                 if sure || busy || frame.tell(&ToPage::Answered).await.unwrap_or(true) {
@@ -79,13 +81,17 @@ impl Player {
         if self.notebook.hovers.borrow().is_empty() {
             return self.take(element, need).await.map(Some);
         }
-        within(REVEAL_MS.min(self.timeout_ms.get() / 2), self.seek(element, Purpose::Use(Need::Attached))).await.transpose()
+        within(REVEAL_MS.min(self.timeout_ms.get() / 2), self.seek(element, Purpose::Use(Need::Attached)))
+            .await
+            .transpose()
     }
 
     /// Says what is wrong, if the step could not be done by keys.
     async fn try_keys(&self, recorded: &Step, element: &Element) -> Result<Option<Defect>, Error> {
         let need = match &recorded.action {
-            Action::Click(Click { count: 1, offset: None, .. }) | Action::Check { .. } => Need::Pointer { offset: None, enabled: true },
+            Action::Click(Click { count: 1, offset: None, .. }) | Action::Check { .. } => {
+                Need::Pointer { offset: None, enabled: true }
+            }
             Action::Input { .. } => Need::Typing,
             Action::Select { .. } => Need::Choosing,
             Action::Press { .. } => Need::Keys,
@@ -104,8 +110,12 @@ impl Player {
         };
         let worked = match &recorded.action {
             Action::Hover => !opens || self.key("Enter", &[]).await.map(|()| true)?,
-            Action::Click(Click { button: Button::Right, .. }) => self.operate(frame, &["Shift+F10".into()], &[], false).await?,
-            Action::Click(Click { button: Button::Middle, .. }) => self.operate(frame, &operate, &[Modifier::Control], native).await?,
+            Action::Click(Click { button: Button::Right, .. }) => {
+                self.operate(frame, &["Shift+F10".into()], &[], false).await?
+            }
+            Action::Click(Click { button: Button::Middle, .. }) => {
+                self.operate(frame, &operate, &[Modifier::Control], native).await?
+            }
             Action::Click(click) => self.operate(frame, &operate, &click.modifiers, native).await?,
             Action::Check { value } => {
                 // An arrow key checks the radio button that it comes to.
@@ -155,10 +165,18 @@ impl Player {
             let lapses = within(4 * PATIENCE_MS, frame.ask::<Vec<Lapse>>(&ToPage::Lapses(self.ranking.clone()))).await;
             for Lapse { element, unnamed, unfocusable } in lapses.and_then(Result::ok).unwrap_or_default() {
                 if unnamed {
-                    self.find(Defect::Unnamed, &element.path, &format!("A screen reader has no name for {}.", named(&element)));
+                    self.find(
+                        Defect::Unnamed,
+                        &element.path,
+                        &format!("A screen reader has no name for {}.", named(&element)),
+                    );
                 }
                 if unfocusable {
-                    self.find(Defect::Unreachable, &element.path, &format!("The keyboard cannot reach {}.", named(&element)));
+                    self.find(
+                        Defect::Unreachable,
+                        &element.path,
+                        &format!("The keyboard cannot reach {}.", named(&element)),
+                    );
                 }
             }
         }

@@ -18,16 +18,16 @@ mod upload;
 mod vet;
 
 use crate::app::{App, Turn, turn};
-use reenact_model::edit::Edit;
-use reenact_model::security::WARNING;
 use crate::{browser_error, frames, store};
 pub use errand::{Account, carry_out, home_of};
 use futures::lock::OwnedMutexGuard;
 use reenact_chrome::browsing_data;
 use reenact_chrome::global::{now, within};
 use reenact_model::agent::command::ImageFormat;
+use reenact_model::edit::Edit;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal, Plan, Run, RunOptions, Status, StepResult, Trial};
+use reenact_model::security::WARNING;
 use reenact_model::test::{TestType, Viewport};
 use reenact_model::{Action, Code, Error, Step, Test, address, record};
 pub use screenshot::photograph;
@@ -238,7 +238,13 @@ impl Player {
         let status = if error.is_some() { Status::Failed } else { Status::Passed };
         let [healed, learned] = [&self.heal, &self.learned].map(|found| found.take().filter(|_| error.is_none()));
         // A heal is for the person to accept.
-        StepResult { status, learned: learned.filter(|_| healed.is_none()), healed, error, ms: (now() - started) as u32 }
+        StepResult {
+            status,
+            learned: learned.filter(|_| healed.is_none()),
+            healed,
+            error,
+            ms: (now() - started) as u32,
+        }
     }
 
     /// Does the step at this place in the plan, with what the test's type adds to it.
@@ -305,7 +311,8 @@ impl Player {
             _ => 0,
         };
         // `setTimeout` takes no more than this.
-        self.timeout_ms.get()
+        self.timeout_ms
+            .get()
             .saturating_mul(3)
             .saturating_add(own)
             .saturating_add(self.slow_ms)

@@ -43,8 +43,9 @@ struct Attack<'a> {
 impl Player {
     pub(super) async fn start_watching(&self) -> Result<(), Error> {
         let (tab, address) = (self.tab.get(), self.current_address().await);
-        let (loads, is_new) =
-            stage::with_tab(tab, |state| (state.loads, state.troubles.is_none() && !state.closed && state.dialog.is_none()));
+        let (loads, is_new) = stage::with_tab(tab, |state| {
+            (state.loads, state.troubles.is_none() && !state.closed && state.dialog.is_none())
+        });
         self.notebook.survey.borrow_mut().before.push((tab, loads, address));
         if is_new {
             self.cdp("Runtime.enable", json!({})).await?;
@@ -91,7 +92,8 @@ impl Player {
         let is_readable = stage::with_tab(self.tab.get(), |state| !state.closed && state.dialog.is_none());
         let home = self.home().or(address::origin(&address));
         if let Some(home) = home.filter(|home| is_readable && address::origin(&address).as_ref() == Some(home)) {
-            let page = Sighting { step: self.notebook.at.get(), address, texts: self.texts(&home).await, logged_in: false };
+            let page =
+                Sighting { step: self.notebook.at.get(), address, texts: self.texts(&home).await, logged_in: false };
             self.notebook.survey.borrow_mut().after.push((position, page));
         }
         self.report_troubles("", "With the recorded values, ", true);
@@ -104,12 +106,16 @@ impl Player {
             (survey.before.clone(), survey.after.clone())
         };
         let steps: Vec<&Step> = self.plan.steps.iter().map(|(_, step)| step).collect();
-        let on_new_page = |at: usize| at == 0 || before.get(at).map(|now| (now.0, now.1)) != before.get(at - 1).map(|then| (then.0, then.1));
-        let played: Vec<_> = steps.iter().enumerate().map(|(at, step)| Played { step, on_new_page: on_new_page(at) }).collect();
+        let on_new_page = |at: usize| {
+            at == 0 || before.get(at).map(|now| (now.0, now.1)) != before.get(at - 1).map(|then| (then.0, then.1))
+        };
+        let played: Vec<_> =
+            steps.iter().enumerate().map(|(at, step)| Played { step, on_new_page: on_new_page(at) }).collect();
         let forms = security::forms(&played, |name| self.plan.secrets.get(name).is_some());
         let login = forms.iter().find(|form| form.logs_in).map(|form| *form.steps.end());
         let logout = login.and_then(|login| (login..steps.len()).find(|at| security::logs_out(steps[*at])));
-        let logged_in = |after: usize| login.is_some_and(|login| login <= after) && logout.is_none_or(|logout| after < logout);
+        let logged_in =
+            |after: usize| login.is_some_and(|login| login <= after) && logout.is_none_or(|logout| after < logout);
         // What follows the logout is neither behind the login nor known from before it.
         let seen = after.into_iter().filter(|(position, _)| logout.is_none_or(|logout| *position < logout));
         let pages = seen.map(|(position, page)| Sighting { logged_in: logged_in(position), ..page }).collect();
@@ -166,13 +172,19 @@ impl Attack<'_> {
     }
 
     /// Opens the page that the step at `from` was on, and plays these steps, with a probe for one field if given.
-    async fn play(&self, from: usize, places: std::ops::RangeInclusive<usize>, probe: Option<(usize, &Probe)>) -> Result<(), Error> {
+    async fn play(
+        &self,
+        from: usize,
+        places: std::ops::RangeInclusive<usize>,
+        probe: Option<(usize, &Probe)>,
+    ) -> Result<(), Error> {
         let (player, plan) = (self.player, &self.player.plan.steps);
         if plan.get(from).is_some_and(|(_, step)| step.action != Action::Navigate) {
             self.open(self.addresses.get(from).map_or("", String::as_str)).await?;
         }
         // The answer to a dialog belongs to the step that opens it.
-        let answers = plan.iter().skip(places.end() + 1).take_while(|(_, step)| matches!(step.action, Action::Dialog { .. }));
+        let answers =
+            plan.iter().skip(places.end() + 1).take_while(|(_, step)| matches!(step.action, Action::Dialog { .. }));
         for (position, (_, step)) in plan.iter().enumerate().take(places.end() + 1 + answers.count()).skip(from) {
             let is_checked = matches!(step.action, Action::Assert(_) | Action::Tab { .. });
             let is_sent = probe.is_some_and(|(field, _)| position > field);
@@ -198,7 +210,8 @@ impl Attack<'_> {
         let player = self.player;
         let outcome = self.play(from, form.steps.clone(), Some((field, probe))).await;
         self.dismiss_dialog().await;
-        let named = player.plan.steps.get(field).and_then(|(at, step)| Some((*at, sentence::element(&step.element()?))));
+        let named =
+            player.plan.steps.get(field).and_then(|(at, step)| Some((*at, sentence::element(&step.element()?))));
         let (at, name) = named.unwrap_or_default();
         player.notebook.at.set(at);
         let (subject, occasion) = (format!("{field}"), format!("With {} in {name}, ", probe.name));
@@ -210,7 +223,8 @@ impl Attack<'_> {
         loop {
             if player.ask_home::<bool>(&self.home, &request).await.contains(&true) {
                 let page = address::relative(&player.current_address().await, Some(&self.home));
-                let message = format!("{occasion}the page {} takes the text for markup.", address::without_query(&page));
+                let message =
+                    format!("{occasion}the page {} takes the text for markup.", address::without_query(&page));
                 player.find(Defect::RenderedMarkup, &subject, &message);
                 break;
             }
@@ -233,7 +247,10 @@ impl Attack<'_> {
     async fn probe_form(&mut self, form: &Form, floor: usize, logged_out: bool) -> Result<(), Error> {
         let (player, first) = (self.player, *form.steps.start());
         // As few earlier steps as will bring the form up, since each is done again for every value.
-        let mut starts: Vec<usize> = (first.saturating_sub(MOST_OPENING_STEPS).max(floor.min(first))..=first).rev().chain([floor.min(first), 0]).collect();
+        let mut starts: Vec<usize> = (first.saturating_sub(MOST_OPENING_STEPS).max(floor.min(first))..=first)
+            .rev()
+            .chain([floor.min(first), 0])
+            .collect();
         starts.dedup();
         let (mut start, mut proven) = (0, false);
         for field in &form.fields {
@@ -246,7 +263,9 @@ impl Attack<'_> {
                     }
                     match self.send(starts[start], form, *field, probe, &mark).await {
                         Err(error) if error.code == Code::Stopped => return Err(error),
-                        Err(error) if error.code != Code::Forbidden && !proven && start + 1 < starts.len() => start += 1,
+                        Err(error) if error.code != Code::Forbidden && !proven && start + 1 < starts.len() => {
+                            start += 1
+                        }
                         outcome => break outcome,
                     }
                 };
@@ -281,7 +300,11 @@ impl Attack<'_> {
                 Err(_) => {}
                 Ok(()) if page.is_shown_by(&player.texts(&self.home).await) => {
                     let advice = "If it is meant to, list it in security_config.public.";
-                    player.find(Defect::OpenWithoutSession, path, &format!("{path} opens without the session. {advice}"));
+                    player.find(
+                        Defect::OpenWithoutSession,
+                        path,
+                        &format!("{path} opens without the session. {advice}"),
+                    );
                 }
                 Ok(()) => {}
             }

@@ -104,7 +104,11 @@ impl Player {
         // A locator made of an element's text would only repeat what is asserted, and one element is not a count.
         let is_about_it = !matches!(purpose, Purpose::Assert(check) if !check.kind.is_about_state());
         let is_destination = matches!(purpose, Purpose::Destination(_));
-        let is_known = self.learned.borrow().as_ref().is_some_and(|known| if is_destination { &known.destination } else { &known.element }.is_some());
+        let is_known = self
+            .learned
+            .borrow()
+            .as_ref()
+            .is_some_and(|known| if is_destination { &known.destination } else { &known.element }.is_some());
         if !self.learns || given.target.fingerprint.is_some() || !is_about_it || is_known {
             return;
         }

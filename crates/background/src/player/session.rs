@@ -19,14 +19,21 @@ pub(super) struct Session {
 fn settable(mut cookie: Value) -> Value {
     let ends_with_browser = cookie["session"] == true;
     if let Some(fields) = cookie.as_object_mut() {
-        fields.retain(|name, _| !["size", "session"].contains(&name.as_str()) && (name != "expires" || !ends_with_browser));
+        fields.retain(|name, _| {
+            !["size", "session"].contains(&name.as_str()) && (name != "expires" || !ends_with_browser)
+        });
     }
     cookie
 }
 
 impl Player {
     /// Gives the origin this session, and returns the one that it had. A cookie may be for only some of `addresses`.
-    pub(super) async fn swap_session(&self, origin: &str, addresses: &[String], new: Session) -> Result<Session, Error> {
+    pub(super) async fn swap_session(
+        &self,
+        origin: &str,
+        addresses: &[String],
+        new: Session,
+    ) -> Result<Session, Error> {
         // On an empty page of the origin, where the app cannot write its token back.
         self.began.set(now());
         stage::with_tab(self.tab.get(), |state| state.dialog = None);
@@ -41,7 +48,9 @@ impl Player {
         let stored = Frame::top(self.tab.get()).ask(&ToPage::SwapStorage(new.stored)).await?;
         for cookie in &cookies {
             let mut which = cookie.clone();
-            which.as_object_mut().into_iter().for_each(|all| all.retain(|name, _| ["name", "domain", "path", "partitionKey"].contains(&name.as_str())));
+            which.as_object_mut().into_iter().for_each(|all| {
+                all.retain(|name, _| ["name", "domain", "path", "partitionKey"].contains(&name.as_str()))
+            });
             self.cdp("Network.deleteCookies", which).await?;
         }
         if !new.cookies.is_empty() {

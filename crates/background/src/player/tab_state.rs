@@ -2,10 +2,10 @@
 
 use super::intercept::{self, Rule};
 use super::stage::Runner;
-use reenact_model::address;
-use reenact_model::finding::{Defect, MOST_FINDINGS};
 use reenact_chrome::debugger;
 use reenact_chrome::global::now;
+use reenact_model::address;
+use reenact_model::finding::{Defect, MOST_FINDINGS};
 use reenact_model::secret::Vault;
 use reenact_model::text::shorten;
 use serde::Serialize;
@@ -122,7 +122,10 @@ impl TabState {
 
     fn trouble(&mut self, origin: Option<String>, kind: Defect, what: String) {
         let troubles = self.troubles.as_mut().filter(|troubles| troubles.len() < MOST_FINDINGS);
-        troubles.zip(origin).into_iter().for_each(|(troubles, origin)| troubles.push(Trouble { origin, kind, what: what.clone() }));
+        troubles
+            .zip(origin)
+            .into_iter()
+            .for_each(|(troubles, origin)| troubles.push(Trouble { origin, kind, what: what.clone() }));
     }
 
     pub(super) fn note(&mut self, tab: i32, method: &str, event: &Value) {
@@ -172,9 +175,14 @@ impl TabState {
             }
             "Runtime.exceptionThrown" => {
                 let details = &event["exceptionDetails"];
-                let origin = details["executionContextId"].as_u64().and_then(|context| self.contexts.get(&context).cloned());
+                let origin =
+                    details["executionContextId"].as_u64().and_then(|context| self.contexts.get(&context).cloned());
                 let thrown = shorten(spell(&details["exception"]).lines().next().unwrap_or_default(), 200);
-                self.trouble(origin, Defect::UncaughtException, format!("the page throws \"{thrown}\", and nothing catches it"));
+                self.trouble(
+                    origin,
+                    Defect::UncaughtException,
+                    format!("the page throws \"{thrown}\", and nothing catches it"),
+                );
                 self.log(
                     "error".into(),
                     &format!("Uncaught {}", spell(&details["exception"])),
@@ -182,9 +190,14 @@ impl TabState {
                 );
             }
             "Network.responseReceived" if event["response"]["status"].as_u64() >= Some(500) => {
-                let (page, status) = (event["response"]["url"].as_str().unwrap_or_default(), &event["response"]["status"]);
+                let (page, status) =
+                    (event["response"]["url"].as_str().unwrap_or_default(), &event["response"]["status"]);
                 let path = shorten(address::without_query(&address::relative(page, Some(page))), 200);
-                self.trouble(address::origin(page), Defect::ServerError, format!("{path} answers with status {status}"));
+                self.trouble(
+                    address::origin(page),
+                    Defect::ServerError,
+                    format!("{path} answers with status {status}"),
+                );
             }
             "Fetch.requestPaused" => intercept::answer(tab, self, event),
             "Page.javascriptDialogClosed" => self.dialog = None,

@@ -42,7 +42,9 @@ impl Player {
         let Some((at, step)) = self.plan.steps.get(position) else { return Ok(()) };
         self.notebook.at.set(*at);
         let opens_first_page = position == 0 && step.action == Action::Navigate;
-        if let Some(fault) = self.plan.fault.as_ref().filter(|_| !opens_first_page && self.notebook.faulted.get().is_none()) {
+        if let Some(fault) =
+            self.plan.fault.as_ref().filter(|_| !opens_first_page && self.notebook.faulted.get().is_none())
+        {
             self.admit(&self.current_address().await).await?;
             self.notebook.faulted.set(Some(self.tab.get()));
             self.impose(Rule::Fault(fault.clone())).await?;

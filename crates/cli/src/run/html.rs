@@ -38,8 +38,12 @@ fn section(outcome: &Outcome<'_>) -> String {
         Verdict::Failed(reason) => ("failed", "failed", Some(reason)),
         Verdict::CouldNotRun(reason) => ("failed", "could not run", Some(reason)),
     };
-    let notes: String =
-        reason.into_iter().chain(&outcome.warnings).map(|note| format!("<p class=note>{}</p>", escape(note))).collect();
+    let notes: String = reason
+        .cloned()
+        .into_iter()
+        .chain(outcome.remarks())
+        .map(|note| format!("<p class=note>{}</p>", escape(&note)))
+        .collect();
     let rows: String = (1..).zip(outcome.case.test.all_steps().iter().zip(&outcome.run.steps)).map(row).collect();
     let table = if rows.is_empty() {
         rows

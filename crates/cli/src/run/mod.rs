@@ -1,9 +1,9 @@
 //! `reenact run`: has the extension's own player replay tests, each in a fresh browser.
 
+mod cases;
 mod data;
 mod html;
 mod junit;
-mod suite;
 mod terminal;
 
 use crate::broker::{self, Address};
@@ -11,6 +11,7 @@ use crate::chrome::{self, Chrome, StorageState};
 use crate::live::{Client, Hub, Update, relay};
 use crate::{COULD_NOT_RUN, FAILED, PASSED, files, home};
 use anyhow::{Context, Result};
+use cases::Case;
 use clap::Args;
 use futures::{StreamExt, TryStreamExt};
 use reenact_model::agent::policy::Policy;
@@ -18,20 +19,17 @@ use reenact_model::agent::wire::Report;
 use reenact_model::broker::Broker;
 use reenact_model::edit::Edit;
 use reenact_model::run::{Heal, Run};
-use reenact_model::test::TestType;
-use reenact_model::{address, variable};
+use reenact_model::{Code, Test, address, text, variable};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use suite::Case;
 use terminal::Terminal;
 
 #[derive(Args)]
 pub struct Options {
-    /// Test files, or folders to search for *.reenact.json
-    #[arg(required = true, value_name = "TEST")]
-    tests: Vec<PathBuf>,
+    #[command(flatten)]
+    members: crate::suite::Members,
     /// Run against this site, not the one that was recorded
     #[arg(long, value_name = "URL", value_parser = web_address)]
     base_url: Option<String>,
@@ -41,12 +39,6 @@ pub struct Options {
     /// Run each test once for each row. The headings name variables
     #[arg(long, value_name = "CSV")]
     data: Option<PathBuf>,
-    /// Only tests with one of these tags
-    #[arg(long, value_delimiter = ',')]
-    tag: Vec<String>,
-    /// Only tests of one of these types
-    #[arg(long, value_delimiter = ',', value_parser = files::named::<TestType>)]
-    r#type: Vec<TestType>,
     /// Start with the cookies and local storage in this Playwright storage state
     #[arg(long, value_name = "FILE")]
     storage_state: Option<PathBuf>,
@@ -65,7 +57,10 @@ pub struct Options {
     /// How long each step may wait, in milliseconds
     #[arg(long, value_name = "MS", default_value = "10000", value_parser = clap::value_parser!(u32).range(1..=600_000))]
     timeout: u32,
-    /// Write the heals of a test that passed into its file
+    /// Run security tests too. They send malformed values, which the app may store
+    #[arg(long)]
+    confirm_security: bool,
+    /// Write the heals of a test that passed into its file, and ranked locators for the steps that have none
     #[arg(long, conflicts_with = "fail_on_heal")]
     accept_heals: bool,
     /// Fail a test that passed only by healing
@@ -105,12 +100,19 @@ impl Outcome<'_> {
         self.run.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.healed.as_ref()?)))
     }
 
-    /// The heals and warnings, in words.
+    /// The heals, findings and warnings, in words.
     pub fn notes(&self) -> Vec<String> {
         let heals = self
             .heals()
             .map(|(at, heal)| format!("Step {} was healed: {} is now {}.", at + 1, heal.before, heal.after));
-        heals.chain(self.warnings.iter().cloned()).collect()
+        heals.chain(self.remarks()).collect()
+    }
+
+    /// The findings and warnings.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
+        let findings =
+            self.run.findings.iter().map(|finding| format!("Step {}: {}", finding.step + 1, finding.message));
+        findings.chain(self.warnings.iter().cloned())
     }
 }
 
@@ -139,7 +141,7 @@ impl Runner<'_> {
     async fn play(&self, case: &Case, arguments: serde_json::Value) -> Result<Result<Report>> {
         let settings =
             Broker { client_id: format!("{}{}", relay::LAUNCHED, home::random(4)?), ..self.broker.settings() };
-        // To run this command on a test is to approve it, whatever its type.
+        // To run this command on a test is to approve it. A security test has had its second yes as a flag.
         let policy =
             Policy { require_second_approval_for: Vec::new(), unattended: true, ..Policy::for_fresh_profile() };
         let hub = Hub::start(self.broker.clone(), None, &settings.prefix, Some(settings.client_id.clone())).await?;
@@ -175,6 +177,9 @@ impl Runner<'_> {
         let verdict = match (report.map(|report| report.error), &run) {
             (Err(reason), _) => Verdict::CouldNotRun(reason),
             (Ok(Some(error)), None) => Verdict::CouldNotRun(error.message),
+            (Ok(Some(error)), Some(run)) if error.code == json!(Code::DefectFound) && !run.findings.is_empty() => {
+                Verdict::Failed(format!("{}.", text::count(run.findings.len(), "finding")))
+            }
             (Ok(Some(error)), Some(_)) => Verdict::Failed(error.message),
             (Ok(None), None) => Verdict::CouldNotRun("The browser's answer was lost.".into()),
             (Ok(None), Some(_)) => Verdict::Passed,
@@ -192,11 +197,12 @@ impl Runner<'_> {
 /// Into the file as it is on disk, so that `--base-url` does not go with them.
 fn accept_heals(outcome: &Outcome<'_>) -> Result<()> {
     let path = outcome.case.file.canonicalize()?;
-    let mut test = files::read_test(&path)?;
+    let mut test = Test::read(files::read_text(&path)?.into()).context("it is another tool's file. Import it first")?;
     anyhow::ensure!(test.steps == outcome.case.test.steps, "it has changed since the run began");
     for (at, heal) in outcome.heals() {
         Edit::retarget(&test, at, heal.element.clone(), heal.destination.clone())?.apply(&mut test)?;
     }
+    Edit::learn(&test, &outcome.run).map(|edit| edit.apply(&mut test)).transpose()?;
     let draft = home::draft(path.parent().unwrap_or(Path::new(".")), &test.to_file())?;
     draft.as_file().set_permissions(std::fs::metadata(&path)?.permissions())?;
     Ok(draft.persist(path).map(drop)?)
@@ -204,7 +210,7 @@ fn accept_heals(outcome: &Outcome<'_>) -> Result<()> {
 
 pub async fn run(options: Options) -> Result<i32> {
     let started = Instant::now();
-    let cases = suite::cases(&options)?;
+    let cases = cases::cases(&options)?;
     let state = options.storage_state.as_deref().map(StorageState::read).transpose()?;
     let runner = Runner {
         options: &options,
@@ -228,7 +234,9 @@ pub async fn run(options: Options) -> Result<i32> {
     }
     let mut written = BTreeSet::new();
     let healed = outcomes.iter().filter(|outcome| {
-        options.accept_heals && outcome.verdict == Verdict::Passed && outcome.heals().next().is_some()
+        options.accept_heals
+            && outcome.verdict == Verdict::Passed
+            && outcome.run.steps.iter().any(|step| step.healed.is_some() || step.learned.is_some())
     });
     for outcome in healed.filter(|outcome| written.insert(&outcome.case.file)) {
         accept_heals(outcome)

@@ -97,7 +97,11 @@ fn identify(page: &Page, element: &Element, heal: bool, ranking: &Ranking) -> Re
         ),
     };
     let (Some(recorded), Some(best)) = (&element.target.fingerprint, locators.first()) else {
-        return first.map(|node| Resolved { node, healed: false }).map_err(plain_miss);
+        let by_other = |other| single(matches(page, other).unwrap_or_default(), false).ok();
+        return first.map(|node| Resolved { node, healed: false }).or_else(|found| {
+            let node = element.target.alternatives.iter().filter(|_| heal).find_map(by_other);
+            node.map(|node| Resolved { node, healed: true }).ok_or_else(|| plain_miss(found))
+        });
     };
     if let Ok(node) = &first {
         let print = if best.is_fragile() {

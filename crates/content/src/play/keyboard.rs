@@ -16,7 +16,8 @@ const GROUPS: &str = "[role=listbox], [role=menu], [role=menubar], [role=tablist
 const SIDEWAYS: &str = ":is([role=menubar], [role=tablist], [role=toolbar]):not([aria-orientation=vertical]), \
     [aria-orientation=horizontal]";
 /// They take the focus for what is in them, and are no controls.
-const AREAS: &str = "body, main, dialog, [role$=dialog], [role=main], [role=tabpanel], [role=region], [role=application]";
+const AREAS: &str =
+    "body, main, dialog, [role$=dialog], [role=main], [role=tabpanel], [role=region], [role=application]";
 const TOGGLES: &str = "[type=checkbox i], [type=radio i], [role=checkbox], [role=radio], [role=switch]";
 const OWN_CONTROLS: &str = "[role=button], [role=link], [role=checkbox], [role=switch], [role=slider], [onclick]";
 /// How often Tab may leave the focus where it is. A date field has several stops, and a frame a page of them.
@@ -75,7 +76,8 @@ fn cursor(focused: &Node, group: Option<&Node>) -> Node {
 fn is_at(target: &Node, cursor: &Node, inside: bool) -> bool {
     let stands_for = || {
         let is_only_one = || Page::around(target).query(Some(target), FOCUSABLE).nth(1).is_none();
-        let is_around = target.closest(FOCUSABLE).as_ref() == Some(cursor) && !cursor.matches(GROUPS) && !cursor.matches(AREAS);
+        let is_around =
+            target.closest(FOCUSABLE).as_ref() == Some(cursor) && !cursor.matches(GROUPS) && !cursor.matches(AREAS);
         is_around || (target.holds(cursor) && (inside || is_only_one()))
     };
     target == cursor || target.has_focus() || stands_for()
@@ -85,7 +87,9 @@ fn arrow(target: &Node, cursor: &Node, group: Option<&Node>) -> Option<&'static 
     let radio_name = |node: &Node| node.attribute("name").filter(|_| node.input_type() == "radio");
     let (from, to) = (cursor.rect(), target.rect());
     let (sideways, forwards) = match group {
-        _ if radio_name(target).is_some() && radio_name(target) == radio_name(cursor) => (false, precedes(cursor, target)),
+        _ if radio_name(target).is_some() && radio_name(target) == radio_name(cursor) => {
+            (false, precedes(cursor, target))
+        }
         Some(group) if group == cursor || !group.holds(cursor) => (false, true),
         Some(group) if group.matches("[role$=grid]") && from.clip(to).height > 1.0 => (true, from.x < to.x),
         Some(group) => (group.matches(SIDEWAYS), precedes(cursor, target)),
@@ -105,7 +109,9 @@ fn arrived(target: &Node, cursor: &Node, focused: Node) -> Steering {
     ANSWERED.set(false);
     LAST_KEY.take();
     let opens = focused.matches("[aria-expanded=false]");
-    WAY.with_borrow_mut(|way| way.answer = Some((watcher, listeners.on_window(&["click", "keydown", "contextmenu"]), focused)));
+    WAY.with_borrow_mut(|way| {
+        way.answer = Some((watcher, listeners.on_window(&["click", "keydown", "contextmenu"]), focused))
+    });
     let operate: &[&str] = match () {
         () if cursor.matches(TOGGLES) => &["Space"],
         () if cursor.is_text_field() || cursor.is_editable() || cursor.takes_value() || cursor.tag() == "select" => &[],
@@ -160,21 +166,29 @@ pub fn has_lapped(begin: bool) -> bool {
 }
 
 pub fn has_answered() -> bool {
-    let focus_moved = WAY.with_borrow(|way| way.answer.as_ref().is_none_or(|(.., then)| focused().as_ref() != Some(then)));
-    ANSWERED.get() || focus_moved || LAST_KEY.with_borrow(|key| key.as_ref().is_some_and(web_sys::Event::default_prevented))
+    let focus_moved =
+        WAY.with_borrow(|way| way.answer.as_ref().is_none_or(|(.., then)| focused().as_ref() != Some(then)));
+    ANSWERED.get()
+        || focus_moved
+        || LAST_KEY.with_borrow(|key| key.as_ref().is_some_and(web_sys::Event::default_prevented))
 }
 
 pub fn lapses(ranking: &Ranking) -> Vec<Lapse> {
     let page = Page::new(true);
     let lapse = |control: Node| {
-        let needs_name = [aria::CONTROLS, aria::COMPOUND_CONTROLS, "[role=textbox]"].iter().any(|css| control.matches(css));
+        let needs_name =
+            [aria::CONTROLS, aria::COMPOUND_CONTROLS, "[role=textbox]"].iter().any(|css| control.matches(css));
         let unnamed = needs_name && page.name(&control).text.replace(is_glyph, "").trim().is_empty();
         let unfocusable = control.matches(OWN_CONTROLS)
             && control.is_enabled()
             && control.closest(GROUPS).is_none()
             && control.closest(FOCUSABLE).is_none_or(|around| around.matches(AREAS))
             && page.query(Some(&control), FOCUSABLE).next().is_none();
-        (unnamed || unfocusable).then(|| Lapse { element: locate::describe(&page, &control, ranking), unnamed, unfocusable })
+        (unnamed || unfocusable).then(|| Lapse {
+            element: locate::describe(&page, &control, ranking),
+            unnamed,
+            unfocusable,
+        })
     };
     outline::controls(&page).filter_map(lapse).take(MOST_LAPSES).collect()
 }

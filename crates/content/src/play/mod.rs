@@ -73,6 +73,7 @@ fn hold(page: &Page, search: &Search) -> Reply<(Node, Found)> {
         healed: (healed || search.aside).then(|| locate::describe(page, &node, &search.ranking)),
         focused: node.has_focus(),
         takes_value: node.takes_value(),
+        is_list: node.tag() == "select",
         origin: window().origin(),
         ..Found::default()
     };

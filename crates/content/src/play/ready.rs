@@ -18,7 +18,7 @@ fn require(holds: bool, otherwise: &str) -> Reply<()> {
 pub async fn check(page: &Page, element: &Node, need: Need) -> Reply<Option<Point>> {
     let visible = || require(element.is_visible(), "It is there, but hidden.");
     let enabled = || require(element.is_enabled(), "It is disabled.");
-    match need {
+    match if need == Need::Typing && element.tag() == "select" { Need::Choosing } else { need } {
         Need::Attached => Ok(None),
         Need::Keys if element.has_focus() => Ok(None),
         Need::Visible | Need::Keys => visible().map(|()| None),

@@ -131,7 +131,10 @@ pub struct CardLine {
 
 fn effects(details: &Details) -> Vec<String> {
     let fault = details.chaos_config.as_ref().map(|config| format!("It injects {}.", config.in_words()));
-    fault.into_iter().chain((details.test_type == TestType::Security).then(|| crate::security::WARNING.into())).collect()
+    fault
+        .into_iter()
+        .chain((details.test_type == TestType::Security).then(|| crate::security::WARNING.into()))
+        .collect()
 }
 
 impl Card {

@@ -325,14 +325,15 @@ pub(super) fn classification(mut message: Value) -> Result<Classification, Error
     let (has_title, has_type) = (message["title"].is_string(), message["test_type"].is_string());
     message["steps"] = json!([]);
     let mut proposed = Classification::of(&sent_test(message)?.details);
-    (proposed.title, proposed.test_type) = (proposed.title.filter(|_| has_title), proposed.test_type.filter(|_| has_type));
+    (proposed.title, proposed.test_type) =
+        (proposed.title.filter(|_| has_title), proposed.test_type.filter(|_| has_type));
     if proposed.assertions.iter().any(|made| made.path.as_ref().is_some_and(|path| path.starts_with(REF_PREFIX))) {
         return Err(invalid("Could not read assertions: a ref does not outlast its page. Give a path."));
     }
     Ok(proposed)
 }
 
-fn sent_test(mut message: Value) -> Result<Test, Error> {
+pub(crate) fn sent_test(mut message: Value) -> Result<Test, Error> {
     if let Some(fields) = message.as_object_mut() {
         fields.retain(|name, value| {
             !["type", "id", "time", "meta", "explain"].contains(&name.as_str()) && !value.is_null()

@@ -39,6 +39,9 @@ pub struct Target {
     pub fingerprint: Option<Box<Fingerprint>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shadow: Option<Shadow>,
+    /// An imported step's other selectors. They are tried if the first fails, until the step has a fingerprint.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<Element>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }

@@ -62,9 +62,11 @@ pub fn Card(card: CardView) -> impl IntoView {
     let is_second = card.confirmations > 0;
     let classifies = card.classification.is_some();
     let current = backend.current(|current| current.details.title.clone());
-    let classification = card.classification.clone().map(|proposed| view! {
-        <p>"For the test "<strong>{move || current.get().unwrap_or("that you open next".into())}</strong></p>
-        <Metadata proposed=Classification { reasons: Vec::new(), ..proposed } answer />
+    let classification = card.classification.clone().map(|proposed| {
+        view! {
+            <p>"For the test "<strong>{move || current.get().unwrap_or("that you open next".into())}</strong></p>
+            <Metadata proposed=Classification { reasons: Vec::new(), ..proposed } answer />
+        }
     });
     let buttons = move || {
         match (is_second, editing.with(Option::is_some)) {

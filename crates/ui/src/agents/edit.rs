@@ -1,13 +1,13 @@
 //! Changing a card's steps and metadata before it runs or is saved.
 
+use crate::metadata::MetadataForm;
 use crate::steps::{Draft, fields};
 use crate::widgets::{Button, Field, icon, sentence};
 use leptos::prelude::*;
 use reenact_model::Step;
 use reenact_model::agent::card::{Answer, CardLine, CardView};
-use reenact_model::test::Details;
 use reenact_model::classify::Classification;
-use crate::metadata::MetadataForm;
+use reenact_model::test::Details;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -49,7 +49,10 @@ pub fn Edits(whole: Whole, answer: RwSignal<Answer>) -> impl IntoView {
             </li>
         }
     };
-    let proposed = Classification { test_type: Some(whole.card.test_type), ..Classification::of(&whole.details.unwrap_or_default()) };
+    let proposed = Classification {
+        test_type: Some(whole.card.test_type),
+        ..Classification::of(&whole.details.unwrap_or_default())
+    };
     view! {
         <ol class="form">{whole.card.lines.into_iter().take(whole.steps.len()).enumerate().map(row).collect_view()}</ol>
         <Metadata proposed answer />

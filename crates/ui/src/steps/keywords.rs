@@ -37,7 +37,8 @@ pub fn Keywords(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Opti
             let keyword = name.clone();
             let insert = move || {
                 let (resource, at) = (Some(resource.get_value()), at.get_untracked());
-                let request = Request::Pomer { keyword: keyword.clone(), resource, arguments: Vec::new(), at: Some(at) };
+                let request =
+                    Request::Pomer { keyword: keyword.clone(), resource, arguments: Vec::new(), at: Some(at) };
                 backend.request(request, move |_: Done| _ = select.try_run(Some(at)));
             };
             view! {
@@ -78,12 +79,15 @@ pub fn arguments(draft: Draft) -> AnyView {
             }
         });
     };
-    let set = move |place: usize, new: Argument| change(&|call| call.arguments.get_mut(place).into_iter().for_each(|old| *old = new.clone()));
+    let set = move |place: usize, new: Argument| {
+        change(&|call| call.arguments.get_mut(place).into_iter().for_each(|old| *old = new.clone()))
+    };
     let resources = backend.current(|current| current.details.resources.clone());
     let fields = move || {
         let Action::Keyword(call) = draft.step.get()?.action else { return None };
         let text = resources.with(|all| all.as_ref()?.get(&call.resource).cloned()).unwrap_or_default();
-        let signature = resource::keywords(&text).into_iter().find(|known| known.name == call.keyword).unwrap_or_default();
+        let signature =
+            resource::keywords(&text).into_iter().find(|known| known.name == call.keyword).unwrap_or_default();
         let takes_more = signature.takes(call.arguments.len() + 1);
         let field = |(place, argument): (usize, Argument)| {
             let named = signature.parameters.get(place).or(signature.parameters.last());
@@ -92,7 +96,11 @@ pub fn arguments(draft: Draft) -> AnyView {
                 Argument::Text(text) => (label, text),
                 Argument::Element(element) => (format!("{label}: {}", sentence::element(&element)), element.path),
             };
-            let pick = move || picker.into_iter().for_each(|picker| picker.pick(move |picked| set(place, Argument::Element(picked.element))));
+            let pick = move || {
+                picker
+                    .into_iter()
+                    .for_each(|picker| picker.pick(move |picked| set(place, Argument::Element(picked.element))))
+            };
             view! {
                 <div class="toolbar">
                     <Field label=label.clone() value commit=move |text: String| set(place, Argument::Text(text)) />

@@ -167,7 +167,8 @@ impl Desk {
         self.effects.push(Effect::Store(ticket));
         match answer.decision {
             Verdict::Accept | Verdict::Save if classifies => {
-                let report = Report { status: Status::Executed, result: Some(json!({ "test_id": saved })), error: None };
+                let report =
+                    Report { status: Status::Executed, result: Some(json!({ "test_id": saved })), error: None };
                 self.finish(ticket, report, &[]);
             }
             Verdict::Accept if answer.grant_site => {

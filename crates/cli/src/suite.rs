@@ -1,0 +1,125 @@
+//! Finding tests by tag and type, and `reenact suite`, which lists them or exports them as one.
+
+use crate::{PASSED, files};
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use reenact_model::export::{self, Format};
+use reenact_model::secret::Vault;
+use reenact_model::suite::{self, Duplicate, Selection};
+use reenact_model::test::TestType;
+use reenact_model::{Test, text};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+const SUFFIX: &str = ".reenact.json";
+
+#[derive(Args)]
+pub struct Members {
+    /// Test files, or folders to search for *.reenact.json
+    #[arg(required = true, value_name = "TEST")]
+    tests: Vec<PathBuf>,
+    /// Only tests with one of these tags
+    #[arg(long, value_delimiter = ',')]
+    tag: Vec<String>,
+    /// Only tests of one of these types
+    #[arg(long, value_delimiter = ',', value_parser = files::named::<TestType>)]
+    r#type: Vec<TestType>,
+}
+
+pub struct Member {
+    pub file: PathBuf,
+    /// With the passwords that an imported file spelled out.
+    pub test: Result<(Test, Vault)>,
+}
+
+fn collect(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+    let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let mut entries = entries.with_context(|| format!("cannot read {}", folder.display()))?;
+    entries.sort_by_key(std::fs::DirEntry::file_name);
+    for entry in entries {
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        // Not through links to folders, which can go round in circles.
+        if entry.file_type()?.is_dir() && name != "node_modules" && !name.starts_with('.') {
+            collect(&entry.path(), found)?;
+        } else if name.ends_with(SUFFIX) && !name.starts_with("._") {
+            found.push(entry.path());
+        }
+    }
+    Ok(())
+}
+
+impl Members {
+    fn selection(&self) -> Selection {
+        Selection { tags: self.tag.clone(), types: self.r#type.clone() }
+    }
+
+    /// At least one. A file that cannot be read is among them, whatever its tags may be.
+    pub fn read(&self) -> Result<Vec<Member>> {
+        let mut paths = Vec::new();
+        for given in &self.tests {
+            if given.is_dir() { collect(given, &mut paths)? } else { paths.push(given.clone()) }
+        }
+        let mut seen = BTreeSet::new();
+        paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+        let (mut members, mut all, selection) = (Vec::new(), 0, self.selection());
+        for file in &paths {
+            let tests: Vec<Result<(Test, Vault)>> = match files::read_tests(file) {
+                Ok(imported) => {
+                    files::warn(&imported.warnings);
+                    imported.tests.into_iter().zip(imported.secrets).map(Ok).collect()
+                }
+                Err(error) => vec![Err(error)],
+            };
+            all += tests.len();
+            let is_in = |test: &Test| selection.takes(&test.details.tags, test.details.test_type);
+            let taken = tests.into_iter().filter(|read| read.as_ref().map_or(true, |(test, _)| is_in(test)));
+            members.extend(taken.map(|test| Member { file: file.clone(), test }));
+        }
+        match members.is_empty() {
+            true if paths.is_empty() => bail!("no *{SUFFIX} file was found there"),
+            true => bail!("none of the {all} tests has that tag and type"),
+            false => Ok(members),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Options {
+    #[command(flatten)]
+    members: Members,
+    /// Export the suite into this folder. Without it, the suite is listed
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[arg(long, requires = "out", default_value = "playwright", value_parser = files::named::<Format>, help = files::formats())]
+    format: Format,
+    /// Split each test into page classes and a short test
+    #[arg(long, requires = "out")]
+    page_objects: bool,
+}
+
+pub fn suite(Options { members, out, format, page_objects }: Options) -> Result<i32> {
+    let read = members.read()?.into_iter().map(|Member { file, test }| Ok((file, test?.0)));
+    let (paths, tests): (Vec<PathBuf>, Vec<Test>) = read.collect::<Result<_>>()?;
+    if out.is_some() {
+        let options = export::Options { page_objects, ..export::Options::default() };
+        return files::deliver(export::suite(&members.selection().title(), &tests, format, &options), out);
+    }
+    let named =
+        |at: usize| format!("{} ({})", tests[at].details.title, paths[at].display()).replace(char::is_control, " ");
+    let duplicates = suite::duplicates(&tests.iter().map(suite::trail).collect::<Vec<_>>());
+    let twin = |Duplicate { test, of, partial }: &Duplicate| {
+        format!(
+            "duplicate: {} {} {}\n",
+            named(*test),
+            if *partial { "is the start of" } else { "has the steps of" },
+            named(*of)
+        )
+    };
+    let listed: String = (0..tests.len()).map(|at| named(at) + "\n").chain(duplicates.iter().map(twin)).collect();
+    files::print(&format!(
+        "{listed}{}, {}\n",
+        text::count(tests.len(), "test"),
+        text::count(duplicates.len(), "duplicate")
+    ))?;
+    Ok(PASSED)
+}
