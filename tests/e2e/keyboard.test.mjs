@@ -4,15 +4,15 @@ import { test } from 'node:test';
 import { suite } from '../support/suite.mjs';
 
 const { browser, site } = await suite();
-const LOG = `<script>log = []; for (const type of ['pointerdown', 'pointermove']) addEventListener(type, () => top.mouse = true, true)</script>`;
+const LOG = `<script>log = []; for (const type of ['pointerdown', 'pointermove']) addEventListener(type, event => (top.mouse ??= []).push(type + ' ' + event.target.nodeName), true)</script>`;
 
-/** Records `act`, and returns the findings of the replay, what the page logged, and whether a mouse was used. */
+/** Records `act`, and returns the findings of the replay, what the page logged, and what a mouse did. */
 async function byKeys(html, act) {
   const { test: recorded, page } = await browser.recordOn(site.put('/page', LOG + html), act);
   const expected = await page.evaluate(() => window.log);
   const { run } = await browser.send({ operation: 'replay', test: { ...recorded, test_type: 'accessibility' } });
   assert.deepEqual(run.steps.filter(step => step.error && step.error.code !== 'DEFECT_FOUND'), []);
-  const { log, mouse } = await browser.context.pages().at(-1).evaluate(() => ({ log: window.log, mouse: window.mouse === true }));
+  const { log, mouse } = await browser.context.pages().at(-1).evaluate(() => ({ log: window.log, mouse: window.mouse ?? [] }));
   assert.ok(expected.length);
   assert.deepEqual(log, expected);
   assert.equal(run.status, run.findings ? 'failed' : 'passed');
@@ -37,7 +37,7 @@ test('a sound form passes with no mouse, through a frame and a shadow root, and 
     await user.type('Kim');
     await user.click('text=Send');
   });
-  assert.deepEqual(result, { findings: [], mouse: false });
+  assert.deepEqual(result, { findings: [], mouse: [] });
 });
 
 test('arrow keys move in a tab list and a list of suggestions, and the focus stands in for a hover', async () => {
@@ -56,7 +56,7 @@ test('arrow keys move in a tab list and a list of suggestions, and the focus sta
     await user.hover('text=File');
     await user.click('text=Export');
   });
-  assert.deepEqual(result, { findings: [], mouse: false });
+  assert.deepEqual(result, { findings: [], mouse: [] });
 });
 
 test('each defect is reported, and the flow still gets to its end', async () => {
