@@ -2,7 +2,7 @@
 
 use crate::app::{Turn, turn};
 use crate::frames::Frame;
-use crate::{agent, player, recording};
+use crate::{agent, player, recording, traffic};
 use futures::future::join_all;
 use reenact_chrome::global::sleep;
 use reenact_chrome::tabs;
@@ -39,6 +39,7 @@ async fn add_tab(mut app: Turn, tab: i32, opened_at: Option<f64>) {
         Ok(())
     })
     .await;
+    traffic::follow(&mut app).await;
 }
 
 /// An empty tab has no opener. It joins the recording if it is in the window of a recorded tab.
@@ -80,6 +81,9 @@ fn navigated(event: Navigation, how: impl FnOnce(Transition) -> Transition, new_
             recorder.navigated(tape, tab, &event.url, &how)
         })
         .await;
+        if new_document {
+            traffic::follow(&mut app).await;
+        }
         drop(app);
         if new_document && reenact_model::address::check_page(&event.url).is_ok() {
             sleep(HELLO_MS).await;

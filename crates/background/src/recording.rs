@@ -2,7 +2,7 @@
 
 use crate::app::{App, Turn, turn};
 use crate::frames::{self, Frame, PATIENCE_MS};
-use crate::{agent, browser_error, library, player};
+use crate::{agent, browser_error, library, player, traffic};
 use futures::future::join_all;
 use reenact_chrome::global::within;
 use reenact_chrome::runtime::Sender;
@@ -49,12 +49,16 @@ pub struct Order {
     pub ranking: Option<Ranking>,
     /// Go on in the current test, before this step.
     pub at: Option<usize>,
+    /// Also capture the HTTP requests behind the steps.
     pub traffic: bool,
     pub by_agent: bool,
 }
 
-pub async fn start(mut app: Turn, Order { tab, ranking, at, traffic: _, by_agent }: Order) -> Result<(), Error> {
+pub async fn start(mut app: Turn, Order { tab, ranking, at, traffic, by_agent }: Order) -> Result<(), Error> {
     app.require_idle()?;
+    if traffic && at.is_some() {
+        return Err(Error::new(Code::InvalidRequest, "Requests can be captured only from the start of a new test."));
+    }
     app.require_saved().await?;
     let tab = frames::workable_tab(tab).await?.id;
     let ranking = ranking.unwrap_or_else(|| app.settings.locators.clone());
@@ -75,6 +79,9 @@ pub async fn start(mut app: Turn, Order { tab, ranking, at, traffic: _, by_agent
     scripting::register("stub.js").await.map_err(browser_error)?;
     recorder.by_agent = by_agent;
     (app.recorder, app.run, app.notice) = (Some(recorder), None, None);
+    if traffic {
+        traffic::start(&mut app).await;
+    }
     if !by_agent {
         agent::tabs::taken_over(&mut app, tab);
         agent::tabs::person_is_at(&mut app, tab, &facts.address);
@@ -184,6 +191,7 @@ pub async fn pause(app: Turn) -> Result<(), Error> {
         Ok(())
     })
     .await;
+    traffic::pause().await;
     Ok(())
 }
 
@@ -193,6 +201,7 @@ pub async fn resume(mut app: Turn) -> Result<(), Error> {
     let open = join_all(recorder.open_tabs().map(tabs::get)).await;
     let addresses: Vec<(i32, String)> = open.into_iter().flatten().map(|tab| (tab.id, tab.url)).collect();
     app.record(|recorder, tape| recorder.resume(tape, &addresses)).await;
+    traffic::follow(&mut app).await;
     drop(app);
     join_all(addresses.iter().map(|(tab, _)| observe_all(*tab, &ranking))).await;
     Ok(())
@@ -200,6 +209,8 @@ pub async fn resume(mut app: Turn) -> Result<(), Error> {
 
 async fn finish(app: &mut App) {
     agent::publish::finished(app).await;
+    // After publishing: the privacy settings know steps, not requests.
+    traffic::finish(app).await;
     app.office.records.learn_secrets(app.secrets());
     app.office.desk.standing.sharing.recording_ended();
     agent::settle(app).await;

@@ -11,6 +11,7 @@ mod tests;
 
 use crate::secret::Vault;
 use crate::{Code, Error, Test, json};
+pub(crate) use secrets::{is_secret_field, spaced};
 use serde_json::Value;
 
 #[derive(Debug, Default)]

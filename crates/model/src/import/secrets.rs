@@ -43,7 +43,7 @@ fn subject<'a>(selector: &'a str, separators: &[char]) -> &'a str {
 }
 
 /// "txtPassword2" as "txt Password 2".
-fn spaced(name: &str) -> String {
+pub fn spaced(name: &str) -> String {
     let (mut result, mut last) = (String::new(), ' ');
     for c in name.chars() {
         if (last.is_lowercase() && c.is_uppercase()) || (last.is_alphabetic() && c.is_numeric()) {
