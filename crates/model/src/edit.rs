@@ -161,12 +161,32 @@ impl Edit {
         }
         let mut step = step_at(test, at)?.clone();
         if let Some(element) = element {
+            // Other tools record a choice in a list as typing.
+            if let (crate::Action::Input { value, .. }, Some("select")) =
+                (&step.action, element.target.fingerprint.as_ref().map(|print| print.tag.as_str()))
+            {
+                step.action = crate::Action::Select { value: crate::step::Choice::One(value.clone()) };
+            }
             step.set_element(element);
         }
         if let (crate::Action::Drag(drag), Some(to)) = (&mut step.action, destination) {
             drag.to = Some(to);
         }
         Ok(Self::Replace { at, step: Box::new(step) })
+    }
+
+    /// Gives the steps of a run the locators that it learned for them, if it learned any.
+    pub fn learn(test: &Test, run: &crate::run::Run) -> Option<Self> {
+        let mut learned = test.clone();
+        let mut edits = Vec::new();
+        for (at, found) in run.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.learned.clone()?))) {
+            let edit = Self::retarget(&learned, at, found.element, found.destination).ok()?;
+            edit.clone().apply(&mut learned).ok()?;
+            // Each holds all closing assertions, so the last will do.
+            edits.pop_if(|last| matches!(last, Self::Details { .. }));
+            edits.push(edit);
+        }
+        (!edits.is_empty()).then_some(Self::Group { edits })
     }
 
     /// Turns a step's value into a variable. A secret goes into the vault, and out of every other step too.

@@ -3,6 +3,8 @@
 mod assertion;
 pub mod controls;
 pub mod guard;
+pub mod keyboard;
+pub mod probe;
 mod ready;
 pub mod untrusted;
 pub mod upload;
@@ -34,6 +36,7 @@ pub fn release() -> Reply<()> {
     HELD.take();
     guard::landed();
     upload::forget();
+    keyboard::forget();
     locate::forget_used();
     crate::frames::forget();
     Ok(())
@@ -70,6 +73,7 @@ fn hold(page: &Page, search: &Search) -> Reply<(Node, Found)> {
         healed: (healed || search.aside).then(|| locate::describe(page, &node, &search.ranking)),
         focused: node.has_focus(),
         takes_value: node.takes_value(),
+        is_list: node.tag() == "select",
         origin: window().origin(),
         ..Found::default()
     };
