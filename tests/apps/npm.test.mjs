@@ -1,7 +1,7 @@
 // TodoMVC, Shoelace and Node-RED: each flow is recorded, replayed, and run as a Playwright export.
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { runPlaywright } from '../gauntlet/playwright-runner.mjs';
+import { runExport } from '../gauntlet/runners/index.mjs';
 import { outFolder } from '../support/extension.mjs';
 import { serveStaticApps, startNodeRed } from '../support/real-apps.mjs';
 import { expect, suite } from '../support/suite.mjs';
@@ -14,7 +14,7 @@ const says = (path, expected) => ({ path, assertionType: 'equals', expected });
 
 async function passesAsExport(name, recorded) {
   const { files } = await browser.send({ operation: 'export', test: recorded, format: 'playwright' });
-  const { passed, error } = await runPlaywright(outFolder(`export-${name}`), files, {}, 40_000);
+  const { passed, error } = await runExport('playwright', outFolder(`export-${name}`), files, {}, 15_000);
   assert.ok(passed, error);
 }
 

@@ -1,8 +1,7 @@
 // The main job: Record and Stop in the real popup, work in the real Django admin, and run what comes out.
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { runPlaywright } from '../gauntlet/playwright-runner.mjs';
-import { runRobot } from '../gauntlet/robot-runner.mjs';
+import { runExport } from '../gauntlet/runners/index.mjs';
 import { User } from '../gauntlet/user.mjs';
 import { PASSWORD, deleteFromList, logIn, reach, startDjango } from '../support/django.mjs';
 import { outFolder } from '../support/extension.mjs';
@@ -65,7 +64,7 @@ test('the popup records a flow in Django admin', async () => {
 
 test('its Playwright export passes unchanged, and the database shows it', async () => {
   const files = [{ name: 'admin.spec.ts', content: scripts.Playwright }];
-  const { passed, error } = await runPlaywright(outFolder('django-playwright'), files, { PASSWORD }, 60_000);
+  const { passed, error } = await runExport('playwright', outFolder('django-playwright'), files, { PASSWORD }, 15_000);
   assert.ok(passed, error);
   assertChanged();
 });
@@ -73,7 +72,7 @@ test('its Playwright export passes unchanged, and the database shows it', async 
 test('its Robot Framework export passes unchanged on another base URL, and logs no secret', async () => {
   const files = [{ name: 'admin.robot', content: scripts['Robot Framework'] }];
   const BASE_URL = `${django.origin.replace('127.0.0.1', 'localhost')}/`;
-  const { passed, error, output } = await runRobot(outFolder('django-robot'), files, { PASSWORD, BASE_URL }, 15_000);
+  const { passed, error, output } = await runExport('robot', outFolder('django-robot'), files, { PASSWORD, BASE_URL }, 15_000);
   assert.ok(passed, error);
   assert.ok(output.includes('//localhost:') && !output.includes(PASSWORD));
   assertChanged();

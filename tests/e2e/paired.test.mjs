@@ -6,7 +6,7 @@ import net from 'node:net';
 import { after, afterEach, test } from 'node:test';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { runPlaywright } from '../gauntlet/playwright-runner.mjs';
+import { runExport } from '../gauntlet/runners/index.mjs';
 import { connected, refOf } from '../support/agent-suite.mjs';
 import { BINARY, sandbox } from '../support/command.mjs';
 import { eventually, launch, outFolder } from '../support/extension.mjs';
@@ -172,7 +172,7 @@ test('MCP: an agent watches a recording, extends it, and hands back a Playwright
     script = (await call('export', { format: 'playwright' })).content[1].text;
   });
   assert.match(script, /fill\('Oslo'\).*click\(\).*toContainText\('Oslo'/s);
-  assert.equal((await runPlaywright(outFolder('mcp'), [{ name: 'made.spec.ts', content: script }], {}, 30_000)).passed, true);
+  assert.equal((await runExport('playwright', outFolder('mcp'), [{ name: 'made.spec.ts', content: script }], {}, 15_000)).passed, true);
   assert.equal((await call('act', { action: 'evaluate' })).isError, true);
   await assert.rejects(call('no_such_tool'), /no tool/);
 });

@@ -3,8 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { runPlaywright } from '../gauntlet/playwright-runner.mjs';
-import { runRobot } from '../gauntlet/robot-runner.mjs';
+import { runExport } from '../gauntlet/runners/index.mjs';
 import { eventually, launch, outFolder } from '../support/extension.mjs';
 import { suite } from '../support/suite.mjs';
 
@@ -59,10 +58,10 @@ test('every kind of assertion can fail, and says what it found', async () => {
   }
 });
 
-for (const [format, runner] of [['playwright', runPlaywright], ['robot', runRobot]]) {
+for (const format of ['playwright', 'robot']) {
   test(`the ${format} export of those assertions passes, and fails for another value or without its variable`, async () => {
     const { files } = await send({ operation: 'export', test: everyKind, format, options: { verify: true } });
-    const run = variables => runner(outFolder(`assertions-${format}`), files, variables, format === 'robot' ? 1500 : 20_000);
+    const run = variables => runExport(format, outFolder(`assertions-${format}`), files, variables, format === 'robot' ? 1500 : 5000);
     const { passed, error } = await run({ WHO: 'kim' });
     assert.ok(passed, error);
     assert.equal((await run({ WHO: 'lee' })).passed, false);

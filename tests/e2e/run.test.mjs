@@ -99,7 +99,7 @@ test('Ctrl-C leaves no browser and no profile', async () => {
 
 test('export writes what the extension does, and import reads a plan', async () => {
   cli.write('plain.reenact.json', recorded);
-  assert.equal((await cli.run(['export', 'plain.reenact.json', '--format', 'robot'])).stdout, (await browser.exportFiles({ test: recorded }, 'robot'))[0].content);
+  assert.equal((await cli.run(['export', 'plain.reenact.json', '--format', 'robot'])).stdout, (await browser.exportTest(recorded, 'robot')).files[0].content);
   cli.write('upload.json', simple('Send', {}, { action: 'upload', path: '//input', files: [{ name: '../cv.txt', content: 'QUJD' }] }));
   assert.match((await cli.run(['export', 'upload.json'])).stderr, /2 files.*--out/);
   const [script, upload] = (await cli.run(['export', 'upload.json', '--out', 'made'])).stdout.trim().split('\n');

@@ -221,7 +221,6 @@ export default [
     uploads,
     act: (u, folder) => u.dropFile('div', path.join(folder, 'a.txt')),
     log: ['a.txt5'],
-    beyond: { robot: true },
     steps: 1,
   },
   {

@@ -25,7 +25,7 @@ export async function start({ out }) {
       }
       return { written: fs.readFileSync(outputFile, 'utf8') };
     },
-    exportFiles: async ({ written }) => [{ name: 'recorded.spec.ts', content: written }],
+    exportScript: async ({ written }, name) => ({ files: [{ name: `${name}.spec.ts`, content: written }], warnings: [] }),
     close: () => browser.close(),
   };
 }

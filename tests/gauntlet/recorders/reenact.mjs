@@ -80,7 +80,7 @@ export async function start({ extension, twin, out, profile = '', alongside = []
       }
     },
 
-    exportFiles: async ({ test }, format) => (await send({ operation: 'export', test, format })).files,
+    exportTest: (test, format, options) => send({ operation: 'export', test, format, options }),
     close: () => context.close(),
   };
 }

@@ -79,6 +79,11 @@ pub fn point(point: Point) -> String {
     format!("{{ x: {}, y: {} }}", point.x, point.y)
 }
 
+/// The test's metadata as comment lines.
+pub fn heading(script: &Script<'_>) -> String {
+    script.facts().into_iter().map(|(name, value)| format!("// {name}: {}\n", escaped(&value, '\\'))).collect()
+}
+
 /// The line that reads the base URL in Node.
 pub fn base_url(script: &Script<'_>) -> String {
     format!("const baseURL = (process.env.BASE_URL ?? {}).replace(/\\/$/, '');", string(script.base_url()))

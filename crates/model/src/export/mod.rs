@@ -214,6 +214,11 @@ pub trait Translator {
     fn cannot(&self, _step: &Step) -> Option<&'static str> {
         None
     }
+
+    /// The same, where that depends on the rest of the test.
+    fn cannot_within(&self, _test: &Test, _step: &Step) -> Option<&'static str> {
+        None
+    }
 }
 
 trait PageWriter {

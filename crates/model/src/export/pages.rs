@@ -32,8 +32,6 @@ pub struct Method {
 pub struct Parameter {
     pub name: Name,
     pub secret: bool,
-    /// Whether it goes into a field, as opposed to naming an option or answering a dialog.
-    pub typed: bool,
 }
 
 /// One statement of the test.
@@ -126,7 +124,11 @@ impl Page {
     pub fn scanned(title: &str, path: &str, controls: &[&Control]) -> Self {
         let mut page = Self::new(Name::of(title, "home").ending("page"), String::new());
         let open = vec![Move::alone(Step::navigate(variable::escape(path)))];
-        page.methods.push(Method { name: page.names.unique(Name::of("open", "")), parameters: Vec::new(), moves: open });
+        page.methods.push(Method {
+            name: page.names.unique(Name::of("open", "")),
+            parameters: Vec::new(),
+            moves: open,
+        });
         for control in controls {
             let element = Element { path: control.path.clone(), target: control.target.clone() };
             page.add_member(&element, &control.name);
@@ -142,7 +144,7 @@ impl Page {
             };
             for action in actions {
                 let typed = matches!(action, Action::Input { .. });
-                let value = Parameter { name: Name::of("value", ""), secret: control.kind == "password", typed };
+                let value = Parameter { name: Name::of("value", ""), secret: control.kind == "password" };
                 let parameters = if typed || control.kind == "select" { vec![value] } else { Vec::new() };
                 let verb = if matches!(action, Action::Click(_)) { Some("click") } else { None };
                 let step = Step::on(action, element.clone());
@@ -173,11 +175,10 @@ impl Page {
         for step in moves.iter_mut().flat_map(|made| [&mut made.step].into_iter().chain(&mut made.dialogs)) {
             let name = Name::of(&step.element().map_or("answer".to_owned(), |element| label(&element)), "value");
             let name = if name.is_reserved() { name.ending("value") } else { name };
-            let typed = matches!(step.action, Action::Input { .. });
             for value in step.templates_mut().into_iter().filter(|value| !value.is_empty()) {
                 let secret = script.is_secret(value);
                 values.push(std::mem::replace(value, placeholder(parameters.len())));
-                parameters.push(Parameter { name: names.unique(name.clone()), secret, typed });
+                parameters.push(Parameter { name: names.unique(name.clone()), secret });
             }
         }
         let last = &moves.last()?.step;
@@ -195,7 +196,8 @@ impl Page {
 /// An address's path without the parts that name a record, so that `/users/3/edit` and `/users/8/edit` are one page.
 fn page_key(address: &str) -> String {
     let path = address::relative_text(address::without_query(address), Some(address));
-    let fixed = |part: &&str| !part.is_empty() && !part.contains("{{") && !part.starts_with(|c: char| c.is_ascii_digit());
+    let fixed =
+        |part: &&str| !part.is_empty() && !part.contains("{{") && !part.starts_with(|c: char| c.is_ascii_digit());
     path.split('/').filter(fixed).map(|part| part.trim_end_matches(".html")).collect::<Vec<_>>().join("/")
 }
 

@@ -123,7 +123,8 @@ pub fn package(script: &Script<'_>) -> String {
 /// The import lines for what `code` uses of these modules.
 pub fn imports(modules: &[Import], code: &str) -> String {
     let line = |(module, names): &Import| {
-        let used = names.iter().filter(|name| mentions(code, name)).map(|name| name.trim_end_matches(['(', ')', '.', ',']));
+        let used =
+            names.iter().filter(|name| mentions(code, name)).map(|name| name.trim_end_matches(['(', ')', '.', ',']));
         match used.collect::<Vec<_>>().join(", ") {
             _ if names.is_empty() && mentions(code, &format!("{module}.")) => format!("import {module}"),
             used if used.is_empty() => used,
@@ -197,7 +198,8 @@ pub fn class(page: &Page, head: &str, body: impl Fn(&Method) -> String) -> Strin
     out.indented(|out| {
         out.line(head.trim_end());
         for method in &page.methods {
-            let parameters: String = method.parameters.iter().map(|one| format!(", {}: str", one.name.snake())).collect();
+            let parameters: String =
+                method.parameters.iter().map(|one| format!(", {}: str", one.name.snake())).collect();
             out.line(format!("\ndef {}(self{parameters}) -> None:", method.name.snake()));
             out.indented(|out| out.line(body(method).trim_end()));
         }

@@ -1,8 +1,10 @@
 //! An element for the frameworks that know only CSS and XPath.
 
-use crate::locator::selector::{css_attribute, is_identifier, xpath_beside, xpath_conditions, xpath_labelled, xpath_tag};
-use crate::locator::{By, Element, Locator};
 use crate::Step;
+use crate::locator::selector::{
+    css_attribute, is_identifier, xpath_beside, xpath_conditions, xpath_labelled, xpath_tag,
+};
+use crate::locator::{By, Element, Locator};
 
 #[derive(PartialEq)]
 pub enum Query {
@@ -34,8 +36,10 @@ fn unchecked_xpath(locator: &Locator) -> Option<String> {
         }
         _ => return None,
     };
-    let conditions: Vec<_> =
-        xpath_conditions(&locator.by).into_iter().chain(labelled.into_iter().flat_map(|text| xpath_labelled(text))).collect();
+    let conditions: Vec<_> = xpath_conditions(&locator.by)
+        .into_iter()
+        .chain(labelled.into_iter().flat_map(|text| xpath_labelled(text)))
+        .collect();
     let matching = format!("{node}[{}]", conditions.join(" or "));
     Some(format!("//{matching}[not(.//{matching})]"))
 }
@@ -69,8 +73,29 @@ impl Query {
             .first()
             .and_then(by_css)
             .or_else(|| (!element.path.is_empty()).then(|| Self::XPath(element.path.clone())))
-            .or_else(|| locators.iter().find_map(|locator| by_css(locator).or(unchecked_xpath(locator).map(Self::XPath))))
+            .or_else(|| {
+                locators.iter().find_map(|locator| by_css(locator).or(unchecked_xpath(locator).map(Self::XPath)))
+            })
             .or_else(|| position(element)?.first().cloned().map(Self::Css))
+    }
+
+    /// JavaScript that finds it in `document`, or gives null or undefined.
+    pub fn script(&self) -> String {
+        let quoted = |text: &str| serde_json::Value::from(text).to_string();
+        let hop = |css: &String| format!("querySelector({})", quoted(css));
+        match self {
+            Self::Id(id) => format!("document.getElementById({})", quoted(id)),
+            Self::Css(css) => format!("document.{}", hop(css)),
+            Self::XPath(xpath) => {
+                format!(
+                    "document.evaluate({}, document, null, XPathResult.FIRST_ORDERED_NODE_TYPE).singleNodeValue",
+                    quoted(xpath)
+                )
+            }
+            Self::Shadow(parts) => {
+                format!("document.{}", parts.iter().map(hop).collect::<Vec<_>>().join("?.shadowRoot?."))
+            }
+        }
     }
 
     /// For an element of a step that `cannot` let through.
@@ -86,6 +111,17 @@ pub fn cannot(step: &Step) -> Option<&'static str> {
     }
     let lost = super::script::elements(step).iter().any(|element| Query::of(element).is_none());
     lost.then_some("none of its element's locators can be written as CSS or XPath")
+}
+
+/// The role and name of an element's first locator, as Puppeteer's ARIA selectors take them. Those have no escapes.
+pub fn aria(element: &Element) -> Option<String> {
+    match element.target.locators.first()? {
+        Locator { by: By::Role { role, name }, within: None, .. } if is_identifier(role) && !name.is_empty() => {
+            let is_plain = |c: char| c.is_alphanumeric() || " .,:!?-_&/+".contains(c);
+            name.chars().all(is_plain).then(|| format!("{name}[role=\"{role}\"]"))
+        }
+        _ => None,
+    }
 }
 
 pub fn in_shadow(step: &Step) -> bool {

@@ -40,7 +40,7 @@ impl<'a> Script<'a> {
                         sentence::step(step)
                     )
                 }
-                _ => match translator.cannot(step) {
+                _ => match translator.cannot(step).or_else(|| translator.cannot_within(test, step)) {
                     Some(why) => format!("Step {number} ({}) cannot be exported: {why}.", sentence::step(step)),
                     None => continue,
                 },
@@ -111,11 +111,24 @@ impl<'a> Script<'a> {
     pub fn left_out(&self, probes: bool) -> Vec<String> {
         let details = &self.test.details;
         let remarks = [
-            (details.chaos_config.is_some() && !probes, "The fault in chaos_config is not injected. A whole Playwright (TypeScript) file injects it."),
-            (details.test_type == TestType::Accessibility && !probes, "No accessibility checks are made. A whole Playwright (TypeScript) file makes them."),
-            (details.test_type == TestType::Security, "No security checks are made: the script only plays the steps. Replay in Reenact makes them."),
+            (
+                details.chaos_config.is_some() && !probes,
+                "The fault in chaos_config is not injected. A whole Playwright (TypeScript) file injects it.",
+            ),
+            (
+                details.test_type == TestType::Accessibility && !probes,
+                "No accessibility checks are made. A whole Playwright (TypeScript) file makes them.",
+            ),
+            (
+                details.test_type == TestType::Security,
+                "No security checks are made: the script only plays the steps. Replay in Reenact makes them.",
+            ),
         ];
         remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned()).collect()
+    }
+
+    pub fn has(&self, is_such: impl Fn(&Action) -> bool) -> bool {
+        self.steps.iter().any(|(_, step)| is_such(&step.action))
     }
 
     /// Whether a later step goes on in this tab.
@@ -125,8 +138,7 @@ impl<'a> Script<'a> {
 
     /// Where an upload lies, from the script's folder. It keeps its own name, which the page sees.
     pub fn upload_path(&self, step: usize, file: &UploadFile) -> String {
-        let name = file.name.replace(|c: char| c.is_control() || "/\\:*?\"<>|".contains(c), "_");
-        format!("{}-files/{step}/{}", self.name(), if name.trim_matches('.').is_empty() { "file" } else { &name })
+        format!("{}-files/{step}/{}", self.name(), safe_file_name(&file.name))
     }
 
     pub fn uploads(&self) -> Vec<File> {
@@ -141,6 +153,12 @@ impl<'a> Script<'a> {
         }
         uploads
     }
+}
+
+/// A name that every system accepts for a file, and that leads to no other folder.
+pub fn safe_file_name(name: &str) -> String {
+    let name = name.replace(|c: char| c.is_control() || "/\\:*?\"<>|".contains(c), "_");
+    if name.trim_matches('.').is_empty() { "file".into() } else { name }
 }
 
 /// The elements that a step names: its own, where it drops something, and those that it hands to a keyword.

@@ -20,7 +20,11 @@ pub fn test(script: &Script<'_>, plan: &Plan, language: Language, probes: Probes
         steps.page = page_variable(part.last.tab);
         steps.object = plan.page_of(part).map(|page| {
             let tab = if part.last.tab == 0 { String::new() } else { format!("_in_{}", steps.page) };
-            (page, language.name(&page.name) + &language.either(tab.replace("_in_page", "InTab"), tab.replace("page", "tab")))
+            (
+                page,
+                language.name(&page.name)
+                    + &language.either(tab.replace("_in_page", "InTab"), tab.replace("page", "tab")),
+            )
         });
         if let Some((page, object)) = steps.object.clone().filter(|(_, object)| !declared.contains(object)) {
             let made = format!("{}{}({})", language.either("new ", ""), page.name.pascal(), steps.page);
@@ -89,7 +93,8 @@ impl Steps<'_> {
         };
         let tab = opens.map(|_| format!("{page}.context().waitForEvent('page')"));
         let load = loads.then(|| format!("{page}.waitForEvent('load')"));
-        let promises: Vec<_> = [tab, load, answers.iter().rev().fold(None, answer), action].into_iter().flatten().collect();
+        let promises: Vec<_> =
+            [tab, load, answers.iter().rev().fold(None, answer), action].into_iter().flatten().collect();
         match promises.as_slice() {
             [] => {}
             [only] if opens.is_none() => self.run(only),

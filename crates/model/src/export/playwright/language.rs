@@ -58,10 +58,12 @@ impl Language {
 
     /// `.method(arguments, options)`.
     pub fn call(self, method: &str, arguments: &[String], options: &[Setting]) -> String {
-        let option = |(name, value): &Setting| self.either(format!("{name}: {value}"), format!("{}={value}", snake(name)));
+        let option =
+            |(name, value): &Setting| self.either(format!("{name}: {value}"), format!("{}={value}", snake(name)));
         let options: Vec<String> = options.iter().map(option).collect();
         let options = self.either(javascript::object(&options), options.join(", "));
-        let all: Vec<&str> = arguments.iter().chain([&options]).map(String::as_str).filter(|one| !one.is_empty()).collect();
+        let all: Vec<&str> =
+            arguments.iter().chain([&options]).map(String::as_str).filter(|one| !one.is_empty()).collect();
         format!(".{}({})", self.either(method.to_owned(), snake(method)), all.join(", "))
     }
 

@@ -57,11 +57,16 @@ fn routing(config: &ChaosConfig, strike: &str) -> [String; 3] {
     let (targets, struck) = match config.targets.as_slice() {
         [] => (String::new(), "['fetch', 'xhr'].includes(route.request().resourceType())"),
         targets => (
-            format!("const targets = {};", list(targets.iter().map(|one| format!("new RegExp({})", string(&pattern(one)))))),
+            format!(
+                "const targets = {};",
+                list(targets.iter().map(|one| format!("new RegExp({})", string(&pattern(one)))))
+            ),
             "targets.some(target => target.test(route.request().url()))",
         ),
     };
-    let start = format!("await page.route('**/*', async route => {{\n  if (!{struck}) return route.fallback();\n  {strike}\n}});");
+    let start = format!(
+        "await page.route('**/*', async route => {{\n  if (!{struck}) return route.fallback();\n  {strike}\n}});"
+    );
     [targets, start, "page.unrouteAll({ behavior: 'ignoreErrors' })".to_owned()]
 }
 
@@ -69,7 +74,11 @@ fn routing(config: &ChaosConfig, strike: &str) -> [String; 3] {
 fn emulating(method: &str, on: &str, off: &str) -> [String; 3] {
     let send = |settings| format!("session.send('{method}', {{ {settings} }})");
     let enable = if method.starts_with("Network") { "await session.send('Network.enable');\n" } else { "" };
-    ["const session = await page.context().newCDPSession(page);".into(), format!("{enable}await {};", send(on)), send(off)]
+    [
+        "const session = await page.context().newCDPSession(page);".into(),
+        format!("{enable}await {};", send(on)),
+        send(off),
+    ]
 }
 
 /// A fixture, since Playwright tears those down however the test ends.
@@ -89,7 +98,9 @@ pub fn fault_fixture(config: &ChaosConfig) -> String {
     // A timer that is any longer fires at once.
     let lasts = config.duration.map(|seconds| (seconds * 1000.0).round().clamp(0.0, i32::MAX.into()));
     let mut out = Writer::new("  ");
-    out.line("const test = base.extend<{ startFault: () => Promise<void> }>({\n  startFault: async ({ page }, use) => {");
+    out.line(
+        "const test = base.extend<{ startFault: () => Promise<void> }>({\n  startFault: async ({ page }, use) => {",
+    );
     out.indented(|out| {
         out.indented(|out| {
             setup.lines().for_each(|line| out.line(line));

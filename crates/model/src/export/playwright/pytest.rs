@@ -108,8 +108,13 @@ impl PageWriter for PlaywrightPython {
             head += &format!("    self.{} = {}\n", name.snake(), Python.locate("page", element));
         }
         let code = python::class(page, &head, |method| flow::method(script, page, method, Python, Probes::default()));
-        let module =
-            Module { docstring: String::new(), framework: &FRAMEWORK, own: String::new(), definitions: &DEFINITIONS, code };
+        let module = Module {
+            docstring: String::new(),
+            framework: &FRAMEWORK,
+            own: String::new(),
+            definitions: &DEFINITIONS,
+            code,
+        };
         python::page_file(page, module.write(script))
     }
 }

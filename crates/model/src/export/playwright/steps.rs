@@ -1,6 +1,7 @@
 //! Each action as Playwright statements, in either language.
 
 use super::language::{Language, Setting};
+use crate::Action;
 use crate::export::Script;
 use crate::export::javascript::list;
 use crate::export::moves::{Move, page_variable};
@@ -9,7 +10,6 @@ use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
 use crate::locator::Element;
 use crate::step::{AssertionType, Button, Check, Choice, Click, Drag, Point, TabMove, Typing, UploadFile, UploadRoute};
-use crate::Action;
 
 pub struct Steps<'a> {
     pub script: &'a Script<'a>,
@@ -38,7 +38,8 @@ impl Steps<'_> {
     }
 
     pub fn locate(&self, element: &Element) -> String {
-        let member = |(page, code): &(&Page, String)| Some(format!("{code}.{}", self.language.name(page.member(element)?)));
+        let member =
+            |(page, code): &(&Page, String)| Some(format!("{code}.{}", self.language.name(page.member(element)?)));
         self.object.as_ref().and_then(member).unwrap_or_else(|| self.language.locate(&self.page, element))
     }
 
@@ -64,7 +65,9 @@ impl Steps<'_> {
         let element = made.step.element().map(|element| self.locate(&element));
         let (language, page, on) = (self.language, &self.page.clone(), element.as_deref().unwrap_or_default());
         Some(match &made.step.action {
-            Action::Navigate => self.call(page, "goto", &[language.address(made.step.path.as_deref().unwrap_or_default())]),
+            Action::Navigate => {
+                self.call(page, "goto", &[language.address(made.step.path.as_deref().unwrap_or_default())])
+            }
             Action::Back => self.call(page, "goBack", &[]),
             Action::Forward => self.call(page, "goForward", &[]),
             Action::Reload => self.call(page, "reload", &[]),
@@ -155,7 +158,8 @@ impl Steps<'_> {
         let (smooth, force) = (vec![("steps", "10".to_owned())], vec![language.on("force")]);
         if let (Some(to), true) = (&drag.to, drag.via.is_empty()) {
             let ends = [self.position("sourcePosition", drag.offset), self.position("targetPosition", drag.to_offset)];
-            return on.to_owned() + &language.call("dragTo", &[self.locate(to)], &[ends.concat(), smooth, force].concat());
+            return on.to_owned()
+                + &language.call("dragTo", &[self.locate(to)], &[ends.concat(), smooth, force].concat());
         }
         let (frame, measure) = (format!("box{number}"), self.call(on, "boundingBox", &[]));
         self.out.line(language.declare(&frame, &language.either(format!("(await {measure})!"), measure.clone())));
@@ -165,7 +169,9 @@ impl Steps<'_> {
         let end = drag.to_offset.filter(|_| drag.to.is_none());
         for stop in drag.via.iter().copied().chain(end).map(|stop| stop.plus(drag.offset.unwrap_or_default())) {
             let place = [shifted(&start("x", "width"), stop.x), shifted(&start("y", "height"), stop.y)];
-            self.run(&(mouse.clone() + &language.call("move", &place, if drag.via.is_empty() { &smooth } else { &[] })));
+            self.run(
+                &(mouse.clone() + &language.call("move", &place, if drag.via.is_empty() { &smooth } else { &[] })),
+            );
         }
         if let Some(to) = &drag.to {
             self.hover(&self.locate(to), &[self.position("position", drag.to_offset), force].concat());
@@ -200,7 +206,9 @@ impl Steps<'_> {
         let (language, name) = (self.language, page_variable(tab));
         if is_new {
             let found = match how {
-                TabMove::Open => language.either("await page.context().newPage()", "page.context.new_page()").to_owned(),
+                TabMove::Open => {
+                    language.either("await page.context().newPage()", "page.context.new_page()").to_owned()
+                }
                 TabMove::Switch | TabMove::Close => language.either(
                     format!("page.context().pages()[{tab}] ?? (await page.context().waitForEvent('page'))"),
                     format!("(page.context.pages[{tab}:] or [page.context.wait_for_event(\"page\")])[0]"),
@@ -234,7 +242,8 @@ impl Steps<'_> {
             AssertionType::Url => ("toHaveURL", Some(language.address(&text))),
             AssertionType::Title => ("toHaveTitle", expected),
         };
-        let shown = matches!(check.kind, AssertionType::Contains | AssertionType::Equals).then(|| language.on("useInnerText"));
+        let shown =
+            matches!(check.kind, AssertionType::Contains | AssertionType::Equals).then(|| language.on("useInnerText"));
         let subject = if check.kind.needs_element() { on } else { &self.page };
         format!("expect({subject}){}", language.call(matcher, expected.as_slice(), shown.as_slice()))
     }

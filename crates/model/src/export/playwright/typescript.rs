@@ -73,12 +73,17 @@ fn timeout(script: &Script<'_>, probes: Probes) -> Option<String> {
 fn test(script: &Script<'_>, plan: &Plan, probes: Probes) -> String {
     let mut out = Writer::new("  ");
     let fixtures = if probes.fault { "page, startFault" } else { "page" };
-    out.line(format!("test({}, {}, async ({{ {fixtures} }}) => {{", string(&script.test.details.title), details(script)));
+    out.line(format!(
+        "test({}, {}, async ({{ {fixtures} }}) => {{",
+        string(&script.test.details.title),
+        details(script)
+    ));
     let folder = (!script.uploads().is_empty()).then(|| "const folder = path.dirname(test.info().file);".to_owned());
     // With no page to wait for, the fault is there from the start.
     let at_once = probes.fault && !script.steps.iter().any(|(_, step)| step.action == Action::Navigate);
     let fault = at_once.then(|| "await startFault();".to_owned());
-    let start = joined([timeout(script, probes), Some(javascript::variables(script)), folder, fault].iter().flatten(), "\n");
+    let start =
+        joined([timeout(script, probes), Some(javascript::variables(script)), folder, fault].iter().flatten(), "\n");
     out.indented(|out| out.line(joined([start, flow::test(script, plan, TypeScript, probes)], "\n\n").trim_end()));
     out.line("});");
     out.finish()
@@ -98,7 +103,11 @@ impl Translator for Playwright {
         let test = test(script, &plan, probes);
         let code = joined(prelude::used(&DEFINITIONS, &test).into_iter().chain([test.as_str()]), "\n\n");
         let page = |page: &Page| {
-            format!("import {{ {} }} from {};", page.name.pascal(), string(&format!("./{}/{}", folder(script), module(page))))
+            format!(
+                "import {{ {} }} from {};",
+                page.name.pascal(),
+                string(&format!("./{}/{}", folder(script), module(page)))
+            )
         };
         let imports = [
             probes.accessibility.then(|| "import { AxeBuilder } from '@axe-core/playwright';".to_owned()),
@@ -106,9 +115,9 @@ impl Translator for Playwright {
             (!script.uploads().is_empty()).then(|| "import path from 'node:path';".to_owned()),
         ];
         let imports = joined(imports.into_iter().flatten().chain(plan.pages.iter().map(page)), "\n");
-        let viewport = details.viewport.map(|size| {
-            format!("test.use({{ viewport: {{ width: {}, height: {} }} }});\n", size.width, size.height)
-        });
+        let viewport = details
+            .viewport
+            .map(|size| format!("test.use({{ viewport: {{ width: {}, height: {} }} }});\n", size.width, size.height));
         let fault = details.chaos_config.as_ref().map(fault_fixture).unwrap_or_default();
         joined([imports, javascript::base_url(script), fault, viewport.unwrap_or_default() + BROWSER, code], "\n\n")
     }
@@ -141,7 +150,9 @@ impl PageWriter for Playwright {
             for method in &page.methods {
                 let parameters: Vec<_> = method.parameters.iter().map(|one| one.name.camel() + ": string").collect();
                 out.line(format!("\nasync {}({}): Promise<void> {{", method.name.camel(), parameters.join(", ")));
-                out.indented(|out| out.line(flow::method(script, page, method, TypeScript, Probes::of(script)).trim_end()));
+                out.indented(|out| {
+                    out.line(flow::method(script, page, method, TypeScript, Probes::of(script)).trim_end())
+                });
                 out.line("}");
             }
         });

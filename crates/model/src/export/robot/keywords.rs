@@ -1,5 +1,7 @@
 //! The few user keywords that a script defines for itself. Each is written only if a step calls it.
 
+use crate::export::prelude::{self, Definition};
+
 pub const START_BROWSER: &str = "\
 Start Browser
     VAR    ${BASE_URL}    ${BASE_URL.rstrip('/')}    scope=TEST
@@ -12,7 +14,7 @@ Start Browser
     ${service}=    Evaluate    selenium.webdriver.ChromeService($driver)    modules=selenium.webdriver
     Create Webdriver    Chrome    options=${options}    service=${service}";
 
-pub const CLICK_WHEN_READY: &str = "\
+const CLICK_WHEN_READY: &str = "\
 Click When Ready
     [Arguments]    ${locator}    ${modifier}=${False}
     Wait Until Element Is Enabled    ${locator}
@@ -24,7 +26,7 @@ Click When Ready
     ...    scrollBy(0, arguments[0].getBoundingClientRect().top - innerHeight / 4)    ARGUMENTS    ${element}
     Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s    Click Element    ${locator}    ${modifier}";
 
-pub const SELECT_CONTENT: &str = "\
+const SELECT_CONTENT: &str = "\
 Select Content
     [Documentation]    To type over it. Clearing a field would leave it, and a page may save it then.
     [Arguments]    ${locator}
@@ -32,7 +34,19 @@ Select Content
     ${element}=    Get WebElement    ${locator}
     Execute Javascript    arguments[0].focus(); arguments[0].select()    ARGUMENTS    ${element}";
 
-pub const SET_CHECKED: &str = "\
+const INPUT_ANY_TEXT: &str = r"Input Any Text
+    [Documentation]    WebDriver types a tab or a line break as a key, which may leave the field or send a message.
+    [Arguments]    ${locator}    ${text}    ${clear}=${True}
+    IF    not re.search('[\\t\\ue000-\\ue05d]', $text)
+        Input Password    ${locator}    ${{re.sub('\\r\\n?|\\n', '\\ue008\\n\\ue000', $text)}}    ${clear}
+        RETURN
+    END
+    Input Text    ${locator}    ${EMPTY}    ${clear}
+    ${element}=    Get WebElement    ${locator}
+    VAR    ${script}    arguments[0].focus(); document.execCommand('insertText', false, arguments[1])
+    Evaluate    $element.parent.execute_script($script, $element, $text)";
+
+const SET_CHECKED: &str = "\
 Set Checked
     [Documentation]    Takes a checkbox, a radio button, or the label of a hidden one.
     [Arguments]    ${locator}    ${wanted}
@@ -42,7 +56,7 @@ Set Checked
     ...    ARGUMENTS    ${element}
     IF    $checked != $wanted    Click When Ready    ${locator}";
 
-pub const SET_VALUE: &str = "\
+const SET_VALUE: &str = "\
 Set Value
     [Documentation]    For date, range and colour inputs, whose keys depend on the browser's language.
     [Arguments]    ${locator}    ${value}
@@ -52,7 +66,7 @@ Set Value
     ...    for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, { bubbles: true }))
     ...    ARGUMENTS    ${element}    ${value}";
 
-pub const SELECT_OPTIONS: &str = "\
+const SELECT_OPTIONS: &str = "\
 Select Options
     [Documentation]    Selects exactly these options, each by its label or else its value.
     [Arguments]    ${locator}    @{choices}
@@ -67,29 +81,30 @@ Select Options
         END
     END";
 
-pub const NOTE_PAGE: &str = "\
+const NOTE_PAGE: &str = "\
 Note The Page
     ${started}=    Execute Javascript    return performance.timeOrigin
-    VAR    ${PAGE_STARTED}    ${started}    scope=TEST
+    VAR    ${PAGE_STARTED}    ${started}    scope=TEST";
 
+const NEXT_PAGE: &str = "\
 Wait For The Next Page
     Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s    Wait For Condition
     ...    return performance.timeOrigin > ${PAGE_STARTED} + 1 && document.readyState === 'complete'";
 
-pub const NEW_WINDOW: &str = "\
+const NEW_WINDOW: &str = "\
 Get New Window
     [Arguments]    ${known}
     ${handles}=    Get Window Handles
     ${new}=    Evaluate    (set($handles) - set($known)).pop()
     RETURN    ${new}";
 
-pub const GO_TO_WINDOW: &str = "\
+const GO_TO_WINDOW: &str = "\
 Go To Window
     [Arguments]    ${handle}
     ${library}=    Get Library Instance    SeleniumLibrary
     Evaluate    $library.driver.switch_to.window($handle)";
 
-pub const CLOSE_WINDOW: &str = "\
+const CLOSE_WINDOW: &str = "\
 Close Window Unless It Does
     [Documentation]    A popup that has done its work closes itself, and must be given the time to.
     [Arguments]    ${handle}
@@ -101,15 +116,16 @@ Close Window Unless It Does
     Go To Window    ${handle}
     Close Window";
 
-pub const POINTER: &str = "\
+const POINTER: &str = "\
 Start Pointer At
     [Documentation]    Returns a chain of actions that starts at an offset from an element's top left corner.
     [Arguments]    ${locator}    ${x}=${None}    ${y}=${None}
     ${library}=    Get Library Instance    SeleniumLibrary
     ${chain}=    Evaluate    selenium.webdriver.ActionChains($library.driver, 50)    modules=selenium.webdriver
     Move Pointer To    ${chain}    ${locator}    ${x}    ${y}
-    RETURN    ${chain}
+    RETURN    ${chain}";
 
+const MOVE_POINTER: &str = "\
 Move Pointer To
     [Arguments]    ${chain}    ${locator}    ${x}=${None}    ${y}=${None}
     Wait Until Element Is Visible    ${locator}
@@ -124,7 +140,7 @@ Move Pointer To
     ...    ARGUMENTS    ${element}    ${x}    ${y}
     Evaluate    $chain.move_to_element_with_offset($element, *$offset)";
 
-pub const SCROLL: &str = "\
+const SCROLL: &str = "\
 Scroll To
     [Documentation]    Goes on while the list grows, since one that loads as it scrolls gets only part of the way.
     [Arguments]    ${locator}    ${x}    ${y}
@@ -134,7 +150,7 @@ Scroll To
     ...    if (at === last) done(); else { last = at; setTimeout(scroll, 500); } }; scroll()
     ...    ARGUMENTS    ${element}    ${x}    ${y}";
 
-pub const TEXT_SHOULD_BE: &str = "\
+const TEXT_SHOULD_BE: &str = "\
 Element Should Say
     [Arguments]    ${locator}    ${expected}    ${whole}
     ${text}=    Get Text    ${locator}
@@ -144,7 +160,7 @@ Element Should Say
         Should Contain    ${text}    ${expected}    collapse_spaces=True    strip_spaces=True
     END";
 
-pub const CHECKED_SHOULD_BE: &str = "\
+const CHECKED_SHOULD_BE: &str = "\
 Checked Should Be
     [Arguments]    ${locator}    ${wanted}
     ${element}=    Get WebElement    ${locator}
@@ -153,7 +169,7 @@ Checked Should Be
     ...    ARGUMENTS    ${element}
     Should Be Equal    ${checked}    ${wanted}";
 
-pub const OPEN_CHOOSER: &str = "\
+const OPEN_CHOOSER: &str = "\
 Open File Chooser
     [Documentation]    Clicks what opens a file chooser, and returns the chooser's input instead of showing it.
     [Arguments]    ${locator}
@@ -165,3 +181,34 @@ Open File Chooser
     Wait For Condition    return window.chooserInput !== null
     ${input}=    Execute Javascript    return window.chooserInput
     RETURN    ${input}";
+
+const ALL: [&str; 17] = [
+    CLICK_WHEN_READY,
+    SELECT_CONTENT,
+    INPUT_ANY_TEXT,
+    SET_CHECKED,
+    SET_VALUE,
+    SELECT_OPTIONS,
+    NOTE_PAGE,
+    NEXT_PAGE,
+    NEW_WINDOW,
+    GO_TO_WINDOW,
+    CLOSE_WINDOW,
+    POINTER,
+    MOVE_POINTER,
+    SCROLL,
+    TEXT_SHOULD_BE,
+    CHECKED_SHOULD_BE,
+    OPEN_CHOOSER,
+];
+
+/// Whether `code` has a cell that is this keyword's name. Text that is data never has four spaces in a row.
+fn calls(code: &str, name: &str) -> bool {
+    code.lines().any(|line| line.split("    ").any(|cell| cell == name))
+}
+
+/// The keywords that `code` calls, and those that they call.
+pub fn used(code: &str) -> Vec<&'static str> {
+    let all: [Definition; ALL.len()] = ALL.map(|keyword| (keyword.lines().next().unwrap_or_default(), keyword));
+    prelude::used_by(&all, code, calls)
+}

@@ -1,17 +1,118 @@
-//! Robot Framework with SeleniumLibrary: the file around the steps.
+//! Robot Framework with SeleniumLibrary: the suite file, and a resource file for each page object.
 
 mod keywords;
+mod resources;
 mod steps;
 mod syntax;
 
-use super::script::in_closed_root;
+use super::pages::{Method, Page, Plan};
+use super::prelude::joined;
+use super::script::{Parameter, own_elements};
 use super::writer::Writer;
-use super::{Script, Translator};
-use crate::step::{AssertionType, Button, Check, UploadRoute};
-use crate::{Action, Step};
-use syntax::{cell, row, variable_name};
+use super::{File, PageWriter, Script, Translator, query, selenium};
+use crate::step::{AssertionType, Button, Check};
+use crate::{Action, Step, Test};
+use syntax::{cell, row, tag, variable_name};
 
 pub struct Robot;
+
+const LIBRARY: &str = "Library           SeleniumLibrary    timeout=${TIMEOUT}    implicit_wait=${TIMEOUT}";
+
+/// The resource file of the keywords that the test and its page objects share.
+const SHARED: &str = "browser.resource";
+
+fn folder(script: &Script<'_>) -> String {
+    format!("{}-pages", script.name())
+}
+
+fn page_file_name(page: &Page) -> String {
+    format!("{}.resource", page.name.snake())
+}
+
+fn section(name: &str, parts: impl IntoIterator<Item = String>, gap: &str) -> String {
+    let content = joined(parts, gap);
+    if content.trim().is_empty() { String::new() } else { format!("*** {name} ***\n{content}") }
+}
+
+fn block(name: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let mut out = Writer::new("    ");
+    out.line(name);
+    out.indented(|out| out.line(joined(lines, "\n").trim_end()));
+    out.finish()
+}
+
+fn variable(name: &str, value: &str) -> String {
+    format!("{name:<15}    {value}")
+}
+
+fn own_keywords(code: &str) -> impl Iterator<Item = String> {
+    keywords::used(code).into_iter().map(str::to_owned)
+}
+
+fn common_variables(script: &Script<'_>) -> [String; 2] {
+    let base = format!("%{{BASE_URL={}}}", cell(script.base_url()));
+    [variable("${BASE_URL}", &base), variable("${TIMEOUT}", "%{STEP_TIMEOUT=10}s")]
+}
+
+fn read_variables(parameters: &[Parameter<'_>]) -> String {
+    let read = |Parameter { name, default }: &Parameter<'_>| {
+        let target = format!("${{{}}}", variable_name(name));
+        let set = |source: String| row(&["VAR", &target, &source, "scope=TEST"]);
+        match default {
+            Some(default) => {
+                row(&["VAR", "${default}", &cell(default)]) + "\n" + &set(format!("%{{{name}=${{default}}}}"))
+            }
+            None => set(format!("%{{{name}}}")),
+        }
+    };
+    let start = "[Documentation]    Takes the test's variables from the environment, without logging them.\n\
+        ${level}=    Set Log Level    NONE";
+    let lines = [start.to_owned()].into_iter().chain(parameters.iter().map(read));
+    block("Read Variables", lines.chain(["[Teardown]    Set Log Level    ${level}".to_owned()]))
+}
+
+fn test_case(script: &Script<'_>, steps: &str) -> String {
+    let details = &script.test.details;
+    // A name that starts like a section header or a continuation would be read as one.
+    let title = cell(Some(details.title.as_str()).filter(|title| !title.trim().is_empty()).unwrap_or("Untitled test"));
+    let title = if title.starts_with(['*', '|']) { format!("\\{title}") } else { title };
+    let tags: Vec<String> = script.tags().iter().map(|one| tag(one)).collect();
+    let lines = [
+        details.intent.as_ref().map(|intent| row(&["[Documentation]", &cell(intent)])),
+        Some(row(&["[Tags]", &tags.join("    ")])),
+        (!script.parameters().is_empty()).then(|| "Read Variables".to_owned()),
+        Some(if steps.is_empty() { "No Operation" } else { steps }.to_owned()),
+    ];
+    block(&title, lines.into_iter().flatten())
+}
+
+fn page_keywords(script: &Script<'_>, page: &Page) -> String {
+    let keyword = |method: &Method| {
+        let names: String = method.parameters.iter().map(|one| format!("    ${{{}}}", one.name.snake())).collect();
+        let arguments = if names.is_empty() { names } else { format!("[Arguments]{names}") };
+        block(&steps::keyword_name(page, method), [arguments, steps::method(script, page, method)])
+    };
+    joined(page.methods.iter().map(keyword), "\n\n")
+}
+
+/// One that is not `shared` has all that it needs in it.
+fn page_file(script: &Script<'_>, page: &Page, shared: bool) -> File {
+    let code = page_keywords(script, page);
+    let members = page
+        .members
+        .iter()
+        .map(|(name, element)| variable(&steps::member_variable(page, name), &steps::locator(element)));
+    let (import, common, own): (_, Vec<_>, Vec<_>) = match shared {
+        true => (format!("Resource          {SHARED}"), Vec::new(), Vec::new()),
+        false => (LIBRARY.to_owned(), common_variables(script).into(), own_keywords(&code).collect()),
+    };
+    let sections = [
+        section("Settings", [import], "\n"),
+        section("Variables", common.into_iter().chain(members), "\n"),
+        section("Keywords", [code].into_iter().chain(own), "\n\n"),
+    ];
+    File::text(page_file_name(page), joined(sections, "\n\n"))
+}
 
 impl Translator for Robot {
     fn suffix(&self) -> &'static str {
@@ -19,76 +120,74 @@ impl Translator for Robot {
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
-        steps::write(script).code
+        steps::test(script, &Plan::new(script))
     }
 
     fn file(&self, script: &Script<'_>) -> String {
-        let (body, details, parameters) = (steps::write(script), &script.test.details, script.parameters());
-        let mut out = Writer::new("    ");
-        out.line("*** Settings ***");
-        out.line("Library           SeleniumLibrary    timeout=${TIMEOUT}    implicit_wait=${TIMEOUT}");
-        out.line("Test Setup        Start Browser\nTest Teardown     Close All Browsers\n");
-        out.line("*** Variables ***");
-        let mut define = |name: &str, value: &str| out.line(format!("{:<15}    {value}", format!("${{{name}}}")));
-        define("BASE_URL", &format!("%{{BASE_URL={}}}", cell(script.base_url())));
-        define("CHROME", "%{CHROME=}");
-        define("CHROMEDRIVER", "%{CHROMEDRIVER=}");
-        define("HEADLESS", "%{HEADLESS=true}");
-        define("TIMEOUT", "10s");
-        out.line("\n*** Test Cases ***");
-        // A name that starts like a section header or a continuation would be read as one.
-        let title = cell(Some(details.title.trim()).filter(|title| !title.is_empty()).unwrap_or("Untitled test"));
-        out.line(if title.starts_with(['*', '|']) { format!("\\{title}") } else { title });
-        out.indented(|out| {
-            if let Some(intent) = &details.intent {
-                out.line(row(&["[Documentation]", &cell(intent)]));
-            }
-            let tags: Vec<String> = script.tags().iter().map(|tag| cell(tag)).collect();
-            out.line(row(&["[Tags]", &tags.join("    ")]));
-            if !parameters.is_empty() {
-                out.line("Read Variables");
-            }
-            out.line(body.code.trim_end());
-        });
-        out.line("\n*** Keywords ***");
-        out.line(keywords::START_BROWSER);
-        if let Some(size) = details.viewport {
-            out.line(format!("    Set Window Size    {}    {}    inner=True", size.width, size.height));
-        }
-        if !parameters.is_empty() {
-            out.line("\nRead Variables\n    [Documentation]    Takes the test's variables from the environment, without logging them.");
-            out.indented(|out| {
-                out.line("${level}=    Set Log Level    NONE");
-                for parameter in &parameters {
-                    let (name, target) = (&parameter.name, format!("${{{}}}", variable_name(&parameter.name)));
-                    let source = match parameter.default {
-                        Some(default) => {
-                            out.line(row(&["VAR", "${default}", &cell(default)]));
-                            format!("%{{{name}=${{default}}}}")
-                        }
-                        None => format!("%{{{name}}}"),
-                    };
-                    out.line(row(&["VAR", &target, &source, "scope=TEST"]));
-                }
-                out.line("[Teardown]    Set Log Level    ${level}");
-            });
-        }
-        for keyword in body.keywords {
-            out.line(format!("\n{keyword}"));
-        }
-        out.finish()
+        let (plan, parameters) = (Plan::new(script), script.parameters());
+        let steps = steps::test(script, &plan);
+        let facts = script.facts().into_iter().filter(|(name, _)| !matches!(*name, "Type" | "Tags" | "Intent"));
+        let metadata = facts.map(|(name, value)| format!("Metadata          {name}    {}", cell(&value)));
+        let pages = plan.pages.iter().map(|page| format!("{}/{}", folder(script), page_file_name(page)));
+        let imports = pages.chain(resources::imports(script)).map(|path| format!("Resource          {}", cell(&path)));
+        let fixtures = "Test Setup        Start Browser\nTest Teardown     Close All Browsers".to_owned();
+        let browser = [("CHROME", ""), ("CHROMEDRIVER", ""), ("HEADLESS", "true")];
+        let browser =
+            browser.map(|(name, default)| variable(&format!("${{{name}}}"), &format!("%{{{name}={default}}}")));
+        let viewport = script.test.details.viewport;
+        let viewport =
+            viewport.map(|size| format!("\n    Set Window Size    {}    {}    inner=True", size.width, size.height));
+        let start = keywords::START_BROWSER.to_owned() + &viewport.unwrap_or_default();
+        let read = (!parameters.is_empty()).then(|| read_variables(&parameters));
+        let own = own_keywords(if plan.pages.is_empty() { &steps } else { "" });
+        let sections = [
+            section("Settings", metadata.chain([LIBRARY.to_owned()]).chain(imports).chain([fixtures]), "\n"),
+            section("Variables", common_variables(script).into_iter().chain(browser), "\n"),
+            section("Test Cases", [test_case(script, &steps)], "\n"),
+            section("Keywords", [start].into_iter().chain(read).chain(own), "\n\n"),
+        ];
+        joined(sections, "\n\n")
+    }
+
+    fn beside(&self, script: &Script<'_>) -> Vec<File> {
+        let plan = Plan::new(script);
+        let code =
+            plan.pages.iter().map(|page| page_keywords(script, page)).collect::<String>() + &steps::test(script, &plan);
+        let shared =
+            [section("Settings", [LIBRARY.to_owned()], "\n"), section("Keywords", own_keywords(&code), "\n\n")];
+        let shared = (!plan.pages.is_empty()).then(|| File::text(SHARED.into(), joined(shared, "\n\n")));
+        let pages = plan.pages.iter().map(|page| page_file(script, page, true)).chain(shared);
+        pages.map(|file| file.within(&folder(script))).chain(resources::files(script)).collect()
+    }
+
+    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
+        script.left_out(false)
+    }
+
+    fn calls_keywords(&self) -> bool {
+        true
     }
 
     fn cannot(&self, step: &Step) -> Option<&'static str> {
-        let in_shadow = step.target.as_ref().is_some_and(|target| target.shadow.is_some());
-        match &step.action {
-            _ if in_closed_root(step) => Some("Selenium cannot reach into a closed shadow root"),
-            Action::Upload { through: UploadRoute::Drop, .. } => Some("Selenium cannot drop files on a page"),
+        let frames = || {
+            own_elements(step).into_iter().map(|one| one.target.frames.iter().map(steps::locator).collect::<Vec<_>>())
+        };
+        query::cannot(step).or(selenium::cannot(step)).or(match &step.action {
             Action::Click(click) if click.button == Button::Middle => Some("SeleniumLibrary has no middle click"),
-            Action::Assert(Check { kind: AssertionType::Count, .. }) if in_shadow => {
+            Action::Assert(Check { kind: AssertionType::Count, .. }) if query::in_shadow(step) => {
                 Some("SeleniumLibrary cannot count elements across shadow roots")
             }
-            _ => None,
-        }
+            _ => frames().zip(frames().skip(1)).any(|(a, b)| a != b).then_some("its elements are in different frames"),
+        })
+    }
+
+    fn cannot_within(&self, test: &Test, step: &Step) -> Option<&'static str> {
+        if let Action::Keyword(call) = &step.action { resources::cannot(test, call) } else { None }
+    }
+}
+
+impl PageWriter for Robot {
+    fn page(&self, script: &Script<'_>, page: &Page) -> File {
+        page_file(script, page, false)
     }
 }

@@ -1,51 +1,54 @@
 //! Each action as SeleniumLibrary keywords.
 
-use super::keywords;
-use super::syntax::{address, cell, row, value};
+use super::resources;
+use super::syntax::{address, argument, cell, row, value};
 use crate::export::Script;
+use crate::export::moves::{Move, drag_legs, fingerprint, takes_value};
+use crate::export::name::Name;
+use crate::export::pages::{Method, Page, Plan};
+use crate::export::query::{Query, in_shadow};
+use crate::export::script::own_elements;
+use crate::export::selenium::key_name;
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
-use crate::locator::selector::{css_attribute, is_identifier};
-use crate::locator::{By, Element, Locator};
-use crate::step::{AssertionType, Button, Check, Click, Drag, Point, TabMove, Typing, UploadRoute};
-use crate::{Action, Step, variable};
-
-pub struct Body {
-    pub code: String,
-    pub keywords: Vec<&'static str>,
-}
+use crate::locator::Element;
+use crate::step::{Argument, AssertionType, Button, Check, Click, Drag, Keyword, Point, TabMove, Typing, UploadRoute};
+use crate::{Action, Step};
 
 struct Steps<'a> {
     script: &'a Script<'a>,
     out: Writer,
-    keywords: Vec<&'static str>,
+    /// The page object that names elements here.
+    page: Option<&'a Page>,
+    method: Option<&'a Method>,
     /// The locators of the frames that Selenium is in.
     frames: Vec<String>,
     /// The tabs whose handle is in a variable.
     tabs: Vec<u32>,
 }
 
-/// The best locator that SeleniumLibrary has a strategy for. It has none for roles or labels: `path` says those.
-fn locate(element: &Element) -> String {
-    let locators = &element.target.locators;
-    let position =
-        locators.iter().find_map(|locator| if let By::Position { css } = &locator.by { Some(css) } else { None });
-    let script = |css: &Vec<String>| {
-        let hop = |selector: &String| format!("querySelector({})", serde_json::Value::from(selector.as_str()));
-        format!("dom:document.{}", css.iter().map(hop).collect::<Vec<_>>().join("?.shadowRoot?."))
-    };
-    cell(&match (locators.first(), position) {
-        (_, Some(css)) if element.target.shadow.is_some() || element.path.is_empty() => script(css),
-        (Some(Locator { by, within: None, visible: false }), _) => match by {
-            By::Attribute { attribute, value, .. } if attribute == "id" && is_identifier(value) => {
-                format!("id:{value}")
-            }
-            By::Attribute { attribute, value, tag } => format!("css:{}", css_attribute(tag, attribute, value)),
-            By::Css { css } => format!("css:{css}"),
-            _ => format!("xpath:{}", element.path),
-        },
-        _ => format!("xpath:{}", element.path),
+/// The best locator that SeleniumLibrary has a strategy for, in the element's frame.
+pub fn locator(element: &Element) -> String {
+    cell(&match Query::to(element) {
+        Query::Id(id) => format!("id:{id}"),
+        Query::Css(css) => format!("css:{css}"),
+        Query::XPath(xpath) => format!("xpath:{xpath}"),
+        shadow @ Query::Shadow(_) => format!("dom:{}", shadow.script()),
     })
+}
+
+/// All resource files share one scope, so a page's variables and keywords carry its name.
+pub fn member_variable(page: &Page, member: &Name) -> String {
+    format!("${{{}_{}}}", page.name.snake(), member.snake()).to_uppercase()
+}
+
+pub fn keyword_name(page: &Page, method: &Method) -> String {
+    format!("{} On {}", method.name.title(), page.name.title())
+}
+
+/// Whether WebDriver would take a character of this text for a key.
+fn has_keys(text: &str) -> bool {
+    text.contains(|c| matches!(c, '\t' | '\n' | '\r' | '\u{e000}'..='\u{e05d}'))
 }
 
 fn modifier_name(modifier: Modifier) -> &'static str {
@@ -59,11 +62,7 @@ fn modifier_name(modifier: Modifier) -> &'static str {
 
 fn keys(chord: &str) -> String {
     let Ok(chord) = Chord::parse(chord) else { return cell(chord) };
-    let key = match chord.key.name() {
-        "+" => "ADD".to_owned(),
-        name if name.chars().count() == 1 => name.to_owned(),
-        name => name.replace("Arrow", "ARROW_").replace("Page", "PAGE_").to_uppercase(),
-    };
+    let key = key_name(&chord.key).unwrap_or_else(|| chord.key.name().replace('+', "ADD"));
     cell(&chord.modifiers.iter().map(|held| modifier_name(*held)).chain([key.as_str()]).collect::<Vec<_>>().join("+"))
 }
 
@@ -75,22 +74,36 @@ fn flag(value: bool) -> &'static str {
     if value { "${True}" } else { "${False}" }
 }
 
-pub fn write(script: &Script<'_>) -> Body {
-    let mut steps =
-        Steps { script, out: Writer::new("    "), keywords: Vec::new(), frames: Vec::new(), tabs: Vec::new() };
-    if script.steps.iter().any(|(_, step)| matches!(step.action, Action::Tab { .. })) {
-        steps.out.line(row(&[&format!("{}=", tab_variable(0)), "Switch Window", "CURRENT"]));
+fn steps<'a>(script: &'a Script<'a>) -> Steps<'a> {
+    Steps { script, out: Writer::new("    "), page: None, method: None, frames: Vec::new(), tabs: Vec::new() }
+}
+
+pub fn test(script: &Script<'_>, plan: &Plan) -> String {
+    let mut steps = steps(script);
+    if script.has(|action| matches!(action, Action::Tab { .. })) {
+        steps.call(&[&format!("{}=", tab_variable(0)), "Switch Window", "CURRENT"]);
         steps.tabs.push(0);
     }
-    let mut rest = script.steps.as_slice();
-    while let [_, after @ ..] = rest {
-        // While a dialog is open, Selenium can do nothing but answer it.
-        let dialogs = after.iter().take_while(|(_, step)| matches!(step.action, Action::Dialog { .. })).count();
-        let (group, after) = rest.split_at(1 + dialogs);
-        steps.group(group);
-        rest = after;
+    for part in &plan.parts {
+        steps.page = plan.page_of(part);
+        let Some(((method, values), page)) = plan.call_of(part).zip(steps.page) else {
+            steps.write(&part.last);
+            continue;
+        };
+        steps.enter(Vec::new());
+        let cells: Vec<String> =
+            [keyword_name(page, method)].into_iter().chain(values.iter().map(|one| value(one))).collect();
+        steps.out.line(cells.join("    "));
     }
-    Body { code: steps.out.finish(), keywords: steps.keywords }
+    steps.out.finish()
+}
+
+/// A page's keyword starts and ends outside any frame.
+pub fn method(script: &Script<'_>, page: &Page, method: &Method) -> String {
+    let mut steps = Steps { page: Some(page), method: Some(method), ..steps(script) };
+    method.moves.iter().for_each(|made| steps.write(made));
+    steps.enter(Vec::new());
+    steps.out.finish()
 }
 
 impl Steps<'_> {
@@ -98,10 +111,14 @@ impl Steps<'_> {
         self.out.line(row(cells));
     }
 
-    fn define(&mut self, keyword: &'static str) {
-        if !self.keywords.contains(&keyword) {
-            self.keywords.push(keyword);
-        }
+    fn locate(&self, element: &Element) -> String {
+        let member = |page: &Page| Some(member_variable(page, page.member(element)?));
+        self.page.and_then(member).unwrap_or_else(|| locator(element))
+    }
+
+    fn value(&self, template: &str) -> String {
+        let parameter = self.method.and_then(|method| method.parameter(template));
+        parameter.map_or_else(|| value(template), |parameter| format!("${{{}}}", parameter.name.snake()))
     }
 
     fn eventually(&mut self, cells: &[&str]) {
@@ -120,20 +137,16 @@ impl Steps<'_> {
     }
 
     /// Writes a step and the dialogs that it opens, and waits for the page or tab that they lead to.
-    fn group(&mut self, group: &[(usize, Step)]) {
-        let loads = group.iter().any(|(_, step)| step.leads_to.is_some());
-        let opened = group.iter().find_map(|(_, step)| step.opens_tab).filter(|tab| self.script.uses_tab(*tab));
+    fn write(&mut self, made: &Move) {
+        let (loads, opened) = (made.leads_to().is_some(), made.opens());
         if loads {
-            self.define(keywords::NOTE_PAGE);
             self.enter(Vec::new());
             self.call(&["Note The Page"]);
         }
         if opened.is_some() {
             self.call(&["${windows}=", "Get Window Handles"]);
         }
-        for (number, step) in group {
-            self.step(*number, step);
-        }
+        made.steps().for_each(|step| self.step(made.number, step));
         if let Some(tab) = opened {
             self.find_tab(tab, "${windows}");
         }
@@ -147,7 +160,6 @@ impl Steps<'_> {
     }
 
     fn find_tab(&mut self, tab: u32, known: &str) {
-        self.define(keywords::NEW_WINDOW);
         self.tabs.push(tab);
         let receiver = format!("{}=", tab_variable(tab));
         self.call(&[&receiver, "Wait Until Keyword Succeeds", "${TIMEOUT}", "0.2s", "Get New Window", known]);
@@ -156,11 +168,13 @@ impl Steps<'_> {
     fn step(&mut self, number: usize, step: &Step) {
         let element = step.element();
         if !matches!(step.action, Action::Dialog { .. } | Action::Tab { .. }) {
-            self.enter(element.iter().flat_map(|element| &element.target.frames).map(locate).collect());
+            self.enter(
+                own_elements(step).iter().take(1).flat_map(|element| &element.target.frames).map(locator).collect(),
+            );
         }
-        let on = &element.as_ref().map_or("None".to_owned(), locate);
+        let on = &element.as_ref().map_or("None".to_owned(), |element| self.locate(element));
         let shown = !matches!(step.action, Action::Assert(_) | Action::Wait { .. } | Action::Upload { .. });
-        let in_shadow = element.as_ref().is_some_and(|element| element.target.shadow.is_some());
+        let in_shadow = in_shadow(step);
         if element.is_some() && shown && self.script.options.verify {
             self.call(&["Wait Until Element Is Visible", on]);
         } else if shown && in_shadow {
@@ -183,13 +197,10 @@ impl Steps<'_> {
             Action::Click(click) => self.click(on, click),
             Action::Input { value, typing } => self.input(step, on, value, *typing),
             Action::Select { value: choice } => {
-                self.define(keywords::SELECT_OPTIONS);
-                let choices: Vec<String> = choice.items().iter().map(|choice| value(choice)).collect();
+                let choices: Vec<String> = choice.items().iter().map(|choice| self.value(choice)).collect();
                 self.eventually(&[vec!["Select Options", on], choices.iter().map(String::as_str).collect()].concat());
             }
             Action::Check { value } => {
-                self.define(keywords::SET_CHECKED);
-                self.define(keywords::CLICK_WHEN_READY);
                 self.call(&["Set Checked", on, flag(*value)]);
             }
             Action::Press { value } => {
@@ -201,7 +212,6 @@ impl Steps<'_> {
             }
             Action::Hover => self.call(&["Mouse Over", on]),
             Action::Scroll { x, y } => {
-                self.define(keywords::SCROLL);
                 let scroller = if element.is_some() { on } else { "dom:document.scrollingElement" };
                 self.call(&["Scroll To", scroller, &x.to_string(), &y.to_string()]);
             }
@@ -216,8 +226,6 @@ impl Steps<'_> {
             Action::Upload { files, through } => {
                 let mut input = on.as_str();
                 if *through == UploadRoute::Chooser {
-                    self.define(keywords::OPEN_CHOOSER);
-                    self.define(keywords::CLICK_WHEN_READY);
                     self.call(&["${input}=", "Open File Chooser", on]);
                     input = "${input}";
                 }
@@ -225,29 +233,43 @@ impl Steps<'_> {
                 self.call(&["Choose File", input, &files.iter().map(path).collect::<Vec<_>>().join("\\n")]);
             }
             Action::Dialog { accept: true, value: Some(text), .. } => {
-                self.call(&["Input Text Into Alert", &value(text)])
+                self.call(&["Input Text Into Alert", &self.value(text)])
             }
             Action::Dialog { accept, .. } => self.call(&["Handle Alert", if *accept { "ACCEPT" } else { "DISMISS" }]),
             Action::Tab { value, tab } => self.tab(*value, *tab),
             Action::Wait { .. } if element.is_some() => self.call(&["Wait Until Element Is Visible", on]),
             Action::Wait { ms } => self.call(&["Sleep", &format!("{}ms", ms.unwrap_or(0))]),
             Action::Assert(check) => self.assertion(on, check),
-            Action::Keyword(_) => {}
+            Action::Keyword(call) => self.keyword(call),
             Action::Unsupported { reason } => self.call(&["Fail", &cell(reason)]),
         }
     }
 
+    fn keyword(&mut self, call: &Keyword) {
+        let written = |given: &Argument| match given {
+            Argument::Text(text) => argument(&value(text)),
+            Argument::Element(element) => argument(&self.locate(element)),
+        };
+        let cells: Vec<String> =
+            [resources::full_name(call)].into_iter().chain(call.arguments.iter().map(written)).collect();
+        self.out.line(cells.join("    "));
+    }
+
     fn input(&mut self, step: &Step, on: &str, text: &str, typing: Typing) {
-        let print = step.target.as_ref().and_then(|target| target.fingerprint.as_ref());
-        let secret = variable::names(text).iter().any(|name| self.script.test.is_secret(name));
-        let keyword = if secret { "Input Password" } else { "Input Text" };
-        if print.is_some_and(|print| crate::locator::fingerprint::takes_value(&print.input_type)) {
-            self.define(keywords::SET_VALUE);
-            self.call(&["Set Value", on, &value(text)]);
-            return;
+        let (print, typed) = (fingerprint(step), &self.value(text));
+        if takes_value(step) {
+            return self.call(&["Set Value", on, typed]);
         }
-        // WebDriver types a line break as Enter, which may send a message. These hold Shift for it.
-        let typed = &value(&text.replace('\n', "\u{e008}\n\u{e000}"));
+        let parameter = self.method.and_then(|method| method.parameter(text));
+        let secret = parameter.map_or_else(|| self.script.is_secret(text), |parameter| parameter.secret);
+        // A page's keyword may be called with any of the test's values.
+        let any_has_keys =
+            || self.script.has(|action| matches!(action, Action::Input { value, .. } if has_keys(value)));
+        let keyword = match secret {
+            _ if has_keys(text) || (parameter.is_some() && !secret && any_has_keys()) => "Input Any Text",
+            true => "Input Password",
+            false => "Input Text",
+        };
         if print.is_some_and(|print| print.tag == "body") {
             // WebDriver takes a frame's body to have the focus already.
             self.call(&["Click Element", on]);
@@ -255,7 +277,6 @@ impl Steps<'_> {
         if typing == Typing::Caret {
             self.call(&[keyword, on, typed, "clear=False"]);
         } else if print.is_some_and(|print| print.filled) && !text.is_empty() {
-            self.define(keywords::SELECT_CONTENT);
             self.call(&["Select Content", on]);
             self.call(&[keyword, on, typed, "clear=False"]);
         } else {
@@ -264,7 +285,6 @@ impl Steps<'_> {
     }
 
     fn pointer(&mut self, keyword: &[&str], on: &str, offset: Option<Point>) {
-        self.define(keywords::POINTER);
         let offset: Vec<String> = offset.iter().flat_map(|at| [at.x.to_string(), at.y.to_string()]).collect();
         self.call(&keyword.iter().copied().chain([on]).chain(offset.iter().map(String::as_str)).collect::<Vec<_>>());
     }
@@ -273,7 +293,6 @@ impl Steps<'_> {
         let held: Vec<&str> = click.modifiers.iter().map(|held| modifier_name(*held)).collect();
         match (click.button, click.count, click.offset, held.is_empty()) {
             (Button::Left, 1, None, plain) => {
-                self.define(keywords::CLICK_WHEN_READY);
                 self.call(&["Click When Ready", on, &held.join("+")][..if plain { 2 } else { 3 }]);
             }
             (Button::Left, 2, None, true) => self.call(&["Double Click Element", on]),
@@ -290,18 +309,10 @@ impl Steps<'_> {
 
     fn drag(&mut self, on: &str, drag: &Drag) {
         self.pointer(&["${chain}=", "Start Pointer At"], on, drag.offset);
-        let (mut at, mut moves) = (Point::default(), String::new());
-        // Pages take a drag to begin with a small move.
-        let nudge = drag.via.is_empty().then_some(Point { x: 6.0, y: 6.0 });
-        for stop in
-            nudge.into_iter().chain(drag.via.iter().copied()).chain(drag.to_offset.filter(|_| drag.to.is_none()))
-        {
-            let by = stop.minus(std::mem::replace(&mut at, stop)).rounded();
-            moves += &format!(".move_by_offset({}, {})", by.x, by.y);
-        }
+        let moves: String = drag_legs(drag).iter().map(|by| format!(".move_by_offset({}, {})", by.x, by.y)).collect();
         self.call(&["Evaluate", &format!("$chain.click_and_hold(){moves}")]);
         if let Some(to) = &drag.to {
-            self.pointer(&["Move Pointer To", "${chain}"], &locate(to), drag.to_offset);
+            self.pointer(&["Move Pointer To", "${chain}"], &self.locate(to), drag.to_offset);
         }
         self.call(&["Evaluate", "$chain.move_by_offset(0, 0).release().perform()"]);
     }
@@ -315,10 +326,8 @@ impl Steps<'_> {
             let known: Vec<String> = self.tabs.iter().map(|tab| format!("$tab{}", tab.saturating_add(1))).collect();
             self.find_tab(tab, &format!("${{{{[{}]}}}}", known.join(", ")));
         }
-        self.define(keywords::GO_TO_WINDOW);
         self.frames.clear();
         if how == TabMove::Close {
-            self.define(keywords::CLOSE_WINDOW);
             self.call(&["Close Window Unless It Does", &tab_variable(tab)]);
         } else {
             self.call(&["Go To Window", &tab_variable(tab)]);
@@ -329,17 +338,13 @@ impl Steps<'_> {
         let expected = &value(&check.text());
         match check.kind {
             AssertionType::Contains | AssertionType::Equals => {
-                self.define(keywords::TEXT_SHOULD_BE);
                 let whole = format!("whole={}", flag(check.kind == AssertionType::Equals));
                 self.eventually(&["Element Should Say", on, expected, &whole]);
             }
             AssertionType::Value => self.eventually(&["Element Attribute Value Should Be", on, "value", expected]),
             AssertionType::Visible => self.call(&["Wait Until Element Is Visible", on]),
             AssertionType::Hidden => self.call(&["Wait Until Element Is Not Visible", on]),
-            AssertionType::Checked => {
-                self.define(keywords::CHECKED_SHOULD_BE);
-                self.eventually(&["Checked Should Be", on, flag(check.state())]);
-            }
+            AssertionType::Checked => self.eventually(&["Checked Should Be", on, flag(check.state())]),
             AssertionType::Enabled if check.state() => self.call(&["Wait Until Element Is Enabled", on]),
             AssertionType::Enabled => self.eventually(&["Element Should Be Disabled", on]),
             AssertionType::Count => self.call(&["Wait Until Page Contains Element", on, &format!("limit={expected}")]),

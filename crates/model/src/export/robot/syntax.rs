@@ -1,11 +1,19 @@
 //! Text as cells of Robot Framework's space-separated format.
 
 use crate::export::script::is_absolute;
+use crate::export::writer::is_unseen;
 use crate::variable::{self, Part};
 use std::fmt::Write;
 
 /// Robot ignores case and underscores in names, so these are compared that way.
-const TAKEN: [&str; 16] = [
+const TAKEN: [&str; 23] = [
+    "ELEMENT",
+    "INPUT",
+    "LIBRARY",
+    "WINDOWS",
+    "PAGESTARTED",
+    "TEMPDIR",
+    "EXECDIR",
     "BASEURL",
     "CHROME",
     "CHROMEDRIVER",
@@ -47,11 +55,7 @@ fn escaped(text: &str) -> String {
             '=' if chars[..at].iter().all(|c| c.is_alphanumeric() || *c == '_') => result += "\\=",
             '$' | '@' | '&' | '%' if chars.get(at + 1) == Some(&'{') => result.extend(['\\', c]),
             ' ' if at == 0 || at + 1 == chars.len() || chars[at - 1] == ' ' => result += "${SPACE}",
-            c if c.is_control()
-                || ('\u{e000}'..='\u{f8ff}').contains(&c)
-                || (c.is_whitespace() && c != ' ')
-                || crate::text::is_invisible(c) =>
-            {
+            c if is_unseen(c) || ('\u{e000}'..='\u{f8ff}').contains(&c) => {
                 _ = write!(result, "\\u{:04x}", u32::from(c));
             }
             c => result.push(c),
@@ -66,6 +70,29 @@ pub fn cell(text: &str) -> String {
         "..." | "AND" | "ELSE" | "ELSE IF" => format!("\\{text}"),
         _ => escaped(text),
     }
+}
+
+/// A cell as an argument of someone else's keyword, which may take any name before a "=".
+pub fn argument(cell: &str) -> String {
+    let (mut result, mut is_escaped) = (String::new(), false);
+    for c in cell.chars() {
+        if c == '=' && !is_escaped {
+            result.push('\\');
+        }
+        is_escaped = c == '\\' && !is_escaped;
+        result.push(c);
+    }
+    result
+}
+
+/// Robot acts on a tag that starts with "robot:" or a hyphen, and drops "none".
+pub fn tag(text: &str) -> String {
+    let lower = text.to_lowercase().replace('_', "");
+    cell(&if lower.starts_with('-') || lower.starts_with("robot:") || lower == "none" {
+        format!("tag:{text}")
+    } else {
+        text.into()
+    })
 }
 
 fn interpolated(template: &str, is_address: bool) -> String {

@@ -30,13 +30,16 @@ const SHARED: &str = "browser";
 /// A module that defines the functions that it uses, or else imports them from `shared`.
 fn module(script: &Script<'_>, docstring: String, code: String, shared: Option<(String, String)>) -> String {
     let Some((package, other_imports)) = shared else {
-        return Module { docstring, framework: &FRAMEWORK, own: String::new(), definitions: functions::ALL, code }.write(script);
+        return Module { docstring, framework: &FRAMEWORK, own: String::new(), definitions: functions::ALL, code }
+            .write(script);
     };
     let called = |(marker, _): &Definition| marker.strip_suffix('(').filter(|_| mentions(&code, marker));
     let mut names: Vec<&str> = functions::ALL.iter().filter_map(called).collect();
     names.sort_unstable();
-    let import = if names.is_empty() { String::new() } else { format!("from {package}.{SHARED} import {}", names.join(", ")) };
-    Module { docstring, framework: &FRAMEWORK, own: joined([import, other_imports], "\n"), definitions: &[], code }.write(script)
+    let import =
+        if names.is_empty() { String::new() } else { format!("from {package}.{SHARED} import {}", names.join(", ")) };
+    Module { docstring, framework: &FRAMEWORK, own: joined([import, other_imports], "\n"), definitions: &[], code }
+        .write(script)
 }
 
 fn test(script: &Script<'_>, plan: &Plan) -> String {
@@ -67,7 +70,8 @@ impl Translator for Selenium {
 
     fn file(&self, script: &Script<'_>) -> String {
         let plan = Plan::new(script);
-        let shared = (!plan.pages.is_empty()).then(|| (python::package(script), python::page_imports(script, &plan.pages)));
+        let shared =
+            (!plan.pages.is_empty()).then(|| (python::package(script), python::page_imports(script, &plan.pages)));
         module(script, python::docstring(script), test(script, &plan), shared)
     }
 
@@ -78,9 +82,12 @@ impl Translator for Selenium {
         }
         let classes: Vec<String> = plan.pages.iter().map(|page| class(script, page)).collect();
         let code = joined(prelude::used(functions::ALL, &(classes.concat() + &test(script, &plan))), GAP);
-        let docstring = "\"\"\"What the pages do in the browser, with the waiting that WebDriver leaves out.\"\"\"".to_owned();
-        let shared = Module { docstring, framework: &FRAMEWORK, own: String::new(), definitions: &[], code }.write(script);
-        let page = |(page, class)| python::page_file(page, module(script, String::new(), class, Some(Default::default())));
+        let docstring =
+            "\"\"\"What the pages do in the browser, with the waiting that WebDriver leaves out.\"\"\"".to_owned();
+        let shared =
+            Module { docstring, framework: &FRAMEWORK, own: String::new(), definitions: &[], code }.write(script);
+        let page =
+            |(page, class)| python::page_file(page, module(script, String::new(), class, Some(Default::default())));
         let files = plan.pages.iter().zip(classes).map(page).chain([File::text(format!("{SHARED}.py"), shared)]);
         files.map(|file| file.within(&python::package(script))).collect()
     }

@@ -46,12 +46,20 @@ fn pair(offset: Option<Point>) -> Option<String> {
 
 /// A chain of actions, with keys held around it.
 fn holding(modifiers: &[Modifier], actions: &str) -> String {
-    let each = |verb| modifiers.iter().map(|key| format!(".{verb}(Keys.{})", key.name().to_uppercase())).collect::<String>();
+    let each =
+        |verb| modifiers.iter().map(|key| format!(".{verb}(Keys.{})", key.name().to_uppercase())).collect::<String>();
     format!("{}{actions}{}.perform()", each("key_down"), each("key_up"))
 }
 
 fn steps<'a>(script: &'a Script<'a>) -> Steps<'a> {
-    Steps { script, out: Writer::new("    "), driver: "driver", object: None, method: None, tabs: vec![tab_variable(0)] }
+    Steps {
+        script,
+        out: Writer::new("    "),
+        driver: "driver",
+        object: None,
+        method: None,
+        tabs: vec![tab_variable(0)],
+    }
 }
 
 pub fn test(script: &Script<'_>, plan: &Plan) -> String {
@@ -77,7 +85,8 @@ pub fn test(script: &Script<'_>, plan: &Plan) -> String {
 }
 
 pub fn method(script: &Script<'_>, page: &Page, method: &Method) -> String {
-    let mut steps = Steps { driver: "self.driver", object: Some((page, "self".into())), method: Some(method), ..steps(script) };
+    let mut steps =
+        Steps { driver: "self.driver", object: Some((page, "self".into())), method: Some(method), ..steps(script) };
     method.moves.iter().for_each(|made| steps.write(made));
     steps.out.finish()
 }
@@ -160,7 +169,11 @@ impl Steps<'_> {
             Action::Drag(drag) => self.drag(on, drag),
             Action::Upload { files, through } => {
                 let path = |file| format!("FOLDER / {}", string(&self.script.upload_path(made.number, file)));
-                self.call(if *through == UploadRoute::Chooser { "choose_files" } else { "upload" }, on, files.iter().map(path))
+                self.call(
+                    if *through == UploadRoute::Chooser { "choose_files" } else { "upload" },
+                    on,
+                    files.iter().map(path),
+                )
             }
             Action::Dialog { accept: true, value: Some(text), .. } => self.on("answer_dialog", &self.value(text)),
             Action::Dialog { accept, .. } => self.on("answer_dialog", flag(*accept)),
@@ -195,7 +208,10 @@ impl Steps<'_> {
         let held = format!("{}.click_and_hold(){legs}", self.call("point_at", on, pair(drag.offset)));
         match &drag.to {
             Some(to) => {
-                format!("drag = {held}\n{}", self.call("drop_on", "drag", [self.locate(to)].into_iter().chain(pair(drag.to_offset))))
+                format!(
+                    "drag = {held}\n{}",
+                    self.call("drop_on", "drag", [self.locate(to)].into_iter().chain(pair(drag.to_offset)))
+                )
             }
             None => held + ".release().perform()",
         }
@@ -209,7 +225,8 @@ impl Steps<'_> {
             TabMove::Open => format!("driver.switch_to.new_window(\"tab\")\n{name} = driver.current_window_handle"),
             TabMove::Switch => find.unwrap_or_default() + &switch(&name),
             TabMove::Close => {
-                let back = if tab == made.tab { String::new() } else { format!("\n{}", switch(&tab_variable(made.tab))) };
+                let back =
+                    if tab == made.tab { String::new() } else { format!("\n{}", switch(&tab_variable(made.tab))) };
                 format!("{}close_tab(driver, {name}){back}", find.unwrap_or_default())
             }
         }
@@ -228,7 +245,8 @@ impl Steps<'_> {
             AssertionType::Checked => (self.on("is_checked", on), state),
             AssertionType::Enabled => (self.on("find", on) + ".is_enabled()", state),
             AssertionType::Count => {
-                let count = text.parse::<u32>().map_or_else(|_| format!("int({})", python::value(&text)), |n| n.to_string());
+                let count =
+                    text.parse::<u32>().map_or_else(|_| format!("int({})", python::value(&text)), |n| n.to_string());
                 (format!("len({})", self.on("find_all", on)), count)
             }
             AssertionType::Url => ("driver.current_url".to_owned(), address(&text)),

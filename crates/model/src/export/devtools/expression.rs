@@ -1,0 +1,72 @@
+//! JavaScript for `waitForExpression` steps, which do what the format has no step for. `element` may be null.
+
+use crate::step::Point;
+use serde_json::json;
+
+pub const VISIBLE: &str =
+    "element?.checkVisibility({ visibilityProperty: true }) && element.getBoundingClientRect().height > 0";
+pub const FOCUS: &str = "element && (element.focus(), true)";
+
+const STATE: &str = "(element.checked ?? element.closest('label')?.control?.checked ?? element.ariaChecked === 'true')";
+const TIDY: &str = r".replace(/\s+/g, ' ').trim()";
+
+/// The runner skips a `customStep` that it does not know, but stops at an exception.
+pub fn failure(reason: &str) -> String {
+    format!("(() => {{ throw new Error({}); }})()", json!(reason))
+}
+
+pub fn is_frame(found: &str, index: usize) -> String {
+    format!("frames.length > {index} && frames[{index}] === {found}?.contentWindow")
+}
+
+/// The runner clicks whatever is on top.
+pub fn uncovered(at: Point) -> String {
+    format!(
+        "{{ if (!element) return false; element.scrollIntoViewIfNeeded(); const box = element.getBoundingClientRect(), \
+         root = element.getRootNode(), hit = root.elementFromPoint(box.x + {}, box.y + {}); \
+         return element.contains(hit?.assignedSlot ?? hit) || hit === root.host || hit?.closest('label')?.control === element \
+         || element.scrollIntoView({{ block: 'center' }}); }}",
+        at.x, at.y
+    )
+}
+
+pub fn says(text: &str, whole: bool) -> String {
+    let expected = json!(text.split_whitespace().collect::<Vec<_>>().join(" "));
+    let found = format!("(element?.innerText ?? element?.textContent)?{TIDY}");
+    if whole { format!("{found} === {expected}") } else { format!("{found}.includes({expected})") }
+}
+
+pub fn checked(state: bool) -> String {
+    format!("element && {STATE} === {state}")
+}
+
+pub fn set_checked(state: bool) -> String {
+    format!("element && ({STATE} === {state} || (element.click(), true))")
+}
+
+pub fn enabled(state: bool) -> String {
+    format!("element?.matches(':disabled, [aria-disabled=true]') === {}", !state)
+}
+
+/// Puts text where the caret is, or with `replacing` in place of what the field holds.
+pub fn insert(text: &str, replacing: bool) -> String {
+    let select =
+        if replacing { "element.select ? element.select() : getSelection().selectAllChildren(element); " } else { "" };
+    format!(
+        "{{ if (!element?.checkVisibility()) return false; element.focus(); {select}\
+         document.execCommand('insertText', false, {}); return true; }}",
+        json!(text)
+    )
+}
+
+/// Selects exactly these options, each by its label or else its value.
+pub fn select(choices: &[String]) -> String {
+    format!(
+        "{{ const all = [...element?.options ?? []], chosen = {}.map(choice => \
+         all.find(option => option.label{TIDY} === choice) ?? all.find(option => option.value === choice)); \
+         if (!element || element.disabled || chosen.includes(undefined)) return false; \
+         for (const option of all) option.selected = chosen.includes(option); \
+         for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, {{ bubbles: true }})); return true; }}",
+        json!(choices)
+    )
+}

@@ -1,0 +1,47 @@
+//! The resource files that a test's `keyword` steps call into.
+
+use super::syntax::cell;
+use crate::export::script::safe_file_name;
+use crate::export::{File, Script};
+use crate::step::Keyword;
+use crate::{Action, Test};
+use std::collections::BTreeSet;
+
+/// Robot refuses a resource file with any other ending.
+fn file_name(resource: &str) -> String {
+    let name = safe_file_name(resource);
+    let is_accepted =
+        [".resource", ".robot", ".txt", ".tsv"].iter().any(|ending| name.to_lowercase().ends_with(ending));
+    if is_accepted { name } else { name + ".resource" }
+}
+
+fn path(script: &Script<'_>, resource: &str) -> String {
+    format!("{}-resources/{}", script.name(), file_name(resource))
+}
+
+/// With its file's name, since the script's own keywords would come first.
+pub fn full_name(call: &Keyword) -> String {
+    let file = file_name(&call.resource);
+    cell(&format!("{}.{}", file.rsplit_once('.').map_or(file.as_str(), |(stem, _)| stem), call.keyword))
+}
+
+/// The paths of those that are called.
+pub fn imports(script: &Script<'_>) -> BTreeSet<String> {
+    let called =
+        |action: &Action| if let Action::Keyword(call) = action { Some(path(script, &call.resource)) } else { None };
+    script.steps.iter().filter_map(|(_, step)| called(&step.action)).collect()
+}
+
+/// All that the test keeps, since one may import another.
+pub fn files(script: &Script<'_>) -> Vec<File> {
+    let kept =
+        script.test.details.resources.iter().filter(|_| script.has(|action| matches!(action, Action::Keyword(_))));
+    kept.map(|(name, text)| File::text(path(script, name), text.clone())).collect()
+}
+
+pub fn cannot(test: &Test, call: &Keyword) -> Option<&'static str> {
+    if call.keyword.contains("${") {
+        return Some("the keyword has arguments in its name. Write their values there in the test file");
+    }
+    (!test.details.resources.contains_key(&call.resource)).then_some("its resource file is not kept with the test")
+}
