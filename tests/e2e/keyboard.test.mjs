@@ -82,6 +82,14 @@ test('each defect is reported, and the flow still gets to its end', async () => 
   ]);
 });
 
+test('a plan that leaves a hover out gets none from the mouse', async () => {
+  const menu = shown => [{ action: 'navigate', path: site.put('/menu', `<style>.menu a { display: none } .menu:${shown} a { display: block }</style>
+    <div class="menu"><button>File</button><a href="#">Export</a></div>`) }, { action: 'click', path: '//a' }];
+  const replay = async shown => (await browser.send({ operation: 'replay', test: { test_type: 'accessibility', steps: menu(shown) } })).run;
+  assert.deepEqual((await replay('hover')).findings.map(({ kind }) => kind), ['unreachable']);
+  assert.equal((await replay('is(:hover, :focus-within)')).status, 'passed');
+});
+
 test('a trap keeps the focus from what lies behind it', async () => {
   const { findings } = await byKeys(`<textarea aria-label="Code" onkeydown="return event.key !== 'Tab'"></textarea><button onclick="log.push('run')">Run</button>`, async user => {
     await user.fill('textarea', 'x');

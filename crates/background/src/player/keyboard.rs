@@ -79,7 +79,7 @@ impl Player {
     /// `None` for an element that is not there without the hover before it.
     async fn sight(&self, element: &Element, need: Need) -> Result<Option<Spot>, Error> {
         if self.notebook.hovers.borrow().is_empty() {
-            return self.take(element, need).await.map(Some);
+            return self.take_for(element, Purpose::Reach(need)).await.map(Some);
         }
         within(REVEAL_MS.min(self.timeout_ms.get() / 2), self.seek(element, Purpose::Use(Need::Attached)))
             .await

@@ -19,6 +19,8 @@ const PROBE_TIMEOUT_MS: u32 = 2500;
 const DRAWING_MS: u32 = 120;
 /// How many steps before a form's first field may be what opens the form.
 const MOST_OPENING_STEPS: usize = 3;
+/// How many values are tried on a form that has not come up for any.
+const MOST_VAIN_TRIES: usize = 6;
 /// How many of the pages after a form are searched for what it stored.
 const MOST_LATER_PAGES: usize = 5;
 
@@ -274,6 +276,10 @@ impl Attack<'_> {
                 start = if proven { start } else { 0 };
                 self.sent += usize::from(outcome.is_ok());
                 refused.extend(outcome.err());
+                if !proven && refused.len() >= MOST_VAIN_TRIES && refused.iter().all(|error| error.code != Code::Forbidden) {
+                    refused.extend(std::iter::repeat_n(refused[0].clone(), probes.len() - refused.len()));
+                    break;
+                }
             }
             let (Some(last), Some((at, step))) = (refused.last(), player.plan.steps.get(*field)) else { continue };
             let name = step.element().map(|element| sentence::element(&element)).unwrap_or_default();

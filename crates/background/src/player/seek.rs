@@ -27,6 +27,8 @@ pub struct Spot {
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
     Use(Need),
+    /// To be reached by keys. One that a hover would show is taken as it is, since the focus may show it too.
+    Reach(Need),
     /// As the place that a drag ends.
     Destination(Need),
     Assert(&'a Check),
@@ -45,7 +47,7 @@ impl Player {
         let (recorded, search) = (search.element.clone(), Box::new(search));
         let request = match purpose {
             Purpose::Assert(check) => ToPage::Assert { search, check: check.clone() },
-            Purpose::Use(_) | Purpose::Destination(_) => ToPage::Seek(search),
+            Purpose::Use(_) | Purpose::Reach(_) | Purpose::Destination(_) => ToPage::Seek(search),
         };
         let found: Found = route.frame.ask(&request).await?;
         // The frame may have gone elsewhere since it was admitted.
@@ -62,7 +64,7 @@ impl Player {
 
     pub(super) async fn seek(&self, element: &Element, purpose: Purpose<'_>) -> Result<Spot, Error> {
         let need = match purpose {
-            Purpose::Use(need) | Purpose::Destination(need) => need,
+            Purpose::Use(need) | Purpose::Reach(need) | Purpose::Destination(need) => need,
             Purpose::Assert(_) => Need::Attached,
         };
         let heal_from = self.began.get() + HEAL_AFTER_MS.min(f64::from(self.timeout_ms.get()) / 2.0);
@@ -72,7 +74,7 @@ impl Player {
             let heal = left <= 0.0 || (now() >= heal_from && self.is_quiet()) || self.heal.borrow().is_some();
             let search = self.search(element, need, heal, left.clamp(0.0, ROUND_MS) as u32);
             let error = match self.attempt(search, purpose).await {
-                Ok((Spot { found: Found { behind_hover: true, .. }, point, .. }, _)) => {
+                Ok((Spot { found: Found { behind_hover: true, .. }, point, .. }, _)) if !matches!(purpose, Purpose::Reach(_)) => {
                     self.move_pointer(point.unwrap_or_default(), &[]).await?;
                     Error::new(Code::ElementNotReady, "It is there, but hidden.")
                 }
@@ -124,13 +126,17 @@ impl Player {
 
     /// Seeks the element that a step is about to act on, and shows it.
     pub(super) async fn take(&self, element: &Element, need: Need) -> Result<Spot, Error> {
+        self.take_for(element, Purpose::Use(need)).await
+    }
+
+    pub(super) async fn take_for(&self, element: &Element, purpose: Purpose<'_>) -> Result<Spot, Error> {
         if self.slow_ms > 0 {
             let spot = self.seek(element, Purpose::Use(Need::Attached)).await?;
             _ = spot.frame.tell::<()>(&ToPage::Highlight { ms: self.slow_ms + HIGHLIGHT_MS, reveal: true }).await;
             sleep(self.slow_ms).await;
             self.began.set(self.began.get() + f64::from(self.slow_ms));
         }
-        let spot = self.seek(element, Purpose::Use(need)).await?;
+        let spot = self.seek(element, purpose).await?;
         _ = spot.frame.tell::<()>(&ToPage::Highlight { ms: HIGHLIGHT_MS, reveal: false }).await;
         Ok(spot)
     }

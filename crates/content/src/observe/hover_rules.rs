@@ -98,12 +98,28 @@ pub fn forget() {
     SHEETS.take();
 }
 
+/// Whether what follows a `:hover` leads to another element. The rest of a list that it is in, as in
+/// `:is(:hover, :focus)`, does not count.
+fn descends(tail: &str) -> bool {
+    let (mut depth, mut in_rest) = (0, false);
+    tail.chars().any(|c| {
+        match c {
+            '(' | '[' => depth += 1,
+            ')' | ']' if depth > 0 => depth -= 1,
+            ')' => in_rest = false,
+            ',' if depth == 0 => in_rest = true,
+            _ => {}
+        }
+        depth == 0 && !in_rest && [' ', '>', '+', '~'].contains(&c)
+    })
+}
+
 /// The element whose hovering makes a rule apply to `shown`, if that is not `shown` itself.
 fn trigger_of(rule: &Rule, shown: &Node) -> Option<Node> {
     // If the rule would apply with only its last part hovered, it shows nothing that was out of reach.
-    let without_hover = rule.selector.replace(":hover", "");
+    let without_hover = rule.selector.replace(":hover", ":is(*)");
     let (head, tail) = rule.selector.rsplit_once(":hover")?;
-    let descends = tail.contains([' ', '>', '+', '~']);
+    let descends = descends(tail);
     let hovered = format!("{head}:hover");
     let stated = shown.lineage().skip(1).find(|outer| outer.matches(&hovered));
     let grouped = || shown.lineage().skip(1).find(|outer| outer.matches(".group")).or_else(|| shown.outer());
