@@ -7,6 +7,8 @@ WASM_TARGET=wasm32-unknown-unknown
 CONDA_RUST=1.96.0
 # The twin is patched as text, so it depends on how this version of wasm2js writes it.
 BINARYEN=121
+# The oldest k6 that the exports are written for.
+K6_VERSION=1.2.3
 mkdir -p "$CACHE"
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -120,6 +122,34 @@ need_mosquitto() {
   PATH=$PATH:/usr/sbin
   if have mosquitto && have mosquitto_pub && have openssl; then return; fi
   apt_install mosquitto mosquitto-clients openssl || fail "install Mosquitto with WebSocket support, its clients, and OpenSSL."
+}
+
+is_recent_k6() {
+  local found
+  found=$("$1" version 2>/dev/null | sed -n 's/^k6 v\([0-9.]*\).*/\1/p')
+  [ -n "$found" ] && [ "$(printf '%s\n' "${K6_VERSION%.*}" "$found" | sort -V | head -n 1)" = "${K6_VERSION%.*}" ]
+}
+
+# Unpacks k6's own release as $1/k6.
+download_k6() {
+  local cpu name ending
+  cpu=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+  if [ "$(uname -s)" = Darwin ]; then name=k6-v$K6_VERSION-macos-$cpu ending=zip; else name=k6-v$K6_VERSION-linux-$cpu ending=tar.gz; fi
+  mkdir -p "$1"
+  curl -fsSL --connect-timeout 20 -o "$1/$name.$ending" "https://github.com/grafana/k6/releases/download/v$K6_VERSION/$name.$ending" &&
+    tar -xf "$1/$name.$ending" -C "$1" --strip-components 1 && rm "$1/$name.$ending"
+}
+
+# Sets K6.
+need_k6() {
+  local folder=$CACHE/k6-${K6_VERSION%.*} name
+  for name in "${K6:-}" k6 "$folder/bin/k6"; do
+    if [ -n "$name" ] && is_recent_k6 "$name"; then K6=$(command -v "$name") && export K6 && return; fi
+  done
+  say "Installing k6 $K6_VERSION"
+  { have micromamba && micromamba create -q -y -p "$folder" -c conda-forge "k6=$K6_VERSION"; } || download_k6 "$folder/bin" || true
+  is_recent_k6 "$folder/bin/k6" || fail "install k6 ${K6_VERSION%.*} or later, from https://k6.io, or set K6 to its path."
+  export K6=$folder/bin/k6
 }
 
 # Makes a Python environment from a requirements file, and prints its folder of programs.

@@ -53,11 +53,11 @@ pub fn read_test(path: &Path) -> Result<Test> {
     Ok(test)
 }
 
-fn warn(warnings: &[String]) {
+pub fn warn(warnings: &[String]) {
     warnings.iter().for_each(|warning| eprintln!("reenact: {}", warning.replace(char::is_control, " ")));
 }
 
-fn formats() -> String {
+pub fn formats() -> String {
     let name = |format| serde_json::json!(format).as_str().map(str::to_owned);
     format!("One of {}", Format::ALL.into_iter().filter_map(name).collect::<Vec<_>>().join(", "))
 }
@@ -109,8 +109,12 @@ pub struct Export {
 }
 
 pub fn export(Export { test, format, out, demo, verify, length, steps_only, page_objects }: Export) -> Result<i32> {
-    let exported =
-        export::export(&read_test(&test)?, format, &Options { demo, verify, length, steps_only, page_objects });
+    let options = Options { demo, verify, length, steps_only, page_objects };
+    deliver(export::export(&read_test(&test)?, format, &options), out)
+}
+
+/// Prints an export's warnings, and puts its files in the folder, or its only file on standard output.
+pub fn deliver(exported: export::Export, out: Option<PathBuf>) -> Result<i32> {
     warn(&exported.warnings);
     let folder = match (out, exported.files.as_slice()) {
         (Some(folder), _) => folder,

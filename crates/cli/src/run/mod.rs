@@ -177,7 +177,7 @@ impl Runner<'_> {
         let verdict = match (report.map(|report| report.error), &run) {
             (Err(reason), _) => Verdict::CouldNotRun(reason),
             (Ok(Some(error)), None) => Verdict::CouldNotRun(error.message),
-            (Ok(Some(error)), Some(run)) if error.code == json!(Code::DefectFound) && !run.findings.is_empty() => {
+            (Ok(Some(error)), Some(run)) if error.code == Code::DefectFound && !run.findings.is_empty() => {
                 Verdict::Failed(format!("{}.", text::count(run.findings.len(), "finding")))
             }
             (Ok(Some(error)), Some(_)) => Verdict::Failed(error.message),

@@ -1,0 +1,111 @@
+//! k6's browser module: the steps, in a Chromium for each user.
+
+mod steps;
+
+use super::scenario::{self, REQUIRED, from_environment};
+use super::{NO_PROFILE, profile};
+use crate::export::javascript::{identifier, string};
+use crate::export::script::in_closed_root;
+use crate::export::writer::Writer;
+use crate::export::{Script, Translator};
+use crate::step::UploadRoute;
+use crate::{Action, Step};
+
+pub struct K6Browser;
+
+const EXPECT: &str = "\
+/** k6's locators have no assertions that wait. */
+async function expect(what, holds) {
+  const deadline = Date.now() + 10_000;
+  while (!(await holds().catch(() => false)) && Date.now() < deadline) await new Promise(resolve => setTimeout(resolve, 100));
+  if (!check(Date.now() < deadline, { [what]: inTime => inTime })) throw new Error(`Failed: ${what}`);
+}
+
+const plain = text => text.replace(/[\\u00ad\\u200b]/g, '').replace(/\\s+/g, ' ').trim();";
+
+impl Translator for K6Browser {
+    fn suffix(&self) -> &'static str {
+        ".k6-browser.js"
+    }
+
+    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
+        script.test.details.load_profile.is_none().then(|| NO_PROFILE.to_owned()).into_iter().collect()
+    }
+
+    fn steps(&self, script: &Script<'_>) -> String {
+        steps::write(script).out.finish()
+    }
+
+    fn file(&self, script: &Script<'_>) -> String {
+        let (body, profile, parameters, mut out) =
+            (steps::write(script), profile(script), script.parameters(), Writer::new("  "));
+        scenario::heading(&mut out, script);
+        if body.expects {
+            out.line("import { check } from 'k6';");
+        }
+        out.line("import { browser } from 'k6/browser';");
+        if !body.files.is_empty() {
+            out.line("import encoding from 'k6/encoding';");
+        }
+        out.line("import { Counter, Rate } from 'k6/metrics';\n");
+        let thresholds = [
+            format!("browser_http_req_duration: ['p(95)<={}']", profile.p95_ms()),
+            format!("failed_flows: ['rate<={}']", profile.max_error_rate()),
+        ];
+        scenario::options(
+            &mut out,
+            script,
+            2 * script.steps.len() as u64,
+            &["options: { browser: { type: 'chromium' } }"],
+            &thresholds,
+        );
+        if parameters.iter().any(|parameter| parameter.default.is_none()) {
+            out.line(REQUIRED);
+        }
+        out.line(format!("const baseURL = (__ENV.BASE_URL ?? {}).replace(/\\/$/, '');", string(script.base_url())));
+        for parameter in &parameters {
+            out.line(format!(
+                "const {} = {};",
+                identifier(&parameter.name),
+                from_environment(&parameter.name, parameter.default)
+            ));
+        }
+        if !body.files.is_empty() {
+            let paths: Vec<String> = body.files.iter().map(|path| string(&format!("./{path}"))).collect();
+            out.line(format!("const files = [{}].map(path => encoding.b64encode(open(path, 'b')));", paths.join(", ")));
+        }
+        out.line(
+            "const completedFlows = new Counter('completed_flows');\nconst failedFlows = new Rate('failed_flows');\n",
+        );
+        out.line("export default async function () {");
+        out.indented(|out| {
+            let size = script.test.details.viewport;
+            let size = size.map(|size| format!("{{ viewport: {{ width: {}, height: {} }} }}", size.width, size.height));
+            out.line(format!("const context = await browser.newContext({});", size.unwrap_or_default()));
+            out.line("let failed = true;\ntry {");
+            out.indented(|out| {
+                out.line("const page = await context.newPage();\npage.setDefaultTimeout(10_000);");
+                out.line(body.out.finish().trim_end());
+                out.line("completedFlows.add(1);\nfailed = false;");
+            });
+            out.line("} finally {\n  failedFlows.add(failed);\n  await context.close();\n}");
+        });
+        out.line("}");
+        if body.expects {
+            out.line(format!("\n{EXPECT}"));
+        }
+        out.finish()
+    }
+
+    fn cannot(&self, step: &Step) -> Option<&'static str> {
+        match &step.action {
+            _ if in_closed_root(step) => Some("k6 cannot reach into a closed shadow root"),
+            Action::Dialog { accept: true, .. } => Some("k6 dismisses every dialog"),
+            Action::Wheel { .. } => Some("k6 has no mouse wheel"),
+            Action::Upload { through: UploadRoute::Chooser | UploadRoute::Drop, .. } => {
+                Some("k6 uploads only through a file input")
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! Each action as statements for k6's browser module.
+
+use crate::export::Script;
+use crate::export::javascript::{address, list, object, string, value};
+use crate::export::writer::Writer;
+use crate::key::Chord;
+use crate::locator::selector::css_attribute;
+use crate::locator::{By, Element, Locator};
+use crate::step::{AssertionType, Button, Check, Click, Drag, Point, TabMove, Typing};
+use crate::{Action, Step, sentence};
+use std::collections::BTreeSet;
+
+pub struct Steps<'a> {
+    script: &'a Script<'a>,
+    pub out: Writer,
+    pub expects: bool,
+    /// The paths of the uploads.
+    pub files: Vec<String>,
+    /// The variable that holds the current tab.
+    page: String,
+    tabs: BTreeSet<u32>,
+    frames: usize,
+}
+
+fn tab_variable(tab: u32) -> String {
+    if tab == 0 { "page".into() } else { format!("page{}", u64::from(tab) + 1) }
+}
+
+fn css(locator: &Locator) -> Option<String> {
+    match &locator.by {
+        _ if locator.within.is_some() || locator.visible => None,
+        By::Attribute { attribute, value, tag } => Some(css_attribute(tag, attribute, value)),
+        By::Css { css } => Some(css.clone()),
+        // k6 goes into a shadow root at each step of a chain, and not within one selector.
+        By::Position { css } => Some(css.join(" >> ").replace(":host > ", "").replace(":host ", "")),
+        _ => None,
+    }
+}
+
+/// k6 cannot narrow a locator by its container's text, so there the XPath says it. That stops at a shadow root.
+fn selector(element: &Element) -> String {
+    let needs_css = element.path.is_empty() || element.target.shadow.is_some();
+    let usable = element.target.locators.iter().take(if needs_css { usize::MAX } else { 1 }).find_map(css);
+    usable.unwrap_or_else(|| format!("xpath={}", element.path))
+}
+
+/// The call that finds an element by its role or label. k6 puts the text into a selector without escaping it.
+fn by_name(element: &Element) -> Option<String> {
+    let is_safe = |text: &str| !text.is_empty() && !text.contains(['\'', '"', '\\', '`', '>']);
+    let first =
+        element.target.locators.first().filter(|first| first.within.is_none() && element.target.frames.is_empty())?;
+    match &first.by {
+        By::Role { role, name } if is_safe(name) => {
+            Some(format!("getByRole({}, {{ name: {}, exact: true }})", string(role), string(name)))
+        }
+        By::Label { text } if is_safe(text) && !first.visible => {
+            Some(format!("getByLabel({}, {{ exact: true }})", string(text)))
+        }
+        _ => None,
+    }
+}
+
+fn click_on(on: &str, click: &Click) -> String {
+    let button = match click.button {
+        Button::Left => None,
+        Button::Middle => Some("button: 'middle'".to_owned()),
+        Button::Right => Some("button: 'right'".to_owned()),
+    };
+    let held = click.modifiers.iter().map(|modifier| string(modifier.name()));
+    let options = [
+        button,
+        (click.count > 2).then(|| format!("clickCount: {}", click.count)),
+        (!click.modifiers.is_empty()).then(|| format!("modifiers: {}", list(held))),
+        click.offset.map(|at| format!("position: {{ x: {}, y: {} }}", at.x, at.y)),
+    ];
+    let options: Vec<String> = options.into_iter().flatten().collect();
+    format!("{on}.{}({})", if click.count == 2 { "dblclick" } else { "click" }, object(&options))
+}
+
+pub fn write<'a>(script: &'a Script<'a>) -> Steps<'a> {
+    let (out, page) = (Writer::new("  "), tab_variable(0));
+    let mut steps = Steps { script, out, expects: false, files: Vec::new(), page, tabs: [0].into(), frames: 0 };
+    for (number, step) in &script.steps {
+        steps.step(*number, step);
+        if script.options.demo {
+            steps.out.line("await new Promise(resolve => setTimeout(resolve, 1000));");
+        }
+    }
+    steps
+}
+
+impl Steps<'_> {
+    /// The variable for the page or frame that an element is in.
+    fn root(&mut self, element: &Element) -> String {
+        element.target.frames.iter().fold(self.page.clone(), |parent, frame| {
+            self.frames += 1;
+            let (name, selector) = (format!("frame{}", self.frames), string(&selector(frame)));
+            self.out.line(format!("const {name} = await (await {parent}.waitForSelector({selector})).contentFrame();"));
+            name
+        })
+    }
+
+    fn handle(&mut self, element: &Element) -> String {
+        format!(
+            "(await {}.waitForSelector({}, {{ state: 'attached' }}))",
+            self.root(element),
+            string(&selector(element))
+        )
+    }
+
+    fn locate(&mut self, element: &Element) -> String {
+        let call = by_name(element).unwrap_or_else(|| format!("locator({})", string(&selector(element))));
+        format!("{}.{call}", self.root(element))
+    }
+
+    fn step(&mut self, number: usize, step: &Step) {
+        let element = step.element();
+        let is_used = !matches!(step.action, Action::Assert(_) | Action::Wait { .. } | Action::Upload { .. });
+        if let Some(element) = element.as_ref().filter(|_| self.script.options.verify && is_used) {
+            let on = self.locate(element);
+            self.out.line(format!("await {on}.waitFor();"));
+        }
+        let Some(action) = self.action(number, step, element.as_ref()) else { return };
+        let opened = step.opens_tab.filter(|tab| self.script.uses_tab(*tab) && self.tabs.insert(*tab));
+        let travels = step.leads_to.is_some() || matches!(step.action, Action::Back | Action::Forward);
+        self.out.line(match opened {
+            Some(tab) => {
+                format!("const [{}] = await Promise.all([context.waitForEvent('page'), {action}]);", tab_variable(tab))
+            }
+            None if travels => format!("await Promise.all([{}.waitForNavigation(), {action}]);", self.page),
+            None => format!("await {action};"),
+        });
+    }
+
+    /// Writes what must come first, and returns the promise that does the step itself.
+    fn action(&mut self, number: usize, step: &Step, element: Option<&Element>) -> Option<String> {
+        let page = self.page.clone();
+        Some(match (&step.action, element) {
+            (Action::Navigate, _) => format!("{page}.goto({})", address(step.path.as_deref().unwrap_or_default())),
+            (Action::Back, _) => format!("{page}.evaluate(() => history.back())"),
+            (Action::Forward, _) => format!("{page}.evaluate(() => history.forward())"),
+            (Action::Reload, _) => format!("{page}.reload()"),
+            (Action::Click(click), Some(on)) => click_on(&self.locate(on), click),
+            (Action::Input { value: text, typing }, Some(on)) => {
+                let on = self.locate(on);
+                if *typing == Typing::Keys {
+                    self.out.line(format!("await {on}.clear();"));
+                }
+                format!("{on}.{}({})", if *typing == Typing::Fill { "fill" } else { "type" }, value(text))
+            }
+            (Action::Select { value: choice }, Some(on)) => {
+                // k6 takes labels or values, and a step may have either.
+                let (choices, handle) = (list(choice.items().iter().map(|item| value(item))), self.handle(on));
+                let find = "[...list.options].find(option => option.label === choice)?.value ?? choice";
+                let values = format!("{handle}.evaluate((list, choices) => choices.map(choice => {find}), {choices})");
+                self.out.line(format!("const values{number} = await {values};"));
+                format!("{}.selectOption(values{number})", self.locate(on))
+            }
+            (Action::Check { value }, Some(on)) => {
+                format!("{}.{}check()", self.locate(on), if *value { "" } else { "un" })
+            }
+            (Action::Press { value: chord }, _) => {
+                if let Some(on) = element.map(|on| self.locate(on)) {
+                    self.out.line(format!("await {on}.focus();"));
+                }
+                format!(
+                    "{page}.keyboard.press({})",
+                    string(&Chord::parse(chord).map_or(chord.clone(), |chord| chord.to_string()))
+                )
+            }
+            (Action::Hover, Some(on)) => format!("{}.hover()", self.locate(on)),
+            (Action::Scroll { x, y }, Some(on)) => {
+                format!("{}.evaluate(element => element.scrollTo({x}, {y}))", self.handle(on))
+            }
+            (Action::Scroll { x, y }, None) => format!("{page}.evaluate(() => window.scrollTo({x}, {y}))"),
+            (Action::Drag(drag), Some(on)) => self.drag(number, on, drag),
+            (Action::Upload { files, .. }, Some(on)) => {
+                let described = list(files.iter().map(|file| {
+                    self.files.push(self.script.upload_path(number, file));
+                    let (name, kind, at) = (string(&file.name), string(&file.media_type), self.files.len() - 1);
+                    format!("{{ name: {name}, mimetype: {kind}, buffer: files[{at}] }}")
+                }));
+                format!("{}.setInputFiles({described})", self.handle(on))
+            }
+            (Action::Dialog { .. }, _) => {
+                self.out.line("// k6 dismisses the dialog by itself.");
+                return None;
+            }
+            (Action::Tab { value, tab }, _) => return self.tab(*value, *tab),
+            (Action::Wait { .. }, Some(on)) => format!("{}.waitFor()", self.locate(on)),
+            (Action::Wait { ms }, None) => format!("{page}.waitForTimeout({})", ms.unwrap_or(0)),
+            (Action::Assert(check), _) => self.assertion(step, check),
+            (action, _) => {
+                let own = format!("Step {number} cannot be exported.");
+                let reason = if let Action::Unsupported { reason } = action { reason } else { &own };
+                self.out.line(format!("throw new Error({});", string(reason)));
+                return None;
+            }
+        })
+    }
+
+    fn drag(&mut self, number: usize, from: &Element, drag: &Drag) -> String {
+        let (page, handle) = (self.page.clone(), self.handle(from));
+        let point = |of: &str, offset: Option<Point>, by: Point| match offset {
+            Some(at) => format!("{of}.x + {}, {of}.y + {}", at.x + by.x, at.y + by.y),
+            None => format!("{of}.x + {of}.width / 2 + {}, {of}.y + {of}.height / 2 + {}", by.x, by.y),
+        };
+        let (start, end, here) = (format!("from{number}"), format!("to{number}"), Point::default());
+        self.out
+            .line(format!("await {handle}.scrollIntoViewIfNeeded();\nconst {start} = await {handle}.boundingBox();"));
+        self.out.line(format!(
+            "await {page}.mouse.move({});\nawait {page}.mouse.down();",
+            point(&start, drag.offset, here)
+        ));
+        let mut stops: Vec<String> = drag.via.iter().map(|by| point(&start, drag.offset, *by)).collect();
+        stops.push(match &drag.to {
+            Some(to) => {
+                let handle = self.handle(to);
+                self.out.line(format!("const {end} = await {handle}.boundingBox();"));
+                point(&end, drag.to_offset, here)
+            }
+            None => point(&start, drag.offset, drag.to_offset.unwrap_or_default()),
+        });
+        let steps = if drag.via.is_empty() { ", { steps: 10 }" } else { "" };
+        stops.iter().for_each(|stop| {
+            self.out
+                .line(format!("await {page}.mouse.move({}{steps});", stop.replace(" + 0,", ",").replace("+ -", "- ")))
+        });
+        format!("{page}.mouse.up()")
+    }
+
+    fn tab(&mut self, how: TabMove, tab: u32) -> Option<String> {
+        let name = tab_variable(tab);
+        if self.tabs.insert(tab) {
+            let found = match how {
+                TabMove::Open => "await context.newPage()".to_owned(),
+                TabMove::Switch | TabMove::Close => {
+                    "context.pages().find(other => other !== page) ?? (await context.waitForEvent('page'))".to_owned()
+                }
+            };
+            self.out.line(format!("const {name} = {found};"));
+        }
+        if how == TabMove::Close {
+            self.out.line(format!("if (!{name}.isClosed()) await {name}.close();"));
+            return None;
+        }
+        self.page = name;
+        Some(format!("{}.bringToFront()", self.page))
+    }
+
+    fn assertion(&mut self, step: &Step, check: &Check) -> String {
+        let (page, expected, element) = (self.page.clone(), value(&check.text()), step.element());
+        let on = element.filter(|_| check.kind.needs_element()).map(|on| self.locate(&on)).unwrap_or_default();
+        let holds = match check.kind {
+            AssertionType::Contains => format!("plain(await {on}.innerText()).includes(plain({expected}))"),
+            AssertionType::Equals => format!("plain(await {on}.innerText()) === plain({expected})"),
+            AssertionType::Value => format!("(await {on}.inputValue()) === {expected}"),
+            AssertionType::Visible => format!("{on}.isVisible()"),
+            AssertionType::Hidden => format!("{on}.isHidden()"),
+            AssertionType::Checked => format!("(await {on}.isChecked()) === {}", check.state()),
+            AssertionType::Enabled => format!("(await {on}.isEnabled()) === {}", check.state()),
+            AssertionType::Count => format!("(await {on}.count()) === Number({expected})"),
+            AssertionType::Url => format!("{page}.url() === {}", address(&check.text())),
+            AssertionType::Title => format!("plain(await {page}.title()) === plain({expected})"),
+        };
+        self.expects = true;
+        format!("expect({}, async () => {holds})", string(&super::super::check_name(&sentence::step(step).to_string())))
+    }
+}

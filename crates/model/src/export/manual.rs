@@ -1,3 +1,0 @@
-//! A checklist for a person.
-
-pub use super::actions::Actions as Manual;
