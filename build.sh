@@ -162,6 +162,7 @@ run_tests() {
     return
   fi
   need_real_apps
+  need_k6
   node --test --test-concurrency=2 --test-reporter=spec tests/apps/*.test.mjs tests/endurance/*.test.mjs
   gauntlet --via replay,playwright,robot
   gauntlet --twin

@@ -99,3 +99,42 @@ test("an agent's suggestion replays, and exports as it is", async () => {
   await assertPlays(await importOne('shop.plan.json'), [`login kim ${PASSWORD}`]);
   assert.match((await cli.run(['export', 'shop.plan.json'])).stdout, /required\('PASSWORD'\)/);
 });
+
+const isRanked = ({ target }) => Boolean(target?.fingerprint) && target.locators.length > 0;
+const acting = ({ steps }) => steps.filter(step => ['click', 'input', 'select', 'check', 'hover', 'drag'].includes(step.action));
+
+for (const name of ['shop.recorder.json', 'shop.side', 'shop.plan.json']) {
+  test(`the tests of ${name} gain ranked locators on their first run in the library, and then do the same`, async () => {
+    const { ids } = await browser.send({ operation: 'load', test: here(name) });
+    const read = async id => (await browser.send({ operation: 'read', id })).test;
+    for (const id of ids) {
+      const given = await read(id);
+      if (given.steps.some(step => step.action === 'unsupported' && !step.disabled)) continue;
+      assert.deepEqual(acting(given).filter(isRanked), []);
+      log.length = 0;
+      await browser.pass(given, { variables: { PASSWORD } });
+      await browser.closeTabs();
+      const learned = await read(id);
+      assert.deepEqual(acting(learned).filter(step => !isRanked(step)), []);
+      assert.ok(!JSON.stringify(learned).includes(PASSWORD));
+      await assertPlays(learned, [...log]);
+      assert.deepEqual(await read(id), learned);
+    }
+  });
+}
+
+test('run --accept-heals writes them into the file, which then outlives the ids that it was imported with', async () => {
+  const form = suffix => `<form onsubmit="document.title = 'Hello ' + this.elements[0].value; return false">
+    <label>Name <input id="name${suffix}"></label><button id="greet${suffix}">Greet</button></form>`;
+  const commands = [['open', '/greet'], ['type', 'id=name', 'Kim'], ['click', 'id=greet'], ['assertTitle', 'Hello Kim']];
+  const tests = [{ name: 'Greet', commands: commands.map(([command, target, value]) => ({ command, target, value })) }];
+  cli.write('greet.side', { ...JSON.parse(here('shop.side')), tests });
+  const file = cli.write('greet.reenact.json', (await cli.run(['import', 'greet.side'])).stdout);
+  const unlearned = JSON.parse(cli.read(file));
+  pages['/greet'] = form('');
+  const { code, stdout, stderr } = await cli.run(['run', file, '--accept-heals']);
+  assert.equal(code, 0, stdout + stderr);
+  pages['/greet'] = form('-2');
+  await browser.pass(JSON.parse(cli.read(file)));
+  assert.equal((await browser.send({ operation: 'replay', test: unlearned, timeoutMs: 1000 })).run.status, 'failed');
+});

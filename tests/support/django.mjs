@@ -21,6 +21,7 @@ export async function startDjango(tools, name) {
     reset: () => execFileSync(python, [...project, 'reset']),
     crowd: () => execFileSync(python, [...project, 'crowd']),
     users: () => JSON.parse(execFileSync(python, [...project, 'dump'])),
+    activity: () => JSON.parse(execFileSync(python, [...project, 'count'])),
     close: () => server.kill(),
   };
 }
@@ -45,4 +46,13 @@ export async function deleteFromList(user, name) {
   await user.click('button[name=index]');
   await user.click('#content input[type=submit]');
   await user.page.getByText('Successfully deleted 1 user').waitFor();
+}
+
+export async function renameBen(user) {
+  await logIn(user);
+  await user.click('a:text-is("Users")');
+  await user.click('a:text-is("ben")');
+  await user.fill('#id_first_name', 'Benjamin');
+  await reach(user, '[name=_save]');
+  await user.page.getByText('was changed successfully').waitFor();
 }

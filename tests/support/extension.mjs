@@ -59,9 +59,9 @@ export async function launch(options = {}) {
     ask: message => control.evaluate(m => chrome.runtime.sendMessage(m), message),
 
     /** Records what `act` does on a new page, which stays open. */
-    async recordOn(url, act) {
+    async recordOn(url, act, options = {}) {
       const page = await open(url);
-      await send({ operation: 'record', tabId: await tabOf(page) });
+      await send({ operation: 'record', tabId: await tabOf(page), ...options });
       let test;
       try {
         await act(new User(page, browser), page);

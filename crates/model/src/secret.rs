@@ -207,8 +207,9 @@ impl Vault {
     }
 
     pub fn scrub_element(&self, element: &mut Element) {
-        let Target { frames, locators, fingerprint, .. } = &mut element.target;
-        frames.iter_mut().for_each(|frame| self.scrub_element(frame));
+        let Target { frames, locators, fingerprint, alternatives, .. } = &mut element.target;
+        frames.iter_mut().chain(alternatives.iter_mut()).for_each(|other| self.scrub_element(other));
+        alternatives.retain(Element::can_be_sought);
         locators.retain(|locator| !self.leaks(locator));
         if self.leaks(&element.path) {
             element.path.clear();

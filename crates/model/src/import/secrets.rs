@@ -1,7 +1,6 @@
 //! Takes the passwords that other recorders spell out, out of an imported test.
 
 use super::draft::{Draft, ORIGINAL};
-use super::selector::{alternatives, set_alternatives};
 use crate::locator::{By, Element};
 use crate::secret::{Secret, SecretKind};
 use crate::step::{AssertionType, Check, Scalar};
@@ -67,7 +66,7 @@ fn kind_by_names(names: &[&str]) -> Option<SecretKind> {
 }
 
 fn kind(element: &Element) -> Option<SecretKind> {
-    let all: Vec<Element> = alternatives(element).into_iter().chain([element.clone()]).collect();
+    let all: Vec<Element> = element.target.alternatives.iter().chain([element]).cloned().collect();
     let by_locator = all.iter().flat_map(|one| &one.target.locators).filter_map(|locator| match &locator.by {
         By::Attribute { value: name, .. } | By::Role { name, .. } | By::Label { text: name } => Some(name.as_str()),
         By::Css { css } => Some(subject(css, &[' ', '>'])),
@@ -115,15 +114,6 @@ fn name_value(draft: &mut Draft, names: &mut Names, value: &mut String, kind: Se
 }
 
 fn scrub(draft: &Draft, step: &mut Step) {
-    if let Some(mut element) = step.element() {
-        let mut others = alternatives(&element);
-        others.iter_mut().for_each(|other| draft.vault.scrub_element(other));
-        others.retain(Element::can_be_sought);
-        if others != alternatives(&element) {
-            set_alternatives(&mut element, &others);
-            step.set_element(element);
-        }
-    }
     draft.vault.scrub(step);
     if let Action::Unsupported { reason } = &mut step.action {
         *reason = draft.vault.redact(reason);

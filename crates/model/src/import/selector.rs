@@ -3,22 +3,8 @@
 use crate::locator::selector::{is_identifier, xpath_string};
 use crate::locator::{By, Element, Locator, Target};
 
-const ALTERNATIVES: &str = "alternatives";
 /// No recorder writes more for one element.
 pub const MOST_SELECTORS: usize = 16;
-
-/// The selectors to try when the element's own finds nothing, or several.
-pub fn alternatives(element: &Element) -> Vec<Element> {
-    let listed = element.target.unknown.get(ALTERNATIVES).cloned();
-    listed.and_then(|listed| serde_json::from_value(listed).ok()).unwrap_or_default()
-}
-
-pub fn set_alternatives(element: &mut Element, others: &[Element]) {
-    element.target.unknown.shift_remove(ALTERNATIVES);
-    if !others.is_empty() {
-        element.target.unknown.insert(ALTERNATIVES.into(), serde_json::json!(others));
-    }
-}
 
 /// The first of these ways to one element, with the others as its alternatives.
 pub fn ranked(ways: impl IntoIterator<Item = Element>) -> Option<Element> {
@@ -33,7 +19,7 @@ pub fn ranked(ways: impl IntoIterator<Item = Element>) -> Option<Element> {
     if element.path.is_empty() {
         element.path = others.iter().map(|other| other.path.clone()).find(|path| !path.is_empty()).unwrap_or_default();
     }
-    set_alternatives(&mut element, others);
+    element.target.alternatives = others.to_vec();
     Some(element)
 }
 

@@ -124,7 +124,7 @@ fn alternatives_by_position_or_for_another_target_are_left_out() {
         let targets = json!([["id=a", "id"], ["name=n", "name"], ["xpath=//div[2]/a", "xpath:position"]]);
         let file = json!({ "tests": [{ "commands": [{ "command": "click", "target": target, "targets": targets }] }] });
         let element = read(file).unwrap().tests[0].steps[0].element().unwrap();
-        selector::alternatives(&element).into_iter().map(|other| other.path).collect::<Vec<_>>()
+        element.target.alternatives.into_iter().map(|other| other.path).collect::<Vec<_>>()
     };
     assert_eq!(others("id=a"), [r#"(//*[@id="a"])[1]"#, r#"//*[@name="n"]"#]);
     assert_eq!(others("id=b"), [r#"(//*[@id="b"])[1]"#]);
