@@ -1,7 +1,7 @@
 // Scanning a page, its page object, and calls of keywords from a Robot Framework resource file.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { runRobot } from '../gauntlet/robot-runner.mjs';
+import { runExport } from '../gauntlet/runners/index.mjs';
 import { User } from '../gauntlet/user.mjs';
 import { assertAccessible } from '../support/accessibility.mjs';
 import { eventually, outFolder } from '../support/extension.mjs';
@@ -85,7 +85,7 @@ test('the panel imports a resource file and inserts a call, which runs under Rob
   const { test: edited } = await browser.send({ operation: 'read' });
   edited.assertions = [{ path: '//input[@name="email"]', assertionType: 'value', expected: 'A  B # C' }];
   const { files } = await browser.send({ operation: 'export', test: edited, format: 'robot' });
-  assert.equal((await runRobot(outFolder('keyword'), files, {})).error, '');
+  assert.equal((await runExport('robot', outFolder('keyword'), files, {})).error, '');
   const { error } = await browser.ask({ operation: 'replay', test: edited }).then(reply => reply.run?.steps[2] ?? reply);
   assert.match(error.message, /Robot Framework/);
 });

@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { runPlaywright } from '../gauntlet/playwright-runner.mjs';
+import { writeFiles } from '../gauntlet/files.mjs';
+import { runScripts } from '../gauntlet/runners/index.mjs';
 import { assertAccessible } from '../support/accessibility.mjs';
 import { sandbox } from '../support/command.mjs';
 import { outFolder } from '../support/extension.mjs';
@@ -47,9 +48,9 @@ test('its export runs as one under Playwright, and fails with the app', async ()
   const { files } = await browser.send({ operation: 'exportSuite', types: ['smoke', 'regression'], tags: ['shop'], format: 'playwright' });
   const run = async () => {
     const folder = outFolder('suite-export');
-    await runPlaywright(folder, files, {}, 30_000);
-    const { expected, unexpected } = JSON.parse(fs.readFileSync(`${folder}/report.json`)).stats;
-    return [expected, unexpected];
+    writeFiles(folder, files);
+    const outcomes = await runScripts('playwright', folder, files.map(file => file.name));
+    return [true, false].map(verdict => outcomes.filter(({ passed }) => passed === verdict).length);
   };
   deploy();
   assert.deepEqual(await run(), [2, 0]);

@@ -39,6 +39,31 @@ fn robot() {
 }
 
 #[test]
+fn the_other_functional_formats() {
+    let steps = |format| script(&sample(), format, json!({ "stepsOnly": true }));
+    insta::assert_snapshot!([Format::PlaywrightPython, Format::Selenium, Format::Puppeteer].map(steps).join("\n"));
+}
+
+#[test]
+fn cypress() {
+    insta::assert_snapshot!(script(&sample(), Format::Cypress, json!({})));
+}
+
+#[test]
+fn page_objects() {
+    let files = export(&sample(), Format::Playwright, &Options { page_objects: true, ..Options::default() }).files;
+    insta::assert_snapshot!(files.iter().map(|file| format!("// {}\n{}", file.name, file.content)).collect::<String>());
+}
+
+#[test]
+fn a_recorder_file_holds_no_secret_and_fails_before_the_click_that_would_hang() {
+    let Export { files, warnings } = export(&sample(), Format::Devtools, &Options::default());
+    let at = |text: &str| files[0].content.find(text).unwrap();
+    assert!(at("/team?as=kim") < at("! Step 2") && at("! Step 6") < at("\"click\""));
+    assert_eq!(warnings.iter().filter(|warning| warning.contains("cannot be exported")).count(), 2);
+}
+
+#[test]
 fn neutral_actions_are_a_test_again() {
     let test = Test::read(script(&sample(), Format::Actions, json!({})).into()).unwrap();
     assert_eq!(test.steps.len(), 6);
@@ -57,7 +82,16 @@ fn options_add_pauses_and_checks_and_cut_the_length() {
 fn what_a_framework_cannot_do_is_reported_and_fails_in_the_file() {
     let step = json!({ "action": "click", "path": "//x-box", "target": { "shadow": "closed" } });
     let test = Test::read(json!({ "steps": [step] })).unwrap();
-    for (format, failure) in [(Format::Playwright, "throw new Error('Step 1"), (Format::Robot, "Fail    Step 1")] {
+    let failures = [
+        (Format::Playwright, "throw new Error('Step 1"),
+        (Format::PlaywrightPython, "pytest.fail('Step 1"),
+        (Format::Robot, "Fail    Step 1"),
+        (Format::Selenium, "pytest.fail('Step 1"),
+        (Format::Puppeteer, "assert.fail('Step 1"),
+        (Format::Cypress, "throw new Error('Step 1"),
+        (Format::Devtools, "! Step 1"),
+    ];
+    for (format, failure) in failures {
         let export = export(&test, format, &Options::default());
         assert!(export.warnings[0].contains("closed shadow root"));
         assert!(export.files[0].content.contains(failure), "{}", export.files[0].content);

@@ -10,9 +10,9 @@ pub const FOCUS: &str = "element && (element.focus(), true)";
 const STATE: &str = "(element.checked ?? element.closest('label')?.control?.checked ?? element.ariaChecked === 'true')";
 const TIDY: &str = r".replace(/\s+/g, ' ').trim()";
 
-/// The runner skips a `customStep` that it does not know, but stops at an exception.
-pub fn failure(reason: &str) -> String {
-    format!("(() => {{ throw new Error({}); }})()", json!(reason))
+/// A list that loads as it scrolls gets only part of the way each time.
+pub fn scroll_to_find(x: i32, y: i32, sought: &str) -> String {
+    format!("{sought} || (element ?? window).scrollTo({x}, {y})")
 }
 
 pub fn is_frame(found: &str, index: usize) -> String {
@@ -25,7 +25,7 @@ pub fn uncovered(at: Point) -> String {
         "{{ if (!element) return false; element.scrollIntoViewIfNeeded(); const box = element.getBoundingClientRect(), \
          root = element.getRootNode(), hit = root.elementFromPoint(box.x + {}, box.y + {}); \
          return element.contains(hit?.assignedSlot ?? hit) || hit === root.host || hit?.closest('label')?.control === element \
-         || element.scrollIntoView({{ block: 'center' }}); }}",
+         || (element.scrollIntoView(), scrollBy(0, element.getBoundingClientRect().top - innerHeight / 4)); }}",
         at.x, at.y
     )
 }

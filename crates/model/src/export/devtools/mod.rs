@@ -3,11 +3,8 @@
 mod expression;
 mod steps;
 
-use super::query::{self, Query};
-use super::script::elements;
-use super::{Script, Translator};
+use super::{Script, Translator, query};
 use crate::key::Chord;
-use crate::locator::Element;
 use crate::{Action, Step, Test};
 use serde_json::{Map, Value, json};
 
@@ -54,7 +51,6 @@ impl Translator for Devtools {
 
     fn cannot(&self, step: &Step) -> Option<&'static str> {
         let frames = step.target.iter().flat_map(|target| &target.frames);
-        let escapes = |element: &Element| matches!(Query::to(element), Query::XPath(xpath) if xpath.contains('\\'));
         query::cannot(step).or(match &step.action {
             Action::Drag(_) => Some("Chrome Recorder has no drag"),
             Action::Wheel { .. } => Some("Chrome Recorder has no wheel"),
@@ -68,7 +64,6 @@ impl Translator for Devtools {
             _ if frames.into_iter().any(|frame| frame.target.shadow.is_some()) => {
                 Some("Chrome Recorder has no number for a frame in a shadow root")
             }
-            _ if elements(step).iter().any(escapes) => Some("Chrome Recorder drops the backslashes of an XPath"),
             _ => None,
         })
     }

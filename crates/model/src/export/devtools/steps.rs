@@ -19,10 +19,12 @@ pub fn default_of<'a>(test: &'a Test, name: &str) -> Option<&'a str> {
 }
 
 /// The runner takes whichever matches first, so none is by position unless it has to be.
-fn selectors(element: &Element) -> Value {
+fn selectors(element: &Element, kind: &str) -> Value {
     let own = match Query::to(element) {
         Query::Id(id) => vec![format!("#{id}")],
         Query::Css(css) => vec![css],
+        // Where the runner acts on an element, it reads a backslash as an escape.
+        Query::XPath(xpath) if kind != "waitForElement" => vec![format!("xpath/{}", xpath.replace('\\', "\\\\"))],
         Query::XPath(xpath) => vec![format!("xpath/{xpath}")],
         Query::Shadow(parts) => parts,
     };
@@ -46,6 +48,17 @@ fn step_in(frames: &[Element], kind: &str, fields: Value) -> Value {
 
 fn waiting(frames: &[Element], expression: String) -> Value {
     step_in(frames, "waitForExpression", json!({ "expression": expression }))
+}
+
+/// The runner starts an expression again on the page that it loads, so the old page is marked first.
+fn leaving(frames: &[Element], expression: &str) -> Vec<Value> {
+    let once = format!("!window.leaving || {expression} && delete window.leaving");
+    vec![waiting(frames, "window.leaving = true".into()), waiting(frames, once)]
+}
+
+/// The runner skips a `customStep` and hides an expression's exception, but stops at a bad selector and quotes it.
+fn failure(reason: &str) -> Value {
+    json!({ "type": "waitForElement", "selectors": [[format!("! {reason}")]] })
 }
 
 fn holding(modifiers: &[Modifier], steps: Vec<Value>) -> Vec<Value> {
@@ -82,14 +95,18 @@ impl Steps<'_> {
     }
 
     fn on(&self, kind: &str, mut fields: Value) -> Value {
-        self.element.iter().for_each(|element| fields["selectors"] = selectors(element));
+        self.element.iter().for_each(|element| fields["selectors"] = selectors(element, kind));
         step_in(self.frames(), kind, fields)
+    }
+
+    fn with_element(&self, code: &str) -> String {
+        let found = self.element.as_ref().map_or("null".to_owned(), |element| Query::to(element).script());
+        format!("(element => {code})({found})")
     }
 
     /// Waits until a condition on `element` holds.
     fn until(&self, condition: &str) -> Value {
-        let found = self.element.as_ref().map_or("null".to_owned(), |element| Query::to(element).script());
-        waiting(self.frames(), format!("(element => {condition})({found})"))
+        waiting(self.frames(), self.with_element(condition))
     }
 
     fn click(&self, click: &Click) -> Vec<Value> {
@@ -117,6 +134,10 @@ impl Steps<'_> {
         // The runner clears a field without an event, and types a line break or a tab as a key.
         let is_plain = !text.is_empty() && !text.contains(|c: char| c.is_control());
         match typing {
+            Typing::Caret if is_plain && text.is_ascii() => {
+                let keys = text.chars().flat_map(|c| stroke(&c.to_string()));
+                [self.until(expression::FOCUS)].into_iter().chain(keys).collect()
+            }
             Typing::Caret => vec![self.until(&expression::insert(text, false))],
             _ if is_plain || takes_value(self.step) => vec![self.on("change", json!({ "value": text }))],
             _ => vec![self.until(&expression::insert(text, true))],
@@ -135,15 +156,15 @@ impl Steps<'_> {
             AssertionType::Enabled => self.until(&expression::enabled(check.state())),
             AssertionType::Count => match text.parse::<u32>() {
                 Ok(count) => self.on("waitForElement", json!({ "operator": "==", "count": count })),
-                Err(_) => waiting(&[], expression::failure(&format!("\"{text}\" is not a count."))),
+                Err(_) => failure(&format!("\"{text}\" is not a count.")),
             },
             AssertionType::Url => waiting(&[], format!("location.href === {}", json!(self.address(&check.text())))),
             AssertionType::Title => waiting(&[], format!("document.title === {}", json!(text))),
         }
     }
 
-    fn action(&self, focused: bool) -> Vec<Value> {
-        let navigate = |call| vec![waiting(&[], format!("setTimeout(() => {call})"))];
+    fn action(&self, focused: bool, sought: Option<Element>) -> Vec<Value> {
+        let navigate = |call| leaving(&[], &format!("({call}, true)"));
         match &self.step.action {
             Action::Navigate => {
                 vec![json!({ "type": "navigate", "url": self.address(self.step.path.as_deref().unwrap_or_default()) })]
@@ -155,11 +176,13 @@ impl Steps<'_> {
             Action::Input { value, typing } => self.input(&self.text(value), *typing),
             // A `change` step takes an option's value, and selects nothing, with no error, if given its label.
             Action::Select { value } => {
-                vec![
-                    self.until(&expression::select(
-                        &value.items().iter().map(|one| self.text(one)).collect::<Vec<_>>(),
-                    )),
-                ]
+                let choices: Vec<String> = value.items().iter().map(|one| self.text(one)).collect();
+                let select = self.with_element(&expression::select(&choices));
+                if self.step.leads_to.is_some() {
+                    leaving(self.frames(), &select)
+                } else {
+                    vec![waiting(self.frames(), select)]
+                }
             }
             // A recorded box was in the other state. The first step fails if it no longer is.
             Action::Check { value } if fingerprint(self.step).is_some() => {
@@ -173,11 +196,16 @@ impl Steps<'_> {
                 focus.into_iter().chain(keys).collect()
             }
             Action::Hover => vec![self.on("hover", json!({}))],
-            Action::Scroll { x, y } => vec![self.on("scroll", json!({ "x": x, "y": y }))],
+            Action::Scroll { x, y } => {
+                let sought = sought.filter(|sought| sought.target.frames == self.frames());
+                let again =
+                    sought.map(|sought| self.until(&expression::scroll_to_find(*x, *y, &Query::to(&sought).script())));
+                [self.on("scroll", json!({ "x": x, "y": y }))].into_iter().chain(again).collect()
+            }
             Action::Wait { .. } if self.element.is_some() => vec![self.until(expression::VISIBLE)],
             Action::Wait { ms } => pause(ms.unwrap_or(0)),
             Action::Assert(check) => vec![self.assertion(check)],
-            Action::Unsupported { reason } => vec![waiting(&[], expression::failure(reason))],
+            Action::Unsupported { reason } => vec![failure(reason)],
             // `cannot` has made a failure of these.
             Action::Wheel { .. } | Action::Drag(_) | Action::Upload { .. } | Action::Dialog { .. } => Vec::new(),
             Action::Tab { .. } | Action::Keyword(_) => Vec::new(),
@@ -206,7 +234,7 @@ fn translate(script: &Script<'_>, made: &Move, before: Option<&Move>) -> Vec<Val
     let typed = before.is_some_and(|before| {
         matches!(before.step.action, Action::Input { .. }) && before.step.element() == steps.element
     });
-    let mut action = steps.action(typed);
+    let mut action = steps.action(typed, made.sought());
     let navigates = matches!(made.step.action, Action::Back | Action::Forward | Action::Reload);
     if navigates || (made.leads_to().is_some() && frames.is_empty()) {
         let cause = action.iter_mut().rfind(|step| step["type"] != "keyUp");

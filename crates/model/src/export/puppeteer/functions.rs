@@ -85,11 +85,19 @@ function aim(page, selector, offset) {
       // Text that is slotted into an element belongs to the host.
       if (hit === node.getRootNode().host) return true;
       while (hit && hit !== node && hit.control !== node) hit = hit.assignedSlot ?? hit.parentElement;
-      if (!hit) node.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
-      return Boolean(hit);
+      if (hit) return true;
+      // Clear of a fixed header, and of a fixed footer.
+      node.scrollIntoView({ behavior: 'instant' });
+      scrollBy({ top: node.getBoundingClientRect().top - innerHeight / 4, behavior: 'instant' });
+      return false;
     }, offset);
     assert.ok(uncovered, `The element ${selector} is covered`);
     assert.deepEqual(await element.clickablePoint(offset), before, `The element ${selector} keeps moving`);
+    if (element.frame !== page.mainFrame()) {
+      // Something outside the frame may cover it, and Chrome routes no input to a frame before it is first drawn.
+      await page.mouse.move(before.x, before.y);
+      assert.ok(await element.evaluate(node => node.matches(':hover')), `The frame of the element ${selector} is covered`);
+    }
     return before;
   });
 }",

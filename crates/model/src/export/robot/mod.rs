@@ -12,7 +12,7 @@ use super::writer::Writer;
 use super::{File, PageWriter, Script, Translator, query, selenium};
 use crate::step::{AssertionType, Button, Check};
 use crate::{Action, Step, Test};
-use syntax::{cell, row, tag, variable_name};
+use syntax::{cell, exact, row, tag, variable_name};
 
 pub struct Robot;
 
@@ -60,7 +60,7 @@ fn read_variables(parameters: &[Parameter<'_>]) -> String {
         let set = |source: String| row(&["VAR", &target, &source, "scope=TEST"]);
         match default {
             Some(default) => {
-                row(&["VAR", "${default}", &cell(default)]) + "\n" + &set(format!("%{{{name}=${{default}}}}"))
+                row(&["VAR", "${default}", &exact(default)]) + "\n" + &set(format!("%{{{name}=${{default}}}}"))
             }
             None => set(format!("%{{{name}}}")),
         }

@@ -1,7 +1,7 @@
 //! Each action as SeleniumLibrary keywords.
 
 use super::resources;
-use super::syntax::{address, argument, cell, row, value};
+use super::syntax::{address, argument, cell, exact, row, value};
 use crate::export::Script;
 use crate::export::moves::{Move, drag_legs, fingerprint, takes_value};
 use crate::export::name::Name;
@@ -29,7 +29,7 @@ struct Steps<'a> {
 
 /// The best locator that SeleniumLibrary has a strategy for, in the element's frame.
 pub fn locator(element: &Element) -> String {
-    cell(&match Query::to(element) {
+    exact(&match Query::to(element) {
         Query::Id(id) => format!("id:{id}"),
         Query::Css(css) => format!("css:{css}"),
         Query::XPath(xpath) => format!("xpath:{xpath}"),

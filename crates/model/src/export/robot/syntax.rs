@@ -3,6 +3,7 @@
 use crate::export::script::is_absolute;
 use crate::export::writer::is_unseen;
 use crate::variable::{self, Part};
+use icu_normalizer::ComposingNormalizerBorrowed;
 use std::fmt::Write;
 
 /// Robot ignores case and underscores in names, so these are compared that way.
@@ -109,9 +110,33 @@ fn interpolated(template: &str, is_address: bool) -> String {
     result
 }
 
+/// Robot composes the letters and accents in a cell, unless that is one expression. The page would get other text.
+fn uncomposed(parts: &[Part]) -> Option<String> {
+    let changes =
+        |part: &Part| matches!(part, Part::Text(text) if !ComposingNormalizerBorrowed::new_nfc().is_normalized(text));
+    let character = |c: char| match c {
+        c if c.is_ascii_alphanumeric() => c.to_string(),
+        c => format!("\\\\U{:08x}", u32::from(c)),
+    };
+    let term = |part: &Part| match part {
+        Part::Text(text) => format!("'{}'", text.chars().map(character).collect::<String>()),
+        Part::Variable(name) => format!("${}", variable_name(name)),
+    };
+    parts.iter().any(changes).then(|| format!("${{{{{}}}}}", parts.iter().map(term).collect::<Vec<_>>().join(" + ")))
+}
+
+/// A cell that a keyword gets character for character.
+pub fn exact(text: &str) -> String {
+    uncomposed(&[Part::Text(text.to_owned())]).unwrap_or_else(|| cell(text))
+}
+
 /// A step's value, with its variables.
 pub fn value(template: &str) -> String {
-    match variable::parts(template).as_slice() {
+    let parts = variable::parts(template);
+    if let Some(expression) = uncomposed(&parts) {
+        return expression;
+    }
+    match parts.as_slice() {
         [] => cell(""),
         [Part::Text(text)] => cell(text),
         _ => interpolated(template, false),

@@ -1,0 +1,55 @@
+// What the gauntlet does not reach, under each real runner: assertions that pass and fail, variables, odd text, keywords.
+import assert from 'node:assert/strict';
+import { after, describe, test } from 'node:test';
+import { exportSuite, RUNNABLE } from '../../support/exports.mjs';
+import { asValue } from '../../support/hostile.mjs';
+import { servePages } from '../../support/pages.mjs';
+
+const site = await servePages();
+after(() => site.close());
+site.put('/form', `<textarea oninput="out.textContent = 'Hello  ' + this.value.slice(0, 3)">old</textarea><p id="out"></p>
+  <select><option value="s">Small<option value="l">Large</select><label><input type="checkbox"> News</label>
+  <button disabled>Send</button><i hidden>Gone</i><ul><li>1<li>2</ul>`);
+const ODD = ' "a" \'b\' \\n ${x} {{y}} {enter} # é😀\n\tnext\ue007  ';
+const OPEN = { action: 'navigate', path: '/form?by={{WHO}}' };
+const check = (assertionType, path, expected) => ({ action: 'assert', assertionType, path, expected });
+const plan = (title, ...steps) => ({ title, base_url: site.origin, variables: { WHO: { default: 'k&m' } }, steps: [OPEN, ...steps] });
+
+const passing = plan('passes',
+  { action: 'input', path: '//textarea', value: 'one\ntwo' }, check('value', '//textarea', 'one\ntwo'),
+  { action: 'input', path: '//textarea', value: `{{WHO}}${asValue(ODD)}` }, check('value', '//textarea', `{{WHO}}${asValue(ODD)}`),
+  { action: 'select', path: '//select', value: 'Large' }, check('value', '//select', 'l'),
+  { action: 'check', path: '//label', value: true }, { action: 'check', path: '//label', value: true }, check('checked', '//input'),
+  check('contains', '//p', 'lo {{WHO}}'), check('equals', '//p', 'Hello k&m'), check('visible', '//p'), check('hidden', '//i'), check('hidden', '//b'),
+  check('enabled', '//button', false), check('enabled', '//select'), check('count', '//li', 2), check('count', '//b', 0),
+  check('url', undefined, '/form?by=k%26m'), check('title', undefined, 'Page'));
+const wrong = [
+  check('contains', '//ul', '3'), check('equals', '//ul', '1'), check('value', '//select', 'l'), check('checked', '//input'), check('enabled', '//button'),
+  check('visible', '//i'), check('hidden', '//ul'), check('count', '//li', 3), check('url', undefined, '/form'), check('title', undefined, 'Pag'),
+];
+const calling = { ...plan('keyword', { action: 'keyword', keyword: 'Start Browser', resource: 'my words.resource', arguments: [{ path: '//*[self::textarea="old"]' }, 'a b=c'] }, check('value', '//textarea', 'A B=C')),
+  resources: { 'my words.resource': '*** Keywords ***\nStart Browser\n    [Arguments]    ${field}    ${a b}    &{more}\n    Input Text    ${field}    ${a b.upper()}\n' } };
+const unset = plan('unset', { action: 'input', path: '//textarea', value: '{{NOT_GIVEN}}' });
+
+describe('each runner', { concurrency: 2 }, () => {
+  for (const format of RUNNABLE) {
+    test(`${format} passes what holds`, async () => {
+      const { run, warnings } = await exportSuite('holds', [passing, calling, unset], format);
+      const [passed, called, missing] = await run();
+      assert.equal(passed.error, '');
+      assert.equal(/only Robot Framework has keywords/.test(warnings), format !== 'robot');
+      assert.match(called.error, format === 'robot' ? /^$/ : /only Robot Framework has keywords/);
+      assert.match(missing.error, /NOT_GIVEN/);
+    });
+
+    test(`${format} fails each kind of assertion that does not`, async () => {
+      const { run } = await exportSuite('fails', [plan('none'), ...wrong.map(step => plan(step.assertionType, step))], format);
+      assert.deepEqual((await run({}, 1500)).map(({ passed }) => passed), [true, ...wrong.map(() => false)]);
+    });
+  }
+});
+
+test('those tests pass the types and lint rules of Cypress', async () => {
+  const outcomes = await (await exportSuite('holds', [passing, calling, unset], 'cypress')).run();
+  assert.deepEqual(outcomes.map(({ error }) => error), ['', '', '']);
+});
