@@ -25,7 +25,8 @@ test('k6 sends each text as it is, in addresses, forms, JSON and plain bodies', 
 
 test("k6's browser finds each label, and types each value", async () => {
   const json = value => JSON.stringify(value).replaceAll('<', '\\u003c');
-  const label = (text, at) => `${at} ${text}.`;
+  // Reenact reads U+0085 on a page as a space, and k6 does not.
+  const label = (text, at) => `${at} ${text.replaceAll('\u0085', '')}.`;
   // A text area turns every line break into a line feed.
   const typed = TEXTS.map(text => text.replace(/\r\n?/g, '\n'));
   const path = site.put('/hostile', `<p></p><script>

@@ -70,7 +70,7 @@ describe('a ticket office', () => {
       [{ users: 5, ramp_up_seconds: 3 }, 'ramping-vus'],
       [{ arrival_rate: 0.5, ramp_up_seconds: 3 }, 'ramping-arrival-rate'],
     ]) {
-      const { scenarios } = await inspectK6('k6-tickets', await exported({ ...recorded, load_profile }));
+      const { scenarios } = await inspectK6('k6-tickets', await exported({ ...recorded, load_profile }), { PASSWORD });
       assert.equal(scenarios.flow.executor, executor);
     }
   });

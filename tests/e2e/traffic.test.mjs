@@ -18,6 +18,7 @@ test("the app's own requests are kept, with no secret and no value of the record
   assert.deepEqual(lines(recorded), FLOW);
   assert.deepEqual(recorded.traffic.flatMap(request => Object.values(request.extract ?? {}).map(source => source.from)).sort(),
     ['cookie', 'html', 'json', 'json', 'text']);
+  assert.equal(recorded.traffic[2].headers?.['content-type'], undefined);
   assert.ok(recorded.traffic[1].think_ms > 0, 'typing is think time');
   assert.deepEqual(Object.keys(recorded.variables), ['PASSWORD']);
 

@@ -42,7 +42,8 @@ test('the ticket office passes without a defect, and fails with each', async t =
   await expectRun(given, { PASSWORD: undefined }, /Set the environment variable PASSWORD/);
   office.reset();
   await expectRun({ ...recorded, load_profile: { arrival_rate: 1, users: 20, duration_seconds: 20, ...PATIENT } }, { PASSWORD });
-  assert.ok(office.bookings.length >= 5 && office.bookings.length <= 22, `${office.bookings.length} flows`);
+  // Threads start a little apart. Unpaced, these users would book about 60 times.
+  assert.ok(office.bookings.length >= 5 && office.bookings.length <= 30, `${office.bookings.length} flows`);
 });
 
 test('hostile text is sent as it is', async t => {

@@ -34,8 +34,8 @@ export async function runK6(name, files, variables) {
 }
 
 /** The options of a script, as k6 reads them. */
-export async function inspectK6(name, files) {
-  const { code, output } = await run(tool('K6'), ['inspect', files[0].name], name, files);
+export async function inspectK6(name, files, variables) {
+  const { code, output } = await run(tool('K6'), ['inspect', '--include-system-env-vars', files[0].name], name, files, variables);
   if (code !== 0) throw new Error(output);
   return JSON.parse(output);
 }

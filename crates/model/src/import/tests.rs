@@ -178,3 +178,14 @@ fn no_damaged_file_panics_or_gives_a_test_that_cannot_be_read_again() {
         }
     }
 }
+
+#[test]
+fn a_recorded_step_may_write_its_counts_with_a_point_and_must_name_its_page() {
+    let step = |fields: &str| {
+        read(format!(r#"{{"steps": [{{"type": "waitForElement", "selectors": ["a"], {fields}}}]}}"#).into())
+    };
+    let [plain, pointed] = [r#""count": 2, "frame": [1]"#, r#""count": 2.0, "frame": [1.0]"#].map(step);
+    assert_eq!(plain.unwrap().tests, pointed.unwrap().tests);
+    assert!(step(r#""count": 2.5"#).unwrap_err().message.contains("count: 2.5 is not a count"));
+    assert!(step(r#""target": "Main""#).unwrap_err().message.contains("the target \"Main\""));
+}

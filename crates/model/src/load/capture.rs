@@ -57,7 +57,7 @@ pub struct Exchange {
     pub(super) since: f64,
     order: u64,
     tab: i32,
-    is_page: bool,
+    pub(super) is_page: bool,
     is_wanted: bool,
 }
 

@@ -329,7 +329,11 @@ impl<'a> Writer<'a> {
         let mut headers = BTreeMap::new();
         for (name, value) in &exchange.headers {
             let is_implied = match name.as_str() {
-                "content-type" => matches!(exchange.body, Some(Body::Form(_) | Body::Multipart(_))),
+                // Chrome reports a form's type for the page that it redirects to as well.
+                "content-type" => match exchange.body {
+                    None => exchange.is_page,
+                    Some(ref body) => matches!(body, Body::Form(_) | Body::Multipart(_)),
+                },
                 "accept" => value == "*/*",
                 _ => DROPPED_HEADERS.iter().any(|start| name.starts_with(start)),
             };

@@ -27,7 +27,7 @@ struct Recorded {
     kind: String,
     /// "main", or the address of another page.
     target: Option<String>,
-    frame: Vec<u32>,
+    frame: Vec<Whole>,
     selectors: Vec<Chain>,
     asserted_events: Vec<Event>,
     url: String,
@@ -41,13 +41,27 @@ struct Recorded {
     width: f64,
     height: f64,
     operator: Option<String>,
-    count: Option<u32>,
+    count: Option<Whole>,
     visible: Option<bool>,
     properties: Unknown,
     attributes: Unknown,
     latency: f64,
     download: f64,
     upload: f64,
+}
+
+/// To JavaScript, 2.0 is 2.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+struct Whole(u32);
+
+impl TryFrom<f64> for Whole {
+    type Error = String;
+
+    fn try_from(number: f64) -> Result<Self, String> {
+        let whole = number as u32;
+        if f64::from(whole) == number { Ok(Self(whole)) } else { Err(format!("{number} is not a count")) }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -76,6 +90,12 @@ pub fn read(mut file: Value) -> Result<Imported, Error> {
     for (number, mut original) in (1_usize..).zip(steps) {
         let recorded: Recorded = json::typed(original.clone(), Code::InvalidTest)
             .map_err(|error| invalid(format!("Step {number} of the recording is not valid. {error}")))?;
+        if let Some(page) = recorded.target.as_ref().filter(|page| !is_page(page)) {
+            let page = shorten(page, 40);
+            return Err(invalid(format!(
+                "Step {number} has the target \"{page}\", which is not \"main\" or an address."
+            )));
+        }
         flow.enter_tab(&recorded)?;
         match flow.steps(&recorded) {
             Ok(steps) => steps.into_iter().try_for_each(|step| flow.draft.push(step))?,
@@ -95,10 +115,15 @@ pub fn read(mut file: Value) -> Result<Imported, Error> {
     Ok(flow.draft.finish_alone())
 }
 
+/// A tab that has loaded nothing yet has an empty address.
+fn is_page(target: &str) -> bool {
+    ["main", ""].contains(&target) || url::Url::parse(target).is_ok()
+}
+
 fn element(recorded: &Recorded, only_exact: bool) -> Result<Element, &'static str> {
     let mut element =
         selectors::element(&recorded.selectors, only_exact).ok_or("has no selector that Reenact can use")?;
-    element.target.frames = recorded.frame.iter().take(json::MAX_DEPTH).copied().map(frame_at).collect();
+    element.target.frames = recorded.frame.iter().take(json::MAX_DEPTH).map(|Whole(at)| frame_at(*at)).collect();
     Ok(element)
 }
 
@@ -107,7 +132,7 @@ fn text(value: &Value) -> Option<Scalar> {
 }
 
 fn waits(recorded: &Recorded) -> Result<Vec<Step>, &'static str> {
-    let count = recorded.count.unwrap_or(1);
+    let count = recorded.count.map_or(1, |Whole(count)| count);
     // Without an operator, the format's own player takes at least that many.
     let operator = recorded.operator.as_deref().unwrap_or(if count == 1 { ">=" } else { "==" });
     let one = element(recorded, false)?;

@@ -95,8 +95,8 @@ pub fn groovy_string(text: &str) -> String {
         Some('\n') => "\\n".into(),
         Some('\r') => "\\r".into(),
         Some('\'') => "\\'".into(),
-        // Groovy reads Unicode escapes before all else, so no backslash may stand before a "u".
-        Some('\\') => "\\134".into(),
+        // Groovy reads escapes in several passes, so a later one would take up an escaped backslash.
+        Some('\\') => "' + (char) 92 + '".into(),
         Some(c @ ' '..='~') if c != '$' => c.into(),
         _ => format!("\\u{unit:04x}"),
     };
