@@ -1,10 +1,10 @@
 // Runs load and chaos exports, unchanged, under their own tools.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { launchOptions } from '../gauntlet/browser.mjs';
 import { writeFiles } from '../gauntlet/files.mjs';
+import { runArguments, settings } from '../gauntlet/runners/k6.mjs';
+import { execute } from '../gauntlet/runners/process.mjs';
 import { outFolder } from './extension.mjs';
 
 function tool(variable, ...within) {
@@ -15,18 +15,14 @@ function tool(variable, ...within) {
 async function run(program, args, name, files, variables) {
   const folder = outFolder(name);
   writeFiles(folder, files);
-  const child = spawn(program, args, { cwd: folder, env: { ...process.env, ...variables }, stdio: ['ignore', 'pipe', 'pipe'] });
-  let output = '';
-  for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', text => (output += text));
-  const [code] = await once(child, 'close');
+  const { status: code, output } = await execute(program, args, folder, variables);
   const read = file => (fs.existsSync(path.join(folder, file)) ? JSON.parse(fs.readFileSync(path.join(folder, file))) : {});
   return { code, output, read };
 }
 
 /** `crossed` names the metrics whose thresholds were crossed. */
 export async function runK6(name, files, variables) {
-  const settings = { K6_NO_USAGE_REPORT: 'true', K6_BROWSER_EXECUTABLE_PATH: launchOptions.executablePath, K6_BROWSER_ARGS: 'no-sandbox' };
-  const args = ['run', '--quiet', '--address', '', '--summary-export', 'summary.json', files[0].name];
+  const args = [...runArguments, '--summary-export', 'summary.json', files[0].name];
   const { code, output, read } = await run(tool('K6'), args, name, files, { ...settings, ...variables });
   const { metrics = {} } = read('summary.json');
   const crossed = Object.keys(metrics).filter(metric => Object.values(metrics[metric].thresholds ?? {}).includes(true)).sort();

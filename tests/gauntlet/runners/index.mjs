@@ -15,7 +15,7 @@ export const FORMATS = Object.keys(MODULES);
 
 /** Runs scripts that are in `folder`, in one process where the runner allows. Each gives `{ passed, error, atTarget }`. */
 export async function runScripts(format, folder, scripts, variables = {}, stepTimeout = 5000) {
-  const { run } = await import(`./${MODULES[format]}.mjs`);
+  const { run } = await import(`./${format === 'k6-browser' ? 'k6' : MODULES[format]}.mjs`);
   return run(folder, scripts, variables, stepTimeout);
 }
 
