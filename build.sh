@@ -154,7 +154,7 @@ run_tests() {
   cargo test --locked -p reenact-model -p reenact-mqtt
   cargo test --locked --profile command -p reenact
   test_in_browser
-  node --test --test-concurrency=2 --test-reporter=spec tests/e2e/*.test.mjs
+  node --test --test-concurrency=2 --test-reporter=spec tests/e2e/*.test.mjs tests/exports/*.test.mjs
   local core=(forms frames locators navigation obstacles pointer)
   if [ "${1:-}" != --all ]; then
     gauntlet --via replay,playwright "${core[@]}"
@@ -163,8 +163,9 @@ run_tests() {
   fi
   need_real_apps
   need_k6
-  node --test --test-concurrency=2 --test-reporter=spec tests/apps/*.test.mjs tests/endurance/*.test.mjs
-  gauntlet --via replay,playwright,robot
+  node --test --test-concurrency=2 --test-reporter=spec tests/apps/*.test.mjs tests/endurance/*.test.mjs tests/exports/long/*.test.mjs
+  gauntlet --via replay,exports --table check
+  gauntlet --via playwright,playwright-python,selenium,robot --page-objects frames navigation
   gauntlet --twin
   # A fault of timing shows only now and then, so the core groups get three runs on each build.
   for _ in 2 3; do

@@ -158,7 +158,8 @@ for (const via of options.recorder === 'none' ? [] : vias) {
 await Promise.all(recorders.map(recorder => recorder.close()));
 site.close();
 console.log(`${cases.length - failed.size} passed, ${failed.size} failed`);
-if (options.table === 'write' && !failed.size) updateTable(results);
-const stale = options.table === 'check' && !failed.size && !tableIsCurrent(results);
+const tabled = results.filter(one => FORMATS.includes(one.format));
+if (options.table === 'write' && !failed.size) updateTable(tabled);
+const stale = options.table === 'check' && !failed.size && !tableIsCurrent(tabled);
 if (stale) console.log('FAIL the table in docs/exports.md differs from this run. Run it again with --table write');
 process.exit(failed.size || stale ? 1 : 0);
