@@ -20,8 +20,13 @@ def in_robot(path: Path) -> list[str]:
     variables["${WHO}"] = ""
     tokens = list((get_tokens if path.suffix == ".robot" else get_resource_tokens)(path, data_only=True))
     assert not [token for token in tokens if token.error], path
-    texts = [token.value for token in tokens if token.type in (Token.ARGUMENT, Token.TESTCASE_NAME)]
-    return [str(variables.replace_scalar(text, ignore_errors=True)) for text in texts]
+    texts = []
+    for before, token in zip(tokens, tokens[1:]):
+        if token.type == Token.TESTCASE_NAME or before.type == Token.DOCUMENTATION:
+            texts.append(variables.replace_string(token.value, ignore_errors=True))
+        elif token.type == Token.ARGUMENT:
+            texts.append(str(variables.replace_scalar(token.value, ignore_errors=True)))
+    return texts
 
 
 json.dump([(in_python if name.endswith(".py") else in_robot)(Path(name)) for name in sys.argv[1:]], sys.stdout)

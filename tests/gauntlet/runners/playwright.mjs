@@ -11,7 +11,9 @@ export async function run(folder, scripts, variables, stepTimeout) {
   const use = { launchOptions, actionTimeout: stepTimeout };
   const config = { timeout: 6 * stepTimeout, expect: { timeout: stepTimeout }, workers: 1, reporter: [['json', { outputFile: 'report.json' }]], use };
   fs.writeFileSync(path.join(folder, 'playwright.config.mjs'), `export default ${JSON.stringify({ ...config, testMatch: scripts })}`);
-  await execute(process.execPath, [cli, 'test', '--config', 'playwright.config.mjs'], folder, variables);
+  // A file that takes its browser from CHROME gets a worker of its own, so a batch takes it from the configuration.
+  const shared = scripts.length > 1 ? { CHROME: '' } : {};
+  await execute(process.execPath, [cli, 'test', '--config', 'playwright.config.mjs'], folder, { ...shared, ...variables });
   const report = JSON.parse(fs.readFileSync(path.join(folder, 'report.json')));
   const firstSpec = suite => suite?.specs[0] ?? (suite?.suites && firstSpec(suite.suites[0]));
   return scripts.map(script => {

@@ -38,7 +38,7 @@ const INPUT_ANY_TEXT: &str = r"Input Any Text
     [Documentation]    WebDriver types a tab or a line break as a key, which may leave the field or send a message.
     [Arguments]    ${locator}    ${text}    ${clear}=${True}
     IF    not re.search('[\\t\\ue000-\\ue05d]', $text)
-        Input Password    ${locator}    ${{re.sub('\\r\\n?|\\n', '\\ue008\\n\\ue000', $text)}}    ${clear}
+        Input Password    ${locator}    ${{re.sub('\r\n?|\n', '\ue008\n\ue000', $text)}}    ${clear}
         RETURN
     END
     Input Text    ${locator}    ${EMPTY}    ${clear}

@@ -116,7 +116,7 @@ fn uncomposed(parts: &[Part]) -> Option<String> {
         |part: &Part| matches!(part, Part::Text(text) if !ComposingNormalizerBorrowed::new_nfc().is_normalized(text));
     let character = |c: char| match c {
         c if c.is_ascii_alphanumeric() => c.to_string(),
-        c => format!("\\\\U{:08x}", u32::from(c)),
+        c => format!("\\U{:08x}", u32::from(c)),
     };
     let term = |part: &Part| match part {
         Part::Text(text) => format!("'{}'", text.chars().map(character).collect::<String>()),
