@@ -124,7 +124,7 @@ test('the panel edits what a type needs, and asks again before a security test',
   await expect(panel.getByRole('alert')).toContainText('"long" is not a number that fits Duration (s).');
   assert.deepEqual((await stored()).load_profile, { users: 20 });
   await kind.selectOption('chaos');
-  await panel.getByLabel('Fault').selectOption('Error status');
+  await panel.getByLabel('Fault').selectOption('Error');
   await enter(panel, 'Status', '429');
   await enter(panel, 'Targets', '/api, /pay');
   await expect.poll(async () => (await stored()).chaos_config).toEqual({ fault_type: 'error', status: 429, targets: ['/api', '/pay'] });

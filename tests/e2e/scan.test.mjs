@@ -9,7 +9,6 @@ import { button, expect, suite } from '../support/suite.mjs';
 
 const { browser, site } = await suite();
 const shots = outFolder('scan');
-const panel = await browser.panel();
 site.put('/inner', '<button data-is="Pay">Pay</button>');
 const PAGE = site.put('/team', `<a href="/help" data-is="Help">Help</a><label>Email * <input data-is="Email" name="email"></label>
   <input type="password" placeholder="Password" data-is="Password"><input type="hidden" name="token"><button hidden>Hidden</button>
@@ -41,6 +40,7 @@ test('a scan lists each control through frames and shadow roots, with a locator 
 
 test('the panel lists them, and a click on one shows it in the page', async () => {
   const page = await browser.open(PAGE);
+  const panel = await browser.panel();
   await button(panel, 'Scan').click();
   await button(panel, 'Scan the page').click();
   await expect(panel.getByRole('list', { name: 'Controls' }).getByRole('listitem')).toHaveCount(10);
@@ -71,7 +71,7 @@ async function pick(page, selector) {
 
 test('the panel imports a resource file and inserts a call, which runs under Robot Framework', async () => {
   const { page } = await browser.recordOn(PAGE, user => user.click('[type=checkbox]'));
-  await button(panel, 'Steps').click();
+  const panel = await browser.panel();
   await panel.getByText('Robot Framework keywords').click();
   await panel.getByLabel('Import a resource file').setInputFiles({ name: 'team.resource', mimeType: 'text/plain', buffer: Buffer.from(RESOURCE) });
   await button(panel, 'Insert Shout Into').click();
@@ -103,5 +103,5 @@ test('pomer inserts a call where the recording is, and pomerSelect gives it an e
     await user.click('text=Remove >> nth=1');
   });
   assert.deepEqual(recorded.steps.map(({ action }) => action), ['navigate', 'check', 'keyword', 'click']);
-  assert.deepEqual([recorded.steps[2].arguments[0].path, recorded.steps[2].arguments[1]], ['//input[@name="email"]', 'hi']);
+  assert.deepEqual([recorded.steps[2].arguments[0].target.fingerprint.name, recorded.steps[2].arguments[1]], ['Email *', 'hi']);
 });

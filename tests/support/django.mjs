@@ -20,6 +20,7 @@ export async function startDjango(tools, name) {
     origin: `http://127.0.0.1:${Number(port)}`,
     reset: () => execFileSync(python, [...project, 'reset']),
     crowd: () => execFileSync(python, [...project, 'crowd']),
+    hundred: () => execFileSync(python, [...project, 'hundred']),
     users: () => JSON.parse(execFileSync(python, [...project, 'dump'])),
     close: () => server.kill(),
   };

@@ -21,8 +21,10 @@ pub mod windows;
 use js_sys::{Array, Function, JSON, Promise, Reflect};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use std::cell::RefCell;
 use std::fmt;
 use std::pin::Pin;
+use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
@@ -45,9 +47,25 @@ impl From<JsValue> for Failure {
 /// A call that is under way.
 pub type Pending<T> = Pin<Box<dyn Future<Output = Result<T, Failure>>>>;
 
+/// Lends a text as a JavaScript string. Making one costs more than most DOM calls, so the latest are kept.
+pub fn with_string<T>(text: &str, act: impl FnOnce(&JsValue) -> T) -> T {
+    act(&string(text).1)
+}
+
+fn string(text: &str) -> Rc<(String, JsValue)> {
+    const SLOTS: usize = 509;
+    type Slot = Option<Rc<(String, JsValue)>>;
+    thread_local!(static KEPT: RefCell<[Slot; SLOTS]> = const { RefCell::new([const { None }; SLOTS]) });
+    KEPT.with_borrow_mut(|kept| {
+        let slot = &mut kept[(text.as_ptr().addr() + text.len()) % SLOTS];
+        slot.take_if(|known| known.0 != text);
+        slot.get_or_insert_with(|| Rc::new((text.to_owned(), text.into()))).clone()
+    })
+}
+
 /// A property of an object, or `undefined`.
 pub fn field(object: &JsValue, name: &str) -> JsValue {
-    Reflect::get(object, &name.into()).unwrap_or_default()
+    with_string(name, |name| Reflect::get(object, name)).unwrap_or_default()
 }
 
 pub fn to_js(value: &impl Serialize) -> JsValue {

@@ -22,6 +22,10 @@ pub fn flash_all(elements: &[Node], ms: u32) {
     SHOWN.set(elements.iter().filter_map(|element| element.restyle(&outline, ms.into())).collect());
 }
 
+pub fn is_ours(animation: &wasm_bindgen::JsValue) -> bool {
+    SHOWN.with_borrow(|shown| shown.iter().any(|own| AsRef::<wasm_bindgen::JsValue>::as_ref(own) == animation))
+}
+
 pub fn clear() {
     SHOWN.take().iter().for_each(Animation::cancel);
 }

@@ -4,6 +4,7 @@ pub mod dom;
 mod ending;
 mod frames;
 mod highlight;
+mod lease;
 pub mod locate;
 mod observe;
 mod outline;

@@ -66,7 +66,7 @@ pub async fn pick(ranking: &Ranking) -> Option<Picked> {
 fn facts(element: &Node, ranking: &Ranking) -> Picked {
     let page = Page::around(element);
     let described = locate::describe(&page, element, ranking);
-    let group = locate::group(element);
+    let group = locate::group(&page, element);
     let is_secret = |value: &String| secrets::kind(&page, element).or(SecretKind::of_value(value)).is_some();
     Picked {
         holder: locate::describe_holder(&page, element, ranking).unwrap_or_else(|| described.clone()),

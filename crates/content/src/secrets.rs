@@ -62,7 +62,14 @@ pub fn conceal(texts: Option<&[String]>) -> Reply<()> {
         shows(&String::from(element.raw_text()))
             && !element.children().any(|child| shows(&String::from(child.raw_text())))
     };
-    let echoes = texts.iter().flat_map(|text| crate::locate::mentioning(&page, None, text, ""));
+    // Going down only where a text is.
+    let mut next: Vec<Node> = page.roots_in(None).flat_map(Node::children).collect();
+    let echoes = std::iter::from_fn(|| {
+        let has = |element: &Node| texts.iter().any(|secret| element.raw_text().includes(secret, 0));
+        let found = std::iter::from_fn(|| next.pop()).find(has)?;
+        next.extend(found.children());
+        Some(found)
+    });
     let own_run =
         |element: &Node| element.child_nodes().any(|run| run.is_text() && shows(&String::from(run.raw_text())));
     let hidden = fields.chain(echoes.filter(|element| own_run(element) || smallest(element)));

@@ -72,9 +72,9 @@ fn load(section: Section) -> impl IntoView {
             {section.number("Users", "users", "")}
             {section.number("Ramp-up (s)", "ramp_up_seconds", "")}
             {section.number("Duration (s)", "duration_seconds", "")}
-            {section.number("Arrivals a second", "arrival_rate", "")}
+            {section.number("Arrivals per s", "arrival_rate", "")}
             {section.number("95% within (ms)", "p95_ms", "")}
-            {section.number("Error share, 0 to 1", "max_error_rate", "")}
+            {section.number("Errors (0 to 1)", "max_error_rate", "")}
         </div>
     }
 }
@@ -82,7 +82,7 @@ fn load(section: Section) -> impl IntoView {
 fn chaos(section: Section) -> impl IntoView {
     let fault =
         Memo::new(move |_| section.details.with(|details| Some(details.as_ref()?.chaos_config.as_ref()?.fault_type)));
-    let names = ["Latency", "Error status", "Dropped connections", "Offline", "Slow CPU"];
+    let names = ["Latency", "Error", "Drop", "Offline", "Slow CPU"];
     let faults = [(None, "None")].into_iter().chain(Fault::ALL.map(Some).into_iter().zip(names)).collect();
     let choose = move |fault: Option<Fault>| match fault {
         Some(fault) => _ = section.set("fault_type", json!(fault)),
@@ -101,7 +101,7 @@ fn chaos(section: Section) -> impl IntoView {
         <div class="toolbar">
             {choice("Fault", faults, move || fault.get(), choose)}
             {setting}
-            {move || fault.get().map(|_| section.number("For (s)", "duration", "the whole run"))}
+            {move || fault.get().map(|_| section.number("For (s)", "duration", "always"))}
         </div>
         {move || fault.get().filter(|fault| *fault != Fault::Cpu)
             .map(|_| section.list("Targets", "targets", "parts of addresses, such as /api/pay"))}

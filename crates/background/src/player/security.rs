@@ -276,7 +276,10 @@ impl Attack<'_> {
                 start = if proven { start } else { 0 };
                 self.sent += usize::from(outcome.is_ok());
                 refused.extend(outcome.err());
-                if !proven && refused.len() >= MOST_VAIN_TRIES && refused.iter().all(|error| error.code != Code::Forbidden) {
+                if !proven
+                    && refused.len() >= MOST_VAIN_TRIES
+                    && refused.iter().all(|error| error.code != Code::Forbidden)
+                {
                     refused.extend(std::iter::repeat_n(refused[0].clone(), probes.len() - refused.len()));
                     break;
                 }

@@ -74,7 +74,9 @@ impl Player {
             let heal = left <= 0.0 || (now() >= heal_from && self.is_quiet()) || self.heal.borrow().is_some();
             let search = self.search(element, need, heal, left.clamp(0.0, ROUND_MS) as u32);
             let error = match self.attempt(search, purpose).await {
-                Ok((Spot { found: Found { behind_hover: true, .. }, point, .. }, _)) if !matches!(purpose, Purpose::Reach(_)) => {
+                Ok((Spot { found: Found { behind_hover: true, .. }, point, .. }, _))
+                    if !matches!(purpose, Purpose::Reach(_)) =>
+                {
                     self.move_pointer(point.unwrap_or_default(), &[]).await?;
                     Error::new(Code::ElementNotReady, "It is there, but hidden.")
                 }

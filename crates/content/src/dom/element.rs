@@ -1,7 +1,7 @@
 //! What an element is: its tag, attributes, state and kind of control.
 
 use super::{Node, document, invoke, native, nodes, options, window};
-use reenact_chrome::field;
+use reenact_chrome::{field, with_string};
 use reenact_model::locator::fingerprint::takes_value;
 use reenact_model::locator::selector::css_string;
 use reenact_model::text::normalize;
@@ -29,7 +29,8 @@ impl Node {
 
     /// An attribute that is there and not blank.
     pub fn attribute(&self, name: &str) -> Option<String> {
-        native!("Element", "getAttribute", string_with(self, name)).filter(|value| !value.trim().is_empty())
+        with_string(name, |name| native!("Element", "getAttribute", string_with(self, name)))
+            .filter(|value| !value.trim().is_empty())
     }
 
     pub fn classes(&self) -> Vec<String> {
@@ -37,7 +38,7 @@ impl Node {
     }
 
     pub fn matches(&self, css: &str) -> bool {
-        native!("Element", "matches", try_with(self, css)).is_ok_and(|result| result.is_truthy())
+        with_string(css, |css| native!("Element", "matches", try_test(self, css))).unwrap_or(false)
     }
 
     /// The nearest element that matches, out through slots and shadow roots.
@@ -46,7 +47,11 @@ impl Node {
     }
 
     pub(super) fn slot(&self) -> Option<Self> {
-        self.is_element().then(|| native!("Element", "assignedSlot", node(self))).flatten()
+        match self.kind() {
+            super::ELEMENT => native!("Element", "assignedSlot", node(self)),
+            super::TEXT => native!("Text", "assignedSlot", node(self)),
+            _ => None,
+        }
     }
 
     pub fn open_root(&self) -> Option<Self> {

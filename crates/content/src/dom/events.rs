@@ -66,12 +66,37 @@ impl Watcher {
 
     pub fn watch(&self, root: &Node) {
         let what = MutationObserverInit::new();
+        what.set_attributes(true);
+        self.observe(root, &what);
+    }
+
+    pub fn watch_all(&self, root: &Node) {
+        let what = MutationObserverInit::new();
+        what.set_attributes(true);
+        what.set_character_data(true);
+        self.observe(root, &what);
+    }
+
+    /// Watches for changes of text, and of only these attributes.
+    pub fn watch_text(&self, root: &Node, attributes: &[&str]) {
+        let what = MutationObserverInit::new();
+        what.set_character_data(true);
+        let names: Array = attributes.iter().copied().map(JsValue::from).collect();
+        _ = js_sys::Reflect::set(&what, &"attributeFilter".into(), &names);
+        self.observe(root, &what);
+    }
+
+    fn observe(&self, root: &Node, what: &MutationObserverInit) {
         what.set_subtree(true);
         what.set_child_list(true);
-        what.set_attributes(true);
         if let Some(observer) = &self.observer {
-            _ = observer.observe_with_options(root.unchecked_ref(), &what);
+            _ = observer.observe_with_options(root.unchecked_ref(), what);
         }
+    }
+
+    /// The records that it has not been told of yet.
+    pub fn take(&self) -> Array {
+        self.observer.as_ref().map(MutationObserver::take_records).unwrap_or_default()
     }
 }
 

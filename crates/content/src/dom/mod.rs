@@ -7,15 +7,16 @@ pub mod aria;
 mod element;
 pub mod events;
 mod geometry;
+pub mod index;
 pub mod name;
 mod page;
 pub mod reading;
 
 pub use geometry::{Rect, element_at, elements_at, viewport};
-pub use page::Page;
+pub use page::{Matches, Page};
 
 use js_sys::{Array, Function, JsString, Object};
-use reenact_chrome::field;
+use reenact_chrome::{field, with_string};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -39,9 +40,13 @@ extern "C" {
     #[wasm_bindgen(method, js_name = call)]
     fn value_with(this: &Native, on: &Node, argument: &JsValue) -> JsValue;
     #[wasm_bindgen(method, js_name = call)]
-    fn string_with(this: &Native, on: &Node, argument: &str) -> Option<String>;
+    fn string_with(this: &Native, on: &Node, argument: &JsValue) -> Option<String>;
+    #[wasm_bindgen(method, js_name = call)]
+    fn slice(this: &Native, on: &Node, from: u32, length: u32) -> String;
     #[wasm_bindgen(method, catch, js_name = call)]
-    fn try_with(this: &Native, on: &Node, argument: &str) -> Result<JsValue, JsValue>;
+    fn try_with(this: &Native, on: &Node, argument: &JsValue) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch, js_name = call)]
+    fn try_test(this: &Native, on: &Node, argument: &JsValue) -> Result<bool, JsValue>;
     #[wasm_bindgen(method, catch, js_name = call)]
     fn try_on(this: &Native, on: &JsValue) -> Result<JsValue, JsValue>;
 }
@@ -93,6 +98,24 @@ pub fn invoke(on: &JsValue, method: &str, arguments: &[JsValue]) -> JsValue {
 pub fn nodes(list: JsValue) -> impl DoubleEndedIterator<Item = Node> {
     let length = if list.is_object() { list.unchecked_ref::<Array>().length() } else { 0 };
     (0..length).map(move |at| list.unchecked_ref::<Array>().get(at).unchecked_into())
+}
+
+pub struct NodeSet(js_sys::Set);
+
+impl NodeSet {
+    #[expect(clippy::new_without_default, reason = "nothing needs one")]
+    pub fn new() -> Self {
+        Self(js_sys::Set::new(&JsValue::UNDEFINED))
+    }
+
+    pub fn has(&self, node: &Node) -> bool {
+        self.0.has(node)
+    }
+
+    /// Whether it was new.
+    pub fn insert(&self, node: &Node) -> bool {
+        !self.has(node) && self.0.add(node).is_object()
+    }
 }
 
 impl Node {
@@ -172,14 +195,37 @@ impl Node {
         std::iter::successors(Some(self.clone()), Self::outer)
     }
 
-    /// The node and the elements that it is drawn inside, which for slotted content are in a shadow root.
+    /// The elements around it within its root.
+    pub fn parents(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(self.parent(), Self::parent)
+    }
+
+    /// Whether it is `scope`, or is in its markup or its shadow roots.
+    pub fn is_in(&self, scope: &Self) -> bool {
+        self.lineage().any(|outer| outer == *scope)
+    }
+
+    /// The element that it is drawn inside, which for slotted content is in a shadow root.
+    pub fn drawn_outer(&self) -> Option<Self> {
+        self.slot().or_else(|| self.outer())
+    }
+
     pub fn drawn_lineage(&self) -> impl Iterator<Item = Self> + use<> {
-        std::iter::successors(Some(self.clone()), |node| node.slot().or_else(|| node.outer()))
+        std::iter::successors(Some(self.clone()), Self::drawn_outer)
     }
 
     /// Whether `other` is this node or is drawn inside it.
     pub fn holds(&self, other: &Self) -> bool {
         other.drawn_lineage().any(|node| node == *self)
+    }
+
+    /// What a text node says.
+    pub fn data(&self) -> String {
+        native!("Node", "nodeValue", string(self)).unwrap_or_default()
+    }
+
+    pub fn data_up_to(&self, length: u32) -> String {
+        native!("CharacterData", "substringData", slice(self, 0, length))
     }
 
     pub fn raw_text(&self) -> JsString {
@@ -193,11 +239,11 @@ impl Node {
     }
 
     fn query_list(&self, css: &str) -> JsValue {
-        match self.kind() {
+        with_string(css, |css| match self.kind() {
             ELEMENT => native!("Element", "querySelectorAll", try_with(self, css)),
             FRAGMENT => native!("DocumentFragment", "querySelectorAll", try_with(self, css)),
             _ => native!("Document", "querySelectorAll", try_with(self, css)),
-        }
+        })
         .unwrap_or_default()
     }
 
@@ -208,6 +254,13 @@ impl Node {
         let result = document.evaluate_with_opt_callback_and_type(xpath, self.unchecked_ref(), None, snapshot).ok()?;
         let found = (0..result.snapshot_length().ok()?).filter_map(|at| result.snapshot_item(at).ok()?);
         Some(found.map(JsCast::unchecked_into).filter(Self::is_element).collect())
+    }
+
+    /// How many nodes an XPath selects from here.
+    pub fn count(&self, xpath: &str) -> usize {
+        let document: web_sys::Document = document().unchecked_into();
+        let result = document.evaluate(&format!("count({xpath})"), self.unchecked_ref());
+        result.and_then(|result| result.number_value()).unwrap_or_default() as usize
     }
 
     /// A property that is text. On a form, whose field could stand in for it, it would not be.

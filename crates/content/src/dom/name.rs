@@ -39,9 +39,11 @@ impl Page {
     }
 
     fn naming(&self, element: &Node, with_generated: bool) -> Name {
-        let mut naming = Naming { page: self, visited: Vec::new(), complete: true, with_generated };
-        let text = naming.of(element, Context { include_hidden: is_hidden(element), ..Context::default() });
-        Name { text: normalize(&text), complete: naming.complete }
+        self.remember_name(element, with_generated, || {
+            let mut naming = Naming { page: self, visited: Vec::new(), complete: true, with_generated };
+            let text = naming.of(element, Context { include_hidden: is_hidden(element), ..Context::default() });
+            Name { text: normalize(&text), complete: naming.complete }
+        })
     }
 }
 
@@ -63,7 +65,8 @@ impl Naming<'_> {
             self.complete = false;
             return String::new();
         }
-        if element.matches("script, style, noscript, template") || (!context.include_hidden && is_hidden(element)) {
+        let is_hidden_part = context.nested && !context.include_hidden && is_hidden(element);
+        if is_hidden_part || element.matches("script, style, noscript, template") {
             return String::new();
         }
         let references = if context.in_reference { Vec::new() } else { element.referenced("aria-labelledby") };
@@ -72,17 +75,18 @@ impl Naming<'_> {
         }
         self.visited.push(element.clone());
         let is_entry =
-            element.is_text_field() || element.takes_value() || element.is_editable() || element.tag() == "select";
-        if context.nested && is_entry {
+            || element.is_text_field() || element.takes_value() || element.is_editable() || element.tag() == "select";
+        if context.nested && is_entry() {
             self.complete = false;
             return String::new();
         }
-        let from_content = context.nested || aria::is_named_by_content(&element.role()) || element.tag() == "summary";
+        let from_content =
+            || context.nested || aria::is_named_by_content(&element.role()) || element.tag() == "summary";
         element
             .attribute("aria-label")
             .or_else(|| self.native(element, context))
             .or_else(|| {
-                from_content
+                from_content()
                     .then(|| self.content(element, context))
                     .filter(|text| context.nested && !text.is_empty() || !text.trim().is_empty())
             })

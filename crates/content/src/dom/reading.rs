@@ -1,7 +1,6 @@
 //! The text in and around elements. Never what a person typed.
 
 use super::{Node, Page};
-use js_sys::RegExp;
 use reenact_model::locator::Phrase;
 use reenact_model::text::{is_glyph, normalize};
 
@@ -14,32 +13,9 @@ fn is_code(tag: &str) -> bool {
     matches!(tag, "script" | "style" | "noscript" | "template" | "head")
 }
 
-/// A pattern that raw text matches if, once normalized, it has every one of these texts in it.
-pub fn pattern<'a>(texts: impl Iterator<Item = &'a str>, flags: &str) -> RegExp {
-    let spell = |c: char| match c {
-        ' ' => "[\\s\\u200b]+".to_owned(),
-        c => format!("\\u{{{:x}}}[\\u00ad\\u200b]*", u32::from(c)),
-    };
-    let wanted = texts.map(|text| format!("(?=[^]*?{})", text.chars().take(LONGEST).map(spell).collect::<String>()));
-    RegExp::new(&format!("^{}", wanted.collect::<String>()), &format!("u{flags}"))
-}
-
-#[wasm_bindgen::prelude::wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(js_name = RegExp)]
-    type Tester;
-    #[wasm_bindgen(method)]
-    fn test(this: &Tester, text: &js_sys::JsString) -> bool;
-}
-
-/// Tests a node's text without copying it into wasm.
-pub fn may_say(node: &Node, pattern: &RegExp) -> bool {
-    wasm_bindgen::JsCast::unchecked_ref::<Tester>(pattern).test(&node.raw_text())
-}
-
 impl Page {
     /// The nodes under an element in document order, then its open shadow root's, without scripts and styles.
-    fn walk(&self, element: &Node) -> impl Iterator<Item = Node> {
+    pub fn walk<'a>(&'a self, element: &Node) -> impl Iterator<Item = Node> + use<'a> {
         let mut stack = vec![(element.clone(), false)];
         std::iter::from_fn(move || {
             loop {
@@ -65,7 +41,7 @@ impl Page {
         let mut raw = String::new();
         for (visited, node) in self.walk(element).enumerate() {
             if node.is_text() {
-                raw += &String::from(node.raw_text().slice(0, 4 * EFFORT as u32));
+                raw += &node.data_up_to(4 * EFFORT as u32);
             }
             if visited > EFFORT || (raw.len() > LONGEST && normalize(&raw).chars().count() > LONGEST) {
                 return (normalize(&raw).chars().take(LONGEST).collect(), false);
@@ -84,7 +60,7 @@ impl Page {
     pub fn phrases(&self, element: &Node) -> Vec<(Phrase, Node)> {
         let mut phrases: Vec<(Phrase, Node)> = Vec::new();
         for node in self.walk(element).take(EFFORT).filter(Node::is_text) {
-            let run = normalize(&String::from(node.raw_text()));
+            let run = normalize(&node.data());
             let Some(holder) = node.parent().filter(|holder| !run.is_empty() && is_shown_text(holder)) else {
                 continue;
             };
@@ -102,7 +78,7 @@ impl Page {
     }
 
     /// The nodes outside an element, nearest first, going forward or backward through the document.
-    fn outward(&self, element: &Node, forward: bool) -> impl Iterator<Item = Node> {
+    pub fn outward(&self, element: &Node, forward: bool) -> impl Iterator<Item = Node> {
         let aside = move |node: &Node| if forward { node.next() } else { node.previous() };
         let skip = |node: &Node| node.is_element() && (is_code(&node.tag()) || self.ignores(node));
         let leave = move |node: &Node| node.lineage().find_map(|outer| aside(&outer));
@@ -122,22 +98,21 @@ impl Page {
     /// The nearest shown text before or after an element.
     pub fn neighbour(&self, element: &Node, forward: bool) -> String {
         let shown = |node: &Node| node.is_text() && node.outer().is_some_and(|holder| is_shown_text(&holder));
-        let mut texts =
-            self.outward(element, forward).filter(shown).map(|node| normalize(&String::from(node.raw_text())));
+        let mut texts = self.outward(element, forward).filter(shown).map(|node| normalize(&node.data()));
         texts.find(|text| !text.is_empty()).unwrap_or_default().chars().take(LONGEST / 2).collect()
     }
 
     /// The text right before or after a control, if it is close and no control like it comes between.
     pub fn beside(&self, element: &Node, after: bool) -> Option<String> {
         let tag = element.tag();
-        let blank = |node: &Node| normalize(&String::from(node.raw_text())).is_empty();
+        let blank = |node: &Node| normalize(&node.data()).is_empty();
         let node =
             self.outward(element, after).find(|node| if node.is_text() { !blank(node) } else { node.tag() == tag })?;
         let holder = node
             .parent()
             .filter(|holder| node.is_text() && is_shown_text(holder) && holder.closest("button").is_none())?;
         let close = element.lineage().skip(1).take(4).any(|outer| outer.holds(&holder));
-        Some(normalize(&String::from(node.raw_text()))).filter(|text| close && text.chars().count() <= LONGEST)
+        Some(normalize(&node.data())).filter(|text| close && text.chars().count() <= LONGEST)
     }
 }
 

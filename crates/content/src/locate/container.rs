@@ -131,10 +131,10 @@ fn by_text(page: &Page, node: &Node, element: &Node, accept: &dyn Fn(&Anchor) ->
             .collect::<Vec<_>>()
     };
     let depth = std::iter::successors(Some(node.clone()), Node::parent).count();
-    let shapes: Vec<Vec<Shape>> =
-        kinds(node).into_iter().take(3).map(|shape| vec![shape]).chain([2, 3, depth].map(chain)).collect();
     choices.find_map(|says| {
-        let mut anchors = shapes.iter().map(|shapes| Anchor::new(node, shapes.clone(), says.clone()));
+        let shapes =
+            kinds(node).into_iter().take(3).map(|shape| vec![shape]).chain([2, 3, depth].into_iter().map(chain));
+        let mut anchors = shapes.map(|shapes| Anchor::new(node, shapes, says.clone()));
         // Were an outer box to match as well, a sibling's control would be found once this one is gone.
         let alone = |anchor: &Anchor| containers(page, &anchor.container).take(2).eq([node.clone()]);
         let anchor = anchors.find(|anchor| alone(anchor) && accept(anchor))?;

@@ -231,25 +231,25 @@ pub fn describe(page: &Page, element: &Node, ranking: &Ranking) -> Element {
         let alike = fingerprint::look_alikes_near(page, element, &print);
         print.row = Some(Row { alone: container::is_in_row(page, element, &row, &alike), ..row });
     }
-    let path = path::xpath(element, &checked, print.row.is_some());
-    let position = Locator::new(By::Position { css: path::position(element) });
+    let path = path::xpath(page, element, &checked, print.row.is_some());
+    let position = Locator::new(By::Position { css: path::position(page, element) });
     let shadow = shadow_of(element);
     let locators = checked.into_iter().map(|checked| checked.locator).chain([position]).collect();
     Element { path, target: Target { locators, fingerprint: Some(Box::new(print)), shadow, ..Target::default() } }
 }
 
 /// The element's row and all rows like it, or the element and its like, for counting.
-pub fn group(element: &Node) -> Element {
+pub fn group(page: &Page, element: &Node) -> Element {
     let member = element.lineage().take(6).find(|outer| outer.matches(aria::ROWS)).unwrap_or_else(|| element.clone());
     let shape = kinds(&member).into_iter().next().unwrap_or_else(|| bare_shape(&member));
     let Some(parent) = member.parent() else {
         return Element { path: format!("//{}", shape.xpath()), ..Element::default() };
     };
-    let mut css = path::position(&parent);
+    let mut css = path::position(page, &parent);
     css.last_mut().into_iter().for_each(|last| *last += &format!(" > {}", shape.css()));
     let shadow = shadow_of(&member);
     let target = Target { locators: vec![Locator::new(By::Position { css })], shadow, ..Target::default() };
-    Element { path: format!("{}/{}", path::xpath(&parent, &[], false), shape.xpath()), target }
+    Element { path: format!("{}/{}", path::xpath(page, &parent, &[], false), shape.xpath()), target }
 }
 
 /// Describes an element without its text, which an assertion is about to check, unless only position is left.

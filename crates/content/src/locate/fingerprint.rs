@@ -2,11 +2,12 @@
 
 use super::container::stable_classes;
 use super::describe::{icons, stable_attribute};
-use super::find::{Matches, mentioning, possibly_named};
+use super::find::{Matches, distinct, next_to, possibly_named};
 use crate::dom::name::generated;
 use crate::dom::{Node, Page, aria};
 use reenact_model::locator::Fingerprint;
 use reenact_model::locator::fingerprint::{Family, MOST_TWINS};
+use reenact_model::locator::key::signs;
 use reenact_model::locator::selector::{Shape, css_tag};
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::text::{is_glyph, normalize, same_label, shorten};
@@ -15,6 +16,7 @@ use reenact_model::{address, sentence};
 const SUBMITS: &str = "button:not([type=button i], [type=reset i]), input:is([type=submit i], [type=image i])";
 /// Two shapes with nothing in them look alike if their sizes are this near.
 const SAME_SHAPE: f64 = 0.6;
+const LONGEST_NAME: usize = 80;
 const PLACES: &str = "header, footer, nav, main, aside, form, table, thead, ul, ol, dialog, fieldset, svg, [role]";
 
 fn family(element: &Node) -> Family {
@@ -43,7 +45,7 @@ pub fn called(page: &Page, element: &Node) -> String {
         .or_else(|| {
             (element.tag() == "label").then(|| readable(page.written_name(&element.labelled_control()?))).flatten()
         });
-    shorten(&name.unwrap_or_default(), 80)
+    shorten(&name.unwrap_or_default(), LONGEST_NAME)
 }
 
 /// The picture in a control, which is the name of one that has no words.
@@ -116,31 +118,32 @@ fn wordless_alikes<'a>(page: &'a Page, scope: Option<&'a Node>, print: &'a Finge
 /// The elements of the same family that go by the same name, hidden ones included.
 pub fn look_alikes<'a>(page: &'a Page, print: &'a Fingerprint) -> Matches<'a> {
     let wanted = print.family();
-    let possible: Matches<'a> = match (print.name.trim_end_matches('…'), wanted) {
-        ("", _) => wordless_alikes(page, None, print),
-        (name, Family::Other) => {
-            let named =
-                possibly_named(page, None, "[aria-label], [aria-labelledby], [title], img, label:has(slot)", name);
-            let by_text =
-                mentioning(page, None, name, "i").filter_map(move |element| standing_for(page, &element, print));
+    let (name, cut) = (print.name.as_str(), print.name.chars().count() >= LONGEST_NAME);
+    let named = |css: &str| possibly_named(page, None, css, name, cut);
+    let runs = || page.pieces(name, cut).nodes().filter(Node::is_text);
+    let possible: Matches<'a> = match wanted {
+        _ if name.is_empty() => wordless_alikes(page, None, print),
+        Family::Other => {
+            let length = signs(name).len();
+            let fits = move |outer: &Node| cut || signs(&page.opening(outer).0).len() <= length;
+            let holders = distinct(runs().flat_map(move |run| run.parents().take_while(fits)));
+            let by_text = holders.filter_map(move |element| standing_for(page, &element, print));
             Box::new(
-                by_text.filter(|element| !element.matches("[aria-label], [aria-labelledby], [title]")).chain(named),
+                by_text
+                    .filter(|element| !element.matches("[aria-label], [aria-labelledby], [title], head *"))
+                    .chain(named("[aria-label], [aria-labelledby], [title], img, label:has(slot)")),
             )
         }
-        (name, Family::Command | Family::Frame) => {
-            possibly_named(page, None, &format!("a, iframe, frame, [role=tab], {}", aria::CONTROLS), name)
-        }
-        (name, _) => {
-            let fields = "input, select, textarea, [role]";
-            let unlabelled = page.query(None, "input, select, textarea").filter(move |field| {
-                page.beside(field, field.is_toggle()).is_some_and(|text| same_label(&text, name))
-                    && page.written_name(field).is_empty()
-            });
-            Box::new(
-                possibly_named(page, None, fields, name)
-                    .filter(|field| !page.written_name(field).is_empty())
-                    .chain(unlabelled),
-            )
+        Family::Command | Family::Frame => named(&format!("a, iframe, frame, [role=tab], {}", aria::CONTROLS)),
+        _ => {
+            // A field of another tag may stand between a text and the field that it is beside.
+            let ways = ["input", "select", "textarea"].into_iter().flat_map(|tag| [(tag, false), (tag, true)]);
+            let beside = runs()
+                .flat_map(move |run| ways.clone().filter_map(move |(tag, after)| next_to(page, &run, tag, after)));
+            let unlabelled = distinct(beside).filter(move |field| page.written_name(field).is_empty());
+            let labelled =
+                named("input, select, textarea, [role]").filter(|field| !page.written_name(field).is_empty());
+            Box::new(labelled.chain(unlabelled))
         }
     };
     Box::new(

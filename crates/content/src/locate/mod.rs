@@ -8,6 +8,6 @@ mod path;
 mod resolve;
 
 pub use describe::{describe, describe_holder, group};
-pub use find::{find, mentioning};
+pub use find::find;
 pub use fingerprint::{icon, label};
 pub use resolve::{Resolved, forget_used, matches, require_name, resolve};

@@ -11,7 +11,7 @@ mod scroll;
 mod typing;
 
 use crate::dom::events::{Listeners, Watcher, target_of};
-use crate::dom::{Node, Page, document, nodes, window};
+use crate::dom::{Node, Page, document, index, nodes, window};
 use crate::{frames, locate, pick, secrets};
 use js_sys::{Array, Reflect, WeakMap, WeakSet};
 use reenact_chrome::field;
@@ -139,7 +139,11 @@ pub fn start(ranking: Ranking) -> Reply<()> {
         }
         wasm_bindgen_futures::spawn_local(outbox::keep_awake(|| OBSERVER.with_borrow(Option::is_some)));
     }
-    later(0, |observer| observer.hovers.survey());
+    index::keep(true);
+    later(0, |observer| {
+        observer.hovers.survey();
+        Page::new(false);
+    });
     observer.listen();
     observer.watcher.watch(&document());
     let missed = field(&stub(), "missed");
@@ -166,6 +170,7 @@ pub async fn flush() -> Report {
 fn stop() {
     crate::dom::invoke(&stub(), "remove", &[]);
     OBSERVER.take();
+    index::keep(false);
     frames::forget();
     hover_rules::forget();
     if let Ok(event) = Event::new(TO_PAGE_WORLD) {
@@ -218,7 +223,11 @@ impl Observer {
             self.enter(&target);
         }
         match kind.as_str() {
-            "pointerover" => self.hovers.visit(&target),
+            "pointerover" => {
+                self.hovers.visit(&target);
+                // Brings the index up to date, so that the click does not have to.
+                Page::new(false);
+            }
             "pointerdown" => self.pointer_down(event, &target),
             "pointerup" | "pointercancel" | "dragstart" | "drop" | "dragend" => self.press_event(&kind, event, &target),
             "click" => self.clicked(event, &target),

@@ -1,6 +1,7 @@
 //! The page's side of a replay: waits for an element, holds it, and does what trusted input cannot.
 
 mod assertion;
+mod calm;
 pub mod controls;
 pub mod guard;
 pub mod keyboard;

@@ -1,6 +1,6 @@
 //! Whether an element can be used now: visible, still, enabled and not covered.
 
-use super::not_ready;
+use super::{calm, not_ready};
 use crate::dom::events::next_frame;
 use crate::dom::{Node, Page, element_at, viewport};
 use crate::locate::label;
@@ -108,9 +108,14 @@ fn free_point(element: &Node, offset: Option<Point>, dressed: bool) -> Result<Po
 }
 
 async fn settled_point(page: &Page, element: &Node, offset: Option<Point>, dressed: bool) -> Reply<Point> {
+    // SVG has animations of its own, which nothing tells of. A field is filled as it stands, but what a click means
+    // may depend on the page's answer to the last input.
+    let is_calm = calm::is_calm(page, !dressed && !element.is_toggle()) && element.is_html();
     for block in ["center", "start", "end"] {
-        if free_point(element, offset, dressed).is_ok() {
-            break;
+        match free_point(element, offset, dressed) {
+            Ok(point) if is_calm && block == "center" => return Ok(point),
+            Ok(_) => break,
+            Err(_) => {}
         }
         match offset.filter(|_| block == "center") {
             Some(offset) => element.scroll_point_into_view(at_offset(element, offset)),

@@ -3,6 +3,7 @@
 pub mod fingerprint;
 pub mod generated;
 pub mod heal;
+pub mod key;
 pub mod selector;
 pub mod strategy;
 
