@@ -124,7 +124,7 @@ fn alternatives_by_position_or_for_another_target_are_left_out() {
         let targets = json!([["id=a", "id"], ["name=n", "name"], ["xpath=//div[2]/a", "xpath:position"]]);
         let file = json!({ "tests": [{ "commands": [{ "command": "click", "target": target, "targets": targets }] }] });
         let element = read(file).unwrap().tests[0].steps[0].element().unwrap();
-        selector::alternatives(&element).into_iter().map(|other| other.path).collect::<Vec<_>>()
+        element.target.alternatives.into_iter().map(|other| other.path).collect::<Vec<_>>()
     };
     assert_eq!(others("id=a"), [r#"(//*[@id="a"])[1]"#, r#"//*[@name="n"]"#]);
     assert_eq!(others("id=b"), [r#"(//*[@id="b"])[1]"#]);
@@ -177,4 +177,15 @@ fn no_damaged_file_panics_or_gives_a_test_that_cannot_be_read_again() {
             }
         }
     }
+}
+
+#[test]
+fn a_recorded_step_may_write_its_counts_with_a_point_and_must_name_its_page() {
+    let step = |fields: &str| {
+        read(format!(r#"{{"steps": [{{"type": "waitForElement", "selectors": ["a"], {fields}}}]}}"#).into())
+    };
+    let [plain, pointed] = [r#""count": 2, "frame": [1]"#, r#""count": 2.0, "frame": [1.0]"#].map(step);
+    assert_eq!(plain.unwrap().tests, pointed.unwrap().tests);
+    assert!(step(r#""count": 2.5"#).unwrap_err().message.contains("count: 2.5 is not a count"));
+    assert!(step(r#""target": "Main""#).unwrap_err().message.contains("the target \"Main\""));
 }
