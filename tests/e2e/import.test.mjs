@@ -101,7 +101,7 @@ test("an agent's suggestion replays, and exports as it is", async () => {
 });
 
 const isRanked = ({ target }) => Boolean(target?.fingerprint) && target.locators.length > 0;
-const acting = ({ steps }) => steps.filter(step => ['click', 'input', 'select', 'check', 'hover', 'drag'].includes(step.action));
+const acting = ({ steps }) => steps.filter(step => !step.disabled && ['click', 'input', 'select', 'check', 'hover', 'drag'].includes(step.action));
 
 for (const name of ['shop.recorder.json', 'shop.side', 'shop.plan.json']) {
   test(`the tests of ${name} gain ranked locators on their first run in the library, and then do the same`, async () => {
@@ -112,7 +112,10 @@ for (const name of ['shop.recorder.json', 'shop.side', 'shop.plan.json']) {
       if (given.steps.some(step => step.action === 'unsupported' && !step.disabled)) continue;
       assert.deepEqual(acting(given).filter(isRanked), []);
       log.length = 0;
-      await browser.pass(given, { variables: { PASSWORD } });
+      await browser.send({ operation: 'open', id });
+      const run = await browser.pass(given, { variables: { PASSWORD } });
+      // What only an alternative found is a heal, which the person accepts.
+      for (const [at, { healed }] of run.steps.entries()) if (healed) await browser.send({ operation: 'acceptHeal', at });
       await browser.closeTabs();
       const learned = await read(id);
       assert.deepEqual(acting(learned).filter(step => !isRanked(step)), []);

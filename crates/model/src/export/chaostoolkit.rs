@@ -54,21 +54,23 @@ fn fault(config: &ChaosConfig) -> String {
     }
 }
 
+/// The only text of the test's in an activity, where Chaos Toolkit would replace `${...}`. It is only words.
 fn runner_name(script: &Script<'_>) -> String {
     script.name() + ".chaos.mjs"
 }
 
-/// None of the test's text is in an activity, where Chaos Toolkit would replace `${...}`.
-fn activity(script: &Script<'_>, name: &str, command: &str) -> Value {
-    let provider = json!({ "type": "process", "path": "node", "arguments": [runner_name(script), command] });
-    match command {
-        "fault" => json!({ "type": "action", "name": name, "provider": provider }),
-        _ => json!({ "type": "probe", "name": name, "tolerance": 0, "provider": provider }),
-    }
+/// It raises an error on failure. With a process that is only out of tolerance, an experiment on an app that was broken
+/// from the start would end as "completed".
+fn probe(script: &Script<'_>, name: &str, command: &str) -> Value {
+    let arguments = json!({ "args": ["node", runner_name(script), command] });
+    let provider = json!({ "type": "python", "module": "subprocess", "func": "check_call", "arguments": arguments });
+    json!({ "type": "probe", "name": name, "tolerance": 0, "provider": provider })
 }
 
 fn method(script: &Script<'_>) -> Value {
-    json!([activity(script, &format!("Run the Playwright test with {}", fault(&config(script.test))), "fault")])
+    let name = format!("Run the Playwright test with {}", fault(&config(script.test)));
+    let provider = json!({ "type": "process", "path": "node", "arguments": [runner_name(script), "fault"] });
+    json!([{ "type": "action", "name": name, "provider": provider }])
 }
 
 /// In ASCII, since Chaos Toolkit reads the file in the system's encoding.
@@ -94,8 +96,8 @@ impl Translator for ChaosToolkit {
         let title = Some(details.title.as_str()).filter(|title| !title.is_empty()).unwrap_or("Untitled test");
         let claim = format!("The flow still works with {}.", fault(&config(script.test)));
         let probes = [
-            activity(script, "The Playwright test has not failed under the fault", "coped"),
-            activity(script, "The Playwright test passes without the fault", "steady"),
+            probe(script, "The Playwright test has not failed under the fault", "coped"),
+            probe(script, "The Playwright test passes without the fault", "steady"),
         ];
         ascii(&json!({
             "title": title,
@@ -121,7 +123,7 @@ impl Translator for ChaosToolkit {
         let heading = "// Runs the Playwright tests of the experiment beside it.";
         let runner = RUNNER.replacen("\n\n", &format!("\n\nconst name = {};\n", string(&script.name())), 1);
         let mut files =
-            vec![File { name: runner_name(script), content: format!("{heading}\n{runner}"), encoding: None }];
+            vec![File::text(runner_name(script), format!("{heading}\n{runner}"))];
         // The plain test's uploads are this export's own.
         files.extend(spec(script.name(), None).into_iter().filter(|file| file.encoding.is_none()));
         files.extend(spec(script.name() + ".fault", Some(config(script.test))));
@@ -131,7 +133,7 @@ impl Translator for ChaosToolkit {
     fn remarks(&self, script: &Script<'_>) -> Vec<String> {
         let default =
             || format!("The test has no fault, so the experiment runs it with {}.", fault(&config(script.test)));
-        script.test.details.chaos_config.is_none().then(default).into_iter().collect()
+        script.test.details.chaos_config.is_none().then(default).into_iter().chain(script.left_out(true)).collect()
     }
 
     fn cannot(&self, step: &Step) -> Option<&'static str> {

@@ -3,7 +3,7 @@
 use super::scenario::{self, REQUIRED, from_environment};
 use super::{Escape, Flow, K6Browser, pieces, profile};
 use crate::Test;
-use crate::export::javascript::string;
+use crate::export::javascript::{heading, string};
 use crate::export::writer::Writer;
 use crate::export::{Script, Translator};
 use crate::load::{Body, FRESH_UUID, Field, Key, Request, Source};
@@ -228,7 +228,7 @@ impl Translator for K6 {
     fn file(&self, script: &Script<'_>) -> String {
         let (flow, profile, mut out) = (Flow::new(script), profile(script), Writer::new("  "));
         let Calls { out: calls, uses, files, .. } = Calls::new(&flow);
-        scenario::heading(&mut out, script);
+        out.line(heading(script).trim_end());
         out.line("import { check, fail, sleep } from 'k6';");
         if uses.contains(MULTIPART) {
             out.line("import encoding from 'k6/encoding';");

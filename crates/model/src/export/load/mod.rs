@@ -114,7 +114,7 @@ impl<'a> Flow<'a> {
     }
 
     fn remarks(&self) -> Vec<String> {
-        let (script, mut remarks) = (self.script, Vec::new());
+        let (script, mut remarks) = (self.script, self.script.left_out(false));
         remarks.extend(script.test.details.load_profile.is_none().then(|| NO_PROFILE.to_owned()));
         if script.steps.iter().any(|(_, step)| matches!(step.action, Action::Assert(_))) {
             remarks.push("Assertions need a page, so they are left out. Each request's status is checked.".into());

@@ -78,10 +78,3 @@ pub fn options(out: &mut Writer, script: &Script<'_>, flow_seconds: u64, more: &
     });
     out.line("};\n");
 }
-
-/// The test's intent, on one line.
-pub fn heading(out: &mut Writer, script: &Script<'_>) {
-    if let Some(intent) = &script.test.details.intent {
-        out.line(format!("// {}", crate::text::normalize(&intent.replace(char::is_control, " "))));
-    }
-}

@@ -4,7 +4,7 @@ mod steps;
 
 use super::scenario::{self, REQUIRED, from_environment};
 use super::{NO_PROFILE, profile};
-use crate::export::javascript::{identifier, string};
+use crate::export::javascript::{heading, identifier, string};
 use crate::export::script::in_closed_root;
 use crate::export::writer::Writer;
 use crate::export::{Script, Translator};
@@ -29,7 +29,8 @@ impl Translator for K6Browser {
     }
 
     fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        script.test.details.load_profile.is_none().then(|| NO_PROFILE.to_owned()).into_iter().collect()
+        let unloaded = script.test.details.load_profile.is_none().then(|| NO_PROFILE.to_owned());
+        unloaded.into_iter().chain(script.left_out(false)).collect()
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
@@ -39,7 +40,7 @@ impl Translator for K6Browser {
     fn file(&self, script: &Script<'_>) -> String {
         let (body, profile, parameters, mut out) =
             (steps::write(script), profile(script), script.parameters(), Writer::new("  "));
-        scenario::heading(&mut out, script);
+        out.line(heading(script).trim_end());
         if body.expects {
             out.line("import { check } from 'k6';");
         }

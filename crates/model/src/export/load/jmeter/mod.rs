@@ -142,7 +142,7 @@ impl Translator for JMeter {
             unreported("Count the flow", "props.get('load.results').flows.incrementAndGet()"),
             groovy("JSR223Listener", "Count for the thresholds", COUNT),
         ]);
-        let about = details.intent.iter().cloned().chain([format!("Tags: {}", script.tags().join(", "))]);
+        let about = script.facts().into_iter().map(|(name, value)| format!("{name}: {value}"));
         let properties = [
             text("TestPlan.comments", about.collect::<Vec<_>>().join("\n").as_str()),
             flag("TestPlan.tearDown_on_shutdown", true),
