@@ -13,6 +13,7 @@ Usage: ./build.sh [COMMAND]
   run          build, and open Chromium with the extension on a demo app
   test         build, lint and test
   test --all   also the long matrix: the whole gauntlet on both builds and through the exports, real apps, endurance
+  package      build, and pack the extension and the command into packages/
   bench        build, and run the benchmarks
 TEXT
 }
@@ -163,6 +164,7 @@ run_tests() {
   fi
   need_real_apps
   need_k6
+  need_zip
   node --test --test-concurrency=2 --test-reporter=spec tests/apps/*.test.mjs tests/endurance/*.test.mjs
   gauntlet --via replay,playwright,robot
   gauntlet --twin
@@ -183,6 +185,11 @@ case "${1:-build} ${2:-}" in
     node scripts/demo.mjs
     ;;
   "test " | "test --all") run_tests "${2:-}" ;;
+  "package ")
+    build
+    need_zip
+    scripts/package.sh
+    ;;
   "bench ")
     build
     need_test_tools

@@ -124,6 +124,10 @@ need_mosquitto() {
   apt_install mosquitto mosquitto-clients openssl || fail "install Mosquitto with WebSocket support, its clients, and OpenSSL."
 }
 
+need_zip() {
+  { have zip && have unzip; } || apt_install zip unzip || fail "install zip and unzip."
+}
+
 is_recent_k6() {
   local found
   found=$("$1" version 2>/dev/null | sed -n 's/^k6 v\([0-9.]*\).*/\1/p')

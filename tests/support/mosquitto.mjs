@@ -48,14 +48,15 @@ function strictly(port, limit) {
   }).unref();
 }
 
-/** `more` has further lines for its configuration. */
-export async function startMosquitto(more = '') {
+/** `more` has further lines for its configuration, and `others` further logins, with the same password. */
+export async function startMosquitto(more = '', others = []) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'reenact-mosquitto-'));
   const file = name => path.join(folder, name);
   const [port, ws, wss] = [await freePort(), await freePort(), await freePort()];
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=DNS:localhost -addext basicConstraints=critical,CA:FALSE';
   execFileSync('openssl', [...request.split(' '), '-keyout', file('key.pem'), '-out', file('cert.pem')], { stdio: 'ignore' });
   execFileSync('mosquitto_passwd', ['-c', '-b', file('passwords'), USER, PASSWORD], { stdio: 'ignore' });
+  for (const name of others) execFileSync('mosquitto_passwd', ['-b', file('passwords'), name, PASSWORD], { stdio: 'ignore' });
   fs.writeFileSync(file('mosquitto.conf'), `user ${os.userInfo().username}
 password_file ${file('passwords')}
 persistence true

@@ -1,7 +1,7 @@
 //! How a command gets to a browser: which broker, and whether it starts a Chrome of its own.
 
 use crate::broker::{self, Address, Hosting};
-use crate::chrome::{self, Chrome};
+use crate::chrome::{self, Chrome, StorageState};
 use crate::home::{self, Home};
 use crate::live::{Hub, relay};
 use anyhow::{Context, Result, bail};
@@ -38,6 +38,9 @@ pub struct Options {
     /// A JSON file with fields of execution_policy, for the launched Chrome
     #[arg(long, value_name = "FILE", requires = "launch")]
     policy: Option<PathBuf>,
+    /// Give the launched Chrome the cookies and local storage in this Playwright storage state
+    #[arg(long, value_name = "FILE", requires = "launch")]
+    storage_state: Option<PathBuf>,
     #[command(flatten)]
     chrome: chrome::Choice,
 }
@@ -85,6 +88,7 @@ impl Reach {
     /// With `shared`, a launched Chrome is on the lasting broker, where other commands find it.
     pub async fn open(options: Options, shared: bool) -> Result<Self> {
         let policy = policy(options.policy.as_deref(), options.headless)?;
+        let state = options.storage_state.as_deref().map(StorageState::read).transpose()?;
         let executable = options.launch.then(|| options.chrome.find()).transpose()?;
         let (address, hosting) = match &options.broker {
             Some(url) => (Address::parse(url)?, None),
@@ -114,7 +118,7 @@ impl Reach {
         }
         let chrome = match executable {
             Some(executable) => {
-                Some(Chrome::paired(&executable, options.headless, &settings, &policy, None, &hub).await?)
+                Some(Chrome::paired(&executable, options.headless, &settings, &policy, state.as_ref(), &hub).await?)
             }
             None => None,
         };

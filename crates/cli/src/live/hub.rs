@@ -6,7 +6,7 @@ use crate::broker::connection::{Connection, now};
 use crate::broker::{Address, Hosting};
 use anyhow::Result;
 use reenact_model::live::{Duty, ErrorCode, Message, Problem, Session, Type};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -39,6 +39,8 @@ pub struct Hub {
     connections: Arc<AtomicU64>,
     /// Whether the browser is online.
     pub online: watch::Receiver<bool>,
+    /// The ids of all browsers that are online, if no one was asked for.
+    pub browsers: watch::Receiver<BTreeSet<String>>,
 }
 
 /// A connection's way in. Dropping it closes the connection; its sessions can be resumed from another.
@@ -78,7 +80,7 @@ impl Hub {
         let ((events, mut received), (news, mut heard)) = (mpsc::unbounded_channel(), mpsc::channel(16));
         let post =
             Connection::new(address, hosting, Relay::subscriptions(prefix, client_id.as_deref()))?.start(news).await?;
-        let (announce, online) = watch::channel(false);
+        let ((announce, online), (roll, browsers)) = (watch::channel(false), watch::channel(BTreeSet::new()));
         let mut state =
             State { relay: Relay::new(prefix, client_id, post), peers: BTreeMap::new(), sessions: HashMap::new() };
         tokio::spawn(async move {
@@ -94,9 +96,12 @@ impl Hub {
                 }
                 state.flush();
                 announce.send_if_modified(|online| std::mem::replace(online, state.relay.is_online()) != *online);
+                if *roll.borrow() != *state.relay.browsers() {
+                    roll.send_replace(state.relay.browsers().clone());
+                }
             }
         });
-        Ok(Self { events, connections: Arc::default(), online })
+        Ok(Self { events, connections: Arc::default(), online, browsers })
     }
 
     /// The receiver has the lines to write. It ends when the input has, and all is answered.

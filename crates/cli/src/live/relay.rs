@@ -96,6 +96,11 @@ impl Relay {
         self.browser.as_ref().is_some_and(|browser| self.online.contains(browser))
     }
 
+    /// The ids of all that are online.
+    pub fn browsers(&self) -> &BTreeSet<String> {
+        &self.online
+    }
+
     pub fn is_congested(&self) -> bool {
         self.backlog + self.requests.values().flatten().map(|(_, request)| request.line.len()).sum::<usize>()
             > MOST_BACKLOG

@@ -10,6 +10,7 @@ use reenact_model::secret::Vault;
 use reenact_model::step::Scalar;
 use reenact_model::test::{TestType, variables_used};
 use reenact_model::{Test, address};
+use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -22,6 +23,14 @@ pub struct Case {
     pub test: Arc<Test>,
     /// The variables' values, or why it cannot run.
     pub values: Result<BTreeMap<String, Scalar>, String>,
+}
+
+impl Case {
+    /// What a browser's `replay` tool is called with.
+    pub fn arguments(&self, options: &Options) -> Result<Value, String> {
+        let values = self.values.as_ref().map_err(String::clone)?;
+        Ok(json!({ "test": *self.test, "values": values, "timeoutMs": options.timeout, "screenshot": true }))
+    }
 }
 
 /// Moves the test, and with it the secrets of its old origin.
@@ -46,7 +55,12 @@ fn values(
                 .into(),
         );
     }
+    // Over an outside broker a secret is only named. The browser there has its value, or declines.
+    let is_withheld = |name: &String| options.broker.is_some() && test.is_secret(name);
     let value = |name: String| {
+        if is_withheld(&name) {
+            return Some((name, Scalar::Text("withheld".into())));
+        }
         let has_default = test.details.variables.get(&name).is_some_and(|known| known.default.is_some());
         let given = options.var.iter().rev().find(|(given, _)| *given == name).map(|(_, value)| value);
         let value = row.and_then(|row| row.values.get(&data::key(&name))).or(given).cloned();
@@ -57,9 +71,9 @@ fn values(
             .map(|value| (name, Scalar::Text(value)))
     };
     let variables = variables_used(&test.all_steps()).into_iter().filter_map(value).collect();
-    let options = RunOptions { variables, ..RunOptions::default() };
-    match Plan::new(test, &options, &Vault::default()) {
-        Ok(_) => Ok(options.variables),
+    let played = RunOptions { variables, ..RunOptions::default() };
+    match Plan::new(test, &played, &Vault::default()) {
+        Ok(_) => Ok(played.variables.into_iter().filter(|(name, _)| !is_withheld(name)).collect()),
         Err(error) if error.code == reenact_model::Code::MissingVariable => {
             Err(format!("{error} Use --var, a column of --data, or the environment."))
         }

@@ -1,7 +1,7 @@
 //! The JUnit XML report: a suite for each file, and a case for each run.
 
 use super::{Outcome, Verdict};
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 use std::time::Duration;
 
 /// XML has no way to write these two.
@@ -15,11 +15,16 @@ fn case(outcome: &Outcome<'_>) -> TestCase {
         status.set_message(writable(reason)).set_description(writable(reason));
         status
     };
-    let status = match &outcome.verdict {
+    let mut status = match &outcome.verdict {
         Verdict::Passed => TestCaseStatus::success(),
         Verdict::Failed(reason) => unsuccessful(NonSuccessKind::Failure, reason),
         Verdict::CouldNotRun(reason) => unsuccessful(NonSuccessKind::Error, reason),
     };
+    for browser in outcome.lost_on.iter().filter(|_| outcome.browser.is_some()) {
+        let mut attempt = TestRerun::new(NonSuccessKind::Error);
+        attempt.set_message(writable(&format!("The browser {browser} went away.")));
+        status.add_rerun(attempt);
+    }
     let mut case = TestCase::new(writable(&outcome.case.name), status);
     case.set_classname(outcome.case.file.display().to_string()).set_time(outcome.time);
     if !outcome.notes().is_empty() {

@@ -2,6 +2,7 @@
 
 mod cases;
 mod data;
+mod fleet;
 mod html;
 mod junit;
 mod terminal;
@@ -16,11 +17,10 @@ use clap::Args;
 use futures::{StreamExt, TryStreamExt};
 use reenact_model::agent::policy::Policy;
 use reenact_model::agent::wire::Report;
-use reenact_model::broker::Broker;
+use reenact_model::broker::{Broker, DEFAULT_PREFIX};
 use reenact_model::edit::Edit;
 use reenact_model::run::{Heal, Run};
 use reenact_model::{Code, Test, address, text, variable};
-use serde_json::json;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -66,6 +66,12 @@ pub struct Options {
     /// Fail a test that passed only by healing
     #[arg(long)]
     fail_on_heal: bool,
+    /// Spread the runs over the browsers that are online on this broker. Secrets are not sent to them
+    #[arg(long, value_name = "URL", conflicts_with_all = ["headed", "jobs", "storage_state"])]
+    broker: Option<String>,
+    /// The topic prefix in those browsers' settings
+    #[arg(long, default_value = DEFAULT_PREFIX, requires = "broker")]
+    prefix: String,
     #[command(flatten)]
     chrome: chrome::Choice,
 }
@@ -92,9 +98,34 @@ pub struct Outcome<'a> {
     pub run: Run,
     pub warnings: Vec<String>,
     pub time: Duration,
+    /// On an outside broker: where it ran, and the browsers that went away in the middle of it.
+    pub browser: Option<String>,
+    pub lost_on: Vec<String>,
 }
 
-impl Outcome<'_> {
+impl<'a> Outcome<'a> {
+    fn new(case: &'a Case, report: Result<Report, String>, time: Duration, options: &Options) -> Self {
+        let result = report.as_ref().ok().and_then(|report| report.result.clone()).unwrap_or_default();
+        let run: Option<Run> = serde_json::from_value(result["run"].clone()).ok();
+        let verdict = match (report.map(|report| report.error), &run) {
+            (Err(reason), _) => Verdict::CouldNotRun(reason),
+            (Ok(Some(error)), None) => Verdict::CouldNotRun(error.message),
+            (Ok(Some(error)), Some(run)) if error.code == Code::DefectFound && !run.findings.is_empty() => {
+                Verdict::Failed(format!("{}.", text::count(run.findings.len(), "finding")))
+            }
+            (Ok(Some(error)), Some(_)) => Verdict::Failed(error.message),
+            (Ok(None), None) => Verdict::CouldNotRun("The browser's answer was lost.".into()),
+            (Ok(None), Some(_)) => Verdict::Passed,
+        };
+        let warnings = serde_json::from_value(result["warnings"].clone()).unwrap_or_default();
+        let mut outcome =
+            Outcome { case, verdict, run: run.unwrap_or_default(), warnings, time, browser: None, lost_on: Vec::new() };
+        if options.fail_on_heal && outcome.verdict == Verdict::Passed && outcome.heals().next().is_some() {
+            outcome.verdict = Verdict::Failed("It passed only by healing, and --fail-on-heal is set.".into());
+        }
+        outcome
+    }
+
     /// Each with its step's index.
     pub fn heals(&self) -> impl Iterator<Item = (usize, &Heal)> {
         self.run.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.healed.as_ref()?)))
@@ -108,11 +139,14 @@ impl Outcome<'_> {
         heals.chain(self.remarks()).collect()
     }
 
-    /// The findings and warnings.
+    /// The findings and warnings, and where it ran.
     pub fn remarks(&self) -> impl Iterator<Item = String> {
         let findings =
             self.run.findings.iter().map(|finding| format!("Step {}: {}", finding.step + 1, finding.message));
-        findings.chain(self.warnings.iter().cloned())
+        let losses = self.lost_on.iter().map(|id| format!("The browser {id} went away in the middle of it."));
+        let verb = if self.lost_on.is_empty() { "Ran" } else { "Retried" };
+        let place = self.browser.iter().map(move |id| format!("{verb} on {id}."));
+        findings.chain(self.warnings.iter().cloned()).chain(losses).chain(place)
     }
 }
 
@@ -133,7 +167,7 @@ struct Runner<'a> {
     executable: PathBuf,
     state: Option<StorageState>,
     broker: Address,
-    terminal: Terminal,
+    terminal: &'a Terminal,
 }
 
 impl Runner<'_> {
@@ -164,31 +198,11 @@ impl Runner<'_> {
 
     async fn run<'a>(&self, case: &'a Case) -> Result<Outcome<'a>> {
         let started = Instant::now();
-        let report = match &case.values {
-            Ok(values) => {
-                let arguments = json!({ "test": *case.test, "values": values, "timeoutMs": self.options.timeout,
-                    "screenshot": true });
-                self.play(case, arguments).await?.map_err(|error| format!("{error:#}"))
-            }
-            Err(reason) => Err(reason.clone()),
+        let report = match case.arguments(self.options) {
+            Ok(arguments) => self.play(case, arguments).await?.map_err(|error| format!("{error:#}")),
+            Err(reason) => Err(reason),
         };
-        let result = report.as_ref().ok().and_then(|report| report.result.clone()).unwrap_or_default();
-        let run: Option<Run> = serde_json::from_value(result["run"].clone()).ok();
-        let verdict = match (report.map(|report| report.error), &run) {
-            (Err(reason), _) => Verdict::CouldNotRun(reason),
-            (Ok(Some(error)), None) => Verdict::CouldNotRun(error.message),
-            (Ok(Some(error)), Some(run)) if error.code == Code::DefectFound && !run.findings.is_empty() => {
-                Verdict::Failed(format!("{}.", text::count(run.findings.len(), "finding")))
-            }
-            (Ok(Some(error)), Some(_)) => Verdict::Failed(error.message),
-            (Ok(None), None) => Verdict::CouldNotRun("The browser's answer was lost.".into()),
-            (Ok(None), Some(_)) => Verdict::Passed,
-        };
-        let warnings = serde_json::from_value(result["warnings"].clone()).unwrap_or_default();
-        let mut outcome = Outcome { case, verdict, run: run.unwrap_or_default(), warnings, time: started.elapsed() };
-        if self.options.fail_on_heal && outcome.verdict == Verdict::Passed && outcome.heals().next().is_some() {
-            outcome.verdict = Verdict::Failed("It passed only by healing, and --fail-on-heal is set.".into());
-        }
+        let outcome = Outcome::new(case, report, started.elapsed(), self.options);
         self.terminal.end(&outcome);
         Ok(outcome)
     }
@@ -208,23 +222,27 @@ fn accept_heals(outcome: &Outcome<'_>) -> Result<()> {
     Ok(draft.persist(path).map(drop)?)
 }
 
+/// An outcome for each case, with its place among them.
+async fn run_here<'a>(cases: &'a [Case], options: &Options, terminal: &Terminal) -> Result<Vec<(usize, Outcome<'a>)>> {
+    let state = options.storage_state.as_deref().map(StorageState::read).transpose()?;
+    let executable = options.chrome.find()?;
+    let runner = Runner { options, executable, state, broker: broker::host_private().await?, terminal };
+    let runs = futures::stream::iter(cases.iter().enumerate())
+        .map(async |(at, case)| runner.run(case).await.map(|outcome| (at, outcome)));
+    runs.buffer_unordered(options.jobs.into()).try_collect().await
+}
+
 pub async fn run(options: Options) -> Result<i32> {
     let started = Instant::now();
     let cases = cases::cases(&options)?;
-    let state = options.storage_state.as_deref().map(StorageState::read).transpose()?;
-    let runner = Runner {
-        options: &options,
-        executable: options.chrome.find()?,
-        state,
-        broker: broker::host_private().await?,
-        terminal: Terminal::new(cases.len()),
+    let terminal = Terminal::new(cases.len());
+    let mut outcomes = match &options.broker {
+        Some(url) => fleet::run(url, &cases, &options, &terminal).await?,
+        None => run_here(&cases, &options, &terminal).await?,
     };
-    let runs = futures::stream::iter(cases.iter().enumerate())
-        .map(async |(at, case)| runner.run(case).await.map(|outcome| (at, outcome)));
-    let mut outcomes: Vec<(usize, Outcome<'_>)> = runs.buffer_unordered(options.jobs.into()).try_collect().await?;
     outcomes.sort_by_key(|(at, _)| *at);
     let outcomes: Vec<Outcome<'_>> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
-    runner.terminal.say(&format!("\n{} in {:.1} s", tally(&outcomes), started.elapsed().as_secs_f64()));
+    terminal.say(&format!("\n{} in {:.1} s", tally(&outcomes), started.elapsed().as_secs_f64()));
 
     if let Some(path) = &options.junit {
         files::write(path, junit::report(&outcomes, started.elapsed())?)?;
@@ -241,7 +259,7 @@ pub async fn run(options: Options) -> Result<i32> {
     for outcome in healed.filter(|outcome| written.insert(&outcome.case.file)) {
         accept_heals(outcome)
             .with_context(|| format!("cannot write the heals into {}", outcome.case.file.display()))?;
-        runner.terminal.say(&format!("Wrote the heals into {}", outcome.case.file.display()));
+        terminal.say(&format!("Wrote the heals into {}", outcome.case.file.display()));
     }
     let code = |outcome: &Outcome<'_>| match outcome.verdict {
         Verdict::Passed => PASSED,

@@ -122,8 +122,7 @@ impl Translator for ChaosToolkit {
         };
         let heading = "// Runs the Playwright tests of the experiment beside it.";
         let runner = RUNNER.replacen("\n\n", &format!("\n\nconst name = {};\n", string(&script.name())), 1);
-        let mut files =
-            vec![File::text(runner_name(script), format!("{heading}\n{runner}"))];
+        let mut files = vec![File::text(runner_name(script), format!("{heading}\n{runner}"))];
         // The plain test's uploads are this export's own.
         files.extend(spec(script.name(), None).into_iter().filter(|file| file.encoding.is_none()));
         files.extend(spec(script.name() + ".fault", Some(config(script.test))));

@@ -60,21 +60,23 @@ fn by_name(element: &Element) -> Option<String> {
     }
 }
 
-fn click_on(on: &str, click: &Click) -> String {
-    let button = match click.button {
-        Button::Left => None,
-        Button::Middle => Some("button: 'middle'".to_owned()),
-        Button::Right => Some("button: 'right'".to_owned()),
+const SET_VALUE: &str = "(field, value) => {
+  field.value = value;
+  for (const type of ['input', 'change']) field.dispatchEvent(new Event(type, { bubbles: true }));
+}";
+
+fn is_slider(element: &Element) -> bool {
+    element.target.fingerprint.as_ref().is_some_and(|print| print.attribute("type") == "range")
+}
+
+/// A place in the box that is called `of`, by default its middle, and then `by` further.
+fn point(of: &str, offset: Option<Point>, by: Point) -> String {
+    let sum = match offset {
+        Some(at) => format!("{of}.x + {}, {of}.y + {}", at.x + by.x, at.y + by.y),
+        None if by == Point::default() => format!("{of}.x + {of}.width / 2, {of}.y + {of}.height / 2"),
+        None => format!("{of}.x + {of}.width / 2 + {}, {of}.y + {of}.height / 2 + {}", by.x, by.y),
     };
-    let held = click.modifiers.iter().map(|modifier| string(modifier.name()));
-    let options = [
-        button,
-        (click.count > 2).then(|| format!("clickCount: {}", click.count)),
-        (!click.modifiers.is_empty()).then(|| format!("modifiers: {}", list(held))),
-        click.offset.map(|at| format!("position: {{ x: {}, y: {} }}", at.x, at.y)),
-    ];
-    let options: Vec<String> = options.into_iter().flatten().collect();
-    format!("{on}.{}({})", if click.count == 2 { "dblclick" } else { "click" }, object(&options))
+    sum.replace("+ -", "- ")
 }
 
 pub fn write<'a>(script: &'a Script<'a>) -> Steps<'a> {
@@ -140,7 +142,11 @@ impl Steps<'_> {
             (Action::Back, _) => format!("{page}.evaluate(() => history.back())"),
             (Action::Forward, _) => format!("{page}.evaluate(() => history.forward())"),
             (Action::Reload, _) => format!("{page}.reload()"),
-            (Action::Click(click), Some(on)) => click_on(&self.locate(on), click),
+            (Action::Click(click), Some(on)) => self.click(number, on, click),
+            // k6 fills no slider.
+            (Action::Input { value: text, .. }, Some(on)) if is_slider(on) => {
+                format!("{}.evaluate({SET_VALUE}, {})", self.handle(on), value(text))
+            }
             (Action::Input { value: text, typing }, Some(on)) => {
                 let on = self.locate(on);
                 if *typing == Typing::Keys {
@@ -151,10 +157,14 @@ impl Steps<'_> {
             (Action::Select { value: choice }, Some(on)) => {
                 // k6 takes labels or values, and a step may have either.
                 let (choices, handle) = (list(choice.items().iter().map(|item| value(item))), self.handle(on));
-                let find = "[...list.options].find(option => option.label === choice)?.value ?? choice";
-                let values = format!("{handle}.evaluate((list, choices) => choices.map(choice => {find}), {choices})");
-                self.out.line(format!("const values{number} = await {values};"));
-                format!("{}.selectOption(values{number})", self.locate(on))
+                let find =
+                    "[...list.options].find(option => option.label === choice || option.value === choice)?.value";
+                self.expects = true;
+                self.out.line(format!(
+                    "const values{number} = async () => {handle}.evaluate((list, choices) => choices.map(choice => {find}), {choices});
+await expect('Step {number} finds its options', async () => (await values{number}()).every(value => typeof value === 'string'));"
+                ));
+                format!("{}.selectOption(await values{number}())", self.locate(on))
             }
             (Action::Check { value }, Some(on)) => {
                 format!("{}.{}check()", self.locate(on), if *value { "" } else { "un" })
@@ -199,12 +209,38 @@ impl Steps<'_> {
         })
     }
 
+    /// k6's own `dblclick` sends two double clicks, and its `click` drops modifiers and misplaces a position.
+    fn click(&mut self, number: usize, on: &Element, click: &Click) -> String {
+        let button = match click.button {
+            Button::Left => None,
+            Button::Middle => Some("button: 'middle'".to_owned()),
+            Button::Right => Some("button: 'right'".to_owned()),
+        };
+        let (page, located) = (self.page.clone(), self.locate(on));
+        if click.count <= 1 && click.offset.is_none() && click.modifiers.is_empty() {
+            return format!("{located}.click({})", object(button.as_slice()));
+        }
+        let (handle, area) = (self.handle(on), format!("box{number}"));
+        self.out.line(format!("await {located}.waitFor();\nawait {handle}.scrollIntoViewIfNeeded();"));
+        self.out.line(format!("const {area} = await {handle}.boundingBox();"));
+        let keys = |how: &'static str| {
+            let page = &page;
+            click.modifiers.iter().map(move |held| format!("{page}.keyboard.{how}({})", string(held.name())))
+        };
+        let presses = (1..=click.count.clamp(1, 3)).flat_map(|count| {
+            let options: Vec<String> = button.iter().cloned().chain([format!("clickCount: {count}")]).collect();
+            ["down", "up"].map(|how| format!("{page}.mouse.{how}({})", object(&options)))
+        });
+        let approach = format!("{page}.mouse.move({})", point(&area, click.offset, Point::default()));
+        let mut calls: Vec<String> =
+            [approach].into_iter().chain(keys("down")).chain(presses).chain(keys("up")).collect();
+        let last = calls.pop().unwrap_or_default();
+        calls.iter().for_each(|call| self.out.line(format!("await {call};")));
+        last
+    }
+
     fn drag(&mut self, number: usize, from: &Element, drag: &Drag) -> String {
         let (page, handle) = (self.page.clone(), self.handle(from));
-        let point = |of: &str, offset: Option<Point>, by: Point| match offset {
-            Some(at) => format!("{of}.x + {}, {of}.y + {}", at.x + by.x, at.y + by.y),
-            None => format!("{of}.x + {of}.width / 2 + {}, {of}.y + {of}.height / 2 + {}", by.x, by.y),
-        };
         let (start, end, here) = (format!("from{number}"), format!("to{number}"), Point::default());
         self.out
             .line(format!("await {handle}.scrollIntoViewIfNeeded();\nconst {start} = await {handle}.boundingBox();"));
@@ -222,10 +258,7 @@ impl Steps<'_> {
             None => point(&start, drag.offset, drag.to_offset.unwrap_or_default()),
         });
         let steps = if drag.via.is_empty() { ", { steps: 10 }" } else { "" };
-        stops.iter().for_each(|stop| {
-            self.out
-                .line(format!("await {page}.mouse.move({}{steps});", stop.replace(" + 0,", ",").replace("+ -", "- ")))
-        });
+        stops.iter().for_each(|stop| self.out.line(format!("await {page}.mouse.move({stop}{steps});")));
         format!("{page}.mouse.up()")
     }
 
