@@ -17,7 +17,8 @@ def in_python(path: Path) -> list[str]:
 
 def in_robot(path: Path) -> list[str]:
     variables = Variables()
-    variables["${WHO}"] = ""
+    variables["${WHO}"] = variables["${EMPTY}"] = ""
+    variables["${SPACE}"] = " "
     tokens = list((get_tokens if path.suffix == ".robot" else get_resource_tokens)(path, data_only=True))
     assert not [token for token in tokens if token.error], path
     texts = []

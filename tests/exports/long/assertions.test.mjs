@@ -49,6 +49,14 @@ describe('each runner', { concurrency: 2 }, () => {
   }
 });
 
+test('a secret for a field that is gone is not in the output of pytest or Robot', async () => {
+  for (const format of ['selenium', 'robot']) {
+    const { run } = await exportSuite('secret', [plan('gone', { action: 'input', path: '//b', value: '{{PASSWORD}}' })], format);
+    const [{ passed, output }] = await run({ PASSWORD: 'plum-Tiger-88', PYTEST_ADDOPTS: '--tb=long' }, 500);
+    assert.deepEqual([passed, output.includes('plum-Tiger-88')], [false, false]);
+  }
+});
+
 test('those tests pass the types and lint rules of Cypress', async () => {
   const outcomes = await (await exportSuite('holds', [passing, calling, unset], 'cypress')).run();
   assert.deepEqual(outcomes.map(({ error }) => error), ['', '', '']);

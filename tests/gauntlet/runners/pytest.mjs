@@ -20,8 +20,8 @@ def step_timeout(request):
 
 export async function run(folder, scripts, variables, stepTimeout) {
   fs.writeFileSync(path.join(folder, 'conftest.py'), CONFTEST);
-  const args = ['-p', 'no:cacheprovider', '--tb=line', '--rootdir=.', '--junit-xml=report.xml', ...scripts];
-  const { output } = await execute(pythonTool('pytest'), args, folder, { STEP_TIMEOUT: stepTimeout / 1000, ...variables });
+  const args = ['-p', 'no:cacheprovider', '--rootdir=.', '--junit-xml=report.xml', ...scripts];
+  const { output } = await execute(pythonTool('pytest'), args, folder, { PYTEST_ADDOPTS: '--tb=line', STEP_TIMEOUT: stepTimeout / 1000, ...variables });
   const results = fs.readFileSync(path.join(folder, 'report.xml'), 'utf8').split('<testcase ');
   return scripts.map(script => {
     const result = results.find(one => one.startsWith(`classname="${path.basename(script, '.py')}"`));
