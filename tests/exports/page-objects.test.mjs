@@ -37,7 +37,7 @@ const USES = {
 
 for (const format of WITH_PAGE_OBJECTS) {
   test(`${format}: a recording is split into pages and a short test, and a scanned page can be used`, async () => {
-    const refused = { title: 'Refused', steps: [{ action: 'reload' }], assertions: [{ path: '//p[@role="alert"]', assertionType: 'contains', expected: 'lee' }] };
+    const refused = { title: 'Refused', base_url: shop.origin, steps: [{ action: 'reload' }], assertions: [{ path: '//p[@role="alert"]', assertionType: 'contains', expected: 'lee' }] };
     const { folder, files, scripts, warnings } = await exportSuite('pages', [recorded, refused], format, ['--page-objects']);
     assert.equal(warnings, '');
     assert.deepEqual(files.map(file => file.match(/^order.*\/(\w+).page\./)?.[1]).filter(Boolean), ['login', 'order']);

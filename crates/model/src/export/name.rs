@@ -1,6 +1,6 @@
 //! A page's words as identifiers that TypeScript, Python and Robot Framework all accept.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_WORDS: usize = 6;
 
@@ -83,12 +83,19 @@ impl Name {
 
 /// The names of one scope. Robot ignores case and separators, so names must differ in more than those.
 #[derive(Default)]
-pub struct Names(BTreeSet<String>);
+pub struct Names {
+    taken: BTreeSet<String>,
+    /// The last number given to each wanted name, so that a thousand alike do not each count from the start.
+    numbers: BTreeMap<String, usize>,
+}
 
 impl Names {
     pub fn unique(&mut self, wanted: Name) -> Name {
-        let numbered = (2..).map(|number: usize| Name([wanted.0.clone(), vec![number.to_string()]].concat()));
-        let mut free = [wanted.clone()].into_iter().chain(numbered).filter(|name| !name.is_reserved());
-        free.find(|name| self.0.insert(name.0.concat().to_uppercase())).unwrap_or_else(|| wanted.clone())
+        let (number, mut name) = (self.numbers.entry(wanted.snake()).or_insert(1), wanted.clone());
+        while name.is_reserved() || !self.taken.insert(name.0.concat().to_uppercase()) {
+            *number += 1;
+            name = Name([wanted.0.clone(), vec![number.to_string()]].concat());
+        }
+        name
     }
 }

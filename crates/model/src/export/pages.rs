@@ -7,6 +7,7 @@ use crate::agent::wire::Control;
 use crate::locator::Element;
 use crate::step::{Choice, Click, TabMove, Typing};
 use crate::{Action, Step, address, sentence, variable};
+use serde_json::json;
 use std::collections::BTreeMap;
 
 /// A long form becomes several methods, so that a call can be read.
@@ -16,8 +17,8 @@ pub struct Page {
     pub name: Name,
     pub members: Vec<(Name, Element)>,
     pub methods: Vec<Method>,
-    /// The address that tells it from other pages.
-    key: String,
+    /// Where each member and method is in its list, by its identity.
+    places: BTreeMap<String, usize>,
     names: Names,
 }
 
@@ -28,7 +29,6 @@ pub struct Method {
     pub moves: Vec<Move>,
 }
 
-#[derive(PartialEq)]
 pub struct Parameter {
     pub name: Name,
     pub secret: bool,
@@ -53,11 +53,12 @@ fn placeholder(index: usize) -> String {
     variable::reference(&format!("p{index}"))
 }
 
-fn same(a: &Element, b: &Element) -> bool {
-    let (frames, others) = (&a.target.frames, &b.target.frames);
-    (&a.path, a.target.locators.first()) == (&b.path, b.target.locators.first())
-        && frames.len() == others.len()
-        && frames.iter().zip(others).all(|(a, b)| same(a, b))
+/// What is equal for two elements that a script finds in the same way.
+fn identity(element: &Element) -> String {
+    let frames: Vec<String> = element.target.frames.iter().map(identity).collect();
+    // In a shadow root the path is the host's, and the position says the rest.
+    let position = element.target.shadow.and(super::query::position(element));
+    json!([element.path, element.target.locators.first(), position, frames]).to_string()
 }
 
 /// What a person calls the element, with the row that it is in.
@@ -97,32 +98,28 @@ impl Method {
         self.parameters.iter().enumerate().find(|(index, _)| placeholder(*index) == value).map(|(_, found)| found)
     }
 
-    fn does_as(&self, other: &Self) -> bool {
-        let same_step = |(a, b): (&Step, &Step)| {
-            let elements = a.element().zip(b.element()).map_or(a.path == b.path, |(a, b)| same(&a, &b));
-            a.action == b.action && a.leads_to.is_some() == b.leads_to.is_some() && elements
-        };
-        let [own, others] = [self, other].map(|method| method.moves.iter().flat_map(Move::steps).collect::<Vec<_>>());
+    /// What is equal for two methods that do the same.
+    fn identity(&self) -> String {
+        let step = |step: &Step| json!([step.action, step.element().as_ref().map(identity), step.leads_to.is_some()]);
+        let steps: Vec<_> = self.moves.iter().flat_map(Move::steps).map(step).collect();
+        let parameters: Vec<_> = self.parameters.iter().map(|one| (one.name.snake(), one.secret)).collect();
         // How long a move waits can depend on the step after it.
-        let [next, other_next] = [self, other].map(|method| {
-            let last = method.moves.last()?;
-            last.next.as_ref().filter(|_| last.leads_to().is_some()).map(|next| next.element().is_some())
-        });
-        (&self.parameters, own.len(), next) == (&other.parameters, others.len(), other_next)
-            && own.into_iter().zip(others).all(same_step)
+        let last = self.moves.last().filter(|last| last.leads_to().is_some());
+        let next = last.and_then(|last| last.next.as_ref()).map(|next| next.element().is_some());
+        json!([steps, parameters, next]).to_string()
     }
 }
 
 impl Page {
-    fn new(name: Name, key: String) -> Self {
+    fn new(name: Name) -> Self {
         // pytest takes a class whose name starts with "Test" for tests.
         let name = if name.snake().starts_with("test") { name.after("app") } else { name };
-        Self { name, key, members: Vec::new(), methods: Vec::new(), names: Names::default() }
+        Self { name, places: BTreeMap::new(), members: Vec::new(), methods: Vec::new(), names: Names::default() }
     }
 
     /// A member for each control, and a method for each thing that can be done with it.
     pub fn scanned(title: &str, path: &str, controls: &[&Control]) -> Self {
-        let mut page = Self::new(Name::of(title, "home").ending("page"), String::new());
+        let mut page = Self::new(Name::of(title, "home").ending("page"));
         let open = vec![Move::alone(Step::navigate(variable::escape(path)))];
         page.methods.push(Method {
             name: page.names.unique(Name::of("open", "")),
@@ -159,12 +156,13 @@ impl Page {
     }
 
     pub fn member(&self, element: &Element) -> Option<&Name> {
-        self.members.iter().find(|(_, known)| same(known, element)).map(|(name, _)| name)
+        self.members.get(*self.places.get(&identity(element))?).map(|(name, _)| name)
     }
 
     fn add_member(&mut self, element: &Element, label: &str) {
         if self.member(element).is_none() {
             let noun = noun(element);
+            self.places.insert(identity(element), self.members.len());
             self.members.push((self.names.unique(Name::of(label, &noun).ending(&noun)), element.clone()));
         }
     }
@@ -184,7 +182,7 @@ impl Page {
         let last = &moves.last()?.step;
         let name = method_name(last, &last.element().as_ref().map(label).unwrap_or_default());
         let mut method = Method { name, parameters, moves };
-        let index = self.methods.iter().position(|known| known.does_as(&method)).unwrap_or_else(|| {
+        let index = *self.places.entry(method.identity()).or_insert_with(|| {
             method.name = self.names.unique(method.name.clone());
             self.methods.push(method);
             self.methods.len() - 1
@@ -252,13 +250,14 @@ impl Plan {
     pub fn new(script: &Script<'_>) -> Self {
         let (mut plan, mut histories) = (Self { pages: Vec::new(), parts: Vec::new() }, Histories::default());
         let splits = script.options.page_objects && !script.options.steps_only;
-        let (mut names, mut method) = (Names::default(), Vec::new());
+        let (mut names, mut places, mut method) = (Names::default(), BTreeMap::new(), Vec::new());
         let mut rest = moves(script).into_iter().peekable();
         while let Some(made) = rest.next() {
             let (key, inline) = (histories.current(made.tab), !splits || stays_in_test(&made));
             histories.follow(&made);
             let elements = super::script::own_elements(&made.step);
-            let page = (splits && !(inline && elements.is_empty())).then(|| plan.page(key, &mut names));
+            let page = (splits && !(inline && elements.is_empty()))
+                .then(|| *places.entry(key).or_insert_with_key(|key| plan.add_page(key, &mut names)));
             let Some(known) = page.and_then(|page| plan.pages.get_mut(page)) else {
                 plan.parts.push(Part { last: made, page, call: None });
                 continue;
@@ -270,8 +269,10 @@ impl Plan {
             }
             method.push(made.clone());
             let has_value = |made: &Move| matches!(made.step.action, Action::Input { .. } | Action::Select { .. });
-            let full = method.iter().filter(|made| has_value(made)).count() >= MOST_PARAMETERS;
-            if ends_method(&made) || rest.peek().is_none_or(|next| stays_in_test(next) || (full && has_value(next))) {
+            let is_full = || method.iter().filter(|made| has_value(made)).count() >= MOST_PARAMETERS;
+            if ends_method(&made)
+                || rest.peek().is_none_or(|next| stays_in_test(next) || (has_value(next) && is_full()))
+            {
                 let call = known.add_method(std::mem::take(&mut method), script);
                 plan.parts.push(Part { last: made, page, call });
             }
@@ -279,15 +280,12 @@ impl Plan {
         plan
     }
 
-    fn page(&mut self, key: String, names: &mut Names) -> usize {
-        self.pages.iter().position(|page| page.key == key).unwrap_or_else(|| {
-            let parts: Vec<&str> = key.split('/').collect();
-            let name = Name::of(&parts[parts.len().saturating_sub(2)..].join(" "), "home").ending("page");
-            let mut page = Page::new(name, key);
-            page.name = names.unique(page.name);
-            self.pages.push(page);
-            self.pages.len() - 1
-        })
+    fn add_page(&mut self, key: &str, names: &mut Names) -> usize {
+        let parts: Vec<&str> = key.split('/').collect();
+        let mut page = Page::new(Name::of(&parts[parts.len().saturating_sub(2)..].join(" "), "home").ending("page"));
+        page.name = names.unique(page.name);
+        self.pages.push(page);
+        self.pages.len() - 1
     }
 
     pub fn page_of(&self, part: &Part) -> Option<&Page> {

@@ -13,6 +13,8 @@ pub struct Script<'a> {
     pub steps: Vec<(usize, Step)>,
     pub warnings: Vec<String>,
     name: String,
+    /// Whether any typed text has a character that WebDriver would take for a key.
+    pub types_keys: bool,
 }
 
 pub struct Parameter<'a> {
@@ -48,7 +50,9 @@ impl<'a> Script<'a> {
             warnings.push(reason.clone());
             *step = Step::new(Action::Unsupported { reason });
         }
-        Self { test, options, steps, warnings, name: text::slug(&test.details.title) }
+        let types_keys =
+            steps.iter().any(|(_, step)| matches!(&step.action, Action::Input { value, .. } if has_keys(value)));
+        Self { test, options, steps, warnings, types_keys, name: text::slug(&test.details.title) }
     }
 
     pub fn named(self, name: String) -> Self {
@@ -153,6 +157,11 @@ impl<'a> Script<'a> {
         }
         uploads
     }
+}
+
+/// Whether WebDriver would take a character of this text for a key.
+pub fn has_keys(text: &str) -> bool {
+    text.contains(|c| matches!(c, '\t' | '\n' | '\r' | '\u{e000}'..='\u{e05d}'))
 }
 
 /// A name that every system accepts for a file, and that leads to no other folder.

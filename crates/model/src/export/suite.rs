@@ -3,17 +3,20 @@
 use super::{Export, Format, Options, export_as};
 use crate::Test;
 use crate::text::slug;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Each test is a whole file, whatever `steps_only` says.
 pub fn suite(title: &str, tests: &[Test], format: Format, options: &Options) -> Export {
     let options = Options { steps_only: false, ..options.clone() };
-    let (mut all, mut taken) = (Export::default(), BTreeSet::new());
+    let (mut all, mut taken, mut numbers) = (Export::default(), BTreeSet::new(), BTreeMap::new());
     for test in tests {
         let wanted = slug(&test.details.title);
-        let numbered = (2..).map(|number: usize| format!("{wanted}-{number}"));
-        let name = [wanted.clone()].into_iter().chain(numbered).find(|name| taken.insert(name.clone()));
-        let Export { files, warnings } = export_as(name.unwrap_or_default(), test, format, &options);
+        let (number, mut name) = (numbers.entry(wanted.clone()).or_insert(1_usize), wanted.clone());
+        while !taken.insert(name.clone()) {
+            *number += 1;
+            name = format!("{wanted}-{number}");
+        }
+        let Export { files, warnings } = export_as(name, test, format, &options);
         all.files.extend(files);
         all.warnings.extend(warnings.iter().map(|warning| format!("{}: {warning}", test.details.title)));
     }

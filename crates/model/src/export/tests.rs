@@ -56,6 +56,16 @@ fn page_objects() {
 }
 
 #[test]
+fn a_page_has_one_method_for_steps_that_repeat_and_numbers_its_look_alikes() {
+    let print = json!({ "fingerprint": { "tag": "button", "role": "button", "name": "Save" } });
+    let steps = ["//a", "//b", "//a", "//i"].map(|path| json!({ "action": "click", "path": path, "target": print }));
+    let written =
+        script(&Test::read(json!({ "steps": steps })).unwrap(), Format::Selenium, json!({ "pageObjects": true }));
+    let calls: Vec<_> = written.lines().filter_map(|line| line.strip_prefix("    home_page.")).collect();
+    assert_eq!(calls, ["save()", "save_2()", "save()", "save_3()"]);
+}
+
+#[test]
 fn a_recorder_file_holds_no_secret_and_fails_before_the_click_that_would_hang() {
     let Export { files, warnings } = export(&sample(), Format::Devtools, &Options::default());
     let at = |text: &str| files[0].content.find(text).unwrap();

@@ -8,6 +8,7 @@ use crate::export::moves::{Move, is_link_or_form, page_variable};
 use crate::export::pages::{Method, Page, Plan};
 use crate::export::writer::Writer;
 use crate::{Action, Step};
+use std::collections::BTreeSet;
 
 fn steps<'a>(script: &'a Script<'a>, language: Language) -> Steps<'a> {
     let out = Writer::new(language.either("  ", "    "));
@@ -15,7 +16,7 @@ fn steps<'a>(script: &'a Script<'a>, language: Language) -> Steps<'a> {
 }
 
 pub fn test(script: &Script<'_>, plan: &Plan, language: Language, probes: Probes) -> String {
-    let (mut steps, mut declared, mut started) = (steps(script, language), Vec::new(), false);
+    let (mut steps, mut declared, mut started) = (steps(script, language), BTreeSet::new(), false);
     for (index, part) in plan.parts.iter().enumerate() {
         steps.page = page_variable(part.last.tab);
         steps.object = plan.page_of(part).map(|page| {
@@ -29,7 +30,7 @@ pub fn test(script: &Script<'_>, plan: &Plan, language: Language, probes: Probes
         if let Some((page, object)) = steps.object.clone().filter(|(_, object)| !declared.contains(object)) {
             let made = format!("{}{}({})", language.either("new ", ""), page.name.pascal(), steps.page);
             steps.out.line(format!("\n{}", language.declare(&object, &made)));
-            declared.push(object);
+            declared.insert(object);
         }
         match plan.call_of(part).zip(steps.object.clone()) {
             Some(((method, values), (_, object))) => {

@@ -7,7 +7,7 @@ use crate::export::moves::{Move, drag_legs, fingerprint, takes_value};
 use crate::export::name::Name;
 use crate::export::pages::{Method, Page, Plan};
 use crate::export::query::{Query, in_shadow};
-use crate::export::script::own_elements;
+use crate::export::script::{has_keys, own_elements};
 use crate::export::selenium::key_name;
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
@@ -44,11 +44,6 @@ pub fn member_variable(page: &Page, member: &Name) -> String {
 
 pub fn keyword_name(page: &Page, method: &Method) -> String {
     format!("{} On {}", method.name.title(), page.name.title())
-}
-
-/// Whether WebDriver would take a character of this text for a key.
-fn has_keys(text: &str) -> bool {
-    text.contains(|c| matches!(c, '\t' | '\n' | '\r' | '\u{e000}'..='\u{e05d}'))
 }
 
 fn modifier_name(modifier: Modifier) -> &'static str {
@@ -263,10 +258,8 @@ impl Steps<'_> {
         let parameter = self.method.and_then(|method| method.parameter(text));
         let secret = parameter.map_or_else(|| self.script.is_secret(text), |parameter| parameter.secret);
         // A page's keyword may be called with any of the test's values.
-        let any_has_keys =
-            || self.script.has(|action| matches!(action, Action::Input { value, .. } if has_keys(value)));
         let keyword = match secret {
-            _ if has_keys(text) || (parameter.is_some() && !secret && any_has_keys()) => "Input Any Text",
+            _ if has_keys(text) || (parameter.is_some() && !secret && self.script.types_keys) => "Input Any Text",
             true => "Input Password",
             false => "Input Text",
         };

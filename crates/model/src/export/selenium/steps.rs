@@ -12,6 +12,7 @@ use crate::key::{Chord, Modifier};
 use crate::locator::Element;
 use crate::step::{AssertionType, Button, Check, Click, Drag, Point, TabMove, Typing, UploadRoute};
 use crate::{Action, Step};
+use std::collections::BTreeSet;
 
 struct Steps<'a> {
     script: &'a Script<'a>,
@@ -63,7 +64,7 @@ fn steps<'a>(script: &'a Script<'a>) -> Steps<'a> {
 }
 
 pub fn test(script: &Script<'_>, plan: &Plan) -> String {
-    let (mut steps, mut declared) = (steps(script), Vec::new());
+    let (mut steps, mut declared) = (steps(script), BTreeSet::new());
     if script.steps.iter().any(|(_, step)| matches!(step.action, Action::Tab { .. })) {
         steps.out.line(format!("{} = driver.current_window_handle", tab_variable(0)));
     }
@@ -71,7 +72,7 @@ pub fn test(script: &Script<'_>, plan: &Plan) -> String {
         steps.object = plan.page_of(part).map(|page| (page, page.name.snake()));
         if let Some((page, object)) = steps.object.clone().filter(|(_, object)| !declared.contains(object)) {
             steps.out.line(format!("\n{object} = {}(driver)", page.name.pascal()));
-            declared.push(object);
+            declared.insert(object);
         }
         match plan.call_of(part).zip(steps.object.as_ref()) {
             Some(((method, values), (_, object))) => {
