@@ -65,8 +65,9 @@ const SET_VALUE: &str = "(field, value) => {
   for (const type of ['input', 'change']) field.dispatchEvent(new Event(type, { bubbles: true }));
 }";
 
-fn is_slider(element: &Element) -> bool {
-    element.target.fingerprint.as_ref().is_some_and(|print| print.attribute("type") == "range")
+/// k6 fills neither a slider nor a colour.
+fn is_unfillable(element: &Element) -> bool {
+    element.target.fingerprint.as_ref().is_some_and(|print| ["range", "color"].contains(&print.attribute("type")))
 }
 
 /// A place in the box that is called `of`, by default its middle, and then `by` further.
@@ -124,7 +125,7 @@ impl Steps<'_> {
         }
         let Some(action) = self.action(number, step, element.as_ref()) else { return };
         let opened = step.opens_tab.filter(|tab| self.script.uses_tab(*tab) && self.tabs.insert(*tab));
-        let travels = step.leads_to.is_some() || matches!(step.action, Action::Back | Action::Forward);
+        let travels = step.leads_to.is_some() && !matches!(step.action, Action::Back | Action::Forward);
         self.out.line(match opened {
             Some(tab) => {
                 format!("const [{}] = await Promise.all([context.waitForEvent('page'), {action}]);", tab_variable(tab))
@@ -139,13 +140,24 @@ impl Steps<'_> {
         let page = self.page.clone();
         Some(match (&step.action, element) {
             (Action::Navigate, _) => format!("{page}.goto({})", address(step.path.as_deref().unwrap_or_default())),
-            (Action::Back, _) => format!("{page}.evaluate(() => history.back())"),
-            (Action::Forward, _) => format!("{page}.evaluate(() => history.forward())"),
+            // k6 sees no navigation when a page comes back from the browser's cache.
+            (Action::Back | Action::Forward, _) => {
+                let way = if step.action == Action::Back { "back" } else { "forward" };
+                self.out
+                    .line(format!("const left{number} = {page}.url();\nawait {page}.evaluate(() => history.{way}());"));
+                self.expects = true;
+                format!("expect('Step {number} goes {way}', async () => {page}.url() !== left{number})")
+            }
             (Action::Reload, _) => format!("{page}.reload()"),
             (Action::Click(click), Some(on)) => self.click(number, on, click),
-            // k6 fills no slider.
-            (Action::Input { value: text, .. }, Some(on)) if is_slider(on) => {
+            (Action::Input { value: text, .. }, Some(on)) if is_unfillable(on) => {
                 format!("{}.evaluate({SET_VALUE}, {})", self.handle(on), value(text))
+            }
+            // k6's own focusing would move the caret.
+            (Action::Input { value: text, typing: Typing::Caret }, Some(on)) => {
+                let handle = self.handle(on);
+                self.out.line(format!("await {handle}.evaluate(field => field.focus());"));
+                format!("{page}.keyboard.type({})", value(text))
             }
             (Action::Input { value: text, typing }, Some(on)) => {
                 let on = self.locate(on);
@@ -209,7 +221,7 @@ await expect('Step {number} finds its options', async () => (await values{number
         })
     }
 
-    /// k6's own `dblclick` sends two double clicks, and its `click` drops modifiers and misplaces a position.
+    /// k6's own `dblclick` sends two double clicks, and its `click` drops modifiers, and misplaces a position or a frame.
     fn click(&mut self, number: usize, on: &Element, click: &Click) -> String {
         let button = match click.button {
             Button::Left => None,
@@ -217,7 +229,7 @@ await expect('Step {number} finds its options', async () => (await values{number
             Button::Right => Some("button: 'right'".to_owned()),
         };
         let (page, located) = (self.page.clone(), self.locate(on));
-        if click.count <= 1 && click.offset.is_none() && click.modifiers.is_empty() {
+        if click.count <= 1 && click.offset.is_none() && click.modifiers.is_empty() && on.target.frames.is_empty() {
             return format!("{located}.click({})", object(button.as_slice()));
         }
         let (handle, area) = (self.handle(on), format!("box{number}"));
