@@ -13,6 +13,8 @@ use crate::{Action, Step};
 
 pub struct K6Browser;
 
+const FRAMED: &str = "k6 can miss a click in a frame from another site, and go on. Assert what such a click does.";
+
 const EXPECT: &str = "\
 /** k6's locators have no assertions that wait. */
 async function expect(what, holds) {
@@ -30,7 +32,9 @@ impl Translator for K6Browser {
 
     fn remarks(&self, script: &Script<'_>) -> Vec<String> {
         let unloaded = script.test.details.load_profile.is_none().then(|| NO_PROFILE.to_owned());
-        unloaded.into_iter().chain(script.left_out(false)).collect()
+        let is_framed = |(_, step): &(usize, Step)| step.target.as_ref().is_some_and(|on| !on.frames.is_empty());
+        let framed = script.steps.iter().any(is_framed).then(|| FRAMED.to_owned());
+        unloaded.into_iter().chain(framed).chain(script.left_out(false)).collect()
     }
 
     fn steps(&self, script: &Script<'_>) -> String {

@@ -67,7 +67,7 @@ const SET_VALUE: &str = "(field, value) => {
 
 /// k6 fills neither a slider nor a colour.
 fn is_unfillable(element: &Element) -> bool {
-    element.target.fingerprint.as_ref().is_some_and(|print| ["range", "color"].contains(&print.attribute("type")))
+    element.target.fingerprint.as_ref().is_some_and(|print| ["range", "color"].contains(&print.input_type.as_str()))
 }
 
 /// A place in the box that is called `of`, by default its middle, and then `by` further.
@@ -228,13 +228,16 @@ await expect('Step {number} finds its options', async () => (await values{number
             Button::Middle => Some("button: 'middle'".to_owned()),
             Button::Right => Some("button: 'right'".to_owned()),
         };
-        let (page, located) = (self.page.clone(), self.locate(on));
         if click.count <= 1 && click.offset.is_none() && click.modifiers.is_empty() && on.target.frames.is_empty() {
-            return format!("{located}.click({})", object(button.as_slice()));
+            return format!("{}.click({})", self.locate(on), object(button.as_slice()));
         }
-        let (handle, area) = (self.handle(on), format!("box{number}"));
-        self.out.line(format!("await {located}.waitFor();\nawait {handle}.scrollIntoViewIfNeeded();"));
-        self.out.line(format!("const {area} = await {handle}.boundingBox();"));
+        let (page, root, area) = (self.page.clone(), self.root(on), format!("box{number}"));
+        self.out.line(format!(
+            "const target{number} = await {root}.waitForSelector({});
+await target{number}.scrollIntoViewIfNeeded();
+const {area} = await target{number}.boundingBox();",
+            string(&selector(on))
+        ));
         let keys = |how: &'static str| {
             let page = &page;
             click.modifiers.iter().map(move |held| format!("{page}.keyboard.{how}({})", string(held.name())))
