@@ -96,7 +96,7 @@ function aim(page, selector, offset) {
     if (element.frame !== page.mainFrame()) {
       // Something outside the frame may cover it, and Chrome routes no input to a frame before it is first drawn.
       await page.mouse.move(before.x, before.y);
-      assert.ok(await element.evaluate(node => node.matches(':hover')), `The frame of the element ${selector} is covered`);
+      assert.ok(await element.evaluate(node => node.matches(':scope:hover')), `The frame of the element ${selector} is covered`);
     }
     return before;
   });
