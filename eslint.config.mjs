@@ -8,6 +8,9 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: 'error', 'no-var': 'error', 'prefer-const': 'error' } },
   { files: ['static/**'], languageOptions: { sourceType: 'script', globals: { ...page, wasm_bindgen: 'readonly', WASM_BASE64: 'readonly' } } },
+  // The build joins these into one script.
+  { files: ['static/loaders/*'], languageOptions: { globals: { makeGlue: 'readonly' } } },
+  { files: ['static/loaders/{background,content}.js'], languageOptions: { globals: { boot: 'readonly' } } },
   { files: ['fixtures/**/*.js'], languageOptions: { globals: page } },
   { files: ['clients/node/**'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
   { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },

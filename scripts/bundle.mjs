@@ -16,7 +16,7 @@ const embedded = name => `const WASM_BASE64 = '${fs.readFileSync(path.join(build
  * @param {...string} parts
  */
 const contentScript = (...parts) =>
-  `if (!globalThis.reenactStarted) (() => {\n${[...parts, loader('content')].join('\n')}\n})();\nglobalThis.reenactStarted === true;\n`;
+  `if (!globalThis.reenactStarted) (() => {\n${[...parts, loader('restart'), loader('content')].join('\n')}\n})();\nglobalThis.reenactStarted === true;\n`;
 
 /**
  * wasm2js replaces its buffer when memory grows, and the glue notices only if the old one is detached.
@@ -28,14 +28,25 @@ function detachOnGrowth(source) {
   return patched;
 }
 
+/**
+ * The glue as a function, so that a crate that has panicked can be retired and started afresh.
+ * @param {string} name
+ */
+function restartable(name) {
+  const source = built(`${name}.js`);
+  const patched = source.replace('let wasmModule, wasmInstance, wasm;', '$&\nexports.retire = () => (wasm = new Proxy({}, { get: () => () => {} }));');
+  if (patched === source) throw new Error('wasm-bindgen wrote its glue in a form that cannot be patched');
+  return `function makeGlue() {\n${patched}\nreturn wasm_bindgen;\n}`;
+}
+
 const standIn = `const WASM_BASE64 = '';
 const WebAssembly = { Module: class {}, Instance: class { constructor(_, imports) { this.exports = instantiate(imports); } } };`;
 
 const scripts = {
-  'background.js': [built('background.js'), embedded('background'), loader('background')].join('\n'),
-  'content.js': contentScript(built('content.js'), embedded('content')),
+  'background.js': [restartable('background'), embedded('background'), loader('restart'), loader('background')].join('\n'),
+  'content.js': contentScript(restartable('content'), embedded('content')),
   // A quick build makes no twin.
-  ...(fs.existsSync(path.join(build, 'twin_bg.js')) && { 'content-twin.js': contentScript(detachOnGrowth(built('twin_bg.js')), standIn, built('twin.js')) }),
+  ...(fs.existsSync(path.join(build, 'twin_bg.js')) && { 'content-twin.js': contentScript(detachOnGrowth(built('twin_bg.js')), standIn, restartable('twin')) }),
   'ui-glue.js': built('ui.js'),
 };
 for (const [name, source] of Object.entries(scripts)) fs.writeFileSync(path.join(output, name), source);

@@ -1,11 +1,15 @@
 // What the build puts around the loaders.
 
 /** The glue that wasm-bindgen generates. */
-declare const wasm_bindgen: {
+interface Glue {
   (options: { module_or_path: string }): Promise<unknown>;
   initSync(options: { module: Uint8Array }): unknown;
-  start(page?: string): void;
-};
+  start(argument?: string): void;
+  /** Makes all its callbacks do nothing from now on. */
+  retire(): void;
+}
+declare const wasm_bindgen: Glue;
+declare function makeGlue(): Glue;
 declare const WASM_BASE64: string;
 
 interface Uint8ArrayConstructor {
@@ -19,4 +23,5 @@ interface Stub {
 }
 
 declare var reenactStub: Stub;
+declare var reenactFailed: (reason: string) => void;
 declare var reenactStarted: boolean;

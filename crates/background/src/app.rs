@@ -56,7 +56,6 @@ pub struct App {
     /// Settings from the file that the `reenact` command puts into the copy of the extension that it launches.
     preset: Option<Unknown>,
     stored_vault: Vault,
-    shown: Option<toolbar::Look>,
 }
 
 /// One event's hold on the state. Dropping it hands the state to the next in line.
@@ -92,12 +91,16 @@ pub fn turn() -> impl Future<Output = Turn> {
 }
 
 /// Loads the state ahead of the first event, and takes up what the last worker left.
-pub fn wake() {
+pub fn wake(fault: Option<Error>) {
     let first = turn();
     wasm_bindgen_futures::spawn_local(async move {
         let mut app = first.await;
         if let Some(preset) = app.preset.take() {
             app.notice = agent::person::change_settings(&mut app, &preset).await.err();
+        }
+        if fault.is_some() {
+            app.notice = fault;
+            app.remember().await;
         }
         broker::configure(&app.settings.mqtt);
         agent::settle(&mut app).await;
@@ -199,6 +202,11 @@ impl App {
             Some(_) => State::Recording,
             None => State::Idle,
         }
+    }
+
+    /// False in a headless browser that the command has launched.
+    pub fn is_watched(&self) -> bool {
+        !(self.settings.execution_policy.unattended && reenact_chrome::global::is_headless())
     }
 
     pub fn require_idle(&self) -> Result<(), Error> {
@@ -303,9 +311,8 @@ impl App {
     /// Tells the toolbar and the extension's pages that there is something new.
     pub fn show(&mut self) {
         let (cards, working) = self.office.desk.counts();
-        let look = toolbar::Look { state: self.state(), cards, agent_at_work: working > 0 };
-        if self.shown.replace(look) != Some(look) {
-            toolbar::show(look);
+        if self.is_watched() {
+            toolbar::show(toolbar::Look { state: self.state(), cards, agent_at_work: working > 0 });
         }
         announce();
     }

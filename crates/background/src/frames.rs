@@ -97,6 +97,11 @@ impl Frame {
         tabs::send_message::<Reply<T>>(self.tab, self.id, request).await.map_err(browser_error)?
     }
 
+    /// Sends a request whose answer does not matter. It is handled before any that is sent later.
+    pub fn post(self, request: &ToPage) {
+        drop(tabs::send_message::<serde::de::IgnoredAny>(self.tab, self.id, request));
+    }
+
     /// Sends a request, after injecting the content script if there is none.
     pub async fn ask<T: DeserializeOwned + 'static>(self, request: &ToPage) -> Reply<T> {
         match tabs::send_message::<Reply<T>>(self.tab, self.id, request).await {

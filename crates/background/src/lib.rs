@@ -25,16 +25,19 @@ use reenact_model::{Code, Error};
 use wasm_bindgen::prelude::*;
 
 /// Chrome delivers the event that woke the worker only to listeners added in its first turn, which is this one.
+/// `fault` is what ended the instance before this one, if one did.
 #[wasm_bindgen]
-pub fn start() {
-    reenact_chrome::global::log_panics();
+pub fn start(fault: Option<String>) {
+    reenact_chrome::global::report_panics();
+    let fault = fault.as_deref().map(Error::restarted);
+    fault.iter().for_each(|error| runtime::answer_abandoned(&reenact_model::message::reply(Err(error.clone()))));
     runtime::on_message(requests::receive);
     runtime::on_startup(|| {});
     browsing::listen();
     player::listen();
     agent::listen();
     traffic::listen();
-    app::wake();
+    app::wake(fault);
 }
 
 fn browser_error(failure: Failure) -> Error {

@@ -14,6 +14,9 @@ extern "C" {
     #[wasm_bindgen(js_namespace = console, js_name = error)]
     pub fn log_error(message: &str);
 
+    #[wasm_bindgen(js_name = reenactFailed)]
+    fn failed(reason: &str);
+
     #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
     fn fill_randomly(bytes: &Uint8Array);
 }
@@ -21,6 +24,11 @@ extern "C" {
 /// Milliseconds since the epoch.
 pub fn now() -> f64 {
     js_sys::Date::now()
+}
+
+pub fn is_headless() -> bool {
+    let agent = crate::field(&crate::field(&js_sys::global(), "navigator"), "userAgent");
+    agent.as_string().is_some_and(|agent| agent.contains("HeadlessChrome"))
 }
 
 pub async fn sleep(ms: u32) {
@@ -50,7 +58,12 @@ pub fn uuid() -> String {
     bytes.to_vec().into_iter().enumerate().map(spell).collect()
 }
 
-/// Without this, a panic shows only as "unreachable".
-pub fn log_panics() {
-    std::panic::set_hook(Box::new(|panic| log_error(&format!("Reenact {panic}"))));
+/// Has the loader deal with a panic. A message that was put together is left out, since it may quote a secret.
+pub fn report_panics() {
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        let reason = format!("{} at {place}", panic.payload().downcast_ref::<&str>().unwrap_or(&"A panic"));
+        log_error(&reason);
+        failed(&reason);
+    }));
 }

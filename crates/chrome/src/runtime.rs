@@ -16,8 +16,23 @@ pub struct Sender {
 
 pub struct Responder(Function);
 
+/// The messages that wait for a reply. They are kept outside wasm, where the next instance finds them after a panic.
+fn unanswered() -> js_sys::Set {
+    const NAME: &str = "reenactUnanswered";
+    if field(&js_sys::global(), NAME).is_undefined() {
+        _ = js_sys::Reflect::set(&js_sys::global(), &NAME.into(), &js_sys::Set::<JsValue>::new(&JsValue::UNDEFINED));
+    }
+    field(&js_sys::global(), NAME).unchecked_into()
+}
+
+/// Answers the messages that an instance before this one has left.
+pub fn answer_abandoned(reply: &impl Serialize) {
+    js_sys::Array::from(&unanswered()).iter().for_each(|respond| Responder(respond.unchecked_into()).send(reply));
+}
+
 impl Responder {
     pub fn send(self, reply: &impl Serialize) {
+        unanswered().delete(&self.0);
         // It throws if the sender has gone, and then no one is waiting.
         _ = self.0.call1(&JsValue::UNDEFINED, &to_js(reply));
     }
@@ -30,6 +45,7 @@ pub fn send_message<T: DeserializeOwned + 'static>(message: &impl Serialize) -> 
 /// The listener gets the message as JSON text, and may reply later.
 pub fn on_message(listener: impl Fn(String, Sender, Responder) + 'static) {
     listen("runtime.onMessage", move |message, sender, respond| {
+        unanswered().add(&respond);
         listener(to_json(&message), from_js(&sender).unwrap_or_default(), Responder(respond.unchecked_into()));
         JsValue::TRUE
     });

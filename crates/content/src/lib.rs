@@ -19,9 +19,14 @@ use reenact_model::{Code, Error};
 use wasm_bindgen::prelude::*;
 
 /// Called once per document by the loader. Until a request comes, nothing listens to the page.
+/// It is called again after a panic, with that `fault`.
 #[wasm_bindgen]
-pub fn start() {
-    reenact_chrome::global::log_panics();
+pub fn start(fault: Option<String>) {
+    reenact_chrome::global::report_panics();
+    if let Some(fault) = fault {
+        runtime::answer_abandoned(&Reply::<()>::Err(Error::restarted(&fault)));
+        observe::resume(&fault);
+    }
     runtime::on_message(|text, _, responder| match serde_json::from_str(&text) {
         Ok(request) => wasm_bindgen_futures::spawn_local(answer(request, responder)),
         Err(error) => responder.send(&Reply::<()>::Err(Error::new(Code::InvalidRequest, error.to_string()))),
@@ -49,7 +54,6 @@ async fn answer(request: ToPage, to: Responder) {
         ToPage::Scroll { held, to: position } => return to.send(&play::controls::scroll(held, position).await),
         ToPage::Pick(ranking) => return to.send(&done(pick::pick(&ranking).await)),
         ToPage::Outline { prefix, held } => return to.send(&outline::outline(prefix, held)),
-        ToPage::Inspect => return to.send(&play::held().map(|held| outline::inspect(&held))),
         ToPage::FocusIsInFrame => return to.send(&done(outline::focus_is_in_frame())),
         ToPage::Scan { ranking, limit, highlight_ms } => {
             return to.send(&done(outline::scan(&ranking, limit, highlight_ms)));

@@ -47,6 +47,8 @@ pub enum Code {
     /// There is no broker, or no browser on it.
     NotConnected,
     Browser,
+    /// Reenact itself has panicked.
+    Fault,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +58,11 @@ pub struct Error {
 }
 
 impl Error {
+    /// For what was under way when a part of Reenact panicked.
+    pub fn restarted(fault: &str) -> Self {
+        Self::new(Code::Fault, format!("Reenact hit a fault of its own and has restarted. All that was stored is safe. ({fault})"))
+    }
+
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }

@@ -73,6 +73,9 @@ pub struct Search {
     /// Only describe the element, as if it had been healed, and leave alone the one that a run holds.
     #[serde(default)]
     pub aside: bool,
+    /// Also say what a step on it could cause or overwrite.
+    #[serde(default)]
+    pub inspect: bool,
     /// How long to wait for the page before answering with what is wrong.
     pub patience_ms: u32,
     /// For describing a healed element.
@@ -82,7 +85,7 @@ pub struct Search {
 impl Search {
     /// One look, by the first locator.
     pub fn new(element: Element, need: Need, ranking: Ranking) -> Self {
-        Self { element, need, heal: false, exact: false, aside: false, patience_ms: 0, ranking }
+        Self { element, need, heal: false, exact: false, aside: false, inspect: false, patience_ms: 0, ranking }
     }
 }
 
@@ -146,8 +149,6 @@ pub enum ToPage {
     Outline { prefix: Option<String>, held: bool },
     /// Hold the element with this ref, if it is still what it was: `()`.
     Hold(String),
-    /// What a step on the held element could cause or overwrite: `Inspection`.
-    Inspect,
     /// Whether keys would go to a frame in this one: `bool`.
     FocusIsInFrame,
     /// Every control of the frame, each outlined for a while: a list of `Element`s.
@@ -222,6 +223,7 @@ pub struct Found {
     pub takes_value: bool,
     /// A `<select>`, in which to type a text is to choose that option.
     pub is_list: bool,
+    pub inspection: Option<Inspection>,
     pub origin: String,
 }
 

@@ -80,8 +80,15 @@ impl Backend {
         let (revision, info) = (Trigger::new(), RwSignal::new(None::<Info>));
         SESSION.on_changed(REVISION_KEY, move || revision.notify());
         follow(revision, info, || Some(Request::Info));
+        // Without a word from the background, the page would stay empty.
+        let toast = RwSignal::new(None);
+        spawn_local(async move {
+            if let Err(error) = ask::<Done>(&Request::Settings { settings: None }).await {
+                toast.set(Some(Toast { text: error.message, is_error: true, undo: None }));
+            }
+        });
         let state = Memo::new(move |_| info.with(|info| info.as_ref().map(|info| info.state).unwrap_or_default()));
-        Self { revision, info, state, toast: RwSignal::new(None) }
+        Self { revision, info, state, toast }
     }
 
     /// The reply to a request, kept up to date. `None` until it has come.

@@ -23,7 +23,7 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 pub fn start(page: String) {
-    reenact_chrome::global::log_panics();
+    reenact_chrome::global::report_panics();
     leptos::mount::mount_to_body(move || {
         provide_context(backend::Backend::connect());
         provide_context(replay::Launcher::new());

@@ -11,6 +11,10 @@ export async function stopwatch(browser, tabId, file) {
     const target = { tabId: tab };
     await chrome.scripting.executeScript({ target, func: () => {
       const add = chrome.runtime.onMessage.addListener.bind(chrome.runtime.onMessage);
+      const { Instance } = WebAssembly;
+      WebAssembly.Instance = function (...given) {
+        return (globalThis.instance = new Instance(...given));
+      };
       chrome.runtime.onMessage.addListener = listener => add(globalThis.listener = listener);
     } });
     await chrome.scripting.executeScript({ target, files: [name] });
@@ -19,7 +23,7 @@ export async function stopwatch(browser, tabId, file) {
     const func = async given => {
       const start = performance.now();
       const reply = await new Promise(resolve => globalThis.listener(JSON.parse(given), {}, resolve));
-      return { ms: performance.now() - start, reply };
+      return { ms: performance.now() - start, reply, bytes: globalThis.instance?.exports.memory.buffer.byteLength };
     };
     return (await chrome.scripting.executeScript({ target: { tabId: tab }, func, args: [JSON.stringify(request)] }))[0].result;
   }, [tabId, message]);

@@ -26,6 +26,7 @@ pub const SESSION_PREFIX: &str = "agent/session/";
 /// In `storage.session`.
 const SECRETS: &str = "agent/secrets";
 const MOST_SECRETS: usize = 500;
+const PAGES_KEPT: usize = 16;
 const OWN_REMEMBERED: usize = 200;
 
 #[derive(Default)]
@@ -35,7 +36,7 @@ pub struct Records {
     /// A null removes its key.
     changes: Entries,
     letters: Vec<(u64, Letter)>,
-    /// The ledger's pages that are among the changes.
+    /// The ledger's pages that are among the changes, or were used last.
     pages: HashMap<u16, Page>,
     standing: Standing,
     /// The hashes of what was published on two-way topics, which a 3.1.1 broker sends back.
@@ -188,7 +189,7 @@ impl Records {
             self.put(STANDING.into(), packed(standing));
         }
         if self.changes.is_empty() {
-            self.pages.clear();
+            self.forget_pages();
             return Ok(false);
         }
         let written = store::write(&self.changes).await;
@@ -205,7 +206,13 @@ impl Records {
         if !removed.is_empty() {
             drop(LOCAL.remove(&removed));
         }
-        self.pages.clear();
+        self.forget_pages();
         Ok(true)
+    }
+
+    fn forget_pages(&mut self) {
+        if self.pages.len() > PAGES_KEPT {
+            self.pages.clear();
+        }
     }
 }

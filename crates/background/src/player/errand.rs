@@ -22,6 +22,8 @@ use serde_json::json;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+const PROGRESS_MS: f64 = 250.0;
+
 /// What the player keeps while it works under a permit.
 pub(super) struct Errand {
     pub permit: Rc<Permit>,
@@ -81,12 +83,15 @@ pub async fn carry_out(ticket: Ticket, permit: Rc<Permit>, plan: Plan) -> Result
         driven: RefCell::default(),
     };
     let run = Run::started(plan.length);
-    let ranking = turn().await.settings.locators.clone();
+    let app = turn().await;
+    let (ranking, is_watched) = (app.settings.locators.clone(), app.is_watched());
+    drop(app);
     let player = Player {
         // The person's own tab keeps its size.
         viewport: play.test.details.viewport.filter(|_| permit.tab().is_none()),
         timeout_ms: play.options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(600_000).into(),
         learns: permit.proposal().kind == Kind::Run,
+        is_watched,
         errand: Some(errand),
         ..Player::new(Runner::Agent(ticket), plan, ranking)
     };
@@ -115,6 +120,7 @@ impl Player {
             self.cdp("Runtime.enable", json!({})).await?;
         }
         account.run.steps.iter_mut().take(play.from).for_each(|step| step.status = Status::Passed);
+        let mut told_at = 0.0;
         for (position, (at, step)) in self.plan.steps.iter().enumerate() {
             let started = now();
             let outcome = self.errand_step(errand, position, step, account).await;
@@ -131,7 +137,10 @@ impl Player {
             if result.status == Status::Failed {
                 break;
             }
-            if position + 1 < self.plan.steps.len() {
+            // A session shows only the latest, and each is a write to the disk.
+            let is_due = errand.permit.proposal().route.session.is_none() || now() - told_at > PROGRESS_MS;
+            if position + 1 < self.plan.steps.len() && is_due {
+                told_at = now();
                 let mut app = turn().await;
                 agent::progress(&mut app, &errand.permit, "progress", position + 1, self.plan.steps.len());
                 settle(&mut app).await;

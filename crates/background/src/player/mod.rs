@@ -46,6 +46,8 @@ struct Player {
     viewport: Option<Viewport>,
     timeout_ms: Cell<u32>,
     slow_ms: u32,
+    /// Whether anyone could see a highlight.
+    is_watched: bool,
     /// The browser's ids of the test's tabs, by their numbers.
     tabs: RefCell<BTreeMap<u32, i32>>,
     /// Its turn in each tab that it has entered.
@@ -149,6 +151,7 @@ impl Player {
             viewport: None,
             timeout_ms: DEFAULT_TIMEOUT_MS.into(),
             slow_ms: 0,
+            is_watched: true,
             tabs: RefCell::default(),
             locks: RefCell::default(),
             tab: Cell::new(-1),

@@ -29,6 +29,8 @@ pub enum Purpose<'a> {
     Use(Need),
     /// To be reached by keys. One that a hover would show is taken as it is, since the focus may show it too.
     Reach(Need),
+    /// To learn what a step on it could cause.
+    Inspect,
     /// As the place that a drag ends.
     Destination(Need),
     Assert(&'a Check),
@@ -47,6 +49,7 @@ impl Player {
         let (recorded, search) = (search.element.clone(), Box::new(search));
         let request = match purpose {
             Purpose::Assert(check) => ToPage::Assert { search, check: check.clone() },
+            Purpose::Inspect => ToPage::Seek(Box::new(Search { inspect: true, ..*search })),
             Purpose::Use(_) | Purpose::Reach(_) | Purpose::Destination(_) => ToPage::Seek(search),
         };
         let found: Found = route.frame.ask(&request).await?;
@@ -65,7 +68,7 @@ impl Player {
     pub(super) async fn seek(&self, element: &Element, purpose: Purpose<'_>) -> Result<Spot, Error> {
         let need = match purpose {
             Purpose::Use(need) | Purpose::Reach(need) | Purpose::Destination(need) => need,
-            Purpose::Assert(_) => Need::Attached,
+            Purpose::Assert(_) | Purpose::Inspect => Need::Attached,
         };
         let heal_from = self.began.get() + HEAL_AFTER_MS.min(f64::from(self.timeout_ms.get()) / 2.0);
         let mut last: Option<Error> = None;
@@ -139,7 +142,9 @@ impl Player {
             self.began.set(self.began.get() + f64::from(self.slow_ms));
         }
         let spot = self.seek(element, purpose).await?;
-        _ = spot.frame.tell::<()>(&ToPage::Highlight { ms: HIGHLIGHT_MS, reveal: false }).await;
+        if self.is_watched {
+            spot.frame.post(&ToPage::Highlight { ms: HIGHLIGHT_MS, reveal: false });
+        }
         Ok(spot)
     }
 

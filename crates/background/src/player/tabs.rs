@@ -93,12 +93,15 @@ impl Player {
             let lock = frames::lock(tab).lock_owned().await;
             self.locks.borrow_mut().insert(tab, lock);
         }
-        let window = tabs::activate(tab).await.map_err(closed)?.window_id;
+        let window = match tabs::get(tab).await.map_err(closed)? {
+            shown if shown.active => shown.window_id,
+            _ => tabs::activate(tab).await.map_err(closed)?.window_id,
+        };
         let first = self.tabs.borrow().values().next().copied().unwrap_or(tab);
         self.tabs.borrow_mut().insert(number, tab);
         self.tab.set(tab);
         // A popup has the size that its page gave it.
-        let is_popup = tabs::get(first).await.is_ok_and(|first| first.window_id != window);
+        let is_popup = first != tab && tabs::get(first).await.is_ok_and(|first| first.window_id != window);
         stage::with_tab(tab, |state| state.is_popup = is_popup);
         self.attach().await;
         Ok(())
@@ -254,7 +257,7 @@ pub async fn dismiss(runner: Runner) {
     for tab in stage::tabs_of(runner) {
         super::intercept::lift(tab).await;
         if stage::with_tab(tab, |state| !state.closed && state.dialog.is_none()) {
-            frames::tell_all::<()>(tab, &ToPage::Release).await;
+            frames::all(tab).await.into_iter().for_each(|frame| frame.post(&ToPage::Release));
         }
         let stopped = stage::with_run(runner, |run| run.stopped);
         let (uses, stays) = stage::with_tab(tab, |state| {

@@ -13,7 +13,7 @@ use reenact_model::agent::gate::Question;
 use reenact_model::agent::policy::{self, CLIPBOARD, DOWNLOAD};
 use reenact_model::locator::Element;
 use reenact_model::outline::REF_PREFIX;
-use reenact_model::page::{Inspection, Need, ToPage};
+use reenact_model::page::{Inspection, ToPage};
 use reenact_model::step::{AssertionType, TabMove};
 use reenact_model::{Action, Code, Error, Step, address};
 
@@ -114,9 +114,8 @@ impl Player {
             Action::Assert(check) if matches!(check.kind, AssertionType::Hidden | AssertionType::Count));
         match (&step.action, step.element()) {
             (_, Some(element)) if !may_be_absent => {
-                let spot = self.seek(&element, Purpose::Use(Need::Attached)).await?;
-                frame = spot.frame;
-                inspection = frame.tell(&ToPage::Inspect).await.unwrap_or_default();
+                let spot = self.seek(&element, Purpose::Inspect).await?;
+                (frame, inspection) = (spot.frame, spot.found.inspection.unwrap_or_default());
                 if element.target.fingerprint.is_none()
                     && let Ok(mut found) = frame.tell::<Element>(&ToPage::Describe(self.ranking.clone())).await
                 {

@@ -14,10 +14,10 @@ use crate::dom::events::{Listeners, Watcher, target_of};
 use crate::dom::{Node, Page, document, index, nodes, window};
 use crate::{frames, locate, pick, secrets};
 use js_sys::{Array, Reflect, WeakMap, WeakSet};
-use reenact_chrome::field;
+use reenact_chrome::{field, runtime};
 use reenact_chrome::global::{now, sleep};
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::page::Reply;
+use reenact_model::page::{FromPage, Receipt, Reply};
 use reenact_model::record::gesture::{Gesture, Report, Subject};
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
@@ -157,6 +157,13 @@ pub fn start(ranking: Ranking) -> Reply<()> {
             .for_each(|event| with(|observer| observer.event(event.unchecked_ref())));
     }
     Ok(())
+}
+
+/// After a panic: if the page is being recorded, marks the gap and asks to go on.
+pub fn resume(fault: &str) {
+    outbox::push(Gesture::Missed { reason: format!("what happened as Reenact hit a fault of its own ({fault})") });
+    outbox::send();
+    drop(runtime::send_message::<Receipt>(&FromPage::Hello));
 }
 
 /// Reports what is still pending, stops, and hands over all that is not acknowledged.

@@ -1,0 +1,83 @@
+// Each limit from both sides: at it the work is done, and one past it is refused by name.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { test } from 'node:test';
+import { agentSuite } from '../support/agent-suite.mjs';
+import { BINARY, sandbox } from '../support/command.mjs';
+import { eventually } from '../support/extension.mjs';
+import { line, tcpPeer } from '../support/live.mjs';
+
+const MIB = 1024 * 1024;
+const cli = sandbox();
+const { browser, agent, open } = await agentSuite();
+const step = { action: 'click', path: '//button' };
+const nested = depth => JSON.parse(`${'['.repeat(depth)}${']'.repeat(depth)}`);
+/** The text that `write` makes of a padding, with exactly this many bytes. */
+const sized = (bytes, write) => write('x'.repeat(bytes - write('').length));
+const FILES = {
+  '10,000': past => JSON.stringify({ steps: Array(10_000 + past).fill(step) }),
+  'limit of 64\\b': past => JSON.stringify({ steps: [step], extra: nested(63 + past) }),
+  '64 MiB': past => sized(64 * MIB + past, extra => JSON.stringify({ steps: [step], extra })),
+};
+const timeout = 120_000;
+
+test('the command reads a file at each limit within 1 GiB and 20 s of work, and refuses one past it', { timeout }, () => {
+  const capped = (...args) => spawnSync('sh', ['-c', 'ulimit -d 1048576; ulimit -t 20; exec "$@" >/dev/null', 'sh', BINARY, ...args], { cwd: cli.folder, encoding: 'utf8' });
+  for (const [limit, file] of Object.entries(FILES)) {
+    for (const command of [['export', '--format', 'playwright'], ['import']]) {
+      const [at, past] = [0, 1].map(by => capped(...command, cli.write('test.json', file(by))));
+      assert.deepEqual([at.status, past.status], [0, 2], `${limit}: ${at.stderr}`);
+      assert.match(past.stderr, new RegExp(limit));
+    }
+  }
+});
+
+test('the side panel opens a file at each limit, refuses one past it, and keeps the test that was open', { timeout }, async () => {
+  const panel = await browser.panel();
+  await panel.getByRole('button', { name: 'Library', exact: true }).click();
+  const current = async () => (await browser.send({ operation: 'library', limit: 1 })).total;
+  for (const [limit, file] of Object.entries(FILES)) {
+    const before = await current();
+    const choose = by => panel.getByLabel('Open file').setInputFiles(`${cli.folder}/${cli.write(`test-${by}.json`, file(by))}`);
+    await choose(0);
+    await eventually(async () => (await current()) === before + 1, `a file at ${limit} was opened`);
+    await panel.getByRole('button', { name: 'Library', exact: true }).click();
+    await choose(1);
+    await panel.getByRole('alert').filter({ hasText: new RegExp(limit) }).waitFor();
+    assert.equal(await current(), before + 1);
+  }
+});
+
+test('MQTT takes a message of 16 MiB and one nested 64 deep, and refuses more', { timeout }, async () => {
+  const message = (id, extra) => JSON.stringify({ type: 'command', id, command: { action: 'getTestStatus' }, extra });
+  const cases = { '16 MiB': past => sized(16 * MIB + past, extra => message(`large-${past}`, extra)), 'limit of 64': past => message(`deep-${past}`, nested(63 + past)) };
+  for (const [limit, payload] of Object.entries(cases)) {
+    await agent.publish('control', payload(0));
+    assert.equal((await agent.final(JSON.parse(payload(0)))).status, 'executed');
+    await agent.publish('control', payload(1));
+    await agent.hear('actions', ({ status, error }) => status === 'refused' && error.message.includes(limit));
+  }
+});
+
+test('200 cards wait, the next is refused, and there is room again after one is answered', { timeout }, async () => {
+  const { tabId } = await open('<button>Add</button>');
+  await agent.publish('control', Array.from({ length: 200 }, (_, at) => ({ type: 'command', id: `card-${at}`, command: { ...step, tabId } })));
+  await eventually(() => agent.on('actions').filter(({ id, status }) => id?.startsWith('card-') && status === 'pending').length === 200, 'all were cards');
+  const refused = await agent.command({ ...step, tabId });
+  assert.deepEqual([refused.status, /200/.test(refused.error.message)], ['refused', true]);
+  await browser.send({ operation: 'decide', id: 'card-0', decision: 'reject' });
+  assert.equal((await agent.command({ ...step, tabId })).status, 'pending');
+});
+
+test('the live protocol takes a line of 16 MiB and one nested 64 deep, refuses more, and goes on', { timeout }, async () => {
+  const peer = tcpPeer(await cli.serve('--launch', '--headless'));
+  const call = (id, extra) => line(peer.session, 'tool_call_request', { call_id: id, name: 'getTestStatus' }, { extra }).trim();
+  const cases = { '16 MiB': past => sized(16 * MIB + past, extra => call(`large-${past}`, extra)), 'limit of 64': past => call(`deep-${past}`, nested(63 + past)) };
+  for (const [limit, text] of Object.entries(cases)) {
+    peer.socket.write(`${text(0)}\n${text(1)}\n`);
+    assert.equal((await peer.hear('tool_call_response', ({ call_id }) => call_id === JSON.parse(text(0)).data.call_id)).data.error, null);
+    await peer.hear('error', ({ message }) => message.includes(limit));
+  }
+  await peer.run('getTestStatus');
+  peer.socket.destroy();
+});
