@@ -4,7 +4,7 @@ mod steps;
 
 use super::scenario::{self, REQUIRED, from_environment};
 use super::{NO_PROFILE, profile};
-use crate::export::javascript::{identifier, string};
+use crate::export::javascript::{heading, identifier, string};
 use crate::export::script::in_closed_root;
 use crate::export::writer::Writer;
 use crate::export::{Script, Translator};
@@ -12,6 +12,8 @@ use crate::step::UploadRoute;
 use crate::{Action, Step};
 
 pub struct K6Browser;
+
+const FRAMED: &str = "k6 can miss a click in a frame from another site, and go on. Assert what such a click does.";
 
 const EXPECT: &str = "\
 /** k6's locators have no assertions that wait. */
@@ -29,7 +31,10 @@ impl Translator for K6Browser {
     }
 
     fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        script.test.details.load_profile.is_none().then(|| NO_PROFILE.to_owned()).into_iter().collect()
+        let unloaded = script.test.details.load_profile.is_none().then(|| NO_PROFILE.to_owned());
+        let is_framed = |(_, step): &(usize, Step)| step.target.as_ref().is_some_and(|on| !on.frames.is_empty());
+        let framed = script.steps.iter().any(is_framed).then(|| FRAMED.to_owned());
+        unloaded.into_iter().chain(framed).chain(script.left_out(false)).collect()
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
@@ -39,7 +44,7 @@ impl Translator for K6Browser {
     fn file(&self, script: &Script<'_>) -> String {
         let (body, profile, parameters, mut out) =
             (steps::write(script), profile(script), script.parameters(), Writer::new("  "));
-        scenario::heading(&mut out, script);
+        out.line(heading(script).trim_end());
         if body.expects {
             out.line("import { check } from 'k6';");
         }
