@@ -33,6 +33,15 @@ const REQUIRED: Definition = (
     return os.environ[name]"#,
 );
 
+const SECRET: Definition = (
+    "Secret(",
+    r#"class Secret(str):
+    """Stays out of the arguments that pytest prints on a failure."""
+
+    def __repr__(self) -> str:
+        return "***""#,
+);
+
 /// A module, and the names that are taken from it. Without any, the module itself is imported.
 pub type Import = (&'static str, &'static [&'static str]);
 
@@ -147,7 +156,7 @@ pub struct Module<'a> {
 
 impl Module<'_> {
     pub fn write(self, script: &Script<'_>) -> String {
-        let definitions = prelude::used(&[&[REQUIRED], self.definitions].concat(), &self.code);
+        let definitions = prelude::used(&[&[REQUIRED, SECRET], self.definitions].concat(), &self.code);
         let code = joined(definitions.into_iter().chain([self.code.as_str()]), GAP);
         let base = format!("BASE_URL = os.environ.get(\"BASE_URL\", {}).rstrip(\"/\")", string(script.base_url()));
         let constants = [
@@ -182,6 +191,7 @@ pub fn test(script: &Script<'_>, fixture: &str, steps: &str) -> String {
         let (local, name) = (identifier(&parameter.name), string(&parameter.name));
         match parameter.default {
             Some(default) => format!("{local} = os.environ.get({name}, {})", string(default)),
+            None if script.test.is_secret(&parameter.name) => format!("{local} = Secret(required({name}))"),
             None => format!("{local} = required({name})"),
         }
     };
