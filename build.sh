@@ -110,17 +110,27 @@ need_test_tools() {
   export PYTHON_TOOLS
 }
 
+# Installs what a folder's package.json names, outside the checkout.
+install_packages() {
+  if ! cmp -s "$1/package.json" "$2/installed"; then
+    say "Installing the packages of $1"
+    mkdir -p "$2"
+    cp "$1/package.json" "$2/"
+    npm install --silent --ignore-scripts --prefix "$2"
+    cp "$1/package.json" "$2/installed"
+  fi
+}
+
 need_real_apps() {
   OLD_DJANGO=$(python_environment tests/apps/django-2.2.txt)
   REAL_APPS=$CACHE/real-apps
   export OLD_DJANGO REAL_APPS
-  if ! cmp -s tests/apps/package.json "$REAL_APPS/installed"; then
-    say "Installing the real apps"
-    mkdir -p "$REAL_APPS"
-    cp tests/apps/package.json "$REAL_APPS/"
-    npm install --silent --ignore-scripts --prefix "$REAL_APPS"
-    cp tests/apps/package.json "$REAL_APPS/installed"
-  fi
+  install_packages tests/apps "$REAL_APPS"
+}
+
+need_peers() {
+  export PEERS=$CACHE/peers
+  install_packages tests/bench "$PEERS"
 }
 
 lint() {
@@ -164,15 +174,10 @@ run_tests() {
   fi
   need_real_apps
   need_k6
-<<<<<<< HEAD
+  need_zip
   node --test --test-concurrency=2 --test-reporter=spec tests/apps/*.test.mjs tests/endurance/*.test.mjs tests/exports/long/*.test.mjs
   gauntlet --via replay,exports --table check
   gauntlet --via playwright,playwright-python,selenium,robot --page-objects frames navigation
-=======
-  need_zip
-  node --test --test-concurrency=2 --test-reporter=spec tests/apps/*.test.mjs tests/endurance/*.test.mjs
-  gauntlet --via replay,playwright,robot
->>>>>>> load
   gauntlet --twin
   # A fault of timing shows only now and then, so the core groups get three runs on each build.
   for _ in 2 3; do
@@ -200,6 +205,8 @@ case "${1:-build} ${2:-}" in
     build
     need_test_tools
     need_real_apps
+    need_peers
+    node tests/bench/speed.mjs --chart tests/out/speed.svg
     node tests/bench/healing.mjs
     node tests/bench/library.mjs
     ;;

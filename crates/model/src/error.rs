@@ -60,7 +60,10 @@ pub struct Error {
 impl Error {
     /// For what was under way when a part of Reenact panicked.
     pub fn restarted(fault: &str) -> Self {
-        Self::new(Code::Fault, format!("Reenact hit a fault of its own and has restarted. All that was stored is safe. ({fault})"))
+        Self::new(
+            Code::Fault,
+            format!("Reenact hit a fault of its own and has restarted. All that was stored is safe. ({fault})"),
+        )
     }
 
     pub fn new(code: Code, message: impl Into<String>) -> Self {

@@ -79,6 +79,19 @@ fn settle_after(ms: u32) {
     });
 }
 
+fn settle_by(app: &mut App, due: f64) {
+    app.office.wakes_at.take_if(|set| *set <= now());
+    if app.office.wakes_at.is_none_or(|set| due < set) {
+        app.office.wakes_at = Some(due);
+        settle_after((due - now()).clamp(0.0, 3_600_000.0) as u32 + 2);
+    }
+}
+
+/// For news that can wait a moment, so that quick steps share one write to the disk.
+pub fn settle_soon(app: &mut App) {
+    settle_by(app, now() + 100.0);
+}
+
 /// Moves the desk on, stores all that has changed in one write, and only then starts and says anything.
 pub async fn settle(app: &mut App) {
     let permits = advance(app).await;
@@ -99,11 +112,7 @@ pub async fn settle(app: &mut App) {
     let ticking = app.office.live.has_calls().then(|| now() + 500.0);
     let due =
         app.office.desk.deadline(&app.settings.execution_policy, now()).into_iter().chain(ticking).reduce(f64::min);
-    app.office.wakes_at.take_if(|set| *set <= now());
-    if let Some(due) = due.filter(|due| app.office.wakes_at.is_none_or(|set| *due < set)) {
-        app.office.wakes_at = Some(due);
-        settle_after((due - now()).clamp(0.0, 3_600_000.0) as u32 + 2);
-    }
+    due.into_iter().for_each(|due| settle_by(app, due));
     if changed || stored != Ok(false) {
         app.notice = stored.err().or(app.notice.take());
         app.show();

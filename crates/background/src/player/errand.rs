@@ -2,8 +2,8 @@
 
 use super::stage::{self, ConsoleLine, Runner};
 use super::{Player, screenshot};
+use crate::agent;
 use crate::agent::reading::Sight;
-use crate::agent::{self, settle};
 use crate::app::turn;
 use crate::recording;
 use reenact_chrome::global::{now, within};
@@ -21,8 +21,6 @@ use reenact_model::{Action, Code, Error, Step, address, sentence, variable};
 use serde_json::json;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-
-const PROGRESS_MS: f64 = 250.0;
 
 /// What the player keeps while it works under a permit.
 pub(super) struct Errand {
@@ -120,7 +118,6 @@ impl Player {
             self.cdp("Runtime.enable", json!({})).await?;
         }
         account.run.steps.iter_mut().take(play.from).for_each(|step| step.status = Status::Passed);
-        let mut told_at = 0.0;
         for (position, (at, step)) in self.plan.steps.iter().enumerate() {
             let started = now();
             let outcome = self.errand_step(errand, position, step, account).await;
@@ -137,13 +134,10 @@ impl Player {
             if result.status == Status::Failed {
                 break;
             }
-            // A session shows only the latest, and each is a write to the disk.
-            let is_due = errand.permit.proposal().route.session.is_none() || now() - told_at > PROGRESS_MS;
-            if position + 1 < self.plan.steps.len() && is_due {
-                told_at = now();
+            if position + 1 < self.plan.steps.len() {
                 let mut app = turn().await;
                 agent::progress(&mut app, &errand.permit, "progress", position + 1, self.plan.steps.len());
-                settle(&mut app).await;
+                agent::settle_soon(&mut app);
             }
         }
         self.conclude(&mut account.run).await;
