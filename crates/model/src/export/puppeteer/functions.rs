@@ -23,6 +23,15 @@ pub const ALL: &[Definition] = &[
 }",
     ),
     (
+        "shutDown(",
+        r"/** Gives what the last step set off a moment to reach the server. */
+async function shutDown(browser) {
+  const pages = await browser.pages();
+  await Promise.allSettled(pages.map(page => page.waitForNetworkIdle({ idleTime: 200, timeout: 2000 })));
+  await browser.close();
+}",
+    ),
+    (
         "eventually(",
         r"/** Repeats an attempt while the page is not ready for it. The last one throws its own error. */
 async function eventually(attempt) {

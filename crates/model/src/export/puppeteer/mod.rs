@@ -32,7 +32,7 @@ impl Translator for Puppeteer {
         let details = &script.test.details;
         let size = details.viewport.map(|size| format!("{{ width: {}, height: {} }}", size.width, size.height));
         let start = format!(
-            "const browser = await launch({});\nt.after(() => browser.close());\nconst [page] = await browser.pages();",
+            "const browser = await launch({});\nt.after(() => shutDown(browser));\nconst [page] = await browser.pages();",
             size.unwrap_or_default()
         );
         let mut out = Writer::new("  ");
