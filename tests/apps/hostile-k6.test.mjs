@@ -1,13 +1,20 @@
 // Hostile text through both k6 exports, read back by real k6.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { sandbox } from '../support/command.mjs';
 import { TEXTS, startEcho, testOf } from '../support/hostile-traffic.mjs';
 import { asValue } from '../support/hostile.mjs';
 import { inspectK6, runK6 } from '../support/runners.mjs';
 import { suite } from '../support/suite.mjs';
 
 const { browser, site } = await suite();
-const exported = async (given, format) => (await browser.send({ operation: 'export', test: given, format })).files;
+const cli = sandbox();
+
+async function exported(given, format) {
+  const { code, stdout, stderr } = await cli.run(['export', cli.write('test.json', given), '--format', format]);
+  assert.equal(code, 0, stderr);
+  return [{ name: 'script.js', content: stdout }];
+}
 
 for (const format of ['k6', 'k6-browser']) {
   test(`${format} keeps titles`, async () => {

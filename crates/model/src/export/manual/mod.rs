@@ -104,7 +104,7 @@ fn metadata(script: &Script<'_>) -> [(&'static str, String); 7] {
 fn markdown(text: &str) -> String {
     let escape = |(at, c): (usize, char)| match c {
         '\n' => "<br>".into(),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '#' | '|' | '~' | '$' => format!("\\{c}"),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '#' | '|' | '~' | '^' | '$' => format!("\\{c}"),
         ' ' if at > 0 && at + 1 < text.len() => c.into(),
         c if c.is_whitespace() || c.is_control() => format!("&#{};", u32::from(c)),
         c => c.into(),

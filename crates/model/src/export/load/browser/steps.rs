@@ -49,6 +49,12 @@ fn by_name(element: &Element) -> Option<String> {
     let is_safe = |text: &str| !text.is_empty() && !text.contains(['\'', '"', '\\', '`', '>']);
     let first =
         element.target.locators.first().filter(|first| first.within.is_none() && element.target.frames.is_empty())?;
+    // In a role's name k6 keeps a lone line break, where a label's becomes a space.
+    let is_label = |other: &&Locator| {
+        other.within.is_none()
+            && matches!((&first.by, &other.by), (By::Role { name, .. }, By::Label { .. }) if name.contains(' '))
+    };
+    let first = element.target.locators.iter().find(is_label).unwrap_or(first);
     match &first.by {
         By::Role { role, name } if is_safe(name) => {
             Some(format!("getByRole({}, {{ name: {}, exact: true }})", string(role), string(name)))
