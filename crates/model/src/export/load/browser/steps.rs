@@ -46,7 +46,8 @@ fn selector(element: &Element) -> String {
 
 /// The call that finds an element by its role or label. k6 puts the text into a selector without escaping it.
 fn by_name(element: &Element) -> Option<String> {
-    let is_safe = |text: &str| !text.is_empty() && !text.contains(['\'', '"', '\\', '`', '>']);
+    let is_plain = |c: char| c.is_alphanumeric() || (matches!(c, ' '..='~') && !"'\"\\`>".contains(c));
+    let is_safe = |text: &str| !text.is_empty() && text.chars().all(is_plain);
     let first =
         element.target.locators.first().filter(|first| first.within.is_none() && element.target.frames.is_empty())?;
     // In a role's name k6 keeps a lone line break, where a label's becomes a space.
