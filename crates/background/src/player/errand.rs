@@ -2,8 +2,8 @@
 
 use super::stage::{self, ConsoleLine, Runner};
 use super::{Player, screenshot};
+use crate::agent;
 use crate::agent::reading::Sight;
-use crate::agent::{self, settle};
 use crate::app::turn;
 use crate::recording;
 use reenact_chrome::global::{now, within};
@@ -81,12 +81,15 @@ pub async fn carry_out(ticket: Ticket, permit: Rc<Permit>, plan: Plan) -> Result
         driven: RefCell::default(),
     };
     let run = Run::started(plan.length);
-    let ranking = turn().await.settings.locators.clone();
+    let app = turn().await;
+    let (ranking, is_watched) = (app.settings.locators.clone(), app.is_watched());
+    drop(app);
     let player = Player {
         // The person's own tab keeps its size.
         viewport: play.test.details.viewport.filter(|_| permit.tab().is_none()),
         timeout_ms: play.options.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(600_000).into(),
         learns: permit.proposal().kind == Kind::Run,
+        is_watched,
         errand: Some(errand),
         ..Player::new(Runner::Agent(ticket), plan, ranking)
     };
@@ -134,7 +137,7 @@ impl Player {
             if position + 1 < self.plan.steps.len() {
                 let mut app = turn().await;
                 agent::progress(&mut app, &errand.permit, "progress", position + 1, self.plan.steps.len());
-                settle(&mut app).await;
+                agent::settle_soon(&mut app);
             }
         }
         self.conclude(&mut account.run).await;
