@@ -9,26 +9,28 @@ const site = await servePages();
 after(() => site.close());
 site.put('/form', `<textarea oninput="out.textContent = 'Hello  ' + this.value.slice(0, 3)">old</textarea><p id="out"></p>
   <select><option value="s">Small<option value="l">Large</select><label><input type="checkbox"> News</label>
-  <button disabled>Send</button><i hidden>Gone</i><ul><li>1<li>2</ul>`);
+  <button disabled>Send</button><i hidden>Gone</i><ul><li>1<li>2</ul>
+  <script>setTimeout(() => document.body.append(Object.assign(document.createElement('input'), { id: 'late' })), 2000)</script>`);
 const ODD = ' "a" \'b\' \\n ${x} {{y}} {enter} # é😀\n\tnext\ue007  ';
 const OPEN = { action: 'navigate', path: '/form?by={{WHO}}' };
 const check = (assertionType, path, expected) => ({ action: 'assert', assertionType, path, expected });
 const plan = (title, ...steps) => ({ title, base_url: site.origin, variables: { WHO: { default: 'k&m' } }, steps: [OPEN, ...steps] });
 
 const passing = plan('passes',
+  { action: 'input', path: '//input[@id="late"]', value: 'waited' },
   { action: 'input', path: '//textarea', value: 'one\ntwo' }, check('value', '//textarea', 'one\ntwo'),
   { action: 'input', path: '//textarea', value: `{{WHO}}${asValue(ODD)}` }, check('value', '//textarea', `{{WHO}}${asValue(ODD)}`),
   { action: 'select', path: '//select', value: 'Large' }, check('value', '//select', 'l'),
-  { action: 'check', path: '//label', value: true }, { action: 'check', path: '//label', value: true }, check('checked', '//input'),
+  { action: 'check', path: '//label', value: true }, { action: 'check', path: '//label', value: true }, check('checked', '//label/input'),
   check('contains', '//p', 'lo {{WHO}}'), check('equals', '//p', 'Hello k&m'), check('visible', '//p'), check('hidden', '//i'), check('hidden', '//b'),
   check('enabled', '//button', false), check('enabled', '//select'), check('count', '//li', 2), check('count', '//b', 0),
   check('url', undefined, '/form?by=k%26m'), check('title', undefined, 'Page'));
 const wrong = [
-  check('contains', '//ul', '3'), check('equals', '//ul', '1'), check('value', '//select', 'l'), check('checked', '//input'), check('enabled', '//button'),
+  check('contains', '//ul', '3'), check('equals', '//ul', '1'), check('value', '//select', 'l'), check('checked', '//label/input'), check('enabled', '//button'),
   check('visible', '//i'), check('hidden', '//ul'), check('count', '//li', 3), check('url', undefined, '/form'), check('title', undefined, 'Pag'),
 ];
 const calling = { ...plan('keyword', { action: 'keyword', keyword: 'Start Browser', resource: 'my words.resource', arguments: [{ path: '//*[self::textarea="old"]' }, 'a b=c'] }, check('value', '//textarea', 'A B=C')),
-  resources: { 'my words.resource': '*** Keywords ***\nStart Browser\n    [Arguments]    ${field}    ${a b}    &{more}\n    Input Text    ${field}    ${a b.upper()}\n' } };
+  resources: { 'my words.resource': '*** Settings ***\nLibrary    SeleniumLibrary\n*** Keywords ***\nStart Browser\n    [Arguments]    ${field}    ${a b}    &{more}\n    Input Text    ${field}    ${a b.upper()}\n' } };
 const unset = plan('unset', { action: 'input', path: '//textarea', value: '{{NOT_GIVEN}}' });
 
 describe('each runner', { concurrency: 2 }, () => {

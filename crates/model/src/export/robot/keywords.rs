@@ -12,7 +12,16 @@ Start Browser
     IF    hasattr(os, 'geteuid') and os.geteuid() == 0    Evaluate    $options.add_argument('--no-sandbox')
     ${driver}=    Evaluate    $CHROMEDRIVER or shutil.which('chromedriver')
     ${service}=    Evaluate    selenium.webdriver.ChromeService($driver)    modules=selenium.webdriver
-    Create Webdriver    Chrome    options=${options}    service=${service}";
+    Create Webdriver    Chrome    options=${options}    service=${service}
+    Set Selenium Timeout    ${TIMEOUT}
+    Set Selenium Implicit Wait    ${TIMEOUT}";
+
+const HIDDEN: &str = "\
+Wait Until Hidden Or Gone
+    [Arguments]    ${locator}
+    Set Browser Implicit Wait    0
+    Wait Until Element Is Not Visible    ${locator}
+    [Teardown]    Set Browser Implicit Wait    ${TIMEOUT}";
 
 const CLICK_WHEN_READY: &str = "\
 Click When Ready
@@ -182,7 +191,8 @@ Open File Chooser
     ${input}=    Execute Javascript    return window.chooserInput
     RETURN    ${input}";
 
-const ALL: [&str; 17] = [
+const ALL: [&str; 18] = [
+    HIDDEN,
     CLICK_WHEN_READY,
     SELECT_CONTENT,
     INPUT_ANY_TEXT,

@@ -16,7 +16,8 @@ use syntax::{cell, exact, row, tag, variable_name};
 
 pub struct Robot;
 
-const LIBRARY: &str = "Library           SeleniumLibrary    timeout=${TIMEOUT}    implicit_wait=${TIMEOUT}";
+/// Without arguments, since Robot warns of a second import that has others, as a person's resource file would.
+const LIBRARY: &str = "Library           SeleniumLibrary";
 
 /// The resource file of the keywords that the test and its page objects share.
 const SHARED: &str = "browser.resource";

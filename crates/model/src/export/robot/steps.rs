@@ -336,7 +336,7 @@ impl Steps<'_> {
             }
             AssertionType::Value => self.eventually(&["Element Attribute Value Should Be", on, "value", expected]),
             AssertionType::Visible => self.call(&["Wait Until Element Is Visible", on]),
-            AssertionType::Hidden => self.call(&["Wait Until Element Is Not Visible", on]),
+            AssertionType::Hidden => self.call(&["Wait Until Hidden Or Gone", on]),
             AssertionType::Checked => self.eventually(&["Checked Should Be", on, flag(check.state())]),
             AssertionType::Enabled if check.state() => self.call(&["Wait Until Element Is Enabled", on]),
             AssertionType::Enabled => self.eventually(&["Element Should Be Disabled", on]),
