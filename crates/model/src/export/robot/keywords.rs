@@ -86,6 +86,9 @@ Select Options
         IF    $choice in $labels
             Select From List By Label    ${locator}    ${choice}
         ELSE
+            # Selenium would spend the whole timeout on a value, while an option with that label may be on its way.
+            ${values}=    Get List Items    ${locator}    values=True
+            Should Contain    ${values}    ${choice}
             Select From List By Value    ${locator}    ${choice}
         END
     END";
