@@ -1,4 +1,5 @@
 // Starts the page that the body names. If the wasm fails, the page says so and offers to start again.
+/** @param {string} reason */
 globalThis.reenactFailed = reason => {
   globalThis.reenactFailed = () => {};
   const notice = /** @type {HTMLTemplateElement} */ (document.querySelector('template')).content;
