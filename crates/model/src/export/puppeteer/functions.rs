@@ -23,6 +23,15 @@ pub const ALL: &[Definition] = &[
 }",
     ),
     (
+        "shutDown(",
+        r"/** Gives what the last step set off a moment to reach the server. */
+async function shutDown(browser) {
+  const pages = await browser.pages();
+  await Promise.allSettled(pages.map(page => page.waitForNetworkIdle({ idleTime: 200, timeout: 2000 })));
+  await browser.close();
+}",
+    ),
+    (
         "eventually(",
         r"/** Repeats an attempt while the page is not ready for it. The last one throws its own error. */
 async function eventually(attempt) {
@@ -96,7 +105,7 @@ function aim(page, selector, offset) {
     if (element.frame !== page.mainFrame()) {
       // Something outside the frame may cover it, and Chrome routes no input to a frame before it is first drawn.
       await page.mouse.move(before.x, before.y);
-      assert.ok(await element.evaluate(node => node.matches(':hover')), `The frame of the element ${selector} is covered`);
+      assert.ok(await element.evaluate(node => node.matches(':scope:hover')), `The frame of the element ${selector} is covered`);
     }
     return before;
   });
