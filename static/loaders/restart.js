@@ -1,4 +1,5 @@
 // Starts a crate, and after a panic starts it afresh: nothing in a wasm instance can be trusted once it has trapped.
+/* exported boot */
 /** @param {string} [fault] What ended the instance before. */
 function boot(fault, faults = 0) {
   const [glue, began] = [makeGlue(), Date.now()];

@@ -17,7 +17,7 @@ const sized = (bytes, write) => write('x'.repeat(bytes - write('').length));
 const FILES = {
   '10,000': past => JSON.stringify({ steps: Array(10_000 + past).fill(step) }),
   'limit of 64\\b': past => JSON.stringify({ steps: [step], extra: nested(63 + past) }),
-  '64 MiB': past => sized(64 * MIB + past, extra => JSON.stringify({ steps: [step], extra })),
+  '64 MiB': past => sized(64 * MIB + past, value => JSON.stringify({ steps: [...Array(63).fill({ ...step, action: 'input', value: 'x'.repeat(MIB) }), { ...step, action: 'input', value }] })),
 };
 const timeout = 120_000;
 

@@ -172,7 +172,7 @@ impl App {
             _ = LOCAL.hide_from_content_scripts().await;
             _ = LOCAL.remove(&[RECORDER]).await;
             _ = store::empty_bin().await;
-            app.preset = reenact_chrome::runtime::own_file("preset.json")
+            app.preset = reenact_chrome::runtime::own_file("/preset.json")
                 .await
                 .and_then(|text| serde_json::from_str(&text).ok());
         }

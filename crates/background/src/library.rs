@@ -81,6 +81,14 @@ pub async fn load(app: &mut App, given: Value) -> Result<Value, Error> {
     Ok(json!({ "test": tests.first(), "ids": ids, "warnings": warnings }))
 }
 
+pub async fn load_blob(app: &mut App, url: &str) -> Result<Value, Error> {
+    let text = if url.starts_with("blob:") { reenact_chrome::runtime::own_file(url).await } else { None };
+    let text = text.ok_or_else(|| Error::new(Code::InvalidRequest, "There is no file at that blob: address."))?;
+    let mut reply = load(app, text.into()).await?;
+    reply["test"].take();
+    Ok(reply)
+}
+
 pub async fn label(app: &mut App, id: &str, title: String, tags: Vec<String>) -> Result<(), Error> {
     let mut test = read(app, Some(id)).await?;
     (test.details.title, test.details.tags) = (title, tags);

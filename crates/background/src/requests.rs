@@ -82,6 +82,7 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
             Ok(json!({ "settings": app.settings }))
         }
         Request::Load { test } => library::load(&mut app, test).await,
+        Request::LoadBlob { url } => library::load_blob(&mut app, &url).await,
         Request::Info => Ok(fields(view::info(&app))),
         Request::Steps { offset, limit } => Ok(fields(view::rows(&app, offset, limit))),
         Request::Step { at } => Ok(json!({ "step": reenact_model::edit::step_at(app.test()?, at)? })),

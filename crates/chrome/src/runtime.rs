@@ -67,11 +67,11 @@ pub fn open_options_page() -> Pending<()> {
 }
 
 /// The text of one of the extension's own files, if it has that file.
-pub async fn own_file(name: &str) -> Option<String> {
+pub async fn own_file(address: &str) -> Option<String> {
     let call = |on: &JsValue, method: &str, argument: JsValue| {
         let started = field(on, method).dyn_into::<Function>().ok()?.call1(on, &argument).ok()?;
         Some(wasm_bindgen_futures::JsFuture::from(js_sys::Promise::resolve(&started)))
     };
-    let response = call(&js_sys::global(), "fetch", format!("/{name}").into())?.await.ok()?;
+    let response = call(&js_sys::global(), "fetch", address.into())?.await.ok()?;
     call(&response, "text", JsValue::UNDEFINED)?.await.ok()?.as_string()
 }

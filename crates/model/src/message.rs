@@ -62,6 +62,10 @@ pub enum Request {
     Load {
         test: Value,
     },
+    /// The same for the text at a `blob:` address of the sender's, since a file may be larger than a message.
+    LoadBlob {
+        url: String,
+    },
     Info,
     /// Rows of the step list; the last ones if there is no `offset`.
     Steps {

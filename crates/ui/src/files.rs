@@ -20,9 +20,13 @@ pub async fn read(file: &File, limit: usize) -> Result<String, Error> {
 }
 
 /// `parts` are strings, which the browser joins.
+pub fn address_of(parts: &Array) -> Option<String> {
+    Url::create_object_url_with_blob(&Blob::new_with_str_sequence(parts).ok()?).ok()
+}
+
 pub fn save(name: &str, parts: &Array) -> Option<()> {
     let link: HtmlAnchorElement = document().create_element("a").ok()?.unchecked_into();
-    link.set_href(&Url::create_object_url_with_blob(&Blob::new_with_str_sequence(parts).ok()?).ok()?);
+    link.set_href(&address_of(parts)?);
     link.set_download(name);
     link.click();
     Some(())

@@ -26,7 +26,13 @@ async fn open_files(backend: Backend, chosen: Vec<File>) -> bool {
     }
     let (mut opened, mut problems) = (0, Vec::new());
     for file in &chosen {
-        let load = async { ask(&Request::Load { test: files::read(file, MAX_FILE_BYTES).await?.into() }).await };
+        let load = async {
+            let url =
+                files::address_of(&Array::of1(&files::read(file, MAX_FILE_BYTES).await?.into())).unwrap_or_default();
+            let loaded = ask(&Request::LoadBlob { url: url.clone() }).await;
+            _ = web_sys::Url::revoke_object_url(&url);
+            loaded
+        };
         match load.await {
             Ok(Loaded { ids, warnings }) => {
                 opened += ids.len();

@@ -73,8 +73,10 @@ pub fn Scan() -> impl IntoView {
         .collect();
     view! {
         <section class="script" aria-label="Scan">
-            <div class="toolbar">
+            <div class="buttons">
                 <Button label="Scan the page" icon=icon::TARGET class="primary" disabled=scanning act=scan />
+            </div>
+            <div class="toolbar">
                 {choice("Format", formats, move || format.get(), move |new| format.set(new))}
                 <Button label="Page object" icon=icon::SAVE act=download />
             </div>

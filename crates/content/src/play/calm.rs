@@ -1,16 +1,15 @@
 //! Knows when nothing on the page has moved for two frames, so that a step need not wait for two more to see it.
 
-use crate::dom::events::{Listeners, Watcher};
+use crate::dom::events::{Listeners, Watcher, next_frame};
 use crate::dom::{Node, NodeSet, Page, invoke, nodes};
 use crate::highlight;
 use crate::lease::Lease;
 use reenact_chrome::field;
-use reenact_chrome::global::now;
 use std::cell::{Cell, RefCell};
 use wasm_bindgen::JsCast;
 use web_sys::{Event, MutationRecord};
 
-const TWO_FRAMES_MS: f64 = 34.0;
+const FRAMES: u8 = 2;
 /// To ask more shadow roots than this takes longer than the frames do.
 const MOST_ROOTS: usize = 50;
 const MOTION: [&str; 5] = ["scroll", "resize", "load", "transitionend", "animationend"];
@@ -25,8 +24,8 @@ struct Watch {
 
 thread_local! {
     static WATCH: RefCell<Option<Watch>> = const { RefCell::new(None) };
-    static MOVED_AT: Cell<f64> = const { Cell::new(0.0) };
-    static INPUT_AT: Cell<f64> = const { Cell::new(0.0) };
+    /// How many frames must still be drawn after the last motion, and after the last motion or input.
+    static OWED: Cell<(u8, u8)> = const { Cell::new((0, 0)) };
     static LEASE: Lease = const { Lease::new(|| drop(WATCH.take())) };
 }
 
@@ -39,11 +38,25 @@ fn changed(records: js_sys::Array) {
 }
 
 fn heard(event: Event) {
-    if INPUT.contains(&event.type_().as_str()) { INPUT_AT.set(now()) } else { stir() }
+    if INPUT.contains(&event.type_().as_str()) { owe(OWED.get().0) } else { stir() }
 }
 
 fn stir() {
-    MOVED_AT.set(now());
+    owe(FRAMES);
+}
+
+/// Frames are counted and not timed: a busy page draws few.
+fn owe(after_motion: u8) {
+    if OWED.replace((after_motion, FRAMES)).1 > 0 {
+        return;
+    }
+    wasm_bindgen_futures::spawn_local(async {
+        while OWED.get().1 > 0 {
+            next_frame().await;
+            let (motion, input) = OWED.get();
+            OWED.set((motion.saturating_sub(1), input - 1));
+        }
+    });
 }
 
 fn is_animated(root: &Node) -> bool {
@@ -71,6 +84,6 @@ pub fn is_calm(page: &Page, after_input: bool) -> bool {
         }
         changed(watch.watcher.take());
     });
-    let since = if after_input { MOVED_AT.get().max(INPUT_AT.get()) } else { MOVED_AT.get() };
-    now() - since > TWO_FRAMES_MS && !roots().any(is_animated)
+    let (motion, input) = OWED.get();
+    motion == 0 && (input == 0 || !after_input) && !roots().any(is_animated)
 }
