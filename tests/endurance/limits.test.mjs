@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { test } from 'node:test';
-import { agentSuite } from '../support/agent-suite.mjs';
+import { agentSuite, connected } from '../support/agent-suite.mjs';
 import { BINARY, sandbox } from '../support/command.mjs';
 import { eventually } from '../support/extension.mjs';
 import { line, tcpPeer } from '../support/live.mjs';
@@ -48,17 +48,6 @@ test('the side panel opens a file at each limit, refuses one past it, and keeps 
   }
 });
 
-test('MQTT takes a message of 16 MiB and one nested 64 deep, and refuses more', { timeout }, async () => {
-  const message = (id, extra) => JSON.stringify({ type: 'command', id, command: { action: 'getTestStatus' }, extra });
-  const cases = { '16 MiB': past => sized(16 * MIB + past, extra => message(`large-${past}`, extra)), 'limit of 64': past => message(`deep-${past}`, nested(63 + past)) };
-  for (const [limit, payload] of Object.entries(cases)) {
-    await agent.publish('control', payload(0));
-    assert.equal((await agent.final(JSON.parse(payload(0)))).status, 'executed');
-    await agent.publish('control', payload(1));
-    await agent.hear('actions', ({ status, error }) => status === 'refused' && error.message.includes(limit));
-  }
-});
-
 test('200 cards wait, the next is refused, and there is room again after one is answered', { timeout }, async () => {
   const { tabId } = await open('<button>Add</button>');
   await agent.publish('control', Array.from({ length: 200 }, (_, at) => ({ type: 'command', id: `card-${at}`, command: { ...step, tabId } })));
@@ -80,4 +69,40 @@ test('the live protocol takes a line of 16 MiB and one nested 64 deep, refuses m
   }
   await peer.run('getTestStatus');
   peer.socket.destroy();
+});
+
+/** Runs in a page: publishes each payload on `control`, by MQTT 3.1.1, and resolves to the result that each gets. */
+async function publishEach({ url, username, password, prefix, client_id, payloads }) {
+  const bytes = text => new TextEncoder().encode(text);
+  const string = text => new Blob([Uint8Array.of(0, text.length), text]);
+  const length = size => (size < 128 ? [size] : [(size % 128) + 128, ...length(size >> 7)]);
+  const socket = new WebSocket(url, 'mqtt');
+  const heard = new ReadableStream({ start: queue => (socket.onmessage = ({ data }) => queue.enqueue(data)) }).getReader();
+  async function exchange(kind, ...parts) {
+    const body = new Blob(parts);
+    socket.send(new Blob([Uint8Array.of(kind, ...length(body.size)), body]));
+    return (await heard.read()).value.text();
+  }
+  await new Promise(resolve => (socket.onopen = resolve));
+  await exchange(0x10, string('MQTT'), Uint8Array.of(4, 0xc2, 0, 0), string('limits'), string(username), string(password));
+  await exchange(0x82, Uint8Array.of(0, 1), string(`${prefix}/${client_id}/actions`), Uint8Array.of(0));
+  const results = [];
+  for (const payload of payloads) results.push(await exchange(0x30, string(`${prefix}/${client_id}/control`), bytes(payload)));
+  return results.map(packet => JSON.parse(packet.slice(packet.indexOf('{"'))));
+}
+
+// On the embedded broker: Mosquitto 2.0 would take minutes to send that much over a WebSocket.
+test('MQTT takes a message of 16 MiB and one nested 64 deep, and refuses more', { timeout }, async () => {
+  const server = await sandbox().serve();
+  await browser.control.getByLabel('Pairing string').fill(server.pairing);
+  const { mqtt } = await eventually(async () => {
+    const { settings } = await browser.send({ operation: 'settings' });
+    return settings.mqtt.username === 'reenact' && settings;
+  }, 'the browser was paired');
+  await connected(browser);
+  const message = (id, extra) => JSON.stringify({ type: 'command', id, command: { action: 'getTestStatus' }, extra });
+  const payloads = [0, 1].flatMap(past => [sized(16 * MIB + past, extra => message(`large-${past}`, extra)), message(`deep-${past}`, nested(63 + past))]);
+  const results = await browser.control.evaluate(publishEach, { ...mqtt, password: server.token, payloads });
+  assert.deepEqual(results.map(({ status, error }) => [status, error?.message.match(/limit of (16 MiB|64)/)[1]]),
+    [['executed', undefined], ['executed', undefined], ['refused', '16 MiB'], ['refused', '64']]);
 });
