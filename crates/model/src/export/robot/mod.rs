@@ -105,11 +105,7 @@ fn page_file(script: &Script<'_>, page: &Page, shared: bool) -> File {
         .map(|(name, element)| variable(&steps::member_variable(page, name), &steps::locator(element)));
     let (import, common, own): (_, Vec<_>, Vec<_>) = match shared {
         true => (format!("Resource          {SHARED}"), Vec::new(), Vec::new()),
-        false => (
-            format!("{LIBRARY}    timeout=${{TIMEOUT}}    implicit_wait=${{TIMEOUT}}"),
-            common_variables(script).into(),
-            own_keywords(&code).collect(),
-        ),
+        false => (LIBRARY.to_owned(), common_variables(script).into(), own_keywords(&code).collect()),
     };
     let sections = [
         section("Settings", [import], "\n"),
@@ -142,7 +138,7 @@ impl Translator for Robot {
         let viewport = script.test.details.viewport;
         let viewport =
             viewport.map(|size| format!("\n    Set Window Size    {}    {}    inner=True", size.width, size.height));
-        let start = keywords::START_BROWSER.to_owned() + WAITS + &viewport.unwrap_or_default();
+        let start = keywords::START_BROWSER.to_owned() + &viewport.unwrap_or_default();
         let read = (!parameters.is_empty()).then(|| read_variables(&parameters));
         let own = own_keywords(if plan.pages.is_empty() { &steps } else { "" });
         let sections = [
