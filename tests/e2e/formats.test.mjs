@@ -1,0 +1,37 @@
+// What format 1 stored must open whole in every later version. The fixtures are never written again.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { sandbox } from '../support/command.mjs';
+import { suite } from '../support/suite.mjs';
+
+const { browser } = await suite();
+const cli = sandbox();
+const file = name => new URL(`../../fixtures/format-1/${name}`, import.meta.url).pathname;
+const json = name => JSON.parse(fs.readFileSync(file(name)));
+/** A later version may add fields, and must keep each that was there. */
+const pick = (now, then) => (then && typeof then === 'object' && !Array.isArray(then)
+  ? Object.fromEntries(Object.keys(then).map(key => [key, pick(now?.[key], then[key])]))
+  : now);
+const assertKept = (now, then) => assert.deepEqual(pick(now, then), then);
+
+test("a browser's storage opens with its test, settings and audit log", async () => {
+  await browser.send({ operation: 'info' });
+  await browser.control.evaluate(async stored => {
+    await chrome.storage.local.clear();
+    await chrome.storage.local.set(stored);
+  }, json('storage.json'));
+  await browser.stopWorker();
+  assertKept((await browser.send({ operation: 'read' })).test, json('test.reenact.json'));
+  assertKept((await browser.send({ operation: 'settings' })).settings, json('settings.json'));
+  const log = fs.readFileSync(file('audit.jsonl'), 'utf8');
+  assert.equal((await browser.send({ operation: 'audit' })).log, log);
+  assert.equal((await browser.send({ operation: 'verifyAudit' })).entries, log.trim().split('\n').length);
+});
+
+test('the files open in the extension and in the command', async () => {
+  const stored = json('test.reenact.json');
+  assertKept((await browser.send({ operation: 'load', test: fs.readFileSync(file('test.reenact.json'), 'utf8') })).test, stored);
+  assertKept(JSON.parse((await cli.run(['import', file('test.reenact.json')])).stdout), stored);
+  assert.equal((await cli.run(['audit', 'verify', file('audit.jsonl')])).code, 0);
+});
