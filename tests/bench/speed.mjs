@@ -17,8 +17,8 @@ for (const part of positionals.length ? positionals : PARTS) {
   try {
     for await (const row of measure({ browser, site })) {
       const { work, ours, theirs, unit, times, limit, met } = row;
-      const beside = theirs ? [`${figure(theirs)} ${unit}`, `${figure(theirs / ours)}×`, `${times}×`] : ['', '', `under ${figure(limit)} ${unit}`];
-      console.log(`| ${[work, `${figure(ours)} ${unit}`, ...beside, met ? 'yes' : '**no**'].join(' | ')} |`);
+      const beside = theirs ? [`${figure(theirs)} ${unit}`, `${figure(theirs / ours)}×`, `${times}×`] : ['', '', limit ? `under ${figure(limit)} ${unit}` : ''];
+      console.log(`| ${[work, `${figure(ours)} ${unit}`, ...beside, { true: 'yes', false: '**no**' }[met]].join(' | ')} |`);
       rows.push(row);
     }
   } finally {

@@ -44,7 +44,6 @@ async function compare(browser, url, rows) {
     await page.evaluate(() => document.querySelector('tbody').append(document.querySelector('tr')));
     const times = [];
     for (const kind of KINDS) times.push(await time(`tr:nth-child(${1 + Math.floor(((round * 0.618) % 1) * rows)}) ${kind}`));
-    if (process.env.DETAIL) console.error(times.map(ms => ms.toFixed(1)).join(' '));
     return mean(times);
   };
   const ours = side => each(side, async css => {
@@ -58,20 +57,24 @@ async function compare(browser, url, rows) {
     if (!window.playwright.selector(element)) throw new Error('Playwright made no selector');
     return performance.now() - start;
   }, css));
-  const times = await inTurns(rows > 1000 ? 5 : 9, { wasm: ours(wasm), twin: ours(twin), peer: theirs });
+  const times = await inTurns(rows > 1000 ? 3 : 9, { wasm: ours(wasm), twin: ours(twin), peer: theirs });
+  const fresh = await opened('content.js');
+  const first = await fresh.ask({ seek: { element: { target: { locators: [{ by: 'position', css: ['tr:first-child button'] }] } }, need: 'attached', heal: false, aside: true, patience_ms: 0, ranking } });
+  assert.ok(first.reply.Ok.healed.target.fingerprint);
   await browser.closeTabs();
-  return times;
+  return { ...times, first: first.ms };
 }
 
 export default async function* describe({ browser, site }) {
   // It gives each page `playwright.selector`, which is generateSelector.
   await browser.context._channel.exposeConsoleApi();
-  for (const size of process.env.SIZES?.split(',').map(Number) ?? [1000, 10_000, 50_000]) {
+  for (const size of [1000, 10_000, 50_000]) {
     for (const repeated of [false, true]) {
       const times = await compare(browser, site.put('/table', table(size, repeated)), size / 10);
       for (const build of ['wasm', 'twin']) {
         yield against(`Describe, ${size / 1000}k elements, ${repeated ? 'repeated' : 'unique'} labels, ${build}`, median(times[build]), median(times.peer), 'ms', 10);
       }
+      if (!repeated) yield { work: `The first description on a page of ${size / 1000}k elements, which builds the index`, ours: times.first, unit: 'ms' };
     }
   }
 }

@@ -16,7 +16,6 @@ async function* compare(work, usual, measure) {
   const results = await inTurns(3, { usual: () => measure(usual), large: () => measure(10 * usual) });
   for (const cost of ['time', 'memory']) {
     const [small, large] = [results.usual, results.large].map(all => median(all.map(result => result[cost])));
-    if (process.env.DETAIL) console.error(work, cost, small, large);
     yield under(`${work}: growth in ${cost}`, large / small, MOST, '×');
   }
 }

@@ -32,18 +32,16 @@ export default async function* replay({ browser, site }) {
   ]);
   const sum = times => times.reduce((total, ms) => total + ms);
   const env = { ...process.env, CHROME: launchOptions.executablePath };
-  const times = await inTurns(Number(process.env.ROUNDS ?? 7), {
+  const times = await inTurns(7, {
     async ours() {
       const whole = await timed(() => run(BINARY, ['run', 'form.reenact.json', '--html', 'report.html'], { cwd, env }));
       const steps = [...fs.readFileSync(`${cwd}/report.html`, 'utf8').matchAll(/<td>(\d+) ms$/gm)].map(([, ms]) => Number(ms));
       assert.equal(steps.length, 21);
-      if (process.env.DETAIL) console.error('ours', Math.round(whole), steps.join(' '));
       return { whole, steps: sum(steps) };
     },
     async theirs() {
       let output;
       const whole = await timed(async () => (output = await run(process.execPath, [createRequire(import.meta.url).resolve('@playwright/test/cli'), 'test'], { cwd })));
-      if (process.env.DETAIL) console.error('theirs', Math.round(whole), output.stdout.trim());
       return { whole, steps: sum(JSON.parse(output.stdout)) };
     },
   });

@@ -20,7 +20,6 @@ export default async function* weight({ browser, site }) {
         resolve({ time: last.startTime, isTest: !!last.element.closest('main') });
       }).observe({ type: 'largest-contentful-paint', buffered: true })));
       assert.ok(isTest);
-      if (process.env.DETAIL) console.error(time, await page.evaluate(() => performance.getEntries().map(each => `${each.name.split('/').at(-1)} ${each.startTime | 0}+${each.duration | 0}`).join(', ')));
       await page.close();
       return time;
     },
