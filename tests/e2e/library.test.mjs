@@ -37,7 +37,7 @@ test('every recording is kept, and can be named, tagged, found, duplicated and d
   await expect(titles).toHaveText(['Page', 'Page']);
   await button(panel, 'Name and tag Page').last().click();
   await panel.getByLabel('Title', { exact: true }).fill('Checkout');
-  await panel.getByLabel('Tags').fill('billing, fast');
+  await panel.getByRole('textbox', { name: 'Tags' }).fill('billing, fast');
   await assertAccessible(panel);
   await button(panel, 'Save').click();
   await button(panel, 'Duplicate Checkout').click();

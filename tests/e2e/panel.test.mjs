@@ -56,6 +56,8 @@ test('steps appear while they are recorded', async () => {
   await user.click('tr:has-text("Ben") button');
   await button(panel, 'Stop').click();
   await expect(sentences).toHaveText(RECORDED);
+  await panel.getByText('Proposed:').click();
+  await button(panel, 'No, thanks').click();
 });
 
 test('steps are edited, moved, disabled, deleted and inserted, and each is undone', async () => {

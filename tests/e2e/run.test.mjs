@@ -66,7 +66,7 @@ test('a folder is searched and filtered, and each test starts from the storage s
   cli.write('suite/d.reenact.json', simple('Manual', { tags: ['quick'], test_type: 'manual' }, { action: 'click', path: '//nothing' }));
   const cookies = [{ name: 'id', value: '7', domain: '127.0.0.1', path: '/', expires: -1, httpOnly: false, secure: false, sameSite: 'Lax' }];
   cli.write('state.json', { cookies, origins: [{ origin: site.origin, localStorage: [{ name: 'theme', value: 'dark' }] }] });
-  const { code, stdout, stderr } = await cli.run(['run', 'suite', '--tag', 'quick', '--type', 'smoke,security', '--storage-state', 'state.json']);
+  const { code, stdout, stderr } = await cli.run(['run', 'suite', '--tag', 'quick', '--type', 'smoke,security', '--confirm-security', '--storage-state', 'state.json']);
   assert.deepEqual([code, stdout.match(/^\w+ +\w+/gm)], [0, ['pass  First', 'pass  Second', '2 passed']], stdout + stderr);
 });
 

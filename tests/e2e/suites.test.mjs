@@ -83,6 +83,8 @@ test('the command runs a security test only when told to, and reports what it fi
 
 test('the panel shows the duplicates, prunes one, and runs the rest', async () => {
   deploy();
+  // A test gains its locators when it first passes, and is compared by those.
+  await verdicts({ types: ['regression'] });
   const panel = await browser.panel();
   await button(panel, 'Library').click();
   await panel.getByText('Suite', { exact: true }).click();
