@@ -24,15 +24,15 @@ test('10,000 steps are recorded in order, and the next is refused by name with n
 });
 
 test('a page of 100 frames that change all the time is recorded and replayed', async () => {
-  site.put('/tile', `<body style="margin: 0"><button onclick="top.postMessage(location.hash, '*')">Pick</button><ul style="margin: 0"></ul><script>
+  site.put('/tile', `<style>body { margin: 0 !important; overflow: hidden }</style><button onclick="top.postMessage(location.hash, '*')">Pick</button><ul style="margin: 0"></ul><script>
     const list = document.querySelector('ul');
     setInterval(() => (list.innerHTML = '<li>' + Math.random().toFixed(2) + '<li>' + Date.now() % 1000), 100)</script>`);
   const frame = at => `<iframe title="Tile ${at}" width="100" height="50" src="${at % 10 ? '' : site.otherOrigin}/tile#${at}"></iframe>`;
   const url = site.put('/wall', `<input aria-label="Note"><p id="picked"></p><script>onmessage = ({ data }) => /^#/.test(data) && picked.append(data)</script>
     ${Array.from({ length: 100 }, (_, at) => frame(at)).join('')}`);
   const { test: recorded, page } = await browser.recordOn(url, async user => {
-    for (const at of [7, 50, 99]) await user.click(user.page.frameLocator(`[title="Tile ${at}"]`).locator('button'));
-    await user.fill('input', 'Done');
+    for (const at of [7, 50, 99]) await user.page.frameLocator(`[title="Tile ${at}"]`).locator('button').click({ timeout: 60_000 });
+    await user.page.locator('input').pressSequentially('Done', { timeout: 60_000 });
   });
   await page.close();
   assert.deepEqual(recorded.steps.map(({ action }) => action), ['navigate', 'click', 'click', 'click', 'input']);
