@@ -2,10 +2,10 @@
 
 use super::actions::invalid;
 use super::{Player, stage};
-use reenact_model::Error;
 use reenact_model::locator::Element;
 use reenact_model::page::{Need, ToPage};
 use reenact_model::step::{Click, UploadFile, UploadRoute};
+use reenact_model::{Code, Error};
 use serde_json::{Value, json};
 
 /// Runs on the input of an intercepted file chooser, which is not in the document for a content script to find.
@@ -46,24 +46,32 @@ impl Player {
             spot.frame.tell::<()>(&ToPage::CatchChooser).await?;
             self.click_spot(spot, need, &Click::default()).await
         };
-        let frame = self.retrying(open).await?.frame;
-        let choose = async || match stage::with_tab(self.tab.get(), |state| state.chooser.take()) {
-            Some(input) => self.choose_in(input, files).await,
-            None => self.deed(frame, &request).await,
+        let open_and_choose = async || {
+            let frame = self.retrying(&open).await?.frame;
+            let choose = async || match stage::with_tab(self.tab.get(), |state| state.chooser.take()) {
+                Some(input) => self.choose_in(input, files).await,
+                None => self.deed(frame, &request).await.map(|()| true),
+            };
+            let lost = || Error::new(Code::ElementNotReady, "The page let go of its file input.");
+            self.retrying(choose).await?.then_some(()).ok_or_else(lost)
         };
-        let chosen = self.retrying(choose).await;
+        let chosen = self.retrying(open_and_choose).await;
         _ = intercept(false).await;
         chosen
     }
 
-    async fn choose_in(&self, input: Value, files: &[UploadFile]) -> Result<(), Error> {
+    /// False if the input has been collected as garbage: with no real chooser open, nothing may hold on to it.
+    async fn choose_in(&self, input: Value, files: &[UploadFile]) -> Result<bool, Error> {
+        let Ok(mut resolved) = self.cdp("DOM.resolveNode", json!({ "backendNodeId": input })).await else {
+            return Ok(false);
+        };
         self.acted.set(true);
-        let object = self.cdp("DOM.resolveNode", json!({ "backendNodeId": input })).await?["object"]["objectId"].take();
+        let object = resolved["object"]["objectId"].take();
         let call =
             json!({ "objectId": object, "functionDeclaration": CHOOSE_FILES, "arguments": [{ "value": files }] });
         if self.cdp("Runtime.callFunctionOn", call).await?["exceptionDetails"].is_object() {
             return Err(invalid("The content of a file in the test is not base64."));
         }
-        Ok(())
+        Ok(true)
     }
 }

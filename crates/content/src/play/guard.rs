@@ -2,8 +2,8 @@
 
 use super::ready::reaches;
 use super::{held, not_ready};
+use crate::dom::element_at;
 use crate::dom::events::{Listeners, target_of};
-use crate::dom::{document, element_at};
 use reenact_model::page::Reply;
 use reenact_model::step::Point;
 use std::cell::{Cell, RefCell};
@@ -22,10 +22,6 @@ pub fn arm(point: Point, dressed: bool) -> Reply<()> {
     // Hovering can change the page, and the browser routes input to a frame by what it last drew.
     let hit = element_at(point).filter(|hit| reaches(&element, hit, dressed));
     hit.ok_or_else(|| not_ready("Something else came under the pointer.".into()))?;
-    // A page that has not been drawn yet gets no input, and a press for it would be lost or go to another frame.
-    if document().query(":root:hover").next().is_none() {
-        return Err(not_ready("The pointer does not reach its page.".into()));
-    }
     HIT.set(None);
     let listeners = Listeners::new(false, move |event| {
         if event.is_trusted() && HIT.get().is_none() {

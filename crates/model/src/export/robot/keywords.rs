@@ -81,13 +81,14 @@ Select Options
     [Arguments]    ${locator}    @{choices}
     ${multiple}=    Get Element Attribute    ${locator}    multiple
     IF    $multiple    Unselect All From List    ${locator}
+    # In this order, an option that comes in between is found by its label.
+    ${values}=    Get List Items    ${locator}    values=True
     ${labels}=    Get List Items    ${locator}
     FOR    ${choice}    IN    @{choices}
         IF    $choice in $labels
             Select From List By Label    ${locator}    ${choice}
         ELSE
             # Selenium would spend the whole timeout on a value, while an option with that label may be on its way.
-            ${values}=    Get List Items    ${locator}    values=True
             Should Contain    ${values}    ${choice}
             Select From List By Value    ${locator}    ${choice}
         END
