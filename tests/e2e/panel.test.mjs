@@ -210,6 +210,8 @@ test('after a redesign each heal shows before and after, and one click accepts i
 });
 
 test('the title, type and metadata are edited, and reach the export', async () => {
+  await browser.send({ operation: 'adopt' });
+  await expect(panel.getByText('Proposed:')).toBeHidden();
   await button(panel, 'Details').click();
   await enter('Title', 'Remove a member');
   await expect(panel.getByRole('heading', { name: 'Remove a member' })).toBeVisible();
@@ -224,7 +226,7 @@ test('the title, type and metadata are edited, and reach the export', async () =
   await expect(panel.getByRole('alert')).toContainText('must start with http');
   await assertAccessible(panel);
   await button(panel, 'Export').click();
-  await expect(panel.getByRole('region', { name: 'Script' })).toContainText("test('Remove a member', { tag: ['@smoke', '@team', '@access', '@p1'] }");
+  await expect(panel.getByRole('region', { name: 'Script' })).toContainText("test('Remove a member', { tag: ['@smoke', '@team', '@access', '@p1'], annotation:");
 });
 
 test('the popup and the options page are accessible', async () => {
