@@ -38,8 +38,17 @@ pub async fn observe(frame: Frame, ranking: &Ranking) -> Result<(), Error> {
 }
 
 /// A frame that is not ready now says hello when it is.
+/// A frame that is slow to answer is not waited for without end, and still starts to observe once it does.
 async fn observe_all(tab: i32, ranking: &Ranking) {
-    join_all(frames::all(tab).await.into_iter().map(|frame| within(PATIENCE_MS, observe(frame, ranking)))).await;
+    // Frames that share a process start one after the other.
+    const PER_FRAME_MS: u32 = 200;
+    let start = |frame: Frame| {
+        let ((started, has_started), ranking) = (futures::channel::oneshot::channel(), ranking.clone());
+        wasm_bindgen_futures::spawn_local(async move { _ = started.send(observe(frame, &ranking).await) });
+        has_started
+    };
+    let all: Vec<_> = frames::all(tab).await.into_iter().map(start).collect();
+    within(PATIENCE_MS + PER_FRAME_MS * all.len().saturating_sub(1).min(150) as u32, join_all(all)).await;
 }
 
 /// What to record, and how.
