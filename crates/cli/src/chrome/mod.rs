@@ -24,7 +24,7 @@ const START: Duration = Duration::from_secs(60);
 /// The browser makes a socket in its temporary folder, and the path of one can be only so long.
 const LONGEST_TEMPORARY: usize = 50;
 
-const FLAGS: [&str; 12] = [
+const FLAGS: [&str; 13] = [
     // `Extensions.loadUnpacked` is the one way that branded Chrome leaves for loading an unpacked extension.
     "--enable-unsafe-extension-debugging",
     "--silent-debugger-extension-api",
@@ -38,6 +38,9 @@ const FLAGS: [&str; 12] = [
     "--password-store=basic",
     "--use-mock-keychain",
     "--window-size=1280,860",
+    // These draw parts of the address bar as web pages, which takes a second of processor time at the start.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,\
+        PreloadTopChromeWebUI",
 ];
 
 /// A temporary folder that is removed even if a process that was just killed is still writing to it.
