@@ -7,6 +7,6 @@ globalThis.reenactFailed = reason => {
   document.body.replaceChildren(notice);
 };
 addEventListener('error', event => event.error && globalThis.reenactFailed(event.message));
-wasm_bindgen({ module_or_path: 'ui.wasm' })
+wasm_bindgen({ module_or_path: globalThis.reenactModule ?? 'ui.wasm' })
   .then(() => wasm_bindgen.start(document.body.dataset.page))
   .catch(error => globalThis.reenactFailed(String(error)));

@@ -2,7 +2,7 @@
 
 /** The glue that wasm-bindgen generates. */
 interface Glue {
-  (options: { module_or_path: string }): Promise<unknown>;
+  (options: { module_or_path: string | Promise<WebAssembly.Module> }): Promise<unknown>;
   initSync(options: { module: Uint8Array }): unknown;
   start(argument?: string): void;
   /** Makes all its callbacks do nothing from now on. */
@@ -24,4 +24,6 @@ interface Stub {
 
 declare var reenactStub: Stub;
 declare var reenactFailed: (reason: string) => void;
+declare var reenactModule: Promise<WebAssembly.Module> | undefined;
+declare var reenactAnswers: Record<string, Promise<unknown>>;
 declare var reenactStarted: boolean;

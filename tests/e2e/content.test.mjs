@@ -13,6 +13,7 @@ const NAMED = [
   '<button it>Go<span hidden> away</span><span aria-hidden="true"> ×</span></button>',
   '<button it><div>Two</div><div>lines</div></button>',
   '<button it class="starred">Next</button>',
+  '<a it href="#" class="roomy">Issues</a>',
   '<button it><svg width="9" height="9"><title>Print</title></svg></button>',
   '<a it href="#"><img alt="Home" src="data:," width="9" height="9"></a>',
   '<span id="a">Billing</span><span id="b" hidden>city</span><input it aria-labelledby="a b">',
@@ -28,7 +29,7 @@ const NAMED = [
 ];
 
 test("roles and accessible names are Chrome's", async () => {
-  const style = '<style>.starred::after { content: " *" }</style>';
+  const style = '<style>.starred::after { content: " *" } .roomy::before { content: "Issues"; display: block; visibility: hidden }</style>';
   const page = await browser.open(site.put('/names', style + NAMED.map((html, at) => `<section id="case-${at}">${html}</section>`).join('')));
   const [content, cdp] = await Promise.all([contentScript(browser, page), browser.context.newCDPSession(page)]);
   for (const [at, html] of NAMED.entries()) {
@@ -57,4 +58,19 @@ test('the twin describes as the wasm does, also after its memory has grown', asy
   }
   assert.deepEqual(descriptions[1], descriptions[0]);
   assert.deepEqual(descriptions[1].target.fingerprint.row.says, ['Zoë']);
+});
+
+test('an element is picked by keys: the one with the focus, or with the selected text', async () => {
+  const page = await browser.open(site.put('/keys', '<p>Saved</p><a href="/away">Away</a>'));
+  const content = await contentScript(browser, page);
+  const pick = async choose => {
+    const picked = content.ask({ pick: ['role', 'text'] });
+    await content.ask('facts');
+    await choose();
+    await page.keyboard.press('Enter');
+    return (await picked).Ok.text;
+  };
+  assert.equal(await pick(() => page.keyboard.press('Tab')), 'Away');
+  assert.equal(await pick(() => page.evaluate(() => window.find('Saved', false, false, true))), 'Saved');
+  assert.match(page.url(), /keys$/);
 });

@@ -1,6 +1,7 @@
 //! Talks to the content scripts of a tab's frames, injecting them when first needed.
 
 use crate::browser_error;
+use crate::player::if_on_stage;
 use futures::future::join_all;
 use futures::lock::Mutex;
 use reenact_chrome::global::{uuid, within};
@@ -49,9 +50,32 @@ pub fn lock(tab: i32) -> Arc<Mutex<()>> {
     })
 }
 
+/// The tab's only frame, where the debugger's events vouch for that. A step needs this several times, and to ask the
+/// browser each time would take as long as the rest of it.
+fn lone_frame(tab: i32) -> Option<web_navigation::Frame> {
+    if_on_stage(tab, |state| state.lone_frame())
+}
+
+pub async fn is_frameless(tab: i32) -> bool {
+    tree(tab).await.len() == 1
+}
+
+/// `None` if the tab has closed.
+pub async fn address_of(tab: i32) -> Option<String> {
+    match lone_frame(tab).filter(|frame| frame.url.starts_with("http")) {
+        Some(frame) => Some(frame.url),
+        None => tabs::get(tab).await.ok().map(|tab| tab.url),
+    }
+}
+
 async fn tree(tab: i32) -> Vec<web_navigation::Frame> {
+    if let Some(only) = lone_frame(tab) {
+        return vec![only];
+    }
+    let version = if_on_stage(tab, |state| state.frames_version());
     let mut frames = web_navigation::all_frames(tab).await.ok().flatten().unwrap_or_default();
     frames.retain(|frame| frame.document_lifecycle == "active");
+    if_on_stage(tab, |state| version.map(|version| state.note_frames(version, &frames)));
     frames
 }
 

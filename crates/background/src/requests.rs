@@ -70,6 +70,7 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
         Request::Replay { test, options } => player::replay(app, test, options).await.map(|run| json!({ "run": run })),
         Request::Control { command } => player::control(command).map(fields),
         Request::Export { test, format, options } => saving::export(&app, test, format, options).map(fields),
+        Request::Preview => saving::preview(&app).map(fields),
         Request::Save { format } => {
             let export = saving::export(&app, None, format, None)?;
             drop(app);

@@ -1,14 +1,15 @@
 //! `chrome.downloads`.
 
-use crate::{Pending, on, run, to_js};
+use crate::{Pending, call, on, run, to_js};
 use serde::Deserialize;
 use serde_json::json;
 
-/// Saves base64 content under a path in the downloads folder. A service worker has no object URLs.
-pub fn save(path: &str, base64: &str, overwrite: bool) -> Pending<()> {
+/// Saves base64 content under a path in the downloads folder, and returns the download's id. A service worker has no
+/// object URLs.
+pub fn save(path: &str, base64: &str, overwrite: bool) -> Pending<i32> {
     let url = format!("data:application/octet-stream;base64,{base64}");
     let conflict = if overwrite { "overwrite" } else { "uniquify" };
-    run("downloads.download", &[to_js(&json!({ "url": url, "filename": path, "conflictAction": conflict }))])
+    call("downloads.download", &[to_js(&json!({ "url": url, "filename": path, "conflictAction": conflict }))])
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -17,7 +18,14 @@ pub struct Download {
     pub id: i32,
     pub url: String,
     pub referrer: String,
+    /// The whole path, once the browser has chosen it.
+    pub filename: String,
     pub by_extension_id: Option<String>,
+}
+
+/// As a list of at most one.
+pub fn get(download: i32) -> Pending<Vec<Download>> {
+    call("downloads.search", &[to_js(&json!({ "id": download }))])
 }
 
 pub fn on_created(listener: impl Fn(Download) + 'static) {

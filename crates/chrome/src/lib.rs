@@ -91,9 +91,14 @@ fn invoke(path: &str, arguments: &[JsValue]) -> Result<JsValue, Failure> {
     Ok(function.apply(&owner, &arguments.iter().collect::<Array>())?)
 }
 
-fn call<T: DeserializeOwned + 'static>(path: &str, arguments: &[JsValue]) -> Pending<T> {
+fn start(path: &str, arguments: &[JsValue]) -> impl Future<Output = Result<JsValue, Failure>> + use<> {
     let started = invoke(path, arguments).map(|result| JsFuture::from(Promise::resolve(&result)));
-    Box::pin(async move { from_js(&started?.await?) })
+    async move { Ok(started?.await?) }
+}
+
+fn call<T: DeserializeOwned + 'static>(path: &str, arguments: &[JsValue]) -> Pending<T> {
+    let started = start(path, arguments);
+    Box::pin(async move { from_js(&started.await?) })
 }
 
 /// Makes a call whose result is of no interest.

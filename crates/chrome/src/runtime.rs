@@ -1,6 +1,6 @@
 //! `chrome.runtime`: messages within the extension.
 
-use crate::{Pending, call, field, from_js, invoke, listen, run, to_js, to_json};
+use crate::{Failure, Pending, call, field, from_js, invoke, listen, run, start, to_js, to_json};
 use js_sys::Function;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -19,22 +19,27 @@ pub struct Responder(Function);
 /// The messages that wait for a reply. They are kept outside wasm, where the next instance finds them after a panic.
 fn unanswered() -> js_sys::Set {
     const NAME: &str = "reenactUnanswered";
-    if field(&js_sys::global(), NAME).is_undefined() {
-        _ = js_sys::Reflect::set(&js_sys::global(), &NAME.into(), &js_sys::Set::<JsValue>::new(&JsValue::UNDEFINED));
-    }
-    field(&js_sys::global(), NAME).unchecked_into()
+    field(&js_sys::global(), NAME).dyn_into().unwrap_or_else(|_| {
+        let new = js_sys::Set::new(&JsValue::UNDEFINED);
+        _ = js_sys::Reflect::set(&js_sys::global(), &NAME.into(), &new);
+        new
+    })
 }
 
 /// Answers the messages that an instance before this one has left.
-pub fn answer_abandoned(reply: &impl Serialize) {
-    js_sys::Array::from(&unanswered()).iter().for_each(|respond| Responder(respond.unchecked_into()).send(reply));
+pub fn answer_abandoned(reply: &JsValue) {
+    js_sys::Array::from(&unanswered()).iter().for_each(|respond| Responder(respond.unchecked_into()).send_value(reply));
 }
 
 impl Responder {
     pub fn send(self, reply: &impl Serialize) {
+        self.send_value(&to_js(reply));
+    }
+
+    pub fn send_value(self, reply: &JsValue) {
         unanswered().delete(&self.0);
         // It throws if the sender has gone, and then no one is waiting.
-        _ = self.0.call1(&JsValue::UNDEFINED, &to_js(reply));
+        _ = self.0.call1(&JsValue::UNDEFINED, reply);
     }
 }
 
@@ -42,11 +47,22 @@ pub fn send_message<T: DeserializeOwned + 'static>(message: &impl Serialize) -> 
     call("runtime.sendMessage", &[to_js(message)])
 }
 
+pub fn send_value(message: &JsValue) -> impl Future<Output = Result<JsValue, Failure>> + use<> {
+    start("runtime.sendMessage", std::slice::from_ref(message))
+}
+
 /// The listener gets the message as JSON text, and may reply later.
 pub fn on_message(listener: impl Fn(String, Sender, Responder) + 'static) {
+    on_value(move |message, sender, responder| {
+        listener(to_json(&message), from_js(&sender).unwrap_or_default(), responder)
+    });
+}
+
+/// As `on_message`, with the message and its sender as they come.
+pub fn on_value(listener: impl Fn(JsValue, JsValue, Responder) + 'static) {
     listen("runtime.onMessage", move |message, sender, respond| {
         unanswered().add(&respond);
-        listener(to_json(&message), from_js(&sender).unwrap_or_default(), Responder(respond.unchecked_into()));
+        listener(message, sender, Responder(respond.unchecked_into()));
         JsValue::TRUE
     });
 }

@@ -101,7 +101,7 @@ pub fn which(frame: &Node, slots: &[Slot]) -> Option<usize> {
 pub async fn project(slot: &Slot, inner: Point, check: bool) -> Reply<Point> {
     let frame = element_of(slot).await?;
     let place = || {
-        let pixels = |property: &str| frame.style(property).trim_end_matches("px").parse::<f64>().unwrap_or(0.0);
+        let pixels = |property: &str| js_sys::parse_float(&frame.style(property)).max(0.0);
         let (rect, width) = (frame.rect(), field(&frame, "offsetWidth").as_f64().unwrap_or(0.0));
         // `offsetWidth` is rounded, so a ratio very near 1 is no transform.
         let scale = Some(rect.width / width).filter(|_| width > 0.0 && (rect.width - width).abs() > 1.0).unwrap_or(1.0);

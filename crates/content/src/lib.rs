@@ -7,15 +7,18 @@ mod highlight;
 mod lease;
 pub mod locate;
 mod observe;
+mod order;
 mod outline;
 mod pick;
 mod play;
 mod secrets;
+pub mod wire;
 
-use reenact_chrome::runtime::{self, Responder};
+use reenact_chrome::runtime;
 use reenact_model::page::{PageFacts, Reply, ToPage};
 use reenact_model::test::Viewport;
 use reenact_model::{Code, Error};
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 /// Called once per document by the loader. Until a request comes, nothing listens to the page.
@@ -24,67 +27,74 @@ use wasm_bindgen::prelude::*;
 pub fn start(fault: Option<String>) {
     reenact_chrome::global::report_panics();
     if let Some(fault) = fault {
-        runtime::answer_abandoned(&Reply::<()>::Err(Error::restarted(&fault)));
+        runtime::answer_abandoned(&failed(Error::restarted(&fault)));
         observe::resume(&fault);
     }
-    runtime::on_message(|text, _, responder| match serde_json::from_str(&text) {
-        Ok(request) => wasm_bindgen_futures::spawn_local(answer(request, responder)),
-        Err(error) => responder.send(&Reply::<()>::Err(Error::new(Code::InvalidRequest, error.to_string()))),
+    runtime::on_value(|message, _, responder| match wire::read(message) {
+        Ok(request) => wasm_bindgen_futures::spawn_local(async { responder.send_value(&answer(request).await) }),
+        Err(error) => responder.send_value(&failed(Error::new(Code::InvalidRequest, error.to_string()))),
     });
 }
 
-async fn answer(request: ToPage, to: Responder) {
-    fn done<T>(value: T) -> Reply<T> {
-        Ok(value)
-    }
-    let nothing = match request {
-        ToPage::Flush => return to.send(&done((dom::window().origin(), observe::flush().await))),
-        ToPage::Facts => return to.send(&done(facts())),
-        ToPage::Slot { token } => return to.send(&done(frames::own_slot(token))),
-        ToPage::DescribeFrame { slot, ranking } => return to.send(&frames::describe(&slot, &ranking).await),
-        ToPage::Seek(search) => return to.send(&play::seek(&search).await),
+/// As `Reply<T>` is written, without the code for that once for each type.
+fn reply<T: Serialize>(reply: Reply<T>) -> JsValue {
+    reply.map_or_else(failed, done)
+}
+
+fn done(value: impl Serialize) -> JsValue {
+    dom::options(&[("Ok", wire::write(&value))])
+}
+
+fn failed(error: Error) -> JsValue {
+    dom::options(&[("Err", wire::write(&error))])
+}
+
+async fn answer(request: ToPage) -> JsValue {
+    match request {
+        ToPage::Flush => done((dom::window().origin(), observe::flush().await)),
+        ToPage::Facts => done(facts()),
+        ToPage::Slot { token } => done(frames::own_slot(token)),
+        ToPage::DescribeFrame { slot, ranking } => reply(frames::describe(&slot, &ranking).await),
+        ToPage::Seek(search) => reply(play::seek(&search).await),
         ToPage::Describe(ranking) => {
-            return to.send(&play::held().map(|held| locate::describe(&dom::Page::around(&held), &held, &ranking)));
+            reply(play::held().map(|held| locate::describe(&dom::Page::around(&held), &held, &ranking)))
         }
-        ToPage::WhichFrame(slots) => return to.send(&play::held().map(|held| frames::which(&held, &slots))),
-        ToPage::Project { slot, point, check } => return to.send(&frames::project(&slot, point, check).await),
-        ToPage::Landed => return to.send(&done(play::guard::landed())),
-        ToPage::Focus { replace } => return to.send(&play::controls::focus(replace)),
-        ToPage::IsChecked => return to.send(&play::controls::is_checked()),
-        ToPage::Scroll { held, to: position } => return to.send(&play::controls::scroll(held, position).await),
-        ToPage::Pick(ranking) => return to.send(&done(pick::pick(&ranking).await)),
-        ToPage::Outline { prefix, held } => return to.send(&outline::outline(prefix, held)),
-        ToPage::FocusIsInFrame => return to.send(&done(outline::focus_is_in_frame())),
-        ToPage::Scan { ranking, limit, highlight_ms } => {
-            return to.send(&done(outline::scan(&ranking, limit, highlight_ms)));
-        }
-        ToPage::Steer { begin, inside } => return to.send(&play::keyboard::steer(begin, inside)),
-        ToPage::Lap { begin } => return to.send(&done(play::keyboard::has_lapped(begin))),
-        ToPage::Answered => return to.send(&done(play::keyboard::has_answered())),
-        ToPage::Lapses(ranking) => return to.send(&done(play::keyboard::lapses(&ranking))),
-        ToPage::Marked(mark) => return to.send(&done(play::probe::is_marked(&mark))),
-        ToPage::Texts => return to.send(&done(outline::texts())),
-        ToPage::SwapStorage(stored) => return to.send(&done(play::probe::swap_storage(stored))),
-        ToPage::Ending(ranking) => return to.send(&done(ending::ending(&ranking))),
-        ToPage::Unguard => play::probe::unguard(),
-        ToPage::Metadata => return to.send(&done(outline::metadata())),
-        ToPage::Hold(reference) => outline::hold(&reference),
-        ToPage::Veil => secrets::veil().await,
-        ToPage::Observe(ranking) => observe::start(ranking),
-        ToPage::Guard { point, dressed } => play::guard::arm(point, dressed),
-        ToPage::Simulate { text } => play::untrusted::simulate(text.as_deref()),
-        ToPage::SetValue(value) => play::controls::set_value(&value),
-        ToPage::Select(choices) => play::controls::select(&choices),
-        ToPage::CatchChooser => play::upload::catch_chooser(),
-        ToPage::Upload { files, through } => play::upload::upload(&files, through),
-        ToPage::Assert { search, check } => return to.send(&play::assert(&search, &check).await),
-        ToPage::Highlight { ms, reveal } => play::held().map(|held| highlight::flash(&held, ms, reveal)),
-        ToPage::MarkSecret => play::held().map(|held| secrets::mark(&held)),
-        ToPage::Conceal(texts) => secrets::conceal(texts.as_deref()),
-        ToPage::CancelPick => pick::cancel(),
-        ToPage::Release => play::release(),
-    };
-    to.send(&nothing);
+        ToPage::WhichFrame(slots) => reply(play::held().map(|held| frames::which(&held, &slots))),
+        ToPage::Project { slot, point, check } => reply(frames::project(&slot, point, check).await),
+        ToPage::Landed => done(play::guard::landed()),
+        ToPage::Focus { replace } => reply(play::controls::focus(replace)),
+        ToPage::IsChecked => reply(play::controls::is_checked()),
+        ToPage::Scroll { held, to: position } => reply(play::controls::scroll(held, position).await),
+        ToPage::Pick(ranking) => done(pick::pick(&ranking).await),
+        ToPage::Outline { prefix, held } => reply(outline::outline(prefix, held)),
+        ToPage::FocusIsInFrame => done(outline::focus_is_in_frame()),
+        ToPage::Scan { ranking, limit, highlight_ms } => done(outline::scan(&ranking, limit, highlight_ms)),
+        ToPage::Steer { begin, inside } => reply(play::keyboard::steer(begin, inside)),
+        ToPage::Lap { begin } => done(play::keyboard::has_lapped(begin)),
+        ToPage::Answered => done(play::keyboard::has_answered()),
+        ToPage::Lapses(ranking) => done(play::keyboard::lapses(&ranking)),
+        ToPage::Marked(mark) => done(play::probe::is_marked(&mark)),
+        ToPage::Texts => done(outline::texts()),
+        ToPage::SwapStorage(stored) => done(play::probe::swap_storage(stored)),
+        ToPage::Ending(ranking) => done(ending::ending(&ranking)),
+        ToPage::Unguard => reply(play::probe::unguard()),
+        ToPage::Metadata => done(outline::metadata()),
+        ToPage::Hold(reference) => reply(outline::hold(&reference)),
+        ToPage::Veil => reply(secrets::veil().await),
+        ToPage::Observe(ranking) => reply(observe::start(ranking)),
+        ToPage::Guard { point, dressed } => reply(play::guard::arm(point, dressed)),
+        ToPage::Simulate { text } => reply(play::untrusted::simulate(text.as_deref())),
+        ToPage::SetValue(value) => reply(play::controls::set_value(&value)),
+        ToPage::Select(choices) => reply(play::controls::select(&choices)),
+        ToPage::CatchChooser => reply(play::upload::catch_chooser()),
+        ToPage::Upload { files, through } => reply(play::upload::upload(&files, through)),
+        ToPage::Assert { search, expected } => reply(play::assert(&search, &expected).await),
+        ToPage::Highlight { ms, reveal } => reply(play::held().map(|held| highlight::flash(&held, ms, reveal))),
+        ToPage::MarkSecret => reply(play::held().map(|held| secrets::mark(&held))),
+        ToPage::Conceal(texts) => reply(secrets::conceal(texts.as_deref())),
+        ToPage::CancelPick => reply(pick::cancel()),
+        ToPage::Release => reply(play::release()),
+    }
 }
 
 fn facts() -> PageFacts {

@@ -1,7 +1,7 @@
 //! Lets the person point at an element. Unlike recording, this keeps the click from the page.
 
 use crate::dom::events::{Listeners, point_of};
-use crate::dom::{Node, Page, element_at};
+use crate::dom::{Node, Page, element_at, window};
 use crate::{highlight, locate, secrets};
 use js_sys::{Function, Promise};
 use reenact_chrome::field;
@@ -33,6 +33,14 @@ pub fn cancel() -> Reply<()> {
     Ok(())
 }
 
+/// The element with the selected text, as after a search in the page; else the one with the focus.
+fn chosen_by_keys() -> Option<Node> {
+    let selection = window().get_selection().ok().flatten().filter(|selection| !selection.is_collapsed());
+    let selected =
+        selection.and_then(|selection| Node::of(selection.anchor_node()?.into())?.lineage().find(Node::is_element));
+    selected.or_else(Node::focused).filter(|element| !element.is_page()).map(|element| element.operated())
+}
+
 pub async fn pick(ranking: &Ranking) -> Option<Picked> {
     finish(&JsValue::NULL);
     crate::frames::listen();
@@ -44,6 +52,9 @@ pub async fn pick(ranking: &Ranking) -> Option<Picked> {
             _ if !event.is_trusted() => return,
             // The page may need the pointer to show what is to be picked.
             "pointermove" => return pointed().iter().for_each(|element| highlight::flash(element, 3000, false)),
+            "keydown" if field(&event, "key") == "Enter" => {
+                finish(&chosen_by_keys().map(JsValue::from).unwrap_or_default())
+            }
             "keydown" if field(&event, "key") != "Escape" => return,
             "keydown" => finish(&JsValue::NULL),
             "pointerup" => finish(&pointed().map(JsValue::from).unwrap_or_default()),

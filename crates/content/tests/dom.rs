@@ -4,8 +4,12 @@
 
 use reenact_content::dom::{Node, Page, document};
 use reenact_content::locate::{describe, find, resolve};
+use reenact_content::wire;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
+use reenact_model::page::{FromPage, Need, Search, ToPage};
+use reenact_model::record::gesture::{Gesture, Report, Subject};
+use reenact_model::step::Point;
 use reenact_model::{Code, sentence};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
@@ -47,6 +51,9 @@ fn the_best_locator_is_what_a_person_would_say_and_every_one_is_unique() {
         (r#"<nav><a it href="/u">Users</a></nav><main><a href="/u">Users</a></main>"#, r#"link "Users" in navigation"#),
         ("<section><h4>To do</h4></section><section it><h4>Done</h4><p>A</p></section>", r#"section "Done""#),
         (r#"<button><i class="cut"></i></button><button it><i class="pen"></i></button>"#, "button:has(i.pen)"),
+        (r#"<span>Floor</span><input type="hidden"><input it>"#, r#"input beside "Floor""#),
+        (r#"<div it role="combobox"><b>Labels</b><p hidden>bug</p></div>"#, r#"combobox "Labels""#),
+        (r#"<p it class="red state"></p><p class="other"></p>"#, "p.state"),
         ("<p><b>x</b><b it>x</b></p>", "position #stage > p > b:nth-of-type(2)"),
     ];
     for (html, best) in cases {
@@ -94,4 +101,52 @@ fn healing_finds_the_element_or_nothing() {
     assert_eq!(after(renamed, false).unwrap_err().code, Code::ElementNotFound);
     assert_eq!(after(renamed, true), Ok((true, true)));
     assert_eq!(after(r#"<label>Phone <input it name="tel"></label>"#, true).unwrap_err().code, Code::ElementNotFound);
+}
+
+#[wasm_bindgen_test]
+fn a_box_is_called_by_its_caption_whether_or_not_its_list_is_open() {
+    for list in ["hidden", r#"role="listbox""#, r#"style="position: absolute""#] {
+        let element = described(&format!(r#"<div it role="combobox"><b>Labels</b> <p {list}>bug</p></div>"#));
+        assert_eq!(element.target.fingerprint.unwrap().name, "Labels", "{list}");
+    }
+}
+
+#[wasm_bindgen_test]
+fn an_icon_that_is_all_of_a_menu_button_stands_for_it() {
+    let icon = r#"<svg it width="9" height="9"></svg>"#;
+    for (beside, tag) in [("<p hidden>New</p>", "div"), ("Berlin", "svg"), (r#"<svg width="9"></svg>"#, "svg")] {
+        show(&format!(r#"<div role="menu" aria-expanded="false"><span>{icon}</span>{beside}</div>"#));
+        assert_eq!(it().operated().tag(), tag, "{beside}");
+    }
+}
+
+#[wasm_bindgen_test]
+fn a_field_is_still_in_its_row_while_its_list_is_open() {
+    let page = |list: &str| {
+        let options = format!(r#"<div role="listbox" {list}><p>Ada<p>Go<p>Rust<p>Zig</div>"#);
+        let field =
+            |name, it| format!(r#"<div class="field"><b>{name}</b><input {it} aria-label="Find">{options}</div>"#);
+        field("Licence", "") + &field("Ignore", "it")
+    };
+    let recorded = described(&page("hidden"));
+    assert!(recorded.target.fingerprint.as_ref().unwrap().row.is_some());
+    show(&page(""));
+    assert_eq!(resolve(&Page::new(false), &recorded, false, &Ranking::default()).unwrap().node, it());
+}
+
+#[wasm_bindgen_test]
+fn messages_have_the_shape_of_their_json() {
+    let element = described("<ul><li>Ada <button>X</button><li>Ben <button it name=b>X</button></ul>");
+    let need = Need::Pointer { offset: Some(Point { x: 0.5, y: -2.0 }), enabled: true };
+    let search = Box::new(Search::new(element.clone(), need, Ranking::default()));
+    let stored = [vec![("key".into(), "ü".into())], Vec::new()];
+    for request in [ToPage::Seek(search), ToPage::Release, ToPage::Conceal(None), ToPage::SwapStorage(stored)] {
+        assert_eq!(wire::read::<ToPage>(reenact_chrome::to_js(&request)).unwrap(), request);
+    }
+    let gestures = vec![Gesture::Entered, Gesture::Checked { on: Subject { node: 1, element }, value: true }];
+    let message = FromPage::Action { report: Report { at: 1.5, gestures, ..Report::default() } };
+    assert_eq!(reenact_chrome::from_js::<FromPage>(&wire::write(&message)).unwrap(), message);
+    for misfit in [r#""nothing""#, r#"{ "lap": { "begin": 1 } }"#, r#"{ "seek": null }"#, "[]", "7"] {
+        assert!(wire::read::<ToPage>(js_sys::JSON::parse(misfit).unwrap()).is_err(), "{misfit}");
+    }
 }

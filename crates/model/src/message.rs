@@ -53,6 +53,8 @@ pub enum Request {
         format: Option<Format>,
         options: Option<Options>,
     },
+    /// The current test's export by the settings, or of a long test, its start.
+    Preview,
     Save {
         format: Option<Format>,
     },

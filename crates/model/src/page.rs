@@ -4,8 +4,9 @@ use crate::locator::Element;
 use crate::locator::strategy::Ranking;
 use crate::record::gesture::Report;
 use crate::secret::SecretKind;
-use crate::step::{Check, Point, UploadFile, UploadRoute};
+use crate::step::{AssertionType, Check, Choice, Point, Typing, UploadFile, UploadRoute};
 use crate::test::Viewport;
+use crate::variable::escape;
 use crate::{Action, Error};
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +90,20 @@ impl Search {
     }
 }
 
+/// A `Check`, with what is expected as both a text and a state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Expectation {
+    pub kind: AssertionType,
+    pub text: String,
+    pub state: bool,
+}
+
+impl From<&Check> for Expectation {
+    fn from(check: &Check) -> Self {
+        Self { kind: check.kind, text: check.text(), state: check.state() }
+    }
+}
+
 /// To a content script. Each says the type of its reply, which comes as `Result<_, Error>`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -116,7 +131,8 @@ pub enum ToPage {
     Guard { point: Point, dressed: bool },
     /// End the guard, and say whether the press reached the element: `bool`.
     Landed,
-    /// Focus the held element, and with `replace` select what it holds: whether it holds anything, `bool`.
+    /// End the guard, focus the held element, and with `replace` select what it holds: whether it holds anything,
+    /// `bool`. An error if the guard has blocked a press.
     Focus { replace: bool },
     /// Click the held element, or type into it, by DOM events, for a tab that takes no trusted input: `()`.
     Simulate { text: Option<String> },
@@ -133,7 +149,7 @@ pub enum ToPage {
     /// Scroll the held element or the page, and say how far it got: `Point`.
     Scroll { held: bool, to: Point },
     /// `Found`, or an error that says what is the case instead.
-    Assert { search: Box<Search>, check: Check },
+    Assert { search: Box<Search>, expected: Expectation },
     /// Outline the held element for a while: `()`.
     Highlight { ms: u32, reveal: bool },
     /// Hide these texts and every secret field from a screenshot, or with `None` show them again: `()`.
@@ -234,8 +250,28 @@ pub struct Inspection {
     /// It is a frame or has one in it, which a press on it could land in.
     pub holds_frame: bool,
     pub secret: Option<SecretKind>,
-    /// The action that would give the control the state that it has now.
-    pub restore: Option<Action>,
+    /// Absent if no action could bring it back.
+    pub state: Option<ControlState>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ControlState {
+    Checked(bool),
+    Chosen(Vec<String>),
+    Text(String),
+}
+
+impl ControlState {
+    /// The action that gives a control this state.
+    pub fn action(&self) -> Action {
+        match self {
+            Self::Checked(value) => Action::Check { value: *value },
+            Self::Chosen(labels) => {
+                Action::Select { value: Choice::Many(labels.iter().map(|label| escape(label)).collect()) }
+            }
+            Self::Text(text) => Action::Input { value: escape(text), typing: Typing::Fill },
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

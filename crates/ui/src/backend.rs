@@ -2,8 +2,8 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use reenact_chrome::runtime;
 use reenact_chrome::storage::SESSION;
+use reenact_chrome::{Failure, field, from_js, runtime};
 use reenact_model::edit::Edit;
 use reenact_model::message::{Current, Info, REVISION_KEY, Request, State};
 use reenact_model::settings::Settings;
@@ -13,6 +13,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
 
 /// A reply whose fields do not matter.
 pub type Done = IgnoredAny;
@@ -38,8 +40,21 @@ pub fn backend() -> Backend {
 }
 
 pub async fn ask<T: DeserializeOwned>(request: &Request) -> Result<T, Error> {
+    read(runtime::send_message(request).await)
+}
+
+/// Takes the answer that the page's first script has asked for, if it has and that still holds.
+async fn ask_once<T: DeserializeOwned>(request: &Request) -> Result<T, Error> {
+    let early = field(&field(&window(), "reenactAnswers"), &serde_json::to_string(request).unwrap_or_default());
+    match early.dyn_into::<js_sys::Promise>() {
+        Ok(answer) => read(JsFuture::from(answer).await.map_err(Failure::from).and_then(|reply| from_js(&reply))),
+        Err(_) => ask(request).await,
+    }
+}
+
+fn read<T: DeserializeOwned>(reply: Result<Value, Failure>) -> Result<T, Error> {
     let unreadable = |reason: String| Error::new(Code::Browser, format!("Reenact did not answer: {reason}"));
-    let mut reply: Value = runtime::send_message(request).await.map_err(|failure| unreadable(failure.0))?;
+    let mut reply = reply.map_err(|failure| unreadable(failure.0))?;
     if reply["ok"] != true {
         return Err(serde_json::from_value(reply["error"].take()).unwrap_or_else(|error| unreadable(error.to_string())));
     }
@@ -48,8 +63,12 @@ pub async fn ask<T: DeserializeOwned>(request: &Request) -> Result<T, Error> {
 
 /// Keeps a signal filled with the reply to a request, asking again when the request or the background changes.
 /// One request is under way at a time, so a fast replay cannot pile them up.
-fn follow<T>(revision: Trigger, signal: RwSignal<Option<T>>, request: impl Fn() -> Option<Request> + 'static)
-where
+fn follow<T>(
+    revision: Trigger,
+    signal: RwSignal<Option<T>>,
+    request: impl Fn() -> Option<Request> + 'static,
+    failed: impl Fn(Error) + Copy + 'static,
+) where
     T: DeserializeOwned + PartialEq + Send + Sync + 'static,
 {
     let (wanted, busy) = (Rc::new(RefCell::new(None)), Rc::new(Cell::new(false)));
@@ -63,7 +82,7 @@ where
         spawn_local(async move {
             while let Some(request) = wanted.take() {
                 let reply = match request {
-                    Some(request) => ask::<T>(&request).await.ok(),
+                    Some(request) => ask_once::<T>(&request).await.map_err(failed).ok(),
                     None => None,
                 };
                 if signal.try_with_untracked(|old| *old != reply) == Some(true) {
@@ -79,14 +98,10 @@ impl Backend {
     pub fn connect() -> Self {
         let (revision, info) = (Trigger::new(), RwSignal::new(None::<Info>));
         SESSION.on_changed(REVISION_KEY, move || revision.notify());
-        follow(revision, info, || Some(Request::Info));
         // Without a word from the background, the page would stay empty.
         let toast = RwSignal::new(None);
-        spawn_local(async move {
-            if let Err(error) = ask::<Done>(&Request::Settings { settings: None }).await {
-                toast.set(Some(Toast { text: error.message, is_error: true, undo: None }));
-            }
-        });
+        let complain = move |error: Error| toast.set(Some(Toast { text: error.message, is_error: true, undo: None }));
+        follow(revision, info, || Some(Request::Info), complain);
         let state = Memo::new(move |_| info.with(|info| info.as_ref().map(|info| info.state).unwrap_or_default()));
         Self { revision, info, state, toast }
     }
@@ -97,7 +112,7 @@ impl Backend {
         T: DeserializeOwned + PartialEq + Send + Sync + 'static,
     {
         let signal = RwSignal::new(None);
-        follow(self.revision, signal, request);
+        follow(self.revision, signal, request, drop);
         signal
     }
 

@@ -11,9 +11,6 @@ use serde::Deserialize;
 use serde_json::json;
 use wasm_bindgen_futures::JsFuture;
 
-/// A longer test is shown in part. Copy and Download take all of it.
-const SHOWN_STEPS: usize = 300;
-
 /// The reply to a download.
 #[derive(Deserialize)]
 pub struct Saved {
@@ -44,15 +41,7 @@ pub fn format_picker(label: &'static str, settings: Memo<Option<Settings>>) -> A
 #[component]
 pub fn Script() -> impl IntoView {
     let backend = backend();
-    let (settings, steps) = (backend.settings(), backend.current(|current| current.steps));
-    let is_long = Memo::new(move |_| steps.get().unwrap_or(0) > SHOWN_STEPS);
-    let preview = backend.live::<Export>(move || {
-        let mut options = settings.get()?.export.options;
-        if is_long.get() {
-            options.length = options.length.filter(|length| *length < SHOWN_STEPS).or(Some(SHOWN_STEPS));
-        }
-        Some(Request::Export { test: None, format: None, options: Some(options) })
-    });
+    let (settings, preview) = (backend.settings(), backend.live::<Export>(|| Some(Request::Preview)));
     let main = move |export: &Export| export.files.first().map(|file| file.content.clone()).unwrap_or_default();
     let copy = move || {
         spawn_local(async move {
@@ -73,11 +62,7 @@ pub fn Script() -> impl IntoView {
     };
     let warnings = move || {
         let all = preview.with(|export| export.as_ref().map(|export| export.warnings.clone()).unwrap_or_default());
-        let cut = |warning: &String| is_long.get() && warning.starts_with("Only the first");
-        let reword = |warning: String| {
-            if cut(&warning) { "This is a long test, so only its start is shown.".into() } else { warning }
-        };
-        all.into_iter().map(|warning| view! { <p class="warning">{reword(warning)}</p> }).collect_view()
+        all.into_iter().map(|warning| view! { <p class="warning">{warning}</p> }).collect_view()
     };
     view! {
         <section class="script" aria-label="Export">

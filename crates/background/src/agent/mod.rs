@@ -89,7 +89,7 @@ fn settle_by(app: &mut App, due: f64) {
 
 /// For news that can wait a moment, so that quick steps share one write to the disk.
 pub fn settle_soon(app: &mut App) {
-    settle_by(app, now() + 100.0);
+    settle_by(app, now() + 400.0);
 }
 
 /// Moves the desk on, stores all that has changed in one write, and only then starts and says anything.

@@ -16,7 +16,7 @@ use reenact_model::secret::Secrets;
 use reenact_model::{Code, Error};
 use serde_json::{Value, json};
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 const STANDING: &str = "agent/standing";
 const OWN: &str = "agent/own";
@@ -39,6 +39,8 @@ pub struct Records {
     /// The ledger's pages that are among the changes, or were used last.
     pages: HashMap<u16, Page>,
     standing: Standing,
+    /// The keys of the jobs that have values in `storage.session`.
+    with_values: HashSet<String>,
     /// The hashes of what was published on two-way topics, which a 3.1.1 broker sends back.
     own: VecDeque<String>,
     /// A message did not fit into the outbox.
@@ -78,6 +80,7 @@ impl Records {
             log: Log::load().await,
             secrets: unpacked(&session, SECRETS).unwrap_or_default(),
             standing: unpacked(&stored, STANDING).unwrap_or_default(),
+            with_values: session.keys().filter(|key| key.starts_with(JOB_PREFIX)).cloned().collect(),
             own: unpacked(&stored, OWN).unwrap_or_default(),
             ..Self::default()
         };
@@ -95,10 +98,14 @@ impl Records {
 
     pub fn keep(&mut self, ticket: Ticket, job: Option<&Job>) {
         let key = format!("{JOB_PREFIX}{ticket}");
-        drop(match job.map(|job| &job.proposal.values) {
-            Some(values) if !values.is_empty() => SESSION.set(&json!({ &key: packed(values) })),
-            _ => SESSION.remove(&[&key]),
-        });
+        match job.map(|job| &job.proposal.values) {
+            Some(values) if !values.is_empty() => {
+                self.with_values.insert(key.clone());
+                drop(SESSION.set(&json!({ &key: packed(values) })));
+            }
+            _ if self.with_values.remove(&key) => drop(SESSION.remove(&[&key])),
+            _ => {}
+        }
         self.put(key, job.map_or(Value::Null, packed));
     }
 

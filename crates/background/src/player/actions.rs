@@ -2,7 +2,7 @@
 
 use super::seek::{Purpose, Spot};
 use super::{Player, stage};
-use crate::frames::Frame;
+use crate::frames::{self, Frame};
 use reenact_chrome::global::{now, sleep};
 use reenact_chrome::tabs;
 use reenact_model::key::{Chord, Modifier};
@@ -141,8 +141,15 @@ impl Player {
 
     async fn guard(&self, spot: Spot, need: Need, modifiers: &[Modifier]) -> Result<(Spot, Point), Error> {
         let (point, own) = (spot.point.unwrap_or_default(), spot.found.point.unwrap_or_default());
-        self.move_pointer(point, modifiers).await?;
-        let guarded = spot.frame.tell::<()>(&ToPage::Guard { point: own, dressed: need == Need::Typing }).await;
+        let moved = self.move_pointer(point, modifiers);
+        let request = ToPage::Guard { point: own, dressed: need == Need::Typing };
+        let guarded = spot.frame.tell::<()>(&request);
+        // A guard sees every press in its own frame. Where there are others, it must look once the pointer is there.
+        let (moved, guarded) = match self.attach().await && frames::is_frameless(spot.frame.tab).await {
+            true => futures::join!(moved, guarded),
+            false => (Ok(moved.await?), guarded.await),
+        };
+        moved?;
         guarded.map(|()| (spot, point)).map_err(|error| Error::new(Code::ElementNotReady, error.message))
     }
 
@@ -153,12 +160,16 @@ impl Player {
         }
         let (spot, point) = self.guard(spot, need, &click.modifiers).await?;
         self.acted.set(need != Need::Typing);
-        let pressed = self.press_button(point, click).await;
+        let pressed = self.press_button(point, click, need == Need::Typing).await;
         // A popup that closes on the click takes the reply with it.
         if pressed.is_err()
             && stage::until(self.tab.get(), now() + 500.0, |state| state.closed.then_some(())).await.is_none()
         {
             pressed?;
+        }
+        // For a field, `Focus` comes next and says the same.
+        if need == Need::Typing {
+            return Ok(spot);
         }
         // No answer means that the click has taken the page away.
         match spot.frame.tell(&ToPage::Landed).await.unwrap_or(true) {
@@ -241,7 +252,9 @@ impl Player {
         if filled && replace && (text.is_empty() || typing == Typing::Keys) {
             self.press_chord(&Chord::parse("Delete").map_err(invalid)?).await?;
         }
-        self.type_text(text, typing).await
+        // The recorder has seen that this field needs no single keys. Of an agent's field, no one knows.
+        let at_once = self.learns && element.target.fingerprint.is_some();
+        self.type_text(text, typing, at_once).await
     }
 
     async fn press(&self, element: Option<&Element>, chord: &str) -> Result<(), Error> {

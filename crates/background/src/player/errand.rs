@@ -5,14 +5,13 @@ use super::{Player, screenshot};
 use crate::agent;
 use crate::agent::reading::Sight;
 use crate::app::turn;
-use crate::recording;
+use crate::{frames, recording};
 use reenact_chrome::global::{now, within};
-use reenact_chrome::tabs;
 use reenact_model::agent::command::{ImageFormat, Opening};
 use reenact_model::agent::desk::{Ticket, without_typing};
 use reenact_model::agent::gate::{Permit, Question};
 use reenact_model::agent::proposal::{Kind, Play};
-use reenact_model::page::Inspection;
+use reenact_model::page::{ControlState, Inspection};
 use reenact_model::record::{self, Deed};
 use reenact_model::run::{DEFAULT_TIMEOUT_MS, Plan, Run, Status};
 use reenact_model::secret::SecretKind;
@@ -62,7 +61,7 @@ pub async fn home_of(play: &Play, tab: Option<i32>) -> Option<String> {
     let base = play.test.details.base_url.as_deref();
     let there = opened.and_then(|path| address::resolve(&path, base).ok());
     match tab.filter(|_| there.is_none()) {
-        Some(tab) => address::origin(&tabs::get(tab).await.ok()?.url),
+        Some(tab) => address::origin(&frames::address_of(tab).await?),
         None => address::origin(&there?),
     }
 }
@@ -178,7 +177,7 @@ impl Player {
         let vetted = errand.vetted.take();
         if let Some((step, inspection, origin)) = vetted.filter(|_| outcome.is_ok()) {
             let (step, after) =
-                (self.plan.settle(&step), tabs::get(tab).await.map_or_else(|_| before.clone(), |tab| tab.url));
+                (self.plan.settle(&step), frames::address_of(tab).await.unwrap_or_else(|| before.clone()));
             note_undo(&mut account.undo, &step, &inspection, Some(&before).filter(|before| **before != after));
             account.done.push(in_words(&step, inspection.secret));
             let secrets = variables_used([&step])
@@ -259,7 +258,7 @@ fn note_undo(undo: &mut Result<Vec<Step>, String>, step: &Step, inspection: &Ins
     match (
         &step.action,
         left.filter(|left| address::origin(left).is_some()),
-        step.element().zip(inspection.restore.clone()),
+        step.element().zip(inspection.state.as_ref().map(ControlState::action)),
     ) {
         (_, Some(left), _) => steps.insert(0, Step::navigate(variable::escape(left))),
         (Action::Hover | Action::Scroll { .. } | Action::Wait { .. } | Action::Assert(_), ..) => {}

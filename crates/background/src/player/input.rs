@@ -1,7 +1,7 @@
 //! The mouse and the keyboard, as the DevTools protocol drives them.
 
 use super::Player;
-use futures::future::try_join_all;
+use futures::future::{try_join, try_join_all};
 use reenact_model::Error;
 use reenact_model::key::{Chord, Key, Modifier};
 use reenact_model::step::{Button, Click, Point, Typing};
@@ -65,7 +65,7 @@ impl Player {
         Ok(())
     }
 
-    pub(super) async fn press_button(&self, at: Point, click: &Click) -> Result<(), Error> {
+    pub(super) async fn press_button(&self, at: Point, click: &Click, in_field: bool) -> Result<(), Error> {
         let buttons = match click.button {
             Button::Left => 1,
             Button::Right => 2,
@@ -76,8 +76,13 @@ impl Player {
         for count in 1..=click.count {
             let event =
                 |buttons| json!({ "button": button, "buttons": buttons, "clickCount": count, "modifiers": modifiers });
-            self.mouse("mousePressed", at, event(buttons)).await?;
-            self.mouse("mouseReleased", at, event(0)).await?;
+            let (down, up) =
+                (self.mouse("mousePressed", at, event(buttons)), self.mouse("mouseReleased", at, event(0)));
+            // In a field the press only sets the focus. Elsewhere a page may draw what the release depends on.
+            match in_field {
+                true => _ = try_join(down, up).await?,
+                false => _ = (down.await?, up.await?),
+            }
         }
         self.hold(&click.modifiers, false).await
     }
@@ -90,7 +95,8 @@ impl Player {
         self.hold(&chord.modifiers, false).await
     }
 
-    pub(super) async fn type_text(&self, text: &str, typing: Typing) -> Result<(), Error> {
+    /// With `at_once`, only the last character is a key, for a page that looks at its fields when one comes up.
+    pub(super) async fn type_text(&self, text: &str, typing: Typing, at_once: bool) -> Result<(), Error> {
         let insert = |text: String| ("Input.insertText", json!({ "text": text }));
         // A line break or a tab is put in as text: as keys they could send a message or leave the field.
         let strokes = |c: char| match c {
@@ -99,10 +105,16 @@ impl Player {
                 .map(|event| ("Input.dispatchKeyEvent", event))
                 .into(),
         };
-        let commands: Vec<_> = match typing {
-            Typing::Fill if text.chars().count() > LONGEST_TYPED => vec![insert(text.to_owned())],
-            _ => text.chars().flat_map(strokes).collect(),
-        };
+        let (inserted, typed) = text.split_at(match typing {
+            Typing::Fill if text.chars().count() > LONGEST_TYPED => text.len(),
+            Typing::Fill if at_once => text.char_indices().next_back().map_or(0, |(at, _)| at),
+            _ => 0,
+        });
+        if !inserted.is_empty() {
+            let (method, event) = insert(inserted.to_owned());
+            self.cdp(method, event).await?;
+        }
+        let commands: Vec<_> = typed.chars().flat_map(strokes).collect();
         // Keys are queued in order. Text is not queued with them, and a page that reacts to keys needs its turn.
         if typing == Typing::Fill && commands.iter().all(|(method, _)| *method == "Input.dispatchKeyEvent") {
             return try_join_all(commands.into_iter().map(|(method, event)| self.cdp(method, event))).await.map(drop);

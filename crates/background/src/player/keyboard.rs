@@ -18,10 +18,16 @@ const MOST_KEYS: u32 = 3000;
 const ANSWER_MS: f64 = 400.0;
 /// How long the focus has to reveal what a hover revealed.
 const REVEAL_MS: u32 = 1500;
+/// A longer XPath helps no one to read a finding, which has it in a field of its own.
+const LONGEST_PATH: usize = 80;
 
 fn named(element: &Element) -> String {
     let name = sentence::element(element).to_string();
-    if name.contains(&element.path) { name } else { format!("{name} ({})", element.path) }
+    if name.contains(&element.path) || element.path.len() > LONGEST_PATH {
+        name
+    } else {
+        format!("{name} ({})", element.path)
+    }
 }
 
 impl Player {

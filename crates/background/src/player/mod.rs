@@ -32,7 +32,9 @@ use reenact_model::test::{TestType, Viewport};
 use reenact_model::{Action, Code, Error, Step, Test, address, record};
 pub use screenshot::photograph;
 use serde_json::Value;
-pub use stage::{Runner, control, dialog_in, enlist, halt, listen, tab_closed, tab_opened, tabs_of, unless_halted};
+pub use stage::{
+    Runner, control, dialog_in, enlist, halt, if_on_stage, listen, tab_closed, tab_opened, tabs_of, unless_halted,
+};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 pub use tabs::dismiss;
@@ -57,6 +59,7 @@ struct Player {
     /// When the current step began, and whether its input has gone to the page.
     began: Cell<f64>,
     acted: Cell<bool>,
+    inspected: Cell<Option<seek::Inspected>>,
     heal: RefCell<Option<Heal>>,
     /// Whether it describes the elements that have no fingerprint, and what it has of the current step's.
     learns: bool,
@@ -157,6 +160,7 @@ impl Player {
             tab: Cell::new(-1),
             began: Cell::new(0.0),
             acted: Cell::new(false),
+            inspected: Cell::default(),
             heal: RefCell::default(),
             learns: false,
             learned: RefCell::default(),
@@ -262,6 +266,7 @@ impl Player {
     async fn step(&self, step: &Step, next: Option<&Step>) -> Result<(), Error> {
         self.began.set(now());
         self.acted.set(false);
+        self.inspected.take();
         let is_about_tabs = matches!(step.action, Action::Tab { .. });
         let answers = matches!(step.action, Action::Dialog { .. });
         let (tab, loads) = (self.tab.get(), stage::with_tab(self.tab.get(), |tab| tab.loads));

@@ -24,13 +24,20 @@ pub struct Spot {
     pub point: Option<Point>,
 }
 
+/// What an agent's step was checked on, which the step need not seek again.
+pub struct Inspected {
+    pub element: Element,
+    pub need: Need,
+    pub spot: Spot,
+}
+
 #[derive(Clone, Copy)]
 pub enum Purpose<'a> {
     Use(Need),
     /// To be reached by keys. One that a hover would show is taken as it is, since the focus may show it too.
     Reach(Need),
-    /// To learn what a step on it could cause.
-    Inspect,
+    /// To learn what a step on it could cause, and then to be used.
+    Inspect(Need),
     /// As the place that a drag ends.
     Destination(Need),
     Assert(&'a Check),
@@ -48,8 +55,8 @@ impl Player {
         let route = Route::through(self.tab.get(), &search, async |frame| self.admit_frame(frame).await).await?;
         let (recorded, search) = (search.element.clone(), Box::new(search));
         let request = match purpose {
-            Purpose::Assert(check) => ToPage::Assert { search, check: check.clone() },
-            Purpose::Inspect => ToPage::Seek(Box::new(Search { inspect: true, ..*search })),
+            Purpose::Assert(check) => ToPage::Assert { search, expected: check.into() },
+            Purpose::Inspect(_) => ToPage::Seek(Box::new(Search { inspect: true, ..*search })),
             Purpose::Use(_) | Purpose::Reach(_) | Purpose::Destination(_) => ToPage::Seek(search),
         };
         let found: Found = route.frame.ask(&request).await?;
@@ -58,7 +65,7 @@ impl Player {
             self.admit(&found.origin).await?;
         }
         let point = match found.point {
-            Some(point) => Some(route.project(point, matches!(purpose, Purpose::Use(_))).await?),
+            Some(point) => Some(route.project(point, matches!(purpose, Purpose::Use(_) | Purpose::Inspect(_))).await?),
             None => None,
         };
         let healed = route.healed(&recorded, &found);
@@ -67,9 +74,14 @@ impl Player {
 
     pub(super) async fn seek(&self, element: &Element, purpose: Purpose<'_>) -> Result<Spot, Error> {
         let need = match purpose {
-            Purpose::Use(need) | Purpose::Reach(need) | Purpose::Destination(need) => need,
-            Purpose::Assert(_) | Purpose::Inspect => Need::Attached,
+            Purpose::Use(need) | Purpose::Reach(need) | Purpose::Destination(need) | Purpose::Inspect(need) => need,
+            Purpose::Assert(_) => Need::Attached,
         };
+        if let (Some(ready), Purpose::Use(_)) = (self.inspected.take(), purpose)
+            && (&ready.element, ready.need) == (element, need)
+        {
+            return Ok(ready.spot);
+        }
         let heal_from = self.began.get() + HEAL_AFTER_MS.min(f64::from(self.timeout_ms.get()) / 2.0);
         let mut last: Option<Error> = None;
         loop {

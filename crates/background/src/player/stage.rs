@@ -49,6 +49,11 @@ pub fn with_tab<T>(tab: i32, act: impl FnOnce(&mut TabState) -> T) -> T {
     STAGE.with_borrow_mut(|stage| act(stage.tabs.entry(tab).or_default()))
 }
 
+/// As `with_tab`, for a tab that may be no run's.
+pub fn if_on_stage<T>(tab: i32, act: impl FnOnce(&mut TabState) -> Option<T>) -> Option<T> {
+    STAGE.with_borrow_mut(|stage| act(stage.tabs.get_mut(&tab)?))
+}
+
 /// Waits, however long, until `test` has a result.
 pub async fn until_any<T>(mut test: impl FnMut(&mut Stage) -> Option<T>) -> T {
     loop {
@@ -162,13 +167,7 @@ pub fn listen() {
         update(|stage| {
             stage.runs.values_mut().for_each(|run| run.stopped |= cancelled);
             if let Some(state) = stage.tabs.get_mut(&tab) {
-                *state = TabState {
-                    runner: state.runner,
-                    closed: state.closed,
-                    is_popup: state.is_popup,
-                    loads: state.loads,
-                    ..TabState::default()
-                };
+                *state = state.detached();
             }
         });
     });

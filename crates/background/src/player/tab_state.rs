@@ -4,6 +4,7 @@ use super::intercept::{self, Rule};
 use super::stage::Runner;
 use reenact_chrome::debugger;
 use reenact_chrome::global::now;
+use reenact_chrome::web_navigation::Frame;
 use reenact_model::address;
 use reenact_model::finding::{Defect, MOST_FINDINGS};
 use reenact_model::secret::Vault;
@@ -62,6 +63,9 @@ pub struct TabState {
     pub closed: bool,
     pub is_popup: bool,
     pub main_frame: String,
+    /// The tab's one frame, if it is known to have no other, and how often its frames have changed.
+    pub(super) lone_frame: Option<Frame>,
+    pub(super) frame_changes: u32,
     /// When the page asked to go elsewhere, if that has not begun yet.
     pub leaving_since: Option<f64>,
     pub loading: bool,
@@ -108,6 +112,29 @@ fn spell(value: &Value) -> String {
 }
 
 impl TabState {
+    /// A number that stays the same for as long as the tab's frames do. Absent while that cannot be told.
+    pub fn frames_version(&self) -> Option<u32> {
+        let is_followed = self.attached && !self.closed && !self.main_frame.is_empty();
+        (is_followed && !self.loading && self.leaving_since.is_none()).then_some(self.frame_changes)
+    }
+
+    pub fn lone_frame(&self) -> Option<Frame> {
+        self.frames_version().and(self.lone_frame.clone())
+    }
+
+    /// Takes the browser's word on the frames, unless they have changed since it was asked.
+    pub fn note_frames(&mut self, asked_at: u32, frames: &[Frame]) {
+        if let ([only], true) = (frames, self.frames_version() == Some(asked_at)) {
+            self.lone_frame = Some(only.clone());
+        }
+    }
+
+    /// What is still true once the debugger has left.
+    pub fn detached(&self) -> Self {
+        let Self { runner, closed, is_popup, loads, .. } = *self;
+        Self { runner, closed, is_popup, loads, frame_changes: self.frame_changes.wrapping_add(1), ..Self::default() }
+    }
+
     fn log(&mut self, level: String, message: &str, context: &Value) {
         let origin = context.as_u64().and_then(|context| self.contexts.get(&context).cloned());
         if let Some(origin) = origin.filter(|_| self.console.len() <= MOST_CONSOLE_LINES) {
@@ -131,6 +158,10 @@ impl TabState {
     pub(super) fn note(&mut self, tab: i32, method: &str, event: &Value) {
         let text = |name: &str| event[name].as_str().unwrap_or_default().to_owned();
         let in_main_frame = text("frameId") == self.main_frame;
+        if method.starts_with("Page.frame") && method != "Page.frameResized" || method == "Page.navigatedWithinDocument"
+        {
+            (self.lone_frame, self.frame_changes) = (None, self.frame_changes.wrapping_add(1));
+        }
         match method {
             "Page.frameRequestedNavigation" if in_main_frame && event["disposition"] == "currentTab" => {
                 self.leaving_since = Some(now());

@@ -152,7 +152,7 @@ impl Player {
     }
 
     pub(super) async fn current_address(&self) -> String {
-        tabs::get(self.tab.get()).await.map(|tab| tab.url).unwrap_or_default()
+        frames::address_of(self.tab.get()).await.unwrap_or_default()
     }
 
     /// An address in the test as a whole one: against the base URL, else against the tab's origin.

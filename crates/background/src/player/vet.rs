@@ -1,7 +1,7 @@
 //! The checks around an agent's step: where it is, what it would cause, and what it did cause.
 
 use super::errand::Errand;
-use super::seek::Purpose;
+use super::seek::{Inspected, Purpose};
 use super::{Player, stage};
 use crate::agent::downloads;
 use crate::agent::reading::Sight;
@@ -13,12 +13,24 @@ use reenact_model::agent::gate::Question;
 use reenact_model::agent::policy::{self, CLIPBOARD, DOWNLOAD};
 use reenact_model::locator::Element;
 use reenact_model::outline::REF_PREFIX;
-use reenact_model::page::{Inspection, ToPage};
+use reenact_model::page::{Inspection, Need, ToPage};
+use reenact_model::run::Trial;
 use reenact_model::step::{AssertionType, TabMove};
 use reenact_model::{Action, Code, Error, Step, address};
 
 /// How long a page that did not answer the debugger has to show that it is only slow.
 const SILENCE_MS: u32 = 4000;
+
+/// What the commonest actions ask of their element first. Any other seeks it again for itself.
+fn first_need(action: &Action) -> Option<Need> {
+    match action {
+        Action::Click(click) => Some(Need::Pointer { offset: click.offset, enabled: true }),
+        Action::Check { .. } => Some(Need::Pointer { offset: None, enabled: true }),
+        Action::Input { .. } => Some(Need::Typing),
+        Action::Select { .. } => Some(Need::Choosing),
+        _ => None,
+    }
+}
 
 impl Errand {
     /// The error that stops the step, so that the person can be asked.
@@ -114,14 +126,17 @@ impl Player {
             Action::Assert(check) if matches!(check.kind, AssertionType::Hidden | AssertionType::Count));
         match (&step.action, step.element()) {
             (_, Some(element)) if !may_be_absent => {
-                let spot = self.seek(&element, Purpose::Inspect).await?;
-                (frame, inspection) = (spot.frame, spot.found.inspection.unwrap_or_default());
+                let by_keys = matches!(self.plan.trial, Trial::Keyboard);
+                let need = first_need(&step.action).filter(|_| !by_keys).unwrap_or(Need::Attached);
+                let mut spot = self.seek(&element, Purpose::Inspect(need)).await?;
+                (frame, inspection) = (spot.frame, spot.found.inspection.take().unwrap_or_default());
                 if element.target.fingerprint.is_none()
                     && let Ok(mut found) = frame.tell::<Element>(&ToPage::Describe(self.ranking.clone())).await
                 {
                     found.target.frames = if frame.id == 0 { Vec::new() } else { frame.path(&self.ranking).await? };
                     described.set_element(found);
                 }
+                self.inspected.set(Some(Inspected { element, need, spot }));
             }
             // Its destination is checked as it goes there. An agent's own tab may leave any page.
             (Action::Navigate, _) if turn().await.scope().sharing.owns(tab) => {}

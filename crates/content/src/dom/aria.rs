@@ -73,6 +73,9 @@ pub const CONTROLS: &str = "a[href], button, input, select, textarea, summary, l
 /// Controls whose icons, such as a tab's close button, may do something else than their text.
 pub const COMPOUND_CONTROLS: &str = "[role=tab], [role=option], [role=treeitem], [role=combobox]";
 
+/// Boxes that may hold the list that they open.
+pub const OPENERS: &str = "[role=combobox], [aria-haspopup], [role=menu][aria-expanded], [role=listbox][aria-expanded]";
+
 pub const ROWS: &str = "tr, li, article, [role=row], [role=listitem], [role=article]";
 
 /// A selector for at least all elements with this role.
@@ -121,6 +124,15 @@ impl Node {
         let control = control.filter(|control| control.matches(CONTROLS) || has_text());
         // The strokes of an icon are not things of their own; the shapes of a diagram are.
         let icon = || self.closest("svg").filter(|svg| svg.rect().width <= 64.0 && svg.rect().height <= 64.0);
+        // Unless the icon is all that shows of a box that opens a menu.
+        let opener = |svg: &Self| {
+            let is_all = |opener: &Self| {
+                opener.inner_text().trim().is_empty()
+                    && opener.query("svg").all(|other| other == *svg || !other.is_rendered())
+            };
+            svg.drawn_lineage().take(4).find(|outer| outer.matches(OPENERS)).filter(is_all)
+        };
+        let icon = || icon().map(|svg| opener(&svg).unwrap_or(svg));
         let boxed = || self.drawn_lineage().find(|outer| outer.tag() != "slot");
         control.or_else(icon).or_else(boxed).unwrap_or_else(|| self.clone())
     }

@@ -15,14 +15,12 @@ use web_sys::MutationRecord;
 
 const NAMING: [&str; 4] = ["aria-label", "title", "placeholder", "alt"];
 pub const INPUT_BUTTONS: &str = "input:is([type=submit i], [type=button i], [type=reset i])";
-const NAMED: &str = "[aria-label], [title], [placeholder], [alt], [aria-labelledby], \
-    input:is([type=submit i], [type=button i], [type=reset i])";
-const WATCHED: [&str; 7] = ["aria-label", "title", "placeholder", "alt", "aria-labelledby", "value", "type"];
 /// Leaves out the commonest of the elements that cannot have a shadow root.
 const MAY_HOST: &str = ":not(a, b, br, button, i, img, input, label, li, option, path, svg, td, th, tr)";
 const SHOW_TEXT: u32 = 4;
 /// After this many changes, or stale entries beyond the live ones, starting afresh is cheaper.
 const MOST_CHANGES: u32 = 5000;
+const MOST_LOST_ROOTS: usize = 500;
 
 thread_local! {
     static INDEX: RefCell<Option<Index>> = const { RefCell::new(None) };
@@ -33,6 +31,7 @@ struct Index {
     /// Arrays of nodes by their keys.
     filed: Map,
     roots: NodeSet,
+    root_count: usize,
     /// No mutation tells of a new shadow root, so these are asked each time.
     possible_hosts: Array,
     watcher: Watcher,
@@ -69,6 +68,7 @@ impl Index {
         Self {
             filed: Map::new(),
             roots: NodeSet::new(),
+            root_count: 0,
             possible_hosts: Array::new(),
             watcher,
             changes,
@@ -111,7 +111,8 @@ impl Index {
                 self.file_text(&text.data(), text);
             }
         }
-        top.query(NAMED).for_each(|element| self.file_own(&element));
+        thread_local!(static NAMED: String = format!("[{}], [aria-labelledby], {INPUT_BUTTONS}", NAMING.join("], [")));
+        NAMED.with(|named| top.query(named)).for_each(|element| self.file_own(&element));
         let own = Some(top.clone()).filter(|top| top.is_element() && top.matches(MAY_HOST));
         for element in own.into_iter().chain(top.query(MAY_HOST)) {
             self.possible_hosts.push(&element);
@@ -139,7 +140,8 @@ impl Index {
         let added = self.added;
         for root in roots {
             if self.roots.insert(root) {
-                self.watcher.watch_text(root, &WATCHED);
+                self.root_count += 1;
+                self.watcher.watch_text(root, &[&NAMING[..], &["aria-labelledby", "value", "type"]].concat());
                 self.file_inside(root);
             }
         }
@@ -166,8 +168,15 @@ fn with<T>(roots: &[Node], read: impl FnOnce(&Index) -> T) -> T {
     })
 }
 
+/// `roots` are all that the page has. An index that is mostly of others, which have left it, is started afresh.
 pub fn files(roots: &[Node]) -> Files {
+    INDEX.with_borrow_mut(|index| index.take_if(|index| index.root_count > 2 * roots.len() + MOST_LOST_ROOTS));
     with(roots, |index| Files(index.filed.clone()))
+}
+
+/// Takes in the page's changes now, so that the next search does not have to.
+pub fn catch_up() {
+    with(&[document()], |_| ());
 }
 
 /// At least the elements in these roots that have an open shadow root. The engine does the filtering.

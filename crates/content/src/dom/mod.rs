@@ -17,6 +17,8 @@ pub use page::{Matches, Page};
 
 use js_sys::{Array, Function, JsString, Object};
 use reenact_chrome::{field, with_string};
+use std::cell::Cell;
+use std::thread::LocalKey;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -54,11 +56,19 @@ extern "C" {
 /// A getter or method from a prototype, looked up once.
 macro_rules! native {
     ($class:literal, $member:literal, $call:ident($($argument:expr),*)) => {{
-        thread_local!(static NATIVE: $crate::dom::Native = $crate::dom::look_up($class, $member));
-        NATIVE.with(|native| native.$call($($argument),*))
+        thread_local!(static KNOWN: $crate::dom::Known = const { $crate::dom::Known::new(None) });
+        $crate::dom::known(&KNOWN, $class, $member).$call($($argument),*)
     }};
 }
 use native;
+
+type Known = Cell<Option<&'static Native>>;
+
+fn known(slot: &'static LocalKey<Known>, class: &str, member: &str) -> &'static Native {
+    let native = slot.get().unwrap_or_else(|| Box::leak(Box::new(look_up(class, member))));
+    slot.set(Some(native));
+    native
+}
 
 fn look_up(class: &str, member: &str) -> Native {
     let prototype = field(&field(&js_sys::global(), class), "prototype");

@@ -141,6 +141,8 @@ pub fn generated(element: &Node, pseudo: &str) -> String {
     let text = quoted.replace("\\\"", "\"").replace("\\a ", " ").replace("\\\\", "\\");
     match element.pseudo_style(pseudo, "display").as_str() {
         "none" => String::new(),
+        // A hidden copy of a label keeps the room that it needs in bold.
+        _ if element.pseudo_style(pseudo, "visibility") != "visible" && element.is_rendered() => String::new(),
         "inline" => text,
         _ => format!(" {text} "),
     }

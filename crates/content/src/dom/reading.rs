@@ -1,6 +1,6 @@
 //! The text in and around elements. Never what a person typed.
 
-use super::{Node, Page};
+use super::{Node, Page, aria};
 use reenact_model::locator::Phrase;
 use reenact_model::text::{is_glyph, normalize};
 
@@ -8,6 +8,9 @@ use reenact_model::text::{is_glyph, normalize};
 pub const LONGEST: usize = 100;
 /// How many nodes a look at one element's text or surroundings may visit.
 const EFFORT: usize = 400;
+
+/// What a control opens, and closes again.
+pub const LISTS: &str = "[role=listbox], [role=menu]";
 
 fn is_code(tag: &str) -> bool {
     matches!(tag, "script" | "style" | "noscript" | "template" | "head")
@@ -77,6 +80,22 @@ impl Page {
         phrases
     }
 
+    /// What a box says apart from the list that it opens, if it holds one.
+    pub fn caption(&self, element: &Node) -> Option<String> {
+        if !element.matches(aria::OPENERS) {
+            return None;
+        }
+        let (mut own, mut holds_list) = (String::new(), false);
+        for run in self.walk(element).take(EFFORT).filter(Node::is_text) {
+            let mut boxes = run.lineage().skip(1).take_while(|outer| outer != element);
+            match boxes.any(|outer| outer.style("display") == "none" || outer.is_floating() || outer.matches(LISTS)) {
+                true => holds_list |= !normalize(&run.data()).is_empty(),
+                false => own += &run.data(),
+            }
+        }
+        holds_list.then(|| normalize(&own))
+    }
+
     /// The nodes outside an element, nearest first, going forward or backward through the document.
     pub fn outward(&self, element: &Node, forward: bool) -> impl Iterator<Item = Node> {
         let aside = move |node: &Node| if forward { node.next() } else { node.previous() };
@@ -106,8 +125,9 @@ impl Page {
     pub fn beside(&self, element: &Node, after: bool) -> Option<String> {
         let tag = element.tag();
         let blank = |node: &Node| normalize(&node.data()).is_empty();
-        let node =
-            self.outward(element, after).find(|node| if node.is_text() { !blank(node) } else { node.tag() == tag })?;
+        let node = self.outward(element, after).find(|node| {
+            if node.is_text() { !blank(node) } else { node.tag() == tag && node.input_type() != "hidden" }
+        })?;
         let holder = node
             .parent()
             .filter(|holder| node.is_text() && is_shown_text(holder) && holder.closest("button").is_none())?;

@@ -1,7 +1,9 @@
 //! Tells look-alikes apart by what is around them: "in the dialog", "in the row that says Ben".
 
 use super::find::{self, containers};
+use crate::dom::reading::LISTS;
 use crate::dom::{Node, Page, aria};
+use crate::order::{by_rank, flaws};
 use reenact_model::locator::fingerprint::Row;
 use reenact_model::locator::generated::{is_generated, is_stable_class, is_volatile_text};
 use reenact_model::locator::selector::{Shape, xpath_holds};
@@ -87,12 +89,16 @@ fn is_repeated(node: &Node) -> bool {
 fn keys(page: &Page, node: &Node, element: &Node) -> (Vec<(usize, Phrase)>, usize) {
     let phrases = page.phrases(node);
     let size = phrases.len();
-    let mut keys: Vec<_> =
-        phrases.into_iter().enumerate().filter(|(_, (_, holder))| element == node || !element.holds(holder)).collect();
-    keys.sort_by_cached_key(|(_, (phrase, holder))| {
+    let keys = phrases.into_iter().enumerate().filter(|(_, (_, holder))| element == node || !element.holds(holder));
+    let keys = by_rank(keys, |(_, (phrase, holder))| {
         let within = |css| holder.lineage().take_while(|outer| outer != node).any(|outer| outer.matches(css));
         let heading = within("h1, h2, h3, h4, h5, h6, th, legend, caption, [role=heading], [role=rowheader]");
-        (within("button, [role=button]"), is_volatile_text(&phrase.text), phrase.text.chars().count() < 3, !heading)
+        flaws(&[
+            within("button, [role=button]"),
+            is_volatile_text(&phrase.text),
+            phrase.text.chars().count() < 3,
+            !heading,
+        ])
     });
     (keys.into_iter().take(4).map(|(at, (phrase, _))| (at, phrase)).collect(), size)
 }
@@ -130,7 +136,7 @@ fn by_text(page: &Page, node: &Node, element: &Node, accept: &dyn Fn(&Anchor) ->
             .map(|part| kinds(part).into_iter().next().unwrap_or_else(|| bare_shape(part)))
             .collect::<Vec<_>>()
     };
-    let depth = std::iter::successors(Some(node.clone()), Node::parent).count();
+    let depth = node.parents().count() + 1;
     choices.find_map(|says| {
         let shapes =
             kinds(node).into_iter().take(3).map(|shape| vec![shape]).chain([2, 3, depth].into_iter().map(chain));
@@ -207,16 +213,21 @@ pub fn is_in_row(page: &Page, element: &Node, row: &Row, look_alikes: &[Node]) -
         if look_alikes.iter().any(|other| outer.holds(other) && is_stranger(other)) {
             return false;
         }
-        let texts: Vec<String> = page.phrases(&outer).into_iter().map(|(phrase, _)| phrase.text).collect();
+        let phrases = page.phrases(&outer);
+        // The row is no larger for a list that one of its controls has opened.
+        let in_list = |holder: &Node| holder.closest(LISTS).is_some_and(|list| !list.holds(element));
+        let lasting = || phrases.iter().filter(|(_, holder)| !in_list(holder)).count();
+        let texts: Vec<&String> = phrases.iter().map(|(phrase, _)| &phrase.text).collect();
         let is_row = outer.matches(aria::ROWS);
         // A box with a fraction of the texts is only a part of the row, or something else that has its name.
         let large_enough = is_row || texts.len() * 4 >= row.size as usize;
-        if large_enough && row.says.iter().all(|text| texts.contains(text)) {
+        if large_enough && row.says.iter().all(|text| texts.contains(&text)) {
             // The same text in another column means something else: Ben as Ada's manager.
-            let moved =
-                is_row && texts.len() == row.size as usize && texts.get(row.column as usize) != row.says.first();
+            let moved = is_row
+                && texts.len() == row.size as usize
+                && texts.get(row.column as usize).copied() != row.says.first();
             let swallowed_others =
-                !is_row && row.noun != "section" && texts.len() > row.size as usize * 3 / 2 + usize::from(row.size > 2);
+                !is_row && row.noun != "section" && lasting() > row.size as usize * 3 / 2 + usize::from(row.size > 2);
             return !moved && !swallowed_others;
         }
         if is_row && row.noun != "section" && texts.len() >= row.size as usize {

@@ -5,8 +5,9 @@ use super::find::{self, label_texts};
 use super::{fingerprint, path};
 use crate::dom::reading::LONGEST;
 use crate::dom::{Node, Page, aria};
+use crate::order::by_rank;
 use reenact_model::locator::fingerprint::Row;
-use reenact_model::locator::generated::{has_random_part, is_generated};
+use reenact_model::locator::generated::{has_random_part, is_colour, is_generated};
 use reenact_model::locator::selector::{Shape, css_string, css_tag};
 use reenact_model::locator::strategy::{Ranking, Strategy, is_test_attribute};
 use reenact_model::locator::{By, Element, Locator, Shadow, Target};
@@ -103,7 +104,8 @@ fn propose(page: &Page, element: &Node, strategy: Strategy<'_>) -> Vec<Proposal>
         Strategy::Class => {
             let classes = stable_classes(element);
             let all = (classes.len() > 1).then(|| classes.clone());
-            let sets = classes.into_iter().map(|class| vec![class]).chain(all);
+            let sets =
+                by_rank(classes, |class| usize::from(is_colour(class))).into_iter().map(|class| vec![class]).chain(all);
             let pictures = if fingerprint::called(page, element).is_empty() { icons(element) } else { Vec::new() };
             let pictured =
                 pictures.into_iter().map(|icon| Shape { inside: Some(Box::new(icon)), ..bare_shape(element) });
@@ -121,7 +123,7 @@ fn propose(page: &Page, element: &Node, strategy: Strategy<'_>) -> Vec<Proposal>
         Strategy::Text => {
             let has_own_text =
                 !element.is_editable() && !element.matches("select, textarea, canvas, iframe, html, body");
-            if has_own_text && is_box(page, element) {
+            if has_own_text && (is_box(page, element) || page.caption(element).is_some()) {
                 let holding = |anchor: Anchor| Proposal { xpath: anchor.xpath(), by: By::Holding(anchor.container) };
                 return container::by_own_text(page, element).map(holding).into_iter().collect();
             }

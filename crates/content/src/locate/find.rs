@@ -25,7 +25,8 @@ pub fn find<'a>(page: &'a Page, locator: &'a Locator) -> Matches<'a> {
 
 pub fn containers<'a>(page: &'a Page, container: &'a Container) -> Matches<'a> {
     // A text is rarer than the container, so the search starts from the rarest.
-    let Some(rarest) = container.says.iter().min_by_key(|phrase| page.pieces(&phrase.text, false).count()) else {
+    let rarity = |phrase: &&Phrase| if container.says.len() > 1 { page.pieces(&phrase.text, false).count() } else { 0 };
+    let Some(rarest) = container.says.iter().min_by_key(rarity) else {
         return page.query(None, &container.css);
     };
     let around =
@@ -110,7 +111,11 @@ pub fn possibly_named<'a>(page: &'a Page, scope: Option<&'a Node>, css: &str, na
 /// The one field that could have this text node beside it.
 pub fn next_to(page: &Page, run: &Node, css: &str, after: bool) -> Option<Node> {
     let stops = |node: &Node| {
-        if node.is_text() { !normalize(&node.data()).is_empty() } else { node.is_element() && node.matches(css) }
+        if node.is_text() {
+            !normalize(&node.data()).is_empty()
+        } else {
+            node.is_element() && node.matches(css) && node.input_type() != "hidden"
+        }
     };
     page.outward(run, !after).find(stops).filter(Node::is_element)
 }

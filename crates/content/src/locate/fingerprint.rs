@@ -12,6 +12,7 @@ use reenact_model::locator::selector::{Shape, css_tag};
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::text::{is_glyph, normalize, same_label, shorten};
 use reenact_model::{address, sentence};
+use std::collections::BTreeMap;
 
 const SUBMITS: &str = "button:not([type=button i], [type=reset i]), input:is([type=submit i], [type=image i])";
 /// Two shapes with nothing in them look alike if their sizes are this near.
@@ -32,7 +33,7 @@ pub fn called(page: &Page, element: &Node) -> String {
         Some(page.opening(element)).filter(|(_, whole)| has_own_text && (*whole || element.children().nth(3).is_none()))
     };
     let name = readable(page.written_name(element))
-        .or_else(|| readable(own_text()?.0))
+        .or_else(|| readable(page.caption(element).or_else(|| Some(own_text()?.0))?))
         .or_else(|| {
             readable(
                 element
@@ -131,7 +132,10 @@ pub fn look_alikes<'a>(page: &'a Page, print: &'a Fingerprint) -> Matches<'a> {
             Box::new(
                 by_text
                     .filter(|element| !element.matches("[aria-label], [aria-labelledby], [title], head *"))
-                    .chain(named("[aria-label], [aria-labelledby], [title], img, label:has(slot)")),
+                    .chain(named("[aria-label], [aria-labelledby], [title], img, label:has(slot)"))
+                    .chain(named(aria::OPENERS).filter(|opener| {
+                        page.caption(opener).is_some() && !opener.matches("[aria-label], [aria-labelledby], [title]")
+                    })),
             )
         }
         Family::Command | Family::Frame => named(&format!("a, iframe, frame, [role=tab], {}", aria::CONTROLS)),
@@ -202,6 +206,9 @@ pub fn own(page: &Page, element: &Node, ranking: &Ranking) -> Fingerprint {
     ]
     .into_iter()
     .filter_map(|(name, value)| Some((name.to_owned(), value?)));
+    // To collect them would bring in a sort.
+    let mut known = BTreeMap::new();
+    known.extend(attributes.chain(extra));
     let places = element.lineage().skip(1).filter(|outer| outer.matches(PLACES));
     let mut place: Vec<String> =
         places.take(5).map(|outer| outer.attribute("role").unwrap_or_else(|| outer.tag())).collect();
@@ -215,7 +222,7 @@ pub fn own(page: &Page, element: &Node, ranking: &Ranking) -> Fingerprint {
         name,
         before: page.neighbour(element, false),
         after: page.neighbour(element, true),
-        attributes: attributes.chain(extra).collect(),
+        attributes: known,
         place: place.join(" "),
         rect: [rect.x + scrolled.x, rect.y + scrolled.y, rect.width, rect.height].map(|length| length.round() as i32),
         filled: element.is_text_field() && !element.value().is_empty(),

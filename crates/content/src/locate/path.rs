@@ -4,6 +4,7 @@ use super::container::{Anchor, bare_shape};
 use super::describe::{Checked, stable_attribute};
 use super::find::{Matches, containers, possibly_named};
 use crate::dom::{Node, Page, document};
+use crate::order::{by_rank, flaws};
 use reenact_model::locator::selector::{
     css_attribute, css_tag, xpath_beside, xpath_conditions, xpath_labelled, xpath_string,
 };
@@ -71,10 +72,10 @@ pub fn xpath(page: &Page, element: &Node, checked: &[Checked], in_row: bool) -> 
         return xpath(page, &host, &[], false);
     }
     let is_class = |checked: &Checked| checked.xpath.as_ref().is_some_and(|xpath| xpath.contains("(@class)"));
-    let rank =
-        |(checked, labelled): &(&Checked, bool)| (in_row && checked.anchor.is_none(), is_class(checked), *labelled);
-    let mut ways: Vec<_> = checked.iter().flat_map(|checked| [(checked, false), (checked, true)]).collect();
-    ways.sort_by_key(rank);
+    let rank = |(checked, labelled): &(&Checked, bool)| {
+        flaws(&[in_row && checked.anchor.is_none(), is_class(checked), *labelled])
+    };
+    let ways = by_rank(checked.iter().flat_map(|checked| [(checked, false), (checked, true)]), rank);
     ways.into_iter().find_map(|(checked, labelled)| verified(page, element, checked, labelled)).unwrap_or_else(|| {
         let (start, steps) = route(page, element);
         let step = |(node, place): &(Node, Option<usize>)| {

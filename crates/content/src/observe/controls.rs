@@ -2,7 +2,6 @@
 
 use super::{Observer, later, outbox};
 use crate::dom::{Node, Page, nodes};
-use base64::Engine;
 use js_sys::Uint8Array;
 use reenact_chrome::field;
 use reenact_chrome::global::{now, sleep};
@@ -49,8 +48,8 @@ fn report_upload(on: Subject, opener: Option<u32>, list: JsValue, through: Uploa
     READS.set(READS.get() + 1);
     wasm_bindgen_futures::spawn_local(async move {
         for (kept, file) in files.iter_mut().zip(&chosen).filter(|(_, file)| file.size() <= MAX_UPLOAD_BYTES as f64) {
-            let bytes = JsFuture::from(file.array_buffer()).await.ok().map(|buffer| Uint8Array::new(&buffer).to_vec());
-            kept.content = bytes.map(|bytes| base64::engine::general_purpose::STANDARD.encode(bytes));
+            let bytes = JsFuture::from(file.array_buffer()).await.ok().map(|buffer| Uint8Array::new(&buffer));
+            kept.content = bytes.and_then(|bytes| crate::dom::invoke(&bytes, "toBase64", &[]).as_string());
         }
         outbox::push(Gesture::Uploaded { on, opener: None, files, through });
         outbox::send();

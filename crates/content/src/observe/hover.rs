@@ -204,7 +204,8 @@ impl Observer {
             }
             self.hovers.last_pressed = Some(target.clone());
         }
-        hovers.sort_by_key(|(at, _)| *at);
-        hovers.into_iter().for_each(|(_, on)| outbox::push(Gesture::Hovered { on }));
+        crate::order::by_rank(hovers, |(at, _)| *at)
+            .into_iter()
+            .for_each(|(_, on)| outbox::push(Gesture::Hovered { on }));
     }
 }

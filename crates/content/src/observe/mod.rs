@@ -14,10 +14,10 @@ use crate::dom::events::{Listeners, Watcher, target_of};
 use crate::dom::{Node, Page, document, index, nodes, window};
 use crate::{frames, locate, pick, secrets};
 use js_sys::{Array, Reflect, WeakMap, WeakSet};
+use reenact_chrome::field;
 use reenact_chrome::global::{now, sleep};
-use reenact_chrome::{field, runtime};
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::page::{FromPage, Receipt, Reply};
+use reenact_model::page::{FromPage, Reply};
 use reenact_model::record::gesture::{Gesture, Report, Subject};
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
@@ -163,7 +163,7 @@ pub fn start(ranking: Ranking) -> Reply<()> {
 pub fn resume(fault: &str) {
     outbox::push(Gesture::Missed { reason: format!("what happened as Reenact hit a fault of its own ({fault})") });
     outbox::send();
-    drop(runtime::send_message::<Receipt>(&FromPage::Hello));
+    drop(crate::wire::send(&FromPage::Hello));
 }
 
 /// Reports what is still pending, stops, and hands over all that is not acknowledged.
@@ -232,8 +232,7 @@ impl Observer {
         match kind.as_str() {
             "pointerover" => {
                 self.hovers.visit(&target);
-                // Brings the index up to date, so that the click does not have to.
-                Page::new(false);
+                index::catch_up();
             }
             "pointerdown" => self.pointer_down(event, &target),
             "pointerup" | "pointercancel" | "dragstart" | "drop" | "dragend" => self.press_event(&kind, event, &target),

@@ -1,6 +1,8 @@
 //! Keeps gestures until the background has stored them, since it can die at any moment.
 
-use crate::dom::{invoke, window};
+use crate::dom::{invoke, options, window};
+use crate::wire;
+use js_sys::JSON;
 use reenact_chrome::global::{now, sleep, uuid};
 use reenact_chrome::{field, runtime};
 use reenact_model::page::{FromPage, Receipt};
@@ -45,9 +47,9 @@ pub fn send() {
     }
     let report = unacknowledged();
     let end = report.first + report.gestures.len() as u32;
-    let reply = runtime::send_message::<Receipt>(&FromPage::Action { report });
+    let reply = wire::send(&FromPage::Action { report });
     wasm_bindgen_futures::spawn_local(async move {
-        let Ok(Receipt { recording }) = reply.await else {
+        let Some(Receipt { recording }) = reply.await else {
             FAILURES.set(FAILURES.get() + 1);
             if FAILURES.get() > MOST_FAILURES {
                 return super::stop();
@@ -100,7 +102,7 @@ pub fn bequeath() {
             *gesture = Gesture::Entered;
         }
     }
-    if let Ok(text) = serde_json::to_string(&(now(), report)) {
+    if let Ok(text) = JSON::stringify(&wire::write(&(now(), FromPage::Action { report }))) {
         tab_storage("setItem", &[BEQUEST.into(), text.into()]);
     }
 }
@@ -109,9 +111,10 @@ pub fn bequeath() {
 pub fn inherit() {
     let Some(text) = tab_storage("getItem", &[BEQUEST.into()]).as_string() else { return };
     tab_storage("removeItem", &[BEQUEST.into()]);
-    if let Ok((left_at, report)) = serde_json::from_str::<(f64, Report)>(&text)
-        && now() - left_at < BEQUEST_MS
-    {
-        drop(runtime::send_message::<Receipt>(&FromPage::Action { report }));
+    let left = JSON::parse(&text).unwrap_or_default();
+    // The page could have written this, so it goes as nothing but a report.
+    if field(&left, "0").as_f64().is_some_and(|left_at| now() - left_at < BEQUEST_MS) {
+        let report = field(&field(&left, "1"), "report");
+        drop(runtime::send_value(&options(&[("operation", "action".into()), ("report", report)])));
     }
 }

@@ -5,15 +5,14 @@ mod refs;
 mod walk;
 
 use crate::dom::{Node, Page, document, window};
-use crate::{highlight, locate, play, secrets};
+use crate::{highlight, locate, play, secrets, wire};
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::outline::{Outline, Piece};
-use reenact_model::page::{Inspection, PageMetadata, Reply};
+use reenact_model::page::{ControlState, Inspection, PageMetadata, Reply};
 use reenact_model::secret::SecretKind;
-use reenact_model::step::{Choice, Typing};
-use reenact_model::{Action, variable};
 pub use refs::hold;
+use wasm_bindgen::prelude::*;
 
 const FRAMES: &str = "iframe, frame, object, embed";
 
@@ -55,24 +54,24 @@ pub fn texts() -> Vec<String> {
 pub fn inspect(element: &Node) -> Inspection {
     let takes_text = element.is_text_field() || element.takes_value();
     let secret = takes_text.then(|| secrets::kind(&Page::around(element), element)).flatten();
-    let restore = match element.checked() {
+    let state = match element.checked() {
         // No click unchecks a radio button.
         Some(value) => {
-            Some(Action::Check { value }).filter(|_| value || !element.matches("[type=radio i], [role=radio]"))
+            Some(ControlState::Checked(value)).filter(|_| value || !element.matches("[type=radio i], [role=radio]"))
         }
         None if element.tag() == "select" => {
             let chosen = element.labelled_options().into_iter().filter(|(option, _)| option.flag("selected"));
-            Some(Action::Select { value: Choice::Many(chosen.map(|(_, label)| variable::escape(&label)).collect()) })
+            Some(ControlState::Chosen(chosen.map(|(_, label)| label).collect()))
         }
         None => Some(element.value())
             .filter(|value| takes_text && (value.is_empty() || secret.or(SecretKind::of_value(value)).is_none()))
-            .map(|value| Action::Input { value: variable::escape(&value), typing: Typing::Fill }),
+            .map(ControlState::Text),
     };
     Inspection {
         downloads: element.closest("a[download], area[download]").is_some(),
         holds_frame: element.matches(FRAMES) || Page::around(element).query(Some(element), FRAMES).next().is_some(),
         secret,
-        restore,
+        state,
     }
 }
 
@@ -82,16 +81,14 @@ pub fn focus_is_in_frame() -> bool {
 
 pub fn metadata() -> PageMetadata {
     let page = document();
-    let body = page.query("body").next().map(|body| reenact_chrome::field(&body, "dataset")).unwrap_or_default();
-    let data = reenact_chrome::from_js::<serde_json::Map<_, _>>(&body).unwrap_or_default();
+    let data = page.query("body").next().map(|body| reenact_chrome::field(&body, "dataset"));
+    let data = data.filter(JsValue::is_object).map(|data| js_sys::Object::entries(data.unchecked_ref()));
+    let mut fields: Vec<(String, String)> = data.and_then(|data| wire::read(data.into()).ok()).unwrap_or_default();
     let tags = [("testId", "id"), ("projectName", "project"), ("testName", "name"), ("version", "version")];
     let tag = |(field, name): (&str, &str)| {
         Some((field.to_owned(), page.query(&format!("meta[name=test-{name}]")).next()?.attribute("content")?))
     };
-    let fields = data.into_iter().filter_map(|(name, value)| Some((name, value.as_str()?.to_owned())));
-    let own = ["title", "readyState"].map(|name| (name.to_owned(), page.text_property(name)));
-    PageMetadata {
-        origin: window().origin(),
-        fields: fields.chain(tags.into_iter().filter_map(tag)).chain(own).collect(),
-    }
+    fields.extend(tags.into_iter().filter_map(tag));
+    fields.extend(["title", "readyState"].map(|name| (name.to_owned(), page.text_property(name))));
+    PageMetadata { origin: window().origin(), fields }
 }

@@ -1,6 +1,6 @@
 //! What is done to the held control through the DOM, because the browser's own pickers take no trusted input.
 
-use super::{held, not_ready};
+use super::{guard, held, not_ready};
 use crate::dom::events::next_frame;
 use crate::dom::{Node, invoke, window};
 use js_sys::Reflect;
@@ -32,6 +32,9 @@ pub(super) fn announce_change(element: &Node) -> Reply<()> {
 
 /// Returns whether the field holds anything.
 pub fn focus(replace: bool) -> Reply<bool> {
+    if !guard::landed() {
+        return Err(not_ready("Something else kept coming under the pointer.".into()));
+    }
     let element = held()?;
     let had_focus = element.has_focus();
     if !had_focus {

@@ -2,14 +2,15 @@
 
 use super::controls::{announce_change, refused, set};
 use super::{held, not_ready};
-use crate::dom::Node;
 use crate::dom::events::{Listeners, target_of};
-use base64::Engine;
-use js_sys::{Array, Uint8Array};
+use crate::dom::{Node, invoke, window};
+use js_sys::Array;
+use reenact_chrome::field;
 use reenact_model::page::Reply;
 use reenact_model::step::{UploadFile, UploadRoute};
 use reenact_model::{Code, Error};
 use std::cell::RefCell;
+use wasm_bindgen::JsValue;
 use web_sys::{DataTransfer, DragEvent, DragEventInit, File, FilePropertyBag};
 
 thread_local! {
@@ -41,14 +42,14 @@ pub fn upload(files: &[UploadFile], through: UploadRoute) -> Reply<()> {
     let element = if through == UploadRoute::Chooser { caught()? } else { held()? };
     let transfer = DataTransfer::new().map_err(refused)?;
     for file in files {
-        let bytes =
-            file.content.as_ref().and_then(|content| base64::engine::general_purpose::STANDARD.decode(content).ok());
+        let decoded = |content: &String| invoke(&field(&window(), "Uint8Array"), "fromBase64", &[content.into()]);
+        let bytes = file.content.as_ref().map(decoded).filter(JsValue::is_object);
         let bytes = bytes.ok_or_else(|| {
             Error::new(Code::InvalidTest, format!("The test does not hold the content of {}.", file.name))
         })?;
         let kind = FilePropertyBag::new();
         kind.set_type(&file.media_type);
-        let parts = Array::of1(&Uint8Array::from(bytes.as_slice()));
+        let parts = Array::of1(&bytes);
         let file = File::new_with_u8_array_sequence_and_options(&parts, &file.name, &kind).map_err(refused)?;
         transfer.items().add_with_file(&file).map_err(refused)?;
     }

@@ -114,6 +114,12 @@ pub fn is_stable_class(class: &str) -> bool {
     super::selector::is_identifier(class) && !hashed && !state && !numbered && !has_random_part(class)
 }
 
+/// Whether a class names a colour, which often stands for a state.
+pub fn is_colour(class: &str) -> bool {
+    let colours = "red orange yellow green teal blue purple pink grey gray black white";
+    class.split(['-', '_']).any(|word| colours.split(' ').any(|colour| colour == word))
+}
+
 /// Whether a text is probably a counter, an amount, a date or a token: a poor name for a row.
 pub fn is_volatile_text(text: &str) -> bool {
     let letters = text.chars().filter(|c| c.is_alphabetic()).count();

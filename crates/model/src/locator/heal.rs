@@ -101,7 +101,9 @@ pub fn confirm(recorded: &Fingerprint, locator: &Locator, found: &Candidate) -> 
     let now = &found.fingerprint;
     let surroundings = || recorded.before == now.before || recorded.after == now.after;
     // Plain text may be a counter or a message. A control's name is what it does.
-    let renamed = recorded.family() != Family::Other && !recorded.same_name(now);
+    // A field that had no label is the same with one.
+    let is_labelled_now = recorded.family() == Family::Field && recorded.name.is_empty();
+    let renamed = recorded.family() != Family::Other && !recorded.same_name(now) && !is_labelled_now;
     if !found.in_row {
         Err(Doubt::OtherRow)
     } else if !same_kind(recorded, now) {

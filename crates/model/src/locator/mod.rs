@@ -4,6 +4,7 @@ pub mod fingerprint;
 pub mod generated;
 pub mod heal;
 pub mod key;
+mod read;
 pub mod selector;
 pub mod strategy;
 
@@ -27,7 +28,7 @@ impl Element {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(default)]
 pub struct Target {
     /// The frame elements that lead to the element, outermost first.
@@ -62,7 +63,7 @@ pub enum Shadow {
     Closed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Locator {
     #[serde(flatten)]
     pub by: By,
@@ -84,7 +85,7 @@ impl Locator {
 }
 
 /// Texts are compared whole and by case, after `text::normalize`. All but `Beside` look into shadow roots.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "by", rename_all = "snake_case")]
 pub enum By {
     /// A test attribute, `id`, `name`, `placeholder` or the like. An empty tag means any.

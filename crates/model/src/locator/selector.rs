@@ -91,7 +91,8 @@ pub fn xpath_labelled(text: &str) -> [String; 2] {
 /// `By::Beside` as a path that starts with `//`.
 pub fn xpath_beside(text: &str, tag: &str, after: bool) -> String {
     let [plain, _] = xpath_says(text);
-    let (axis, tag) = (if after { "preceding" } else { "following" }, xpath_tag(tag, true));
+    let shown = if tag == "input" { "[not(@type=\"hidden\")]" } else { "" };
+    let (axis, tag) = (if after { "preceding" } else { "following" }, xpath_tag(tag, true) + shown);
     format!("//text()[{plain}]/{axis}::node()[self::{tag} or self::text()[normalize-space()]][1][self::{tag}]")
 }
 
