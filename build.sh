@@ -12,7 +12,8 @@ Usage: ./build.sh [COMMAND]
   quick        build only the extension, unoptimised and without the twin, for work on the code
   run          build, and open Chromium with the extension on a demo app
   test         build, lint and test
-  test --all   also the long matrix: the whole gauntlet on both builds and through the exports, real apps, endurance
+  test --all   also the long matrix: the whole gauntlet on both builds and through the exports, real apps, endurance, fuzzing
+  fuzz [N]     fuzz each parser for N seconds (60)
   package      build, and pack the extension and the command into packages/
   bench        build, and run the benchmarks
 TEXT
@@ -139,6 +140,7 @@ lint() {
   cargo fmt --all --check
   cargo clippy --locked --all-targets -p reenact-model -p reenact-mqtt -p reenact -- -D warnings
   cargo clippy --locked --all-targets -p reenact-background -p reenact-chrome -p reenact-content -p reenact-ui --target $WASM_TARGET -- -D warnings
+  scripts/fuzz.sh lint
   npx eslint --max-warnings 0 .
   npx tsc
   npx tsc -p clients/node
@@ -172,6 +174,7 @@ run_tests() {
     gauntlet identity motion widgets windows
     return
   fi
+  scripts/fuzz.sh 10
   need_real_apps
   need_k6
   need_zip
@@ -196,6 +199,7 @@ case "${1:-build} ${2:-}" in
     node scripts/demo.mjs
     ;;
   "test " | "test --all") run_tests "${2:-}" ;;
+  "fuzz "*) scripts/fuzz.sh "${2:-60}" "${@:3}" ;;
   "package ")
     build
     need_zip

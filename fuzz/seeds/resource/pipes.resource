@@ -1,0 +1,3 @@
+| *** Keywords *** |
+| Open Row | [Arguments] | ${row} | &{rest} |
+|  | Click Element | ${row} |

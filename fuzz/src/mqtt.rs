@@ -1,0 +1,83 @@
+//! What comes from a broker: its packets, and the agents' messages in them.
+
+use crate::files::keep;
+use crate::{NOW, stored};
+use reenact_model::agent::card::{Answer, Verdict};
+use reenact_model::agent::desk::{Desk, Effect, Next, World};
+use reenact_model::agent::gate::TabFacts;
+use reenact_model::agent::parts::Joiner;
+use reenact_model::agent::policy::Policy;
+use reenact_model::agent::proposal::{self, Request, Route};
+use reenact_model::agent::wire::Report;
+use reenact_model::{Error, Test};
+use reenact_mqtt::{Event, Link, Options};
+use serde_json::json;
+
+/// The first byte chooses the version, and how many bytes arrive at a time. The rest is what the broker sends.
+pub fn packets(bytes: &[u8]) {
+    let Some((first, bytes)) = bytes.split_first() else { return };
+    let subscriptions = vec!["a/control".into(), "a/live/+/in".into()];
+    let options = Options { client_id: "a".into(), legacy: first & 1 == 1, subscriptions, ..Options::default() };
+    let mut link = Link::new(options, NOW);
+    for (at, piece) in (0u32..).zip(bytes.chunks(usize::from(first >> 1) + 1)) {
+        let now = NOW + f64::from(at) * 1000.0;
+        link.receive(piece, now);
+        link.tick(now);
+        if link.can_publish() {
+            link.publish("a/actions", b"{}", false);
+        }
+        while let Some(event) = link.next_event() {
+            match event {
+                Event::Message(message) => message.packet.into_iter().for_each(|packet| link.acknowledge(packet)),
+                Event::Ready => assert!(link.is_accepted(), "ready, though the broker has not accepted"),
+                Event::Ended(_) => return assert!(!link.can_publish(), "it has ended, and would still publish"),
+                Event::Write(_) | Event::Published(..) => {}
+            }
+        }
+    }
+    link.disconnect();
+}
+
+fn settle(desk: &mut Desk, world: &World<'_>) {
+    for next in desk.advance(world) {
+        match next {
+            Next::Run(ticket, _) => desk.finish(ticket, Report::of(Ok::<_, Error>(json!({}))), &[]),
+            Next::Load(ticket, _) => desk.loaded(ticket, Ok(Test::default())),
+        }
+    }
+    for effect in desk.take_effects() {
+        match effect {
+            Effect::Preview(ticket) => desk.previewed(ticket, Vec::new(), Vec::new()),
+            Effect::Store(ticket) => drop(desk.job(ticket).map(stored)),
+            _ => {}
+        }
+    }
+}
+
+/// A message on each line, through the policy to a card, which the person saves as a test and accepts.
+pub fn payloads(bytes: &[u8]) {
+    let policy = json!({ "mode": "automatic", "allowed_origins": ["http://app.test"] });
+    let policy: Policy = serde_json::from_value(policy).expect("a policy");
+    let tabs = [(1, "http://app.test/"), (2, "https://bank.test/")];
+    let tabs = tabs.map(|(id, url)| TabFacts { id, url: url.into(), title: "Page".into() });
+    let world = World { now: NOW, policy: &policy, tabs: &tabs, front: Some((1, 0.0)), busy: &[] };
+    let (mut joiner, mut desk) = (Joiner::default(), Desk::default());
+    for payload in bytes.split(|byte| *byte == b'\n') {
+        let Ok(Some(message)) = joiner.take(payload.to_vec()) else { continue };
+        match proposal::read(&message, false, NOW) {
+            Ok(Request::Propose(proposal)) => {
+                let known = desk.receipt(&proposal.route);
+                desk.admit(*proposal, message.len(), known.as_ref());
+            }
+            Ok(Request::Cancel(id)) => desk.cancel(&Route { id, session: None }),
+            Ok(Request::Ignore) | Err(_) => {}
+        }
+        settle(&mut desk, &world);
+    }
+    for card in desk.views(&policy) {
+        let answer = Answer::new(&card.id, None, Verdict::Accept);
+        desk.as_test(&answer, &policy).iter().for_each(keep);
+        desk.answer(answer, None, &policy).expect("a card that is shown can be accepted");
+    }
+    settle(&mut desk, &world);
+}
