@@ -131,7 +131,7 @@ test('every kind of assertion is added by pointing, and holds on replay', async 
     ['it is visible', 'text=Add member', 'Add member is visible'],
     ['it is checked', '[name=welcome]', 'Send a welcome is not checked'],
     ['it is enabled', 'text=Add member', 'Add member is enabled'],
-    ['the number of its like is', 'text=Cleo', 'there are 2 of'],
+    ['the number of such elements is', 'text=Cleo', 'there are 2 of'],
     ["the page's address is", 'h1', 'the address is /'],
     ["the page's title is", 'h1', 'the title is Manage the team'],
     ['it is hidden', 'text=Ada', 'Ada is hidden'],

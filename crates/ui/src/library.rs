@@ -2,6 +2,7 @@
 
 use crate::backend::{Backend, Done, ask, backend};
 use crate::files::{self, Chooser, MAX_BACKUP_BYTES};
+use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, icon, split_tags};
 use js_sys::{Array, Date};
 use leptos::prelude::*;
@@ -43,6 +44,17 @@ async fn open_files(backend: Backend, chosen: Vec<File>) -> bool {
     }
     backend.report(format!("Opened {}.", count(opened, "test")), &problems);
     opened > 0
+}
+
+/// Downloads a test as its file; without an id, the current one.
+pub fn save(backend: Backend, id: Option<String>) {
+    #[derive(Deserialize)]
+    struct Read {
+        test: Test,
+    }
+    backend.request(Request::Read { id }, |Read { test }| {
+        _ = files::save(&test.file_name(), &Array::of1(&test.to_file().into()))
+    });
 }
 
 pub fn delete(backend: Backend, id: String, title: String) {
@@ -102,10 +114,6 @@ fn in_background(backend: Backend, work: impl Future<Output = Result<(), Error>>
 
 #[component]
 fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
-    #[derive(Deserialize)]
-    struct Read {
-        test: Test,
-    }
     let backend = backend();
     let (id, title) = (StoredValue::new(test.id.clone()), StoredValue::new(test.title.clone()));
     let is_current = backend.current(move |current| id.with_value(|id| current.details.id == *id));
@@ -115,11 +123,7 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
         naming.set(false);
         backend.send(Request::Label { id: id.get_value(), title: new_title.get(), tags: split_tags(&new_tags.get()) });
     };
-    let save = move || {
-        backend.request(Request::Read { id: Some(id.get_value()) }, |Read { test }| {
-            _ = files::save(&test.file_name(), &Array::of1(&test.to_file().into()))
-        });
-    };
+    let save = move || save(backend, Some(id.get_value()));
     let delete = move || delete(backend, id.get_value(), title.get_value());
     let day = String::from(
         Date::new(&test.updated.into()).to_locale_date_string("default", &wasm_bindgen::JsValue::UNDEFINED),
@@ -149,7 +153,7 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
             })}
             <Button label=about("Delete") icon=icon::BIN class="bare" act=delete />
             {move || naming.get().then(|| view! {
-                <div class="form">
+                <div class="form" use:asks>
                     <Field label="Title" value=new_title commit=move |text| new_title.set(text) />
                     <Field label="Tags" hint="separated by commas" value=new_tags
                         commit=move |text| new_tags.set(text) />

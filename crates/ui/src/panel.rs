@@ -5,14 +5,14 @@ use crate::agents::chat::Chat;
 use crate::backend::backend;
 use crate::details::DetailsForm;
 use crate::export::Script;
-use crate::library::Library;
+use crate::library::{self, Library};
 use crate::metadata::Proposed;
 use crate::popup::Welcome;
 use crate::replay::{Outcome, Questionnaire};
 use crate::scan::Scan;
 use crate::steps::StepList;
 use crate::transport::Transport;
-use crate::widgets::{Masthead, Messages};
+use crate::widgets::{Button, Masthead, Messages, icon};
 use leptos::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +73,12 @@ pub fn Panel() -> impl IntoView {
             <Questionnaire />
             <Outcome />
             <Proposed />
-            {move || title.get().map(|title| view! { <div class="heading"><h2>{title}</h2></div> })}
+            {move || title.get().map(|title| view! {
+                <div class="heading">
+                    <h2>{title}</h2>
+                    <Button label="Save test file" icon=icon::SAVE class="link" act=move || library::save(backend, None) />
+                </div>
+            })}
             <nav class="sections" aria-label="Sections">
                 {sections.map(link)}{move || has_broker.get().then(|| link((Section::Agent, "Agent")))}
             </nav>

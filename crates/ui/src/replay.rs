@@ -1,6 +1,7 @@
 //! Starting a replay, with the questions that some need first, and showing how it went.
 
 use crate::backend::{Backend, backend};
+use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, Icon, Switch, icon};
 use leptos::prelude::*;
 use reenact_model::Code;
@@ -110,7 +111,7 @@ pub fn Questionnaire() -> impl IntoView {
         let is_attack = attacks.is_some();
         let disabled = Signal::derive(move || is_attack && !confirmed.get());
         view! {
-            <section class="card" aria-label="Before the replay">
+            <section class="card" aria-label="Before the replay" use:asks>
                 {(!missing.is_empty()).then(|| view! {
                     <p>"This test needs values. Secrets are kept only until the browser closes."</p>
                 })}

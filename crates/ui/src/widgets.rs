@@ -1,5 +1,7 @@
 //! The small parts that every page uses.
 
+pub mod focus;
+
 use crate::backend::{Toast, backend};
 use leptos::prelude::*;
 use reenact_model::message::{Request, State};
@@ -36,19 +38,25 @@ pub fn Icon(shape: &'static str) -> impl IntoView {
 }
 
 /// With the class `bare`, the label is for screen readers and the tooltip only. A `primary` one ignores the second
-/// click of a double click, by which time another may have taken its place.
+/// click of a double click, by which time another may have taken its place. A disabled one keeps the focus.
 #[component]
 pub fn Button(
     #[prop(into)] label: String,
     #[prop(optional)] icon: &'static str,
     #[prop(optional)] class: &'static str,
+    #[prop(optional)] id: Option<&'static str>,
     #[prop(optional, into)] disabled: Signal<bool>,
     #[prop(into)] act: Callback<()>,
 ) -> impl IntoView {
     let hidden_label = class.contains("bare").then(|| label.clone());
+    let clicked = move |event: leptos::ev::MouseEvent| {
+        if !disabled.get_untracked() && (event.detail() < 2 || !class.contains("primary")) {
+            act.run(());
+        }
+    };
     view! {
-        <button type="button" class=class disabled=disabled title=hidden_label.clone() aria-label=hidden_label.clone()
-            on:click=move |event| if event.detail() < 2 || !class.contains("primary") { act.run(()) }>
+        <button type="button" id=id class=class aria-disabled=move || disabled.get().then_some("true")
+            title=hidden_label.clone() aria-label=hidden_label.clone() on:click=clicked>
             {(!icon.is_empty()).then(|| view! { <Icon shape=icon /> })}
             {hidden_label.is_none().then_some(label)}
         </button>
@@ -148,6 +156,7 @@ pub fn split_tags(text: &str) -> Vec<String> {
 
 #[component]
 pub fn Masthead(#[prop(optional)] children: Option<Children>) -> impl IntoView {
+    focus::keep();
     let state = backend().state;
     let status = move || match state.get() {
         State::Idle => ("status", "Ready"),

@@ -2,6 +2,7 @@
 
 use crate::metadata::MetadataForm;
 use crate::steps::{Draft, fields};
+use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, icon, sentence};
 use leptos::prelude::*;
 use reenact_model::Step;
@@ -54,7 +55,9 @@ pub fn Edits(whole: Whole, answer: RwSignal<Answer>) -> impl IntoView {
         ..Classification::of(&whole.details.unwrap_or_default())
     };
     view! {
-        <ol class="form">{whole.card.lines.into_iter().take(whole.steps.len()).enumerate().map(row).collect_view()}</ol>
+        <ol class="form" use:asks>
+            {whole.card.lines.into_iter().take(whole.steps.len()).enumerate().map(row).collect_view()}
+        </ol>
         <Metadata proposed answer />
     }
 }

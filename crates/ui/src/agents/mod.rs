@@ -34,7 +34,9 @@ pub fn Agents() -> impl IntoView {
     let shown =
         backend.about(|info| info.mqtt != Connection::Off || !info.pending.is_empty() || info.agents.test.is_some());
     move || {
-        shown.get().then(|| view! { <section class="agents" aria-label="Agents"><Bar /><Toast /><Cards /></section> })
+        shown.get().then(
+            || view! { <section class="agents" aria-label="Agents" tabindex="-1"><Bar /><Toast /><Cards /></section> },
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::backend::{Done, backend};
 use crate::files;
 use crate::widgets::Button;
+use crate::widgets::focus::asks;
 use leptos::prelude::*;
 use reenact_model::audit::{Head, Verified};
 use reenact_model::message::{AuditLog, Request};
@@ -54,7 +55,7 @@ pub fn Audit() -> impl IntoView {
         let remove =
             move || backend.request(Request::ArchiveAudit { through: through.clone() }, move |_: Done| saved.set(None));
         view! {
-            <div class="message consent" role="alertdialog" aria-label="Archive">
+            <div class="message consent" role="alertdialog" aria-label="Archive" use:asks>
                 <p>"Check that "<strong>{name}
                     </strong>" is in your downloads. Its entries can then be removed from the browser."</p>
                 <div class="buttons"><Button label="Keep them" act=move || saved.set(None) /><Button

@@ -6,7 +6,7 @@ mod policy;
 
 use crate::backend::backend;
 use crate::export::format_picker;
-use crate::widgets::{Button, Field, Messages, Switch, choice, icon};
+use crate::widgets::{Button, Field, Messages, Switch, choice, focus, icon};
 use leptos::prelude::*;
 use reenact_model::export::Options as ExportOptions;
 use reenact_model::locator::strategy::{BUILT_IN, Ranking};
@@ -131,6 +131,7 @@ fn Exports(settings: Memo<Option<Settings>>) -> impl IntoView {
 
 #[component]
 pub fn Options() -> impl IntoView {
+    focus::keep();
     let settings = backend().settings();
     let loaded = Memo::new(move |_| settings.with(Option::is_some));
     view! {

@@ -1,6 +1,7 @@
 //! `execution_policy`, in plain words. What widens it most takes a consent of its own.
 
 use crate::backend::backend;
+use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, Switch, choice};
 use leptos::prelude::*;
 use reenact_model::agent::policy::{ACTIONS, Mode, Policy, SENSITIVE};
@@ -71,7 +72,7 @@ pub fn PolicySettings(settings: Memo<Option<Settings>>) -> impl IntoView {
             asked.set(None);
         };
         view! {
-            <div class="message error consent" role="alertdialog" aria-label="Consent">
+            <div class="message error consent" role="alertdialog" aria-label="Consent" use:asks>
                 <p>{warning}</p>
                 <div class="buttons"><Button label="Cancel" act=move || asked.set(None) /><Button label=yes
                     class="primary record" act=agree /></div>

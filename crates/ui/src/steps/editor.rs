@@ -4,7 +4,7 @@ use super::fields::fields;
 use super::locators::Locators;
 use crate::backend::{Done, backend};
 use crate::replay::launcher;
-use crate::widgets::{Button, Field, icon};
+use crate::widgets::{Button, Field, focus, icon};
 use leptos::prelude::*;
 use reenact_model::Step;
 use reenact_model::edit::Edit;
@@ -82,6 +82,10 @@ pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
     let is_step = Memo::new(move |_| at < steps.get().unwrap_or(0));
     // Drawn again only for another kind of step, so that a field keeps the focus while its neighbour is saved.
     let kind = Memo::new(move |_| step.with(|step| step.as_ref().map(|step| std::mem::discriminant(&step.action))));
+    Effect::new(move || {
+        kind.track();
+        request_animation_frame(focus::reveal_focused);
+    });
     let has_element = Memo::new(move |_| step.with(|step| step.as_ref().is_some_and(|step| step.element().is_some())));
     let has_plain_value = Memo::new(move |_| {
         let is_plain = |template: &str| matches!(variable::parts(template).as_slice(), [Part::Text(_)]);
@@ -117,9 +121,9 @@ pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
                 <Button label="Record from here" disabled=busy act=record />
             </div>
             <div class="buttons">
-                <Button label="Move up" icon=icon::UP class="bare" disabled=at == 0
+                <Button label="Move up" id="move-up" icon=icon::UP class="bare" disabled=at == 0
                     act=move || move_to(at.saturating_sub(1)) />
-                <Button label="Move down" icon=icon::DOWN class="bare"
+                <Button label="Move down" id="move-down" icon=icon::DOWN class="bare"
                     disabled=Signal::derive(move || Some(at + 1) == steps.get()) act=move || move_to(at + 1) />
                 <span class="spacer" />
                 <button type="button" on:click=move |_| draft.change(|step| step.disabled = !step.disabled)>

@@ -14,7 +14,7 @@ pub const ASSERTIONS: [(AssertionType, &str); 10] = [
     (AssertionType::Hidden, "it is hidden"),
     (AssertionType::Checked, "it is checked"),
     (AssertionType::Enabled, "it is enabled"),
-    (AssertionType::Count, "the number of its like is"),
+    (AssertionType::Count, "the number of such elements is"),
     (AssertionType::Url, "the page's address is"),
     (AssertionType::Title, "the page's title is"),
 ];

@@ -2,6 +2,7 @@
 
 use super::fields::ASSERTIONS;
 use crate::backend::{Backend, Done, ask, backend};
+use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, choice, icon, sentence};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -57,7 +58,7 @@ pub fn PickBanner() -> impl IntoView {
         (waiting.get() > 0).then(|| {
             view! {
                 <div class="message picking" role="status">
-                    <p>"Click an element in the page. Esc cancels."</p>
+                    <p>"Click an element in the page, or focus it or select its text and press Enter. Esc cancels."</p>
                     <Button label="Cancel" class="link" act=move || backend.send(Request::CancelPick) />
                 </div>
             }
@@ -122,7 +123,7 @@ fn AssertionForm(picked: Picked, #[prop(into)] finish: Callback<(Option<Step>,)>
         .into_any(),
     };
     view! {
-        <section class="card" aria-label="New assertion">
+        <section class="card" aria-label="New assertion" use:asks>
             <p class="sentence">"About "{sentence(name)}</p>
             {choice("Check that", ASSERTIONS.into(), move || kind.get(), choose)}
             {expectation}

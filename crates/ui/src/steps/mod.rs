@@ -11,7 +11,7 @@ pub use fields::fields;
 
 use crate::backend::{Backend, Done, backend};
 use crate::replay::launcher;
-use crate::widgets::{Button, Field, Icon, Switch, icon, sentence};
+use crate::widgets::{Button, Field, Icon, Switch, focus, icon, sentence};
 use editor::StepEditor;
 use insert::{Inserter, PickBanner, Picker};
 use leptos::html::Li;
@@ -19,7 +19,6 @@ use leptos::prelude::*;
 use reenact_model::edit::Edit;
 use reenact_model::message::{Request, Row, Rows, State};
 use reenact_model::run::Status;
-use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
 
 /// How many rows are in the document at a time, however long the test is.
 const PAGE: usize = 100;
@@ -73,9 +72,7 @@ impl Pager {
         let item = NodeRef::<Li>::new();
         Effect::new(move || {
             if let Some(item) = item.get().filter(|_| self.live.get() == Some(at)) {
-                let nearest = ScrollIntoViewOptions::new();
-                nearest.set_block(ScrollLogicalPosition::Nearest);
-                item.scroll_into_view_with_scroll_into_view_options(&nearest);
+                focus::reveal(&item);
             }
         });
         item
