@@ -36,7 +36,6 @@ pub fn parse(text: &str, code: Code) -> Result<Value, Error> {
     if text.len() > MAX_FILE_BYTES {
         return Err(Error::new(Code::LimitExceeded, "This is larger than the limit of 64 MiB."));
     }
-    let too_deep = || Error::new(Code::LimitExceeded, format!("The JSON nests deeper than the limit of {MAX_DEPTH}."));
     match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
         Ok(value) if depth(&value) > MAX_DEPTH => Err(too_deep()),
         Ok(value) => Ok(value),
@@ -45,7 +44,11 @@ pub fn parse(text: &str, code: Code) -> Result<Value, Error> {
     }
 }
 
-fn depth(value: &Value) -> usize {
+pub(crate) fn too_deep() -> Error {
+    Error::new(Code::LimitExceeded, format!("The JSON nests deeper than the limit of {MAX_DEPTH}."))
+}
+
+pub(crate) fn depth(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
         Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),

@@ -76,7 +76,10 @@ pub fn keywords(text: &str) -> Vec<Signature> {
         match setting.as_str() {
             "[arguments]" => keyword.parameters.extend(values.iter().filter_map(|cell| parameter(cell))),
             "[documentation]" => {
-                keyword.documentation = format!("{} {}", keyword.documentation, values.join(" ")).trim().into()
+                for value in values {
+                    let gap = if keyword.documentation.is_empty() { "" } else { " " };
+                    keyword.documentation.extend([gap, value]);
+                }
             }
             "[tags]" => *private |= values.iter().any(|tag| key(tag) == "robot:private"),
             _ => {}

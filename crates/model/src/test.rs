@@ -198,12 +198,51 @@ pub(crate) fn too_many_steps() -> Error {
     Error::new(Code::LimitExceeded, "A test holds at most 10,000 steps. Split it in two.")
 }
 
+/// Refuses a step that would nest too deep once it is in a test's file, which could then not be opened.
+pub(crate) fn check_nesting(step: &Step) -> Result<(), Error> {
+    if json::depth(&serde_json::json!({ "steps": [step] })) > json::MAX_DEPTH { Err(json::too_deep()) } else { Ok(()) }
+}
+
+/// The value with 2 for each 2.0, if it has any. Only what is typed or expected keeps its spelling.
+fn with_whole_numbers(value: &Value) -> Option<Value> {
+    fn whole(value: &Value) -> Option<i64> {
+        value.as_f64().filter(|number| value.is_f64() && *number as i64 as f64 == *number).map(|number| number as i64)
+    }
+    fn has_any(value: &Value) -> bool {
+        match value {
+            Value::Array(items) => items.iter().any(has_any),
+            Value::Object(fields) => fields.values().any(has_any),
+            _ => whole(value).is_some(),
+        }
+    }
+    fn respell((name, value): (&String, &Value)) -> (String, Value) {
+        let is_text = ["value", "expected", "arguments"].contains(&name.as_str());
+        (name.clone(), if is_text { value.clone() } else { respelled(value) })
+    }
+    fn respelled(value: &Value) -> Value {
+        match value {
+            Value::Array(items) => items.iter().map(respelled).collect(),
+            Value::Object(fields) => fields.iter().map(respell).collect(),
+            _ => whole(value).map_or_else(|| value.clone(), Value::from),
+        }
+    }
+    has_any(value).then(|| respelled(value))
+}
+
+/// Python and spreadsheets write a count as 2.0, which the schema allows and serde does not.
+fn leniently<T, E>(value: Value, read: impl Fn(Value) -> Result<T, E>) -> Result<T, E> {
+    let respelled = with_whole_numbers(&value);
+    read(value).or_else(|error| respelled.map_or(Err(error), read))
+}
+
 impl Test {
     /// Reads a test from outside: an object, or a string that holds the text of a file.
     pub fn read(value: Value) -> Result<Self, Error> {
         let invalid = |message: String| Error::new(Code::InvalidTest, message);
         let mut value = if let Value::String(text) = value { json::parse(&text, Code::InvalidTest)? } else { value };
         check_format(value.get("format"))?;
+        // Saving can add a level, where it spells out what the file left to a default.
+        let may_not_fit = json::depth(&value) >= json::MAX_DEPTH;
         let Some(Value::Array(steps)) = value.as_object_mut().and_then(|fields| fields.shift_remove("steps")) else {
             return Err(invalid("This is not a Reenact test: it has no list of steps.".into()));
         };
@@ -211,12 +250,16 @@ impl Test {
             return Err(too_many_steps());
         }
         let read_step = |(index, step): (usize, Value)| {
-            Step::read(step).map_err(|reason| invalid(format!("Step {} is not valid: {reason}.", index + 1)))
+            leniently(step, Step::read).map_err(|reason| invalid(format!("Step {} is not valid: {reason}.", index + 1)))
         };
         let steps = steps.into_iter().enumerate().map(read_step).collect::<Result<_, _>>()?;
-        let details: Details = json::typed(value, Code::InvalidTest)?;
+        let details: Details = leniently(value, |value| json::typed(value, Code::InvalidTest))?;
         details.check()?;
-        Ok(Self { details, steps })
+        let test = Self { details, steps };
+        if may_not_fit && json::depth(&serde_json::json!(test)) > json::MAX_DEPTH {
+            return Err(json::too_deep());
+        }
+        Ok(test)
     }
 
     /// The text of the test's file.
@@ -268,12 +311,12 @@ impl Test {
 
 /// The variables that the enabled ones among `steps` use, in order of first use.
 pub fn variables_used<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<String> {
-    let mut used = Vec::new();
+    let (mut used, mut seen) = (Vec::new(), BTreeSet::new());
     for step in steps.into_iter().filter(|step| !step.disabled) {
         // Only a value can hold a variable, so the bulky target is not copied.
         let mut values = Step { path: step.path.clone(), ..Step::new(step.action.clone()) };
         for name in values.templates_mut().into_iter().flat_map(|template| variable::names(template)) {
-            if !used.contains(&name) {
+            if seen.insert(name.clone()) {
                 used.push(name);
             }
         }
@@ -347,5 +390,39 @@ mod tests {
         let with = |count| Test::read(json!({ "steps": vec![json!({ "action": "back" }); count] }));
         assert!(with(MAX_STEPS).is_ok());
         assert_eq!(with(MAX_STEPS + 1).unwrap_err().code, Code::LimitExceeded);
+    }
+
+    #[test]
+    fn a_count_may_be_written_with_a_point() {
+        let steps = json!([{ "action": "input", "path": "//a", "value": 2.0, "opens_tab": 1.0 }]);
+        let test = Test::read(json!({ "viewport": { "width": 800.0, "height": 600 }, "steps": steps })).unwrap();
+        assert_eq!((test.details.viewport.unwrap().width, test.steps[0].opens_tab), (800, Some(1)));
+        assert!(matches!(&test.steps[0].action, Action::Input { value, .. } if value == "2.0"));
+        let error = Test::read(json!({ "steps": [{ "action": "wait", "ms": 0.5 }] })).unwrap_err();
+        assert!(error.message.contains("ms: invalid type"), "{error}");
+    }
+
+    #[test]
+    fn nothing_is_taken_that_would_nest_too_deep_to_open_once_it_is_saved() {
+        use crate::agent::proposal::{self, Request};
+        let command = |note: Value| {
+            let message = json!({ "type": "command", "id": "1", "command": { "action": "back", "note": note } });
+            match proposal::read(message.to_string().as_bytes(), false, 0.0).map_err(|malformed| malformed.error)? {
+                Request::Propose(proposal) => Ok(proposal.play().unwrap().test.clone()),
+                other => panic!("{other:?}"),
+            }
+        };
+        let imported = |file: Value| crate::import::read(file).map(|mut imported| imported.tests.remove(0));
+        let roads: [(&dyn Fn(Value) -> _, usize); 4] = [
+            (&|note| Test::read(json!({ "steps": [{ "action": "back", "note": note }] })), 61),
+            (&command, 61),
+            (&|note| imported(json!({ "steps": [{ "type": "customStep", "note": note }] })), 60),
+            (&|note| imported(json!({ "tests": [{ "commands": [{ "command": "fly", "note": note }] }] })), 60),
+        ];
+        let nested = |levels| (0..levels).fold(Value::Null, |inner, _| json!([inner]));
+        for (read, most) in roads {
+            assert!(Test::read(read(nested(most)).unwrap().to_file().into()).is_ok());
+            assert_eq!(read(nested(most + 1)).unwrap_err().code, Code::LimitExceeded);
+        }
     }
 }

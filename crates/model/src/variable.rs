@@ -48,14 +48,20 @@ pub fn parts(template: &str) -> Vec<Part> {
         rest = after;
         // In "{{{NAME}}}" the first brace is text.
         let named = after.trim_start_matches('{');
-        match named.split_once("}}").filter(|(name, _)| backslashes.is_multiple_of(2) && is_name(name)) {
-            Some((name, tail)) => {
-                text.push_str(&after[..after.len() - named.len()]);
+        let name = named.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
+        let braces = &after[..after.len() - named.len()];
+        match named[name.len()..].strip_prefix("}}").filter(|_| is_name(name)) {
+            _ if !backslashes.is_multiple_of(2) => text.push_str("{{"),
+            Some(tail) => {
+                text.push_str(braces);
                 parts.extend((!text.is_empty()).then(|| Part::Text(std::mem::take(&mut text))));
                 parts.push(Part::Variable(name.to_owned()));
                 rest = tail;
             }
-            None => text.push_str("{{"),
+            None => {
+                text.extend(["{{", braces]);
+                rest = named;
+            }
         }
     }
     text.push_str(rest);

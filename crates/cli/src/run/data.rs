@@ -1,7 +1,7 @@
 //! `--data`: a CSV file with a run on each row, as Excel and others save one.
 
 use anyhow::{Context, Result, bail};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Added as a last row. If it is not read as one, a quote was left open.
 const END: &str = "\u{1e}end";
@@ -58,7 +58,8 @@ pub fn read(text: &str) -> Result<Vec<Row>> {
     let spaced = headings.iter().skip(1).all(|heading| heading.starts_with(' '));
     let value =
         |(at, cell): (usize, &str)| cell.strip_prefix(' ').filter(|_| spaced && at > 0).unwrap_or(cell).to_owned();
-    if let Some((_, twice)) = keys.iter().enumerate().find(|(at, key)| !key.is_empty() && keys[..*at].contains(key)) {
+    let mut seen = BTreeSet::new();
+    if let Some(twice) = keys.iter().find(|key| !key.is_empty() && !seen.insert(*key)) {
         bail!("two columns are headed {twice}");
     }
     let named = keys.iter().rposition(|key| !key.is_empty()).map_or(0, |last| last + 1);

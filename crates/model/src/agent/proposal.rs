@@ -360,6 +360,7 @@ fn command(mut value: Value) -> Result<Work, Error> {
         let options = options(&mut value).map_err(in_command)?;
         spell_out(&mut value);
         let step = Step::read(value).map_err(|reason| invalid(format!("The command is not valid: {reason}.")))?;
+        crate::test::check_nesting(&step)?;
         return Ok(Work::Play(Box::new(Play::new(one(step), options, false))));
     }
     let given = if name == "replay" { options(&mut value).map_err(in_command)? } else { PlayOptions::default() };

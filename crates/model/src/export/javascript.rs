@@ -1,28 +1,20 @@
 //! Text as JavaScript or TypeScript source.
 
 use super::Script;
-use super::script::is_absolute;
-use crate::step::Point;
-use crate::variable::{self, Part};
-use std::fmt::Write;
+use super::moves::Move;
+use super::quoting::{Quoting, escaped};
+use crate::step::{Button, Point};
+use crate::{Action, Step};
 
-fn escaped(text: &str, quote: char) -> String {
-    let mut result = String::new();
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        match c {
-            '\n' => result += "\\n",
-            '\t' => result += "\\t",
-            '$' if quote == '`' && chars.peek() == Some(&'{') => result += "\\$",
-            c if c == quote || c == '\\' => result.extend(['\\', c]),
-            c if super::writer::is_unseen(c) => {
-                _ = write!(result, "\\u{:04x}", u32::from(c));
-            }
-            c => result.push(c),
-        }
-    }
-    result
-}
+const QUOTING: Quoting = Quoting {
+    string,
+    variable: identifier,
+    ends: ["`", "`"],
+    text: |text| escaped(text, '`').replace("${", "\\${"),
+    placeholder: |name| format!("${{{}}}", identifier(name)),
+    encoded: |name| format!("${{encodeURIComponent({})}}", identifier(name)),
+    base_url: "${baseURL}",
+};
 
 pub fn string(text: &str) -> String {
     format!("'{}'", escaped(text, '\''))
@@ -33,37 +25,13 @@ pub fn identifier(name: &str) -> String {
     if name.contains(|c: char| c.is_ascii_lowercase()) { format!("${name}") } else { name.to_owned() }
 }
 
-fn interpolated(prefix: &str, parts: &[Part], is_address: bool) -> String {
-    let mut body = prefix.to_owned();
-    for part in parts {
-        match part {
-            Part::Text(text) => body += &escaped(text, '`'),
-            Part::Variable(name) if is_address && body.contains('?') => {
-                _ = write!(body, "${{encodeURIComponent({})}}", identifier(name));
-            }
-            Part::Variable(name) => _ = write!(body, "${{{}}}", identifier(name)),
-        }
-    }
-    format!("`{body}`")
-}
-
 /// A step's value, with its variables.
 pub fn value(template: &str) -> String {
-    match variable::parts(template).as_slice() {
-        [] => string(""),
-        [Part::Text(text)] => string(text),
-        [Part::Variable(name)] => identifier(name),
-        parts => interpolated("", parts, false),
-    }
+    QUOTING.value(template)
 }
 
 pub fn address(template: &str) -> String {
-    let parts = variable::parts(template);
-    match parts.as_slice() {
-        [_] if is_absolute(template) => value(template),
-        _ if is_absolute(template) => interpolated("", &parts, true),
-        _ => interpolated(if template.starts_with('/') { "${baseURL}" } else { "${baseURL}/" }, &parts, true),
-    }
+    QUOTING.address(template)
 }
 
 pub fn list(items: impl Iterator<Item = String>) -> String {
@@ -77,6 +45,25 @@ pub fn object(fields: &[String]) -> String {
 
 pub fn point(point: Point) -> String {
     format!("{{ x: {}, y: {} }}", point.x, point.y)
+}
+
+/// The option of a click that names its button, unless that is the left one.
+pub fn button(button: Button) -> Option<String> {
+    match button {
+        Button::Left => None,
+        Button::Middle => Some("button: 'middle'".to_owned()),
+        Button::Right => Some("button: 'right'".to_owned()),
+    }
+}
+
+/// The answers to a move's dialogs, as arguments: a prompt's text, or whether to accept.
+pub fn answers(made: &Move) -> String {
+    let answer = |step: &Step| match &step.action {
+        Action::Dialog { accept: true, value: Some(text), .. } => Some(value(text)),
+        Action::Dialog { accept, .. } => Some(accept.to_string()),
+        _ => None,
+    };
+    made.steps().filter_map(answer).collect::<Vec<_>>().join(", ")
 }
 
 /// The test's metadata as comment lines.

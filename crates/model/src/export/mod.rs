@@ -15,6 +15,7 @@ mod prelude;
 mod puppeteer;
 mod python;
 mod query;
+mod quoting;
 mod robot;
 mod script;
 mod selenium;

@@ -3,11 +3,9 @@
 use super::name::Name;
 use super::pages::{Method, Page};
 use super::prelude::{self, Definition, joined, mentions};
-use super::script::is_absolute;
+use super::quoting::{Quoting, escaped};
 use super::writer::Writer;
 use super::{File, Script};
-use crate::variable::{self, Part};
-use std::fmt::Write;
 
 /// What goes between a file's definitions.
 pub const GAP: &str = "\n\n\n";
@@ -57,19 +55,15 @@ const STANDARD: [Import; 9] = [
     ("urllib.parse", &["quote("]),
 ];
 
-fn escaped(text: &str, quote: char) -> String {
-    let mut result = String::new();
-    for c in text.chars() {
-        match c {
-            '\n' => result += "\\n",
-            '\t' => result += "\\t",
-            c if c == quote || c == '\\' => result.extend(['\\', c]),
-            c if super::writer::is_unseen(c) => _ = write!(result, "\\u{:04x}", u32::from(c)),
-            c => result.push(c),
-        }
-    }
-    result
-}
+const QUOTING: Quoting = Quoting {
+    string,
+    variable: identifier,
+    ends: ["f\"", "\""],
+    text: |text| escaped(text, '"').replace('{', "{{").replace('}', "}}"),
+    placeholder: |name| format!("{{{}}}", identifier(name)),
+    encoded: |name| format!("{{quote({}, safe='')}}", identifier(name)),
+    base_url: "{BASE_URL}",
+};
 
 pub fn string(text: &str) -> String {
     let quote = if text.contains('"') && !text.contains('\'') { '\'' } else { '"' };
@@ -86,36 +80,13 @@ pub fn identifier(name: &str) -> String {
     if taken || name.contains(|c: char| c.is_ascii_lowercase()) { format!("{name}_variable") } else { name.to_owned() }
 }
 
-fn interpolated(prefix: &str, template: &str, is_address: bool) -> String {
-    let mut body = prefix.to_owned();
-    for part in variable::parts(template) {
-        match part {
-            Part::Text(text) => body += &escaped(&text, '"').replace('{', "{{").replace('}', "}}"),
-            Part::Variable(name) if is_address && body.contains('?') => {
-                _ = write!(body, "{{quote({}, safe='')}}", identifier(&name));
-            }
-            Part::Variable(name) => _ = write!(body, "{{{}}}", identifier(&name)),
-        }
-    }
-    format!("f\"{body}\"")
-}
-
 /// A step's value, with its variables.
 pub fn value(template: &str) -> String {
-    match variable::parts(template).as_slice() {
-        [] => string(""),
-        [Part::Text(text)] => string(text),
-        [Part::Variable(name)] => identifier(name),
-        _ => interpolated("", template, false),
-    }
+    QUOTING.value(template)
 }
 
 pub fn address(template: &str) -> String {
-    match variable::parts(template).as_slice() {
-        [_] if is_absolute(template) => value(template),
-        _ if is_absolute(template) => interpolated("", template, true),
-        _ => interpolated(if template.starts_with('/') { "{BASE_URL}" } else { "{BASE_URL}/" }, template, true),
-    }
+    QUOTING.address(template)
 }
 
 pub fn file_name(script: &Script<'_>) -> String {

@@ -5,6 +5,10 @@ use crate::locator::{Element, Shadow};
 use crate::step::{Argument, UploadFile};
 use crate::test::{TestType, variables_used};
 use crate::{Action, Step, Test, sentence, text};
+use std::collections::BTreeSet;
+
+/// The bytes that file systems allow in a name.
+const LONGEST_NAME: usize = 255;
 
 pub struct Script<'a> {
     pub test: &'a Test,
@@ -81,9 +85,10 @@ impl<'a> Script<'a> {
     pub fn tags(&self) -> Vec<String> {
         let details = &self.test.details;
         let mut tags = vec![details.test_type.name().to_owned()];
+        let mut seen = BTreeSet::from_iter(tags.clone());
         for tag in details.tags.iter().chain(&details.priority) {
             let tag = tag.split_whitespace().collect::<Vec<_>>().join("-");
-            if !tag.is_empty() && !tags.contains(&tag) {
+            if !tag.is_empty() && seen.insert(tag.clone()) {
                 tags.push(tag);
             }
         }
@@ -140,17 +145,24 @@ impl<'a> Script<'a> {
         self.steps.iter().any(|(_, step)| matches!(step.action, Action::Tab { tab, .. } if tab == number))
     }
 
-    /// Where an upload lies, from the script's folder. It keeps its own name, which the page sees.
-    pub fn upload_path(&self, step: usize, file: &UploadFile) -> String {
-        format!("{}-files/{step}/{}", self.name(), safe_file_name(&file.name))
+    /// Where a step's uploads lie, from the script's folder. Each keeps its own name, which the page sees, so one
+    /// whose name is taken gets a folder of its own. Many file systems ignore case.
+    pub fn upload_paths(&self, step: usize, files: &[UploadFile]) -> Vec<String> {
+        let mut taken = BTreeSet::new();
+        let path = |(number, file): (usize, &UploadFile)| {
+            let name = safe_file_name(&file.name);
+            let apart = if taken.insert(name.to_lowercase()) { String::new() } else { format!("-{number}") };
+            format!("{}-files/{step}{apart}/{name}", self.name)
+        };
+        (1..).zip(files).map(path).collect()
     }
 
     pub fn uploads(&self) -> Vec<File> {
         let mut uploads = Vec::new();
         for (number, step) in &self.steps {
             let Action::Upload { files, .. } = &step.action else { continue };
-            uploads.extend(files.iter().map(|file| File {
-                name: self.upload_path(*number, file),
+            uploads.extend(files.iter().zip(self.upload_paths(*number, files)).map(|(file, name)| File {
+                name,
                 content: file.content.clone().unwrap_or_default(),
                 encoding: Some(Encoding::Base64),
             }));
@@ -167,7 +179,15 @@ pub fn has_keys(text: &str) -> bool {
 /// A name that every system accepts for a file, and that leads to no other folder.
 pub fn safe_file_name(name: &str) -> String {
     let name = name.replace(|c: char| c.is_control() || "/\\:*?\"<>|".contains(c), "_");
-    if name.trim_matches('.').is_empty() { "file".into() } else { name }
+    if name.trim_matches('.').is_empty() {
+        return "file".into();
+    }
+    if name.len() <= LONGEST_NAME {
+        return name;
+    }
+    // The end has the file's type.
+    let kept = |(at, c): &(usize, char)| at + c.len_utf8() <= LONGEST_NAME - 20 || *at >= name.len() - 20;
+    name.char_indices().filter(kept).map(|(_, c)| c).collect()
 }
 
 /// The elements that a step names: its own, where it drops something, and those that it hands to a keyword.

@@ -117,3 +117,47 @@ fn an_upload_cannot_name_a_file_outside_the_export() {
     let names: Vec<_> = export.files.iter().map(|file| file.name.as_str()).collect();
     assert_eq!(names, ["t.spec.ts", "t-files/1/.._.._x.sh", "t-files/1/file"]);
 }
+
+#[test]
+fn uploads_with_one_name_are_all_saved_and_all_sent() {
+    let files = ["a?.txt", "a?.txt", "A*.txt"].map(|name| json!({ "name": name, "content": "" }));
+    let test = json!({ "title": "T", "steps": [{ "action": "upload", "path": "//input", "files": files }] });
+    let (test, paths) = (Test::read(test).unwrap(), ["t-files/1/a_.txt", "t-files/1-2/a_.txt", "t-files/1-3/A_.txt"]);
+    for format in Format::ALL.into_iter().filter(|format| format.has_page_objects()).chain([
+        Format::Cypress,
+        Format::Puppeteer,
+        Format::K6Browser,
+    ]) {
+        let files = export(&test, format, &Options::default()).files;
+        assert!(files.iter().filter(|file| file.encoding.is_some()).map(|file| &file.name).eq(paths), "{format:?}");
+        assert!(paths.iter().all(|path| files[0].content.contains(path)), "{}", files[0].content);
+    }
+}
+
+#[test]
+fn a_name_that_no_file_system_takes_is_cut_and_keeps_its_type() {
+    assert_eq!(script::safe_file_name(&("東".repeat(100) + ".pdf")), "東".repeat(83) + ".pdf");
+    assert_eq!(script::safe_file_name(&"a".repeat(255)).len(), 255);
+}
+
+#[test]
+fn a_resource_file_does_not_take_the_place_of_another() {
+    let steps = ["a", "a.resource"].map(|file| json!({ "action": "keyword", "keyword": "Go", "resource": file }));
+    let test = Test::read(json!({ "resources": { "a": "one", "a.resource": "two" }, "steps": steps })).unwrap();
+    let Export { files, warnings } = export(&test, Format::Robot, &Options::default());
+    assert_eq!(files[1..].iter().map(|file| file.content.as_str()).collect::<Vec<_>>(), ["one"]);
+    assert!(matches!(&warnings[..], [only] if only.starts_with("Step 2") && only.contains("same name")));
+}
+
+/// In quadratic time, each of these takes many minutes.
+#[test]
+fn long_texts_and_lists_are_exported_whole() {
+    let names: Vec<String> = (0..100_000).map(|number| format!("V{number}")).collect();
+    let variables: String = names.iter().map(|name| crate::variable::reference(name)).collect();
+    let texts = ["{{ ".repeat(200_000), "{".repeat(500_000), "a".repeat(200_000) + &"=".repeat(200_000), variables];
+    let steps = texts.clone().map(|value| json!({ "action": "input", "path": "//a", "value": value }));
+    let test = Test::read(json!({ "tags": names, "steps": steps })).unwrap();
+    let written = script(&test, Format::Robot, json!({}));
+    assert!(written.contains(&texts[1]) && written.contains("a\\==") && written.contains("${V99998}${V99999}"));
+    assert!(written.contains("    V99998    V99999"));
+}

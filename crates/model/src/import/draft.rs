@@ -4,7 +4,7 @@ use super::{Imported, secrets};
 use crate::locator::Element;
 use crate::secret::Vault;
 use crate::step::{AssertionType, Check, Click, Scalar, Typing, UploadFile, UploadRoute};
-use crate::test::{MAX_STEPS, too_many_steps};
+use crate::test::{MAX_STEPS, check_nesting, too_many_steps};
 use crate::{Action, Error, Step, Test, sentence};
 use serde_json::Value;
 
@@ -61,6 +61,10 @@ impl Draft {
     pub fn push(&mut self, step: Step) -> Result<(), Error> {
         if self.test.steps.len() >= MAX_STEPS {
             return Err(too_many_steps());
+        }
+        // Only what is kept of the other tool's file can be deep.
+        if step.unknown.contains_key(ORIGINAL) {
+            check_nesting(&step)?;
         }
         self.test.steps.push(step);
         Ok(())

@@ -114,7 +114,12 @@ fn name_value(draft: &mut Draft, names: &mut Names, value: &mut String, kind: Se
 }
 
 fn scrub(draft: &Draft, step: &mut Step) {
+    let had_element = step.element().is_some();
     draft.vault.scrub(step);
+    if had_element && step.element().is_none() {
+        step.action = Action::Unsupported { reason: "each of its selectors spelled out a secret".into() };
+        step.target = None;
+    }
     if let Action::Unsupported { reason } = &mut step.action {
         *reason = draft.vault.redact(reason);
     }

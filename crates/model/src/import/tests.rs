@@ -189,3 +189,12 @@ fn a_recorded_step_may_write_its_counts_with_a_point_and_must_name_its_page() {
     assert!(step(r#""count": 2.5"#).unwrap_err().message.contains("count: 2.5 is not a count"));
     assert!(step(r#""target": "Main""#).unwrap_err().message.contains("the target \"Main\""));
 }
+
+#[test]
+fn a_step_whose_only_selector_is_a_password_says_so_and_the_test_opens_again() {
+    let commands = [["type", "id=password", "plum-Tiger-88"], ["click", "linkText=plum-Tiger-88", ""]];
+    let Imported { tests, warnings, .. } = project(&[("T", &commands)]).unwrap();
+    assert_eq!(warnings[0], "Step 2 cannot be played: each of its selectors spelled out a secret.");
+    assert!(!tests[0].to_file().contains("plum"));
+    assert_eq!(Test::read(tests[0].to_file().into()).unwrap(), tests[0]);
+}

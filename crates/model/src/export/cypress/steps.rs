@@ -1,13 +1,13 @@
 //! Each action as Cypress commands. A chain ends at its action, since the page may then draw the element anew.
 
 use super::locator::locate;
+use crate::Action;
 use crate::export::Script;
-use crate::export::javascript::{address, list, object, string, value};
+use crate::export::javascript::{address, answers, list, object, string, value};
 use crate::export::moves::{Move, fingerprint, moves, takes_value};
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
 use crate::step::{AssertionType, Button, Check, Choice, Click, Typing, UploadRoute};
-use crate::{Action, Step};
 
 fn modifier_name(modifier: Modifier) -> String {
     if modifier == Modifier::Control { "ctrl".into() } else { modifier.name().to_lowercase() }
@@ -38,12 +38,7 @@ pub fn write(script: &Script<'_>) -> String {
         if let Some(shown) = made.shown().filter(|_| script.options.verify) {
             out.line(format!("{}.should('be.visible');", locate(&shown, false)));
         }
-        let answer = |step: &Step| match &step.action {
-            Action::Dialog { accept: true, value: Some(text), .. } => Some(value(text)),
-            Action::Dialog { accept, .. } => Some(accept.to_string()),
-            _ => None,
-        };
-        let answers = made.steps().filter_map(answer).collect::<Vec<_>>().join(", ");
+        let answers = answers(&made);
         let before =
             (!answers.is_empty()).then(|| format!("const unanswered{} = answerDialogs({answers});", made.number));
         let after = before.as_ref().map(|_| format!("cy.wrap(unanswered{}).should('be.empty');", made.number));
@@ -99,7 +94,7 @@ fn action(script: &Script<'_>, made: &Move) -> Option<String> {
         }
         Action::Upload { files, through } => {
             let paths =
-                list(files.iter().map(|file| format!("beside({})", string(&script.upload_path(made.number, file)))));
+                list(script.upload_paths(made.number, files).iter().map(|path| format!("beside({})", string(path))));
             // A file input is often hidden.
             format!(
                 "{on}.selectFile({paths}, {{ {} }});",

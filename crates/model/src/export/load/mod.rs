@@ -73,8 +73,8 @@ impl<'a> Flow<'a> {
         let mut uploads = BTreeMap::new();
         for (number, step) in &script.steps {
             let Action::Upload { files, .. } = &step.action else { continue };
-            uploads
-                .extend(files.iter().map(|file| (&*file.name, (script.upload_path(*number, file), &*file.media_type))));
+            let placed = files.iter().zip(script.upload_paths(*number, files));
+            uploads.extend(placed.map(|(file, path)| (&*file.name, (path, &*file.media_type))));
         }
         Self { script, requests, environment, base_urls, uploads }
     }

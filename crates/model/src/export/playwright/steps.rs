@@ -181,11 +181,12 @@ impl Steps<'_> {
 
     fn upload(&mut self, number: usize, on: &str, files: &[UploadFile], through: UploadRoute) -> String {
         let language = self.language;
-        let path = |file: &UploadFile| {
-            let path = language.string(&self.script.upload_path(number, file));
+        let path = |path: &String| {
+            let path = language.string(path);
             language.either(format!("path.join(folder, {path})"), format!("FOLDER / {path}"))
         };
-        let paths = if let [only] = files { path(only) } else { list(files.iter().map(path)) };
+        let each: Vec<String> = self.script.upload_paths(number, files).iter().map(path).collect();
+        let paths = if let [only] = each.as_slice() { only.clone() } else { list(each.iter().cloned()) };
         match (through, language) {
             (UploadRoute::Input, _) => self.call(on, "setInputFiles", &[paths]),
             (UploadRoute::Drop, Language::TypeScript) => format!("{on}.drop({{ files: {paths} }})"),

@@ -1,14 +1,14 @@
 //! Each action as Puppeteer calls.
 
+use crate::Action;
 use crate::export::Script;
-use crate::export::javascript::{address, list, object, point, string, value};
+use crate::export::javascript::{address, answers, button, list, object, point, string, value};
 use crate::export::moves::{Move, drag_legs, moves, page_variable, takes_value};
 use crate::export::query::{self, Query};
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
 use crate::locator::Element;
-use crate::step::{AssertionType, Button, Check, Click, Drag, Point, TabMove, Typing, UploadRoute};
-use crate::{Action, Step};
+use crate::step::{AssertionType, Check, Click, Drag, Point, TabMove, Typing, UploadRoute};
 
 fn selector(element: &Element) -> String {
     // Chrome's name for an element follows `text-transform` and keeps stray spaces, unless an attribute gives it.
@@ -60,12 +60,7 @@ impl Steps<'_> {
 
     fn write(&self, out: &mut Writer) {
         let (made, page) = (self.made, &self.page);
-        let answer = |step: &Step| match &step.action {
-            Action::Dialog { accept: true, value: Some(text), .. } => Some(value(text)),
-            Action::Dialog { accept, .. } => Some(accept.to_string()),
-            _ => None,
-        };
-        let answers = made.steps().filter_map(answer).collect::<Vec<_>>().join(", ");
+        let answers = answers(made);
         let loads = made.leads_to().is_some() && !made.precedes_closing();
         let promises = [
             made.opens().map(|_| "newTab(browser)".to_owned()),
@@ -116,13 +111,13 @@ impl Steps<'_> {
             }
             Action::Drag(drag) => self.drag(on, drag),
             Action::Upload { files, through } => {
-                let path = |file| format!("beside({})", string(&self.script.upload_path(self.made.number, file)));
+                let path = |path: &String| format!("beside({})", string(path));
                 let function = match through {
                     UploadRoute::Input => "upload",
                     UploadRoute::Chooser => "chooseFiles",
                     UploadRoute::Drop => "dropFiles",
                 };
-                self.call(function, on, files.iter().map(path))
+                self.call(function, on, self.script.upload_paths(self.made.number, files).iter().map(path))
             }
             Action::Tab { value, tab } => return self.tab(out, *value, *tab),
             Action::Wait { .. } if element.is_some() => self.call("waitFor", on, []),
@@ -145,11 +140,7 @@ impl Steps<'_> {
     }
 
     fn click(&self, on: &str, click: &Click) -> String {
-        let button = match click.button {
-            Button::Left => None,
-            Button::Middle => Some("button: 'middle'".to_owned()),
-            Button::Right => Some("button: 'right'".to_owned()),
-        };
+        let button = button(click.button);
         let count = (click.count > 1).then(|| format!("count: {}", click.count));
         let offset = click.offset.map(|at| format!("offset: {}", point(at)));
         let options: Vec<String> = [button, count, offset].into_iter().flatten().collect();

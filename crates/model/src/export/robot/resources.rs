@@ -12,7 +12,7 @@ fn file_name(resource: &str) -> String {
     let name = safe_file_name(resource);
     let is_accepted =
         [".resource", ".robot", ".txt", ".tsv"].iter().any(|ending| name.to_lowercase().ends_with(ending));
-    if is_accepted { name } else { name + ".resource" }
+    if is_accepted { name } else { safe_file_name(&(name + ".resource")) }
 }
 
 fn path(script: &Script<'_>, resource: &str) -> String {
@@ -32,16 +32,29 @@ pub fn imports(script: &Script<'_>) -> BTreeSet<String> {
     script.steps.iter().filter_map(|(_, step)| called(&step.action)).collect()
 }
 
+/// What tells two files apart on every file system.
+fn identity(resource: &str) -> String {
+    file_name(resource).to_lowercase()
+}
+
 /// All that the test keeps, since one may import another.
 pub fn files(script: &Script<'_>) -> Vec<File> {
     let kept =
         script.test.details.resources.iter().filter(|_| script.has(|action| matches!(action, Action::Keyword(_))));
-    kept.map(|(name, text)| File::text(path(script, name), text.clone())).collect()
+    let mut taken = BTreeSet::new();
+    kept.filter(|(name, _)| taken.insert(identity(name)))
+        .map(|(name, text)| File::text(path(script, name), text.clone()))
+        .collect()
 }
 
 pub fn cannot(test: &Test, call: &Keyword) -> Option<&'static str> {
     if call.keyword.contains("${") {
         return Some("the keyword has arguments in its name. Write their values there in the test file");
     }
-    (!test.details.resources.contains_key(&call.resource)).then_some("its resource file is not kept with the test")
+    if !test.details.resources.contains_key(&call.resource) {
+        return Some("its resource file is not kept with the test");
+    }
+    let own = identity(&call.resource);
+    let is_overtaken = test.details.resources.keys().find(|name| identity(name) == own) != Some(&call.resource);
+    is_overtaken.then_some("its resource file would be saved under the same name as another. Rename one of them")
 }

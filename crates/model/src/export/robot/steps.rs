@@ -224,8 +224,9 @@ impl Steps<'_> {
                     self.call(&["${input}=", "Open File Chooser", on]);
                     input = "${input}";
                 }
-                let path = |file| format!("${{CURDIR}}/{}", cell(&self.script.upload_path(number, file)));
-                self.call(&["Choose File", input, &files.iter().map(path).collect::<Vec<_>>().join("\\n")]);
+                let path = |path: &String| format!("${{CURDIR}}/{}", cell(path));
+                let paths: Vec<String> = self.script.upload_paths(number, files).iter().map(path).collect();
+                self.call(&["Choose File", input, &paths.join("\\n")]);
             }
             Action::Dialog { accept: true, value: Some(text), .. } => {
                 self.call(&["Input Text Into Alert", &self.value(text)])

@@ -1,6 +1,6 @@
 //! Text as cells of Robot Framework's space-separated format.
 
-use crate::export::script::is_absolute;
+use crate::export::quoting::Quoting;
 use crate::export::writer::is_unseen;
 use crate::variable::{self, Part};
 use icu_normalizer::ComposingNormalizerBorrowed;
@@ -45,6 +45,7 @@ pub fn row(cells: &[&str]) -> String {
 /// Escapes a part of a cell.
 fn escaped(text: &str) -> String {
     let chars: Vec<char> = text.chars().collect();
+    let name_end = chars.iter().position(|c| !c.is_alphanumeric() && *c != '_');
     let mut result = String::new();
     for (at, &c) in chars.iter().enumerate() {
         match c {
@@ -53,7 +54,7 @@ fn escaped(text: &str) -> String {
             '\t' => result += "\\t",
             '#' if at == 0 => result += "\\#",
             // A name before "=" would make it a named argument.
-            '=' if chars[..at].iter().all(|c| c.is_alphanumeric() || *c == '_') => result += "\\=",
+            '=' if Some(at) == name_end => result += "\\=",
             '$' | '@' | '&' | '%' if chars.get(at + 1) == Some(&'{') => result.extend(['\\', c]),
             ' ' if at == 0 || at + 1 == chars.len() || chars[at - 1] == ' ' => result += "${SPACE}",
             c if is_unseen(c) || ('\u{e000}'..='\u{f8ff}').contains(&c) => {
@@ -96,19 +97,19 @@ pub fn tag(text: &str) -> String {
     })
 }
 
-fn interpolated(template: &str, is_address: bool) -> String {
-    let mut result = String::new();
-    for part in variable::parts(template) {
-        match part {
-            Part::Text(text) => result += &escaped(&text),
-            Part::Variable(name) if is_address && result.contains('?') => {
-                _ = write!(result, "${{{{urllib.parse.quote(${}, safe='')}}}}", variable_name(&name));
-            }
-            Part::Variable(name) => _ = write!(result, "${{{}}}", variable_name(&name)),
-        }
-    }
-    result
+fn placeholder(name: &str) -> String {
+    format!("${{{}}}", variable_name(name))
 }
+
+const QUOTING: Quoting = Quoting {
+    string: cell,
+    variable: placeholder,
+    ends: ["", ""],
+    text: escaped,
+    placeholder,
+    encoded: |name| format!("${{{{urllib.parse.quote(${}, safe='')}}}}", variable_name(name)),
+    base_url: "${BASE_URL}",
+};
 
 /// Robot composes the letters and accents in a cell, unless that is one expression. The page would get other text.
 fn uncomposed(parts: &[Part]) -> Option<String> {
@@ -132,22 +133,9 @@ pub fn exact(text: &str) -> String {
 
 /// A step's value, with its variables.
 pub fn value(template: &str) -> String {
-    let parts = variable::parts(template);
-    if let Some(expression) = uncomposed(&parts) {
-        return expression;
-    }
-    match parts.as_slice() {
-        [] => cell(""),
-        [Part::Text(text)] => cell(text),
-        _ => interpolated(template, false),
-    }
+    uncomposed(&variable::parts(template)).unwrap_or_else(|| QUOTING.value(template))
 }
 
 pub fn address(template: &str) -> String {
-    let base = match template {
-        _ if is_absolute(template) => "",
-        _ if template.starts_with('/') => "${BASE_URL}",
-        _ => "${BASE_URL}/",
-    };
-    base.to_owned() + &interpolated(template, true)
+    QUOTING.address(template)
 }

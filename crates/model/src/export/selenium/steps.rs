@@ -169,11 +169,11 @@ impl Steps<'_> {
             }
             Action::Drag(drag) => self.drag(on, drag),
             Action::Upload { files, through } => {
-                let path = |file| format!("FOLDER / {}", string(&self.script.upload_path(made.number, file)));
+                let path = |path: &String| format!("FOLDER / {}", string(path));
                 self.call(
                     if *through == UploadRoute::Chooser { "choose_files" } else { "upload" },
                     on,
-                    files.iter().map(path),
+                    self.script.upload_paths(made.number, files).iter().map(path),
                 )
             }
             Action::Dialog { accept: true, value: Some(text), .. } => self.on("answer_dialog", &self.value(text)),

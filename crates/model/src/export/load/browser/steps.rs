@@ -1,12 +1,12 @@
 //! Each action as statements for k6's browser module.
 
 use crate::export::Script;
-use crate::export::javascript::{address, list, object, string, value};
+use crate::export::javascript::{address, button, list, object, string, value};
 use crate::export::writer::Writer;
 use crate::key::Chord;
 use crate::locator::selector::css_attribute;
 use crate::locator::{By, Element, Locator};
-use crate::step::{AssertionType, Button, Check, Click, Drag, Point, TabMove, Typing};
+use crate::step::{AssertionType, Check, Click, Drag, Point, TabMove, Typing};
 use crate::{Action, Step, sentence};
 use std::collections::BTreeSet;
 
@@ -204,8 +204,8 @@ await expect('Step {number} finds its options', async () => (await values{number
             (Action::Scroll { x, y }, None) => format!("{page}.evaluate(() => window.scrollTo({x}, {y}))"),
             (Action::Drag(drag), Some(on)) => self.drag(number, on, drag),
             (Action::Upload { files, .. }, Some(on)) => {
-                let described = list(files.iter().map(|file| {
-                    self.files.push(self.script.upload_path(number, file));
+                let described = list(files.iter().zip(self.script.upload_paths(number, files)).map(|(file, path)| {
+                    self.files.push(path);
                     let (name, kind, at) = (string(&file.name), string(&file.media_type), self.files.len() - 1);
                     format!("{{ name: {name}, mimetype: {kind}, buffer: files[{at}] }}")
                 }));
@@ -230,11 +230,7 @@ await expect('Step {number} finds its options', async () => (await values{number
 
     /// k6's own `dblclick` sends two double clicks, and its `click` drops modifiers, and misplaces a position or a frame.
     fn click(&mut self, number: usize, on: &Element, click: &Click) -> String {
-        let button = match click.button {
-            Button::Left => None,
-            Button::Middle => Some("button: 'middle'".to_owned()),
-            Button::Right => Some("button: 'right'".to_owned()),
-        };
+        let button = button(click.button);
         if click.count <= 1 && click.offset.is_none() && click.modifiers.is_empty() && on.target.frames.is_empty() {
             return format!("{}.click({})", self.locate(on), object(button.as_slice()));
         }
