@@ -134,7 +134,7 @@ impl Mutator {
     }
 
     fn word(&self, rng: &mut Rng) -> &str {
-        if rng.bool() { pick(AWKWARD, rng) } else { pick(&self.words, rng) }
+        if rng.bool() { pick::<&str>(AWKWARD, rng) } else { pick(&self.words, rng).as_str() }
     }
 
     /// Most often what a seed has under this name.
