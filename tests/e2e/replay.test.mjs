@@ -111,6 +111,16 @@ test('a dialog that was not recorded stops the run', async () => {
   assert.match((await failure(plan('/asks', step, step))).message, /Step 3: .*A dialog is in the way: "Sure\?"/);
 });
 
+test('a field without room for its text gets the characters in order', async () => {
+  const styles = ['width: 1px', 'width: 8px', 'width: 100px; box-sizing: border-box; padding: 0 50px', 'width: 20px'];
+  const fields = styles.map((style, at) => `<input aria-label="Code ${at}" style="${style}">`).join('');
+  const { test: recorded } = await browser.recordOn(site.put('/cramped', fields), async user => {
+    for (const at of styles.keys()) await user.fill(`input >> nth=${at}`, 'abcd');
+  });
+  await browser.pass(recorded);
+  assert.deepEqual(await lastPage().locator('input').evaluateAll(all => all.map(field => field.value)), styles.map(() => 'abcd'));
+});
+
 test('a secret is typed only on its own origin, and is in no error or screenshot', async () => {
   const echo = '<input type="password" aria-label="Key" oninput="o.value = p.textContent = this.value" style="width: 0"><input id="o"><p id="p"></p>';
   const { test: recorded } = await browser.recordOn(site.put('/secret', echo), user => user.fill('[type=password]', 'plum-Tiger-88'));

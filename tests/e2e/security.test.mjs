@@ -14,7 +14,8 @@ const { test: recorded } = await browser.recordOn(`${shop.origin}/login`, async 
   await user.click('text=History');
 });
 const security = { ...recorded, test_type: 'security' };
-const attack = async (given = security) => (await browser.send({ operation: 'replay', test: given, confirmed: true })).run;
+// It plays the flow's forms again for each of over 30 values.
+const attack = async (given = security) => (await browser.send({ operation: 'replay', test: given, confirmed: true }, 240)).run;
 const found = run => (run.findings ?? []).map(({ kind, step }) => `${kind} ${step}`).sort();
 const isLoggedIn = async () => (await browser.open(`${shop.origin}/order`)).url().endsWith('/order');
 

@@ -101,11 +101,11 @@ pub fn which(frame: &Node, slots: &[Slot]) -> Option<usize> {
 pub async fn project(slot: &Slot, inner: Point, check: bool) -> Reply<Point> {
     let frame = element_of(slot).await?;
     let place = || {
-        let pixels = |property: &str| js_sys::parse_float(&frame.style(property)).max(0.0);
         let (rect, width) = (frame.rect(), field(&frame, "offsetWidth").as_f64().unwrap_or(0.0));
         // `offsetWidth` is rounded, so a ratio very near 1 is no transform.
         let scale = Some(rect.width / width).filter(|_| width > 0.0 && (rect.width - width).abs() > 1.0).unwrap_or(1.0);
-        let inset = |side: &str| pixels(&format!("border-{side}-width")) + pixels(&format!("padding-{side}"));
+        let inset =
+            |side: &str| frame.pixels(&format!("border-{side}-width")) + frame.pixels(&format!("padding-{side}"));
         Point { x: rect.x + (inset("left") + inner.x) * scale, y: rect.y + (inset("top") + inner.y) * scale }
     };
     if !check {

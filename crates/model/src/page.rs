@@ -239,6 +239,8 @@ pub struct Found {
     pub takes_value: bool,
     /// A `<select>`, in which to type a text is to choose that option.
     pub is_list: bool,
+    /// An input with room for about one character at most. There Chrome leaves the caret before an inserted text.
+    pub is_cramped: bool,
     pub inspection: Option<Inspection>,
     pub origin: String,
 }

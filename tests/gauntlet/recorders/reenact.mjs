@@ -29,10 +29,10 @@ export async function start({ extension, twin, out, profile = '', alongside = []
   const control = context.pages()[0];
   await control.goto(new URL(`/${manifest.options_ui?.page ?? manifest.options_page}`, worker.url()).href);
 
-  async function send(message) {
+  async function send(message, seconds = 60) {
     const reply = await Promise.race([
       control.evaluate(m => chrome.runtime.sendMessage(m), message),
-      sleep(60_000, { error: { message: 'no reply in 60 s' } }, { ref: false }),
+      sleep(seconds * 1000, { error: { message: `no reply in ${seconds} s` } }, { ref: false }),
     ]);
     if (!reply?.ok) throw new Error(`${message.operation}: ${reply?.error?.message ?? JSON.stringify(reply)}`);
     return reply;

@@ -253,7 +253,7 @@ impl Player {
             self.press_chord(&Chord::parse("Delete").map_err(invalid)?).await?;
         }
         // The recorder has seen that this field needs no single keys. Of an agent's field, no one knows.
-        let at_once = self.learns && element.target.fingerprint.is_some();
+        let at_once = self.learns && element.target.fingerprint.is_some() && !spot.found.is_cramped;
         self.type_text(text, typing, at_once).await
     }
 

@@ -108,6 +108,15 @@ impl Node {
         self.rect().corner().plus(border)
     }
 
+    /// A length in its computed style.
+    pub fn pixels(&self, property: &str) -> f64 {
+        js_sys::parse_float(&self.style(property)).max(0.0)
+    }
+
+    pub fn content_width(&self) -> f64 {
+        native!("Element", "clientWidth", number(self)) - self.pixels("padding-left") - self.pixels("padding-right")
+    }
+
     /// Whether a point is on this element's own scroll bars.
     pub fn is_scrollbar_at(&self, point: Point) -> bool {
         let (width, height) =
