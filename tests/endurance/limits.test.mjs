@@ -51,7 +51,7 @@ test('the side panel opens a file at each limit, refuses one past it, and keeps 
 test('200 cards wait, the next is refused, and there is room again after one is answered', { timeout }, async () => {
   const { tabId } = await open('<button>Add</button>');
   await agent.publish('control', Array.from({ length: 200 }, (_, at) => ({ type: 'command', id: `card-${at}`, command: { ...step, tabId } })));
-  await eventually(() => agent.on('actions').filter(({ id, status }) => id?.startsWith('card-') && status === 'pending').length === 200, 'all were cards');
+  await eventually(() => agent.on('actions').filter(({ id, status }) => id?.startsWith('card-') && status === 'pending').length === 200, 'all were cards', timeout);
   const refused = await agent.command({ ...step, tabId });
   assert.deepEqual([refused.status, /200/.test(refused.error.message)], ['refused', true]);
   await browser.send({ operation: 'decide', id: 'card-0', decision: 'reject' });

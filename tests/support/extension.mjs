@@ -19,8 +19,8 @@ export function outFolder(name) {
 }
 
 /** Waits until `read` gives something truthy, and returns it. */
-export async function eventually(read, what) {
-  for (const deadline = Date.now() + 15_000; Date.now() < deadline; await sleep(50)) {
+export async function eventually(read, what, ms = 15_000) {
+  for (const deadline = Date.now() + ms; Date.now() < deadline; await sleep(50)) {
     const value = await read();
     if (value) return value;
   }
