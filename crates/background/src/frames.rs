@@ -11,7 +11,7 @@ use reenact_chrome::web_navigation::{self, TOP_FRAME};
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::page::{Found, Need, Reply, Search, Slot, ToPage};
-use reenact_model::step::Point;
+use reenact_model::point::Point;
 use reenact_model::{Code, Error, address};
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;

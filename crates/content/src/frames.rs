@@ -9,7 +9,7 @@ use reenact_chrome::global::sleep;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::page::{Reply, Slot};
-use reenact_model::step::Point;
+use reenact_model::point::Point;
 use reenact_model::{Code, Error};
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;

@@ -20,6 +20,7 @@ pub mod locator;
 pub mod message;
 pub mod outline;
 pub mod page;
+pub mod point;
 pub mod record;
 pub mod resource;
 pub mod run;

@@ -2,9 +2,10 @@
 
 use crate::locator::Element;
 use crate::locator::strategy::Ranking;
+use crate::point::Point;
 use crate::record::gesture::Report;
 use crate::secret::SecretKind;
-use crate::step::{AssertionType, Check, Choice, Point, Typing, UploadFile, UploadRoute};
+use crate::step::{AssertionType, Check, Choice, Typing, UploadFile, UploadRoute};
 use crate::test::Viewport;
 use crate::variable::escape;
 use crate::{Action, Error};

@@ -3,6 +3,7 @@
 use crate::json::{Unknown, is_default};
 use crate::key::{Chord, Modifier};
 use crate::locator::{Element, Target};
+use crate::point::Point;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
@@ -134,32 +135,6 @@ pub enum Button {
     Left,
     Middle,
     Right,
-}
-
-/// CSS pixels. As an offset, from the top left corner of an element's padding box.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Point {
-    pub x: f64,
-    pub y: f64,
-}
-
-impl Point {
-    pub fn plus(self, other: Self) -> Self {
-        Self { x: self.x + other.x, y: self.y + other.y }
-    }
-
-    pub fn minus(self, other: Self) -> Self {
-        Self { x: self.x - other.x, y: self.y - other.y }
-    }
-
-    pub fn distance(self, other: Self) -> f64 {
-        let gap = self.minus(other);
-        (gap.x * gap.x + gap.y * gap.y).sqrt()
-    }
-
-    pub fn rounded(self) -> Self {
-        Self { x: self.x.round(), y: self.y.round() }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -5,7 +5,8 @@ use super::{Player, stage};
 use reenact_chrome::global::sleep;
 use reenact_model::locator::Element;
 use reenact_model::page::{Need, ToPage};
-use reenact_model::step::{Drag, Point};
+use reenact_model::point::Point;
+use reenact_model::step::Drag;
 use reenact_model::{Code, Error};
 use serde_json::json;
 

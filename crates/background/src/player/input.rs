@@ -4,7 +4,8 @@ use super::Player;
 use futures::future::{try_join, try_join_all};
 use reenact_model::Error;
 use reenact_model::key::{Chord, Key, Modifier};
-use reenact_model::step::{Button, Click, Point, Typing};
+use reenact_model::point::Point;
+use reenact_model::step::{Button, Click, Typing};
 use serde_json::{Value, json};
 
 /// A longer text that needs no keys is put in at once, as a paste would.

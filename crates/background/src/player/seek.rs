@@ -5,7 +5,8 @@ use crate::frames::{Frame, PATIENCE_MS, Route};
 use reenact_chrome::global::{now, sleep, within};
 use reenact_model::locator::Element;
 use reenact_model::page::{Found, Need, Search, ToPage};
-use reenact_model::step::{Check, Point};
+use reenact_model::point::Point;
+use reenact_model::step::Check;
 use reenact_model::{Code, Error, Step};
 
 /// How long the first locator has the page to itself. Healing sooner could take the old page for the new one.

@@ -3,7 +3,7 @@
 use super::{Node, nodes, window};
 use js_sys::{Array, Promise};
 use reenact_chrome::global::within;
-use reenact_model::step::Point;
+use reenact_model::point::Point;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AddEventListenerOptions, Event, EventTarget, MouseEvent, MutationObserver, MutationObserverInit};

@@ -1,7 +1,7 @@
 //! Where elements are, and what is at a point.
 
 use super::{Node, document, invoke, native, nodes, options, window};
-use reenact_model::step::Point;
+use reenact_model::point::Point;
 use wasm_bindgen::prelude::*;
 
 /// In the frame's viewport.

@@ -3,8 +3,9 @@
 use super::pointer::Press;
 use super::{Change, Observer, outbox};
 use crate::dom::{Node, Page, Rect, elements_at, window};
+use reenact_model::point::Point;
 use reenact_model::record::gesture::Gesture;
-use reenact_model::step::{Drag, Point};
+use reenact_model::step::Drag;
 
 /// Pixels. A press that moves less is a click.
 const SLOP: f64 = 6.0;

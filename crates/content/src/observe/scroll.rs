@@ -5,8 +5,8 @@ use crate::dom::events::point_of;
 use crate::dom::{Node, Page};
 use reenact_chrome::field;
 use reenact_chrome::global::now;
+use reenact_model::point::Point;
 use reenact_model::record::gesture::Gesture;
-use reenact_model::step::Point;
 use web_sys::Event;
 
 /// How long a scroll may go on after the wheel that began it.

@@ -6,7 +6,7 @@ use crate::dom::{Node, invoke, window};
 use js_sys::Reflect;
 use reenact_chrome::Failure;
 use reenact_model::page::Reply;
-use reenact_model::step::Point;
+use reenact_model::point::Point;
 use reenact_model::text::normalize;
 use reenact_model::{Code, Error};
 use wasm_bindgen::prelude::*;

@@ -5,7 +5,7 @@ use super::{held, not_ready};
 use crate::dom::element_at;
 use crate::dom::events::{Listeners, target_of};
 use reenact_model::page::Reply;
-use reenact_model::step::Point;
+use reenact_model::point::Point;
 use std::cell::{Cell, RefCell};
 
 const EVENTS: [&str; 8] =

@@ -3,7 +3,8 @@
 use super::Script;
 use super::moves::Move;
 use super::quoting::{Quoting, escaped};
-use crate::step::{Button, Point};
+use crate::point::Point;
+use crate::step::Button;
 use crate::{Action, Step};
 
 const QUOTING: Quoting = Quoting {

@@ -2,7 +2,8 @@
 
 use super::Script;
 use crate::locator::{Element, Fingerprint};
-use crate::step::{Drag, Point, TabMove};
+use crate::point::Point;
+use crate::step::{Drag, TabMove};
 use crate::{Action, Step};
 
 /// A dialog blocks the action that opens it, so no framework can treat the two apart.

@@ -2,8 +2,9 @@
 
 use super::gesture::{Gesture, Subject};
 use super::{Recorder, Tape, Trace};
+use crate::point::Point;
 use crate::secret::{Secret, SecretKind};
-use crate::step::{Button, Choice, Click, Point, Typing, UploadFile, UploadRoute};
+use crate::step::{Button, Choice, Click, Typing, UploadFile, UploadRoute};
 use crate::variable::{self, Variable};
 use crate::{Action, Error, Step, address};
 

@@ -1,8 +1,9 @@
 //! What a content script reports of the person's doings, before they are merged into steps.
 
 use crate::locator::Element;
+use crate::point::Point;
 use crate::secret::SecretKind;
-use crate::step::{Click, Drag, Point, Typing, UploadFile, UploadRoute};
+use crate::step::{Click, Drag, Typing, UploadFile, UploadRoute};
 use serde::{Deserialize, Serialize};
 
 /// An element as it was before the gesture changed anything.

@@ -1,6 +1,6 @@
 //! JavaScript for `waitForExpression` steps, which do what the format has no step for. `element` may be null.
 
-use crate::step::Point;
+use crate::point::Point;
 use serde_json::json;
 
 pub const VISIBLE: &str =

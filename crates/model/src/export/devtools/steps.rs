@@ -7,7 +7,8 @@ use crate::export::query::{self, Query};
 use crate::export::script::is_absolute;
 use crate::key::{Chord, Modifier};
 use crate::locator::Element;
-use crate::step::{AssertionType, Button, Check, Click, Point, Typing};
+use crate::point::Point;
+use crate::step::{AssertionType, Button, Check, Click, Typing};
 use crate::{Action, Step, Test, address, variable};
 use serde_json::{Map, Value, json};
 

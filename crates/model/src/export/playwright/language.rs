@@ -2,7 +2,7 @@
 
 use crate::export::name::Name;
 use crate::export::{javascript, python};
-use crate::step::Point;
+use crate::point::Point;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {

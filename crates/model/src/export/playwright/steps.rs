@@ -9,7 +9,8 @@ use crate::export::pages::{Method, Page};
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
 use crate::locator::Element;
-use crate::step::{AssertionType, Button, Check, Choice, Click, Drag, Point, TabMove, Typing, UploadFile, UploadRoute};
+use crate::point::Point;
+use crate::step::{AssertionType, Button, Check, Choice, Click, Drag, TabMove, Typing, UploadFile, UploadRoute};
 
 pub struct Steps<'a> {
     pub script: &'a Script<'a>,

@@ -8,7 +8,8 @@ use crate::export::query::{self, Query};
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
 use crate::locator::Element;
-use crate::step::{AssertionType, Check, Click, Drag, Point, TabMove, Typing, UploadRoute};
+use crate::point::Point;
+use crate::step::{AssertionType, Check, Click, Drag, TabMove, Typing, UploadRoute};
 
 fn selector(element: &Element) -> String {
     // Chrome's name for an element follows `text-transform` and keeps stray spaces, unless an attribute gives it.

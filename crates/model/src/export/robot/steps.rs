@@ -12,7 +12,8 @@ use crate::export::selenium::key_name;
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
 use crate::locator::Element;
-use crate::step::{Argument, AssertionType, Button, Check, Click, Drag, Keyword, Point, TabMove, Typing, UploadRoute};
+use crate::point::Point;
+use crate::step::{Argument, AssertionType, Button, Check, Click, Drag, Keyword, TabMove, Typing, UploadRoute};
 use crate::{Action, Step};
 
 struct Steps<'a> {

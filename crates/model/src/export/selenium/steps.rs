@@ -10,7 +10,8 @@ use crate::export::query::Query;
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
 use crate::locator::Element;
-use crate::step::{AssertionType, Button, Check, Click, Drag, Point, TabMove, Typing, UploadRoute};
+use crate::point::Point;
+use crate::step::{AssertionType, Button, Check, Click, Drag, TabMove, Typing, UploadRoute};
 use crate::{Action, Step};
 use std::collections::BTreeSet;
 

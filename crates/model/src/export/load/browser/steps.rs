@@ -6,7 +6,8 @@ use crate::export::writer::Writer;
 use crate::key::Chord;
 use crate::locator::selector::css_attribute;
 use crate::locator::{By, Element, Locator};
-use crate::step::{AssertionType, Check, Click, Drag, Point, TabMove, Typing};
+use crate::point::Point;
+use crate::step::{AssertionType, Check, Click, Drag, TabMove, Typing};
 use crate::{Action, Step, sentence};
 use std::collections::BTreeSet;
 
