@@ -30,7 +30,8 @@ pub fn preview(app: &App) -> Result<Export, Error> {
         options.length = Some(SHOWN_STEPS);
     }
     let mut shown = export(app, None, None, Some(options))?;
-    for warning in shown.warnings.iter_mut().filter(|warning| is_cut && warning.starts_with("Only the first")) {
+    let cut = export::cut_warning(SHOWN_STEPS);
+    for warning in shown.warnings.iter_mut().filter(|warning| is_cut && warning.starts_with(&cut)) {
         *warning = "This is a long test, so only its start is shown.".into();
     }
     Ok(shown)

@@ -8,7 +8,7 @@ use crate::secret::SecretKind;
 use crate::step::{AssertionType, Check, Choice, Typing, UploadFile, UploadRoute};
 use crate::test::Viewport;
 use crate::variable::escape;
-use crate::{Action, Error};
+use crate::{Action, Code, Error};
 use serde::{Deserialize, Serialize};
 
 /// From a content script. These are the only operations that the background takes from one.
@@ -39,6 +39,11 @@ pub enum Slot {
     Token(String),
 }
 
+/// The guard has kept a press from landing on another element.
+pub fn press_blocked() -> Error {
+    Error::new(Code::ElementNotReady, "Something else kept coming under the pointer.")
+}
+
 /// What must be true of an element before it is used.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -61,6 +66,19 @@ pub enum Need {
         offset: Option<Point>,
         scroll: bool,
     },
+}
+
+impl Need {
+    /// What an action asks of its element before anything is done to it. `None` where that takes more than one look.
+    pub fn of(action: &Action) -> Option<Self> {
+        match action {
+            Action::Click(click) => Some(Self::Pointer { offset: click.offset, enabled: true }),
+            Action::Check { .. } => Some(Self::Pointer { offset: None, enabled: true }),
+            Action::Input { .. } => Some(Self::Typing),
+            Action::Select { .. } => Some(Self::Choosing),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -241,6 +259,7 @@ pub struct Found {
     /// A `<select>`, in which to type a text is to choose that option.
     pub is_list: bool,
     /// An input with room for about one character at most. There Chrome leaves the caret before an inserted text.
+    /// Looked at only for `Need::Typing`.
     pub is_cramped: bool,
     pub inspection: Option<Inspection>,
     pub origin: String,

@@ -7,7 +7,7 @@ use reenact_chrome::global::{now, sleep};
 use reenact_chrome::tabs;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
-use reenact_model::page::{Need, ToPage};
+use reenact_model::page::{self, Need, ToPage};
 use reenact_model::point::Point;
 use reenact_model::step::{AssertionType, Check, Click, Typing};
 use reenact_model::test::variables_used;
@@ -28,6 +28,7 @@ impl Player {
         let step = self.plan.fill(recorded);
         let element = step.element();
         let on = || element.as_ref().ok_or_else(|| invalid("The step names no element."));
+        let need = Need::of(&step.action).unwrap_or(Need::Attached);
         match &step.action {
             Action::Navigate => {
                 let url = self.resolve(step.path.as_deref().unwrap_or_default()).await?;
@@ -37,19 +38,17 @@ impl Player {
             Action::Back => self.traverse(-1).await,
             Action::Forward => self.traverse(1).await,
             Action::Reload => self.reload().await,
-            Action::Click(click) => {
-                self.click(on()?, Need::Pointer { offset: click.offset, enabled: true }, click).await.map(drop)
-            }
+            Action::Click(click) => self.click(on()?, need, click).await.map(drop),
             Action::Input { value, typing } => self.input(recorded, on()?, value, *typing).await,
             Action::Select { value } => {
                 self.retrying(async || {
-                    let spot = self.take(on()?, Need::Choosing).await?;
+                    let spot = self.take(on()?, need).await?;
                     self.plan.check_origin(recorded, &spot.found.origin)?;
                     self.deed(spot.frame, &ToPage::Select(value.items().to_vec())).await
                 })
                 .await
             }
-            Action::Check { value } => self.check(on()?, *value).await,
+            Action::Check { value } => self.check(on()?, need, *value).await,
             Action::Press { value } => self.press(element.as_ref(), value).await,
             Action::Hover => {
                 let spot = self.take(on()?, Need::Pointer { offset: None, enabled: false }).await?;
@@ -175,7 +174,7 @@ impl Player {
         // No answer means that the click has taken the page away.
         match spot.frame.tell(&ToPage::Landed).await.unwrap_or(true) {
             true => Ok(spot),
-            false => Err(Error::new(Code::ElementNotReady, "Something else kept coming under the pointer.")),
+            false => Err(page::press_blocked()),
         }
     }
 
@@ -183,8 +182,7 @@ impl Player {
         self.retrying(async || self.click_spot(self.take(element, need).await?, need, click).await).await
     }
 
-    async fn check(&self, element: &Element, wanted: bool) -> Result<(), Error> {
-        let need = Need::Pointer { offset: None, enabled: true };
+    async fn check(&self, element: &Element, need: Need, wanted: bool) -> Result<(), Error> {
         let state = async |frame: Frame| frame.tell::<Option<bool>>(&ToPage::IsChecked).await;
         let spot = self
             .retrying(async || {

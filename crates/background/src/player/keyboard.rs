@@ -95,11 +95,10 @@ impl Player {
     /// Says what is wrong, if the step could not be done by keys.
     async fn try_keys(&self, recorded: &Step, element: &Element) -> Result<Option<Defect>, Error> {
         let need = match &recorded.action {
-            Action::Click(Click { count: 1, offset: None, .. }) | Action::Check { .. } => {
-                Need::Pointer { offset: None, enabled: true }
-            }
-            Action::Input { .. } => Need::Typing,
-            Action::Select { .. } => Need::Choosing,
+            Action::Click(Click { count: 1, offset: None, .. })
+            | Action::Check { .. }
+            | Action::Input { .. }
+            | Action::Select { .. } => Need::of(&recorded.action).unwrap_or(Need::Attached),
             Action::Press { .. } => Need::Keys,
             Action::Hover | Action::Upload { through: UploadRoute::Input | UploadRoute::Chooser, .. } => Need::Attached,
             _ => return Ok(Some(Defect::PointerOnly)),

@@ -21,17 +21,6 @@ use reenact_model::{Action, Code, Error, Step, address};
 /// How long a page that did not answer the debugger has to show that it is only slow.
 const SILENCE_MS: u32 = 4000;
 
-/// What the commonest actions ask of their element first. Any other seeks it again for itself.
-fn first_need(action: &Action) -> Option<Need> {
-    match action {
-        Action::Click(click) => Some(Need::Pointer { offset: click.offset, enabled: true }),
-        Action::Check { .. } => Some(Need::Pointer { offset: None, enabled: true }),
-        Action::Input { .. } => Some(Need::Typing),
-        Action::Select { .. } => Some(Need::Choosing),
-        _ => None,
-    }
-}
-
 impl Errand {
     /// The error that stops the step, so that the person can be asked.
     fn ask(&self, question: Question) -> Error {
@@ -127,7 +116,7 @@ impl Player {
         match (&step.action, step.element()) {
             (_, Some(element)) if !may_be_absent => {
                 let by_keys = matches!(self.plan.trial, Trial::Keyboard);
-                let need = first_need(&step.action).filter(|_| !by_keys).unwrap_or(Need::Attached);
+                let need = Need::of(&step.action).filter(|_| !by_keys).unwrap_or(Need::Attached);
                 let mut spot = self.seek(&element, Purpose::Inspect(need)).await?;
                 (frame, inspection) = (spot.frame, spot.found.inspection.take().unwrap_or_default());
                 if element.target.fingerprint.is_none()

@@ -84,6 +84,11 @@ impl Node {
         if self.tag() == "input" { self.text_property("type") } else { String::new() }
     }
 
+    /// Such an input holds a value for the form, and is no control to a person.
+    pub fn is_hidden_input(&self) -> bool {
+        self.input_type() == "hidden"
+    }
+
     pub fn value(&self) -> String {
         self.text_property("value")
     }

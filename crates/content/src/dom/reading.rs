@@ -125,9 +125,9 @@ impl Page {
     pub fn beside(&self, element: &Node, after: bool) -> Option<String> {
         let tag = element.tag();
         let blank = |node: &Node| normalize(&node.data()).is_empty();
-        let node = self.outward(element, after).find(|node| {
-            if node.is_text() { !blank(node) } else { node.tag() == tag && node.input_type() != "hidden" }
-        })?;
+        let node = self
+            .outward(element, after)
+            .find(|node| if node.is_text() { !blank(node) } else { node.tag() == tag && !node.is_hidden_input() })?;
         let holder = node
             .parent()
             .filter(|holder| node.is_text() && is_shown_text(holder) && holder.closest("button").is_none())?;

@@ -114,7 +114,7 @@ pub fn next_to(page: &Page, run: &Node, css: &str, after: bool) -> Option<Node> 
         if node.is_text() {
             !normalize(&node.data()).is_empty()
         } else {
-            node.is_element() && node.matches(css) && node.input_type() != "hidden"
+            node.is_element() && node.matches(css) && !node.is_hidden_input()
         }
     };
     page.outward(run, !after).find(stops).filter(Node::is_element)

@@ -5,7 +5,7 @@ use crate::dom::events::next_frame;
 use crate::dom::{Node, invoke, window};
 use js_sys::Reflect;
 use reenact_chrome::Failure;
-use reenact_model::page::Reply;
+use reenact_model::page::{self, Reply};
 use reenact_model::point::Point;
 use reenact_model::text::normalize;
 use reenact_model::{Code, Error};
@@ -33,7 +33,7 @@ pub(super) fn announce_change(element: &Node) -> Reply<()> {
 /// Returns whether the field holds anything.
 pub fn focus(replace: bool) -> Reply<bool> {
     if !guard::landed() {
-        return Err(not_ready("Something else kept coming under the pointer.".into()));
+        return Err(page::press_blocked());
     }
     let element = held()?;
     let had_focus = element.has_focus();

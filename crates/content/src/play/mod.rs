@@ -75,7 +75,7 @@ fn hold(page: &Page, search: &Search) -> Reply<(Node, Found)> {
         focused: node.has_focus(),
         takes_value: node.takes_value(),
         is_list: node.tag() == "select",
-        is_cramped: node.tag() == "input" && node.content_width() < 20.0,
+        is_cramped: search.need == Need::Typing && node.tag() == "input" && node.content_width() < 20.0,
         inspection: search.inspect.then(|| crate::outline::inspect(&node)),
         origin: window().origin(),
         ..Found::default()

@@ -28,7 +28,7 @@ use crate::agent::wire::Control;
 use crate::locator::Element;
 use crate::{Action, Code, Error, Step, Test};
 use schemars::JsonSchema;
-pub use script::Script;
+pub use script::{Script, cut_warning};
 use serde::{Deserialize, Serialize};
 pub use suite::suite;
 

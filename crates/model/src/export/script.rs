@@ -26,12 +26,17 @@ pub struct Parameter<'a> {
     pub default: Option<&'a str>,
 }
 
+/// How the warning starts for an export that stops after `length` steps.
+pub fn cut_warning(length: usize) -> String {
+    format!("Only the first {length} of")
+}
+
 impl<'a> Script<'a> {
     pub fn new(test: &'a Test, options: &'a Options, translator: &dyn Translator) -> Self {
         let mut steps: Vec<_> = (1..).zip(test.all_steps()).filter(|(_, step)| !step.disabled).collect();
         let mut warnings = Vec::new();
         if let Some(length) = options.length.filter(|length| (1..steps.len()).contains(length)) {
-            warnings.push(format!("Only the first {length} of {} steps are exported.", steps.len()));
+            warnings.push(format!("{} {} steps are exported.", cut_warning(length), steps.len()));
             steps.truncate(length);
         }
         for (number, step) in &mut steps {
