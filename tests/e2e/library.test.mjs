@@ -124,6 +124,7 @@ test('1,000 tests and a test of 10,000 steps are shown a page at a time', async 
   await expect(titles).toHaveText(['Bulk 737x']);
 
   await send({ operation: 'load', test: JSON.stringify({ title: 'Long', steps: Array(10_000).fill(sample.steps[1]) }) });
+  assert.deepEqual((await send({ operation: 'preview' })).warnings, ['This is a long test, so only its start is shown.']);
   await button(panel, 'Steps').click();
   await expect(panel.locator('.row')).toHaveCount(100);
   await panel.getByLabel('Go to step').fill('10000');

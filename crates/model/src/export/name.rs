@@ -40,6 +40,12 @@ impl Name {
         Self(words)
     }
 
+    /// A text and what kind of thing it names, said once: `saveButton`, but `button1`.
+    pub fn with_kind(text: &str, kind: &str) -> Self {
+        let name = Self::of(text, kind);
+        if name == Self::of(text, "") { name.ending(kind) } else { name }
+    }
+
     /// With `word` at its end, unless it is there already.
     pub fn ending(mut self, word: &str) -> Self {
         if self.0.last().is_none_or(|last| last != word) {

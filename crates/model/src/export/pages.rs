@@ -163,7 +163,7 @@ impl Page {
         if self.member(element).is_none() {
             let noun = noun(element);
             self.places.insert(identity(element), self.members.len());
-            self.members.push((self.names.unique(Name::of(label, &noun).ending(&noun)), element.clone()));
+            self.members.push((self.names.unique(Name::with_kind(label, &noun)), element.clone()));
         }
     }
 

@@ -56,6 +56,13 @@ fn page_objects() {
 }
 
 #[test]
+fn a_member_says_its_kind_once() {
+    for (text, name) in [("Save", "saveButton"), ("Back button", "backButton"), ("1", "button1"), ("…", "button")] {
+        assert_eq!(name::Name::with_kind(text, "button").camel(), name);
+    }
+}
+
+#[test]
 fn a_page_has_one_method_for_steps_that_repeat_and_numbers_its_look_alikes() {
     let print = json!({ "fingerprint": { "tag": "button", "role": "button", "name": "Save" } });
     let steps = ["//a", "//b", "//a", "//i"].map(|path| json!({ "action": "click", "path": path, "target": print }));
