@@ -59,6 +59,17 @@ test('arrow keys move in a tab list and a list of suggestions, and the focus sta
   assert.deepEqual(result, { findings: [], mouse: [] });
 });
 
+test('a closed menu or list is reached by what it shows', async () => {
+  const widget = role => `<div role="${role}" tabindex="0" aria-label="Account" aria-expanded="false" onclick="log.push('${role}')"
+    onkeydown="event.key === 'Enter' && this.click()"><img title="${role}" width="24" height="24" src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>">
+    <svg width="9" height="9"></svg><p hidden role="option" aria-selected="true">Ada</p></div>`;
+  const { findings, mouse } = await byKeys(widget('menu') + widget('listbox'), async user => {
+    await user.click('[title=menu]');
+    await user.click('[title=listbox]');
+  });
+  assert.deepEqual([findings, mouse], [[], []]);
+});
+
 test('each defect is reported, and the flow still gets to its end', async () => {
   const { findings } = await byKeys(`<style>.menu a { display: none } .menu:hover a { display: block }</style>
     <input name="city" onchange="log.push(this.value)"><div id="save" style="cursor: pointer">Save</div>

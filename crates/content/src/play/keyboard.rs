@@ -57,9 +57,14 @@ fn precedes(first: &Node, second: &Node) -> bool {
         == web_sys::Node::DOCUMENT_POSITION_FOLLOWING
 }
 
+/// Some widgets give the role of a menu or list to the button that opens it. While closed, it is only that button.
+fn is_group(node: &Node) -> bool {
+    node.matches(GROUPS) && !node.matches("[aria-expanded=false]")
+}
+
 /// The group around the target, if keys that go to `focused` move in it.
 fn steered_group(target: &Node, focused: &Node) -> Option<Node> {
-    let group = target.outer()?.closest(GROUPS)?;
+    let group = target.outer()?.closest(GROUPS).filter(is_group)?;
     let named = ["aria-controls", "aria-owns"].into_iter().flat_map(|name| focused.referenced(name));
     let offers = group.matches("[role=listbox], [role=menu]")
         && focused.matches("[role=combobox], [aria-autocomplete], [aria-haspopup][aria-expanded=true]");
@@ -77,7 +82,7 @@ fn is_at(target: &Node, cursor: &Node, inside: bool) -> bool {
     let stands_for = || {
         let is_only_one = || Page::around(target).query(Some(target), FOCUSABLE).nth(1).is_none();
         let is_around =
-            target.closest(FOCUSABLE).as_ref() == Some(cursor) && !cursor.matches(GROUPS) && !cursor.matches(AREAS);
+            target.closest(FOCUSABLE).as_ref() == Some(cursor) && !is_group(cursor) && !cursor.matches(AREAS);
         is_around || (target.holds(cursor) && (inside || is_only_one()))
     };
     target == cursor || target.has_focus() || stands_for()
