@@ -19,7 +19,7 @@ fn kind(print: &Fingerprint) -> String {
 
 /// Its own name, or else what its markup or its neighbour says.
 fn own_name(print: &Fingerprint) -> String {
-    let spaced = |name: &str| print.attribute(name).replace(['_', '-'], " ");
+    let spaced = |name: &str| print.hint(name).replace(['_', '-'], " ");
     let hints = ["title", "placeholder", "data-testid", "name", "id", "icon"].map(spaced);
     let noun = noun(&print.role, &print.tag);
     let beside = (!print.before.is_empty()).then(|| format!("{noun} after {}", print.before));

@@ -48,7 +48,7 @@ impl Sentence {
             };
         };
         let noun = noun(&print.role, &print.tag);
-        let hint = ["title", "placeholder", "name", "id", "icon", "class"].map(|name| print.attribute(name));
+        let hint = ["title", "placeholder", "name", "id", "icon", "class"].map(|name| print.hint(name));
         let named = match hint.iter().find(|hint| !hint.is_empty()) {
             _ if !print.name.is_empty() => self.name(print.name.trim_end_matches([':', '*', ' '])),
             Some(hint) => self.words(&format!("the {noun} ")).name(hint),
@@ -234,6 +234,21 @@ fn container(container: &Container) -> String {
 #[cfg(test)]
 mod tests {
     use serde_json::json;
+
+    #[test]
+    fn an_icon_is_not_called_by_its_strokes() {
+        let cases = [
+            ("icon-plus M7.75 2a.75.75 0 0 1 .75.75V7h4…", r#"the button "icon-plus""#),
+            ("m 12 4 l-1.41 1.41z", "the button"),
+            ("m-2 fa-home", r#"the button "m-2 fa-home""#),
+            ("zoom-100 é", r#"the button "zoom-100 é""#),
+        ];
+        for (icon, words) in cases {
+            let print = json!({ "tag": "button", "role": "button", "attributes": { "icon": icon } });
+            let step = json!({ "action": "click", "path": "//b", "target": { "fingerprint": print } });
+            assert_eq!(super::step(&serde_json::from_value(step).unwrap()).to_string(), format!("Click {words}"));
+        }
+    }
 
     #[test]
     fn steps_read_as_sentences() {

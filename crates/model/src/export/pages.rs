@@ -66,7 +66,7 @@ fn label(element: &Element) -> String {
     let Some(print) = &element.target.fingerprint else {
         return element.path.rsplit(['"', '\'']).nth(1).unwrap_or_default().to_owned();
     };
-    let hints = ["title", "placeholder", "name", "id", "icon"].map(|name| print.attribute(name));
+    let hints = ["title", "placeholder", "name", "id", "icon"].map(|name| print.hint(name));
     let own = [print.name.as_str()].into_iter().chain(hints).find(|hint| !hint.is_empty()).unwrap_or_default();
     let row = print.row.iter().flat_map(|row| row.says.first()).map(String::as_str);
     [own].into_iter().chain(row).collect::<Vec<_>>().join(" ")

@@ -102,6 +102,20 @@ impl Fingerprint {
         self.attributes.get(name).map_or("", String::as_str)
     }
 
+    /// An attribute as far as it could tell a person something: an icon ends where its SVG path data begins.
+    pub fn hint(&self, name: &str) -> &str {
+        let value = self.attribute(name);
+        let is_path = |(at, _): &(usize, &str)| {
+            let rest = value[at + 1..].trim_start();
+            let is_data = |c: char| c.is_ascii_digit() || "MZLHVCSQTA .,-".contains(c.to_ascii_uppercase());
+            (*at == 0 || value[..*at].ends_with(' '))
+                && rest.starts_with(|c: char| c.is_ascii_digit() || ".-".contains(c))
+                && rest.chars().take_while(|c| is_data(*c)).filter(char::is_ascii_digit).count() >= 3
+        };
+        let strokes = value.match_indices(['M', 'm']).filter(|_| name == "icon").find(is_path);
+        strokes.map_or(value, |(at, _)| value[..at].trim_end())
+    }
+
     /// For two controls without words, whether they show the same picture.
     pub fn same_name(&self, other: &Self) -> bool {
         // A picture that differs says little: it may have been recorded with the pointer on it.

@@ -42,10 +42,8 @@ fn alone(element: &Element) -> String {
     let first = element.target.locators.first();
     if let Some(print) = &element.target.fingerprint {
         let (noun, name) = (sentence::noun(&print.role, &print.tag), print.name.trim_end_matches([':', '*', ' ']));
-        let hint = ["title", "placeholder", "icon"]
-            .map(|name| print.attribute(name))
-            .into_iter()
-            .find(|hint| !hint.is_empty());
+        let hint =
+            ["title", "placeholder", "icon"].map(|name| print.hint(name)).into_iter().find(|hint| !hint.is_empty());
         let own = match hint {
             _ if !name.is_empty() => format!("the {noun} {}", quoted(name)),
             Some(hint) => format!("the {noun} {}", quoted(hint)),
