@@ -49,6 +49,18 @@ fn the_best_locator_is_what_a_person_would_say_and_every_one_is_unique() {
         ("<span it>Terms&nbsp;of sa&shy;le</span>", r#"text "Terms of sale""#),
         ("<ul><li>Ada <button>X</button><li>Ben <button it>X</button></ul>", r#"button "X" in listitem "Ben""#),
         (r#"<nav><a it href="/u">Users</a></nav><main><a href="/u">Users</a></main>"#, r#"link "Users" in navigation"#),
+        (
+            r#"<a href="/u">Users</a><main aria-label="Order 7 sent"><a it href="/u">Users</a></main>"#,
+            r#"link "Users" in main"#,
+        ),
+        (
+            r#"<nav><a href="/u">Users</a></nav><div role="navigation"><a it href="/u">Users</a></div>"#,
+            r#"link "Users" in div[role="navigation"]"#,
+        ),
+        (
+            r#"<nav><a it href="/u">Users</a></nav><div role="navigation"><a href="/u">Users</a></div>"#,
+            r#"link "Users" in nav"#,
+        ),
         ("<section><h4>To do</h4></section><section it><h4>Done</h4><p>A</p></section>", r#"section "Done""#),
         (r#"<button><i class="cut"></i></button><button it><i class="pen"></i></button>"#, "button:has(i.pen)"),
         (r#"<span>Floor</span><input type="hidden"><input it>"#, r#"input beside "Floor""#),

@@ -87,6 +87,21 @@ pub fn selector(role: &str) -> String {
     }
 }
 
+/// A selector for at least the elements that have this role and do not match `css`.
+pub fn others_with_role(role: &str, css: &str) -> String {
+    let all = match role {
+        // The commonest case, and the cheapest for the browser to search for.
+        _ if IMPLIED.contains(&(role, css)) => format!("[role~={role}]"),
+        // HTML implies these in some places only, which is why `IMPLIED` leaves them out.
+        "banner" => ":is(header, [role~=banner])".into(),
+        "contentinfo" => ":is(footer, [role~=contentinfo])".into(),
+        "search" => ":is(search, [role~=search])".into(),
+        "cell" | "gridcell" | "columnheader" => format!(":is(td, th, [role~={role}])"),
+        _ => selector(role),
+    };
+    format!("{all}:not({css})")
+}
+
 pub fn is_named_by_content(role: &str) -> bool {
     let roles = ["button", "cell", "checkbox", "columnheader", "gridcell", "heading", "link", "option", "radio", "row"];
     roles.contains(&role) || role.starts_with("menuitem") || ["switch", "tab", "tooltip", "treeitem"].contains(&role)

@@ -34,6 +34,13 @@ impl Anchor {
         Self { container: Container { css, role, says }, node: node.clone(), shapes, row: None }
     }
 
+    /// Exports go by the role where there is one, so it must take in no element that the CSS leaves out.
+    fn with_exact_role(mut self, page: &Page) -> Self {
+        let Container { css, role, .. } = &mut self.container;
+        role.take_if(|role| page.query(None, &aria::others_with_role(role, css)).next().is_some());
+        self
+    }
+
     pub fn xpath(&self) -> Option<String> {
         let holds = |phrase| {
             let holds = |condition: &String| {
@@ -72,7 +79,9 @@ fn identities(node: &Node, ranking: &Ranking) -> Vec<Shape> {
             .filter(|value| !is_generated(value) && !value.ends_with(|c: char| c.is_ascii_digit()))?;
         Some(Shape { attributes: vec![(name.to_owned(), value)], ..bare_shape(node) })
     };
-    ranking.test_attributes().chain(["aria-label"]).chain(id).chain(["name", "label"]).filter_map(named).collect()
+    // A page has one main area, whose label says what it shows just now.
+    let label = (!node.matches("main, [role=main]")).then_some("aria-label");
+    ranking.test_attributes().chain(label).chain(id).chain(["name", "label"]).filter_map(named).collect()
 }
 
 /// Whether the node is one of a series, like a row or a card.
@@ -150,7 +159,7 @@ fn by_text(page: &Page, node: &Node, element: &Node, accept: &dyn Fn(&Anchor) ->
 
 /// A box as the only one of its kind with some text in it: a lane by its heading, a card by its title.
 pub fn by_own_text(page: &Page, node: &Node) -> Option<Anchor> {
-    by_text(page, node, node, &|_| true)
+    by_text(page, node, node, &|_| true).map(|anchor| anchor.with_exact_role(page))
 }
 
 /// A container within which `by` matches the element alone.
@@ -178,6 +187,7 @@ pub fn anchor(page: &Page, element: &Node, by: &By, ranking: &Ranking) -> Option
         .or_else(|| by_shape(&landmarks))
         .or_else(|| outers.iter().rev().take(3).find_map(|node| by_text(page, node, element, &accept)))
         .or_else(|| by_shape(&kinds))
+        .map(|anchor| anchor.with_exact_role(page))
 }
 
 pub fn singles_out(page: &Page, element: &Node, by: &By, anchor: &Anchor) -> bool {
