@@ -8,14 +8,18 @@ cd "$(dirname "$0")"
 usage() {
   cat <<'TEXT'
 Usage: ./build.sh [COMMAND]
-  build        build the unpacked extension in dist/, and dist/bin/reenact (the default)
-  quick        build only the extension, unoptimised and without the twin, for work on the code
-  run          build, and open Chromium with the extension on a demo app
-  test         build, lint and test
-  test --all   also the long matrix: the whole gauntlet on both builds and through the exports, real apps, endurance, fuzzing
-  fuzz [N]     fuzz each parser for N seconds (60)
-  package      build, and pack the extension and the command into packages/
-  bench        build, and run the benchmarks
+  build                   build the unpacked extension in dist/, and dist/bin/reenact (the default)
+  quick [--twin]          the same unoptimised, for work on the code, and without the twin unless asked
+  run                     build, and open Chromium with the extension on a demo app
+  test                    lint, run the native tests, build, and test in a browser
+  test lint               only the linters
+  test unit [NAME]        only the native tests, or those with NAME in their name
+  test e2e FILE...        these browser tests on the quick build; FILE is a path, or a name in tests/e2e
+  test gauntlet CASE...   these cases or groups of the gauntlet on the quick build
+  test --all [PART...]    the long matrix, or parts of it: lint unit dom e2e fuzz apps exports twin repeats
+  fuzz [N]                fuzz each parser for N seconds (60)
+  package                 build, and pack the extension and the command into packages/
+  bench                   build, and run the benchmarks
 TEXT
 }
 
@@ -50,43 +54,68 @@ make_twin() {
   wasm2js -O1 --emscripten "${FEATURES[@]}" "$WORK/twin_bg.wasm" -o "$WORK/twin_bg.js"
 }
 
-prepare() {
+need_cargo() {
   need_rust
+  use_shared_target
+}
+
+prepare() {
+  need_cargo
   need_node
   need_wasm_tools
-  use_shared_target
   WORK=$CARGO_TARGET_DIR/$1
   say "Building the extension"
   mkdir -p "$WORK"
 }
 
+# Makes dist/ afresh, so that nothing in it is left from an earlier build.
 assemble() {
+  rm -rf dist
   mkdir -p dist/icons
   cp manifest.json LICENSE-* static/*.{html,css,js} dist/
   cp static/icons/*.png dist/icons/
   node scripts/bundle.mjs "$WORK" dist
 }
 
-# Leaves the twin and the command in dist/ as the last whole build made them.
-build_quickly() {
+compile_twin() {
+  RUSTFLAGS=-Ctarget-feature=-reference-types,-multivalue \
+    cargo build --locked --release --target $WASM_TARGET -p reenact-content --target-dir "$CARGO_TARGET_DIR/twin"
+  TWIN_INPUT=$CARGO_TARGET_DIR/twin/$WASM_TARGET/release/reenact_content.wasm
+}
+
+# Builds the twin too if --twin is among the arguments.
+build_extension_quickly() {
   local crate
   prepare quick-bundle
   cargo build --locked --profile quick --target $WASM_TARGET -p reenact-background -p reenact-content -p reenact-ui
   for crate in background content ui; do unless_done "$crate" "$CARGO_TARGET_DIR/$WASM_TARGET/quick/reenact_$crate.wasm" bind; done
+  if [[ " $* " == *" --twin "* ]]; then
+    compile_twin
+    unless_done twin "$TWIN_INPUT" make_twin
+  else
+    rm -f "$WORK"/twin*
+  fi
   assemble
+}
+
+# This command has no extension inside it. It loads the one in dist/, so that it cannot run an old copy.
+build_quickly() {
+  build_extension_quickly "$@"
+  say "Building the command"
+  env -u REENACT_EXTENSION cargo build --locked -p reenact
+  mkdir dist/bin
+  cp "$CARGO_TARGET_DIR/debug/reenact" dist/bin/
 }
 
 build_extension() {
   local crate compiled=$WASM_TARGET/release
   prepare bundle
   cargo build --locked --release --target $WASM_TARGET -p reenact-background -p reenact-content -p reenact-ui
-  RUSTFLAGS=-Ctarget-feature=-reference-types,-multivalue \
-    cargo build --locked --release --target $WASM_TARGET -p reenact-content --target-dir "$CARGO_TARGET_DIR/twin"
-  unless_done twin "$CARGO_TARGET_DIR/twin/$compiled/reenact_content.wasm" make_twin &
+  compile_twin
+  unless_done twin "$TWIN_INPUT" make_twin &
   local twin=$!
   for crate in background content ui; do unless_done "$crate" "$CARGO_TARGET_DIR/$compiled/reenact_$crate.wasm" make_wasm; done
   wait $twin
-  rm -rf dist
   assemble
 }
 
@@ -94,9 +123,9 @@ build() {
   build_extension
   say "Building the command"
   # The binary carries this copy, which is left alone unless it differs, so that Cargo has nothing to do.
-  export REENACT_EXTENSION=$WORK/extension
-  diff -r dist "$REENACT_EXTENSION" >/dev/null 2>&1 || { rm -rf "$REENACT_EXTENSION" && cp -R dist "$REENACT_EXTENSION"; }
-  cargo build --locked --profile command -p reenact
+  local carried=$WORK/extension
+  diff -r dist "$carried" >/dev/null 2>&1 || { rm -rf "$carried" && cp -R dist "$carried"; }
+  REENACT_EXTENSION=$carried cargo build --locked --profile command -p reenact
   mkdir dist/bin
   cp "$CARGO_TARGET_DIR/command/reenact" dist/bin/
   say "Built dist/ and dist/bin/reenact. Load dist/ at chrome://extensions with Load unpacked, or try ./build.sh run"
@@ -135,7 +164,9 @@ need_peers() {
 }
 
 lint() {
+  need_cargo
   need_lint_tools
+  need_test_tools
   say "Linting"
   cargo fmt --all --check
   cargo clippy --locked --all-targets -p reenact-model -p reenact-mqtt -p reenact -- -D warnings
@@ -147,7 +178,13 @@ lint() {
   "$PYTHON_TOOLS/shellcheck" -x build.sh scripts/*.sh .ci/run
 }
 
-test_in_browser() {
+test_natively() {
+  need_cargo
+  say "The native tests"
+  cargo test --locked -p reenact-model -p reenact-mqtt -p reenact --lib --bins -- "$@"
+}
+
+test_dom() {
   need_wasm_pack
   node scripts/webdriver.mjs >"$WORK/webdriver.json"
   WASM_BINDGEN_TEST_WEBDRIVER_JSON=$WORK/webdriver.json WASM_BINDGEN_TEST_TIMEOUT=120 \
@@ -159,46 +196,110 @@ gauntlet() {
   node tests/gauntlet/run.mjs --extension dist --jobs 3 "$@"
 }
 
-run_tests() {
-  build
-  need_test_tools
-  lint
-  say "Testing"
-  cargo test --locked -p reenact-model -p reenact-mqtt
-  cargo test --locked --profile command -p reenact
-  test_in_browser
-  node --test --test-concurrency=2 --test-reporter=spec tests/e2e/*.test.mjs tests/exports/*.test.mjs
-  local core=(forms frames locators navigation obstacles pointer)
-  if [ "${1:-}" != --all ]; then
-    gauntlet --via replay,playwright "${core[@]}"
-    gauntlet identity motion widgets windows
-    return
-  fi
-  scripts/fuzz.sh 10
-  need_real_apps
-  need_k6
-  need_zip
-  node --test --test-concurrency=2 --test-reporter=spec tests/apps/*.test.mjs tests/endurance/*.test.mjs tests/exports/long/*.test.mjs
-  gauntlet --via replay,exports --table check
-  gauntlet --via playwright,playwright-python,selenium,robot --page-objects frames navigation
-  gauntlet --twin
-  # A fault of timing shows only now and then, so the core groups get three runs on each build.
-  for _ in 2 3; do
-    gauntlet "${core[@]}"
-    gauntlet --twin "${core[@]}"
+node_tests() {
+  node --test --test-concurrency=2 --test-reporter=spec "$@"
+}
+
+# Takes paths, names of files in tests/e2e, --twin, and flags of Node's test runner such as --test-name-pattern=TEXT.
+test_files_quickly() {
+  local argument flags=() files=()
+  for argument; do
+    if [ "$argument" = --twin ]; then
+      continue
+    elif [[ $argument == --* ]]; then
+      flags+=("$argument")
+    elif [ -f "$argument" ]; then
+      files+=("$argument")
+    elif [ -f "tests/e2e/${argument%.test.mjs}.test.mjs" ]; then
+      files+=("tests/e2e/${argument%.test.mjs}.test.mjs")
+    else
+      fail "there is no test file $argument, here or in tests/e2e."
+    fi
   done
+  [ ${#files[@]} -gt 0 ] || fail "name a test file, as in: ./build.sh test e2e panel"
+  build_quickly "$@"
+  need_test_tools
+  node_tests ${flags[@]+"${flags[@]}"} "${files[@]}"
+}
+
+test_gauntlet_quickly() {
+  [ $# -gt 0 ] || fail "name a case or a group, as in: ./build.sh test gauntlet forms"
+  build_extension_quickly "$@"
+  need_test_tools
+  gauntlet "$@"
+}
+
+CORE_GROUPS=(forms frames locators navigation obstacles pointer)
+ALL_PARTS=(lint unit dom e2e fuzz apps exports twin repeats)
+
+# Runs parts of the matrix. The release build is made once, when the first part needs it.
+run_parts() {
+  local part built=
+  for part; do
+    [[ " ${ALL_PARTS[*]} core " == *" $part "* ]] || fail "there is no part $part. These exist: ${ALL_PARTS[*]}"
+  done
+  for part; do
+    if [ -z "$built" ] && [[ " lint unit fuzz " != *" $part "* ]]; then
+      build
+      need_test_tools
+      built=yes
+    fi
+    run_part "$part"
+  done
+}
+
+run_part() {
+  case $1 in
+    lint) lint ;;
+    unit) test_natively ;;
+    dom) test_dom ;;
+    e2e) node_tests tests/e2e/*.test.mjs tests/exports/*.test.mjs ;;
+    # The share of `exports` that every commit gets.
+    core)
+      gauntlet --via replay,playwright "${CORE_GROUPS[@]}"
+      gauntlet identity motion widgets windows
+      ;;
+    fuzz) scripts/fuzz.sh 10 ;;
+    apps)
+      need_real_apps
+      need_k6
+      need_zip
+      node_tests tests/apps/*.test.mjs tests/endurance/*.test.mjs tests/exports/long/*.test.mjs
+      ;;
+    exports)
+      gauntlet --via replay,exports --table check
+      gauntlet --via playwright,playwright-python,selenium,robot --page-objects frames navigation
+      ;;
+    twin) gauntlet --twin ;;
+    # A fault of timing shows only now and then, so the core groups get three runs on each build.
+    repeats)
+      for _ in 2 3; do
+        gauntlet "${CORE_GROUPS[@]}"
+        gauntlet --twin "${CORE_GROUPS[@]}"
+      done
+      ;;
+  esac
 }
 
 case "${1:-build} ${2:-}" in
   "build ") build ;;
-  "quick ") build_quickly ;;
+  "quick " | "quick --twin") build_quickly "${@:2}" ;;
   "run ")
     build
     need_node_packages
     need_browser
     node scripts/demo.mjs
     ;;
-  "test " | "test --all") run_tests "${2:-}" ;;
+  "test ") run_parts unit lint dom e2e core ;;
+  "test lint") lint ;;
+  "test unit") test_natively "${@:3}" ;;
+  "test e2e") test_files_quickly "${@:3}" ;;
+  "test gauntlet") test_gauntlet_quickly "${@:3}" ;;
+  "test --all")
+    shift 2
+    [ $# -gt 0 ] || set -- "${ALL_PARTS[@]}"
+    run_parts "$@"
+    ;;
   "fuzz "*) scripts/fuzz.sh "${2:-60}" "${@:3}" ;;
   "package ")
     build

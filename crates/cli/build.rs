@@ -19,7 +19,7 @@ fn list(folder: &Path, prefix: &str, entries: &mut Vec<String>) -> io::Result<()
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=REENACT_EXTENSION");
     let mut entries = Vec::new();
-    // Without it, as under clippy, the binary says that it holds no extension when it needs one.
+    // Without it, as in a quick build, the binary loads the extension from the folder that it is in.
     if let Some(folder) = env::var_os("REENACT_EXTENSION").map(PathBuf::from) {
         println!("cargo::rerun-if-changed={}", folder.display());
         list(&folder, "", &mut entries)?;

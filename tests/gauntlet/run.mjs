@@ -35,6 +35,8 @@ async function loadCases() {
     const module = await import(pathToFileURL(path.resolve(options.cases, file)));
     cases.push(...module.default.map(c => ({ ...c, group: path.basename(file, '.mjs') })));
   }
+  const unknown = names.filter(name => !cases.some(c => c.name === name || c.group === name));
+  if (unknown.length) throw new Error(`no case or group is named ${unknown.join(' or ')}`);
   return cases
     .filter(c => !names.length || names.includes(c.name) || names.includes(c.group))
     .filter(c => vias.some(via => plays(c, via)));
@@ -119,7 +121,7 @@ async function exportCase(recorder, c, format) {
 }
 
 const cases = await loadCases();
-if (!cases.length) throw new Error(`no case is named ${names.join(' or ')}`);
+if (!cases.length) throw new Error(`none of these cases can be played via ${options.via}`);
 const out = new URL(`out/${options.recorder}-${options.via.replaceAll(',', '-')}`, import.meta.url).pathname;
 fs.rmSync(out, { recursive: true, force: true });
 fs.mkdirSync(out, { recursive: true });

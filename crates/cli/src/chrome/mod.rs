@@ -2,13 +2,14 @@
 //!
 //! The DevTools pipe only sets it up. All work then reaches it over the broker.
 
+mod extension;
 mod find;
 mod process;
 mod storage;
 
 use crate::files;
 use crate::live::Hub;
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 pub use find::Choice;
 use process::Process;
 use reenact_model::agent::policy::Policy;
@@ -19,7 +20,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 pub use storage::StorageState;
 
-static EXTENSION: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/extension.rs"));
 const START: Duration = Duration::from_secs(60);
 /// The browser makes a socket in its temporary folder, and the path of one can be only so long.
 const LONGEST_TEMPORARY: usize = 50;
@@ -73,15 +73,12 @@ fn is_root() -> bool {
 
 impl Chrome {
     fn start(executable: &Path, headless: bool, broker: &Broker, policy: &Policy) -> Result<Self> {
-        if EXTENSION.is_empty() {
-            bail!("this binary was built without the extension. Build it with ./build.sh");
-        }
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let folder = Folder(builder.prefix("reenact-").tempdir().context("cannot make a temporary folder")?.keep());
         let root = &folder.0;
-        EXTENSION.iter().try_for_each(|(name, content)| files::write(&root.join("extension").join(name), content))?;
+        extension::unpack(&root.join("extension"))?;
         files::write(
             &root.join("extension/preset.json"),
             json!({ "mqtt": broker, "execution_policy": policy }).to_string(),
