@@ -65,6 +65,16 @@ async fn admit(test: &mut Test) -> Result<bool, Error> {
     store::put(test).await.map(|()| true)
 }
 
+/// Stores a test as a new one, and opens it unless the current one is in use. Returns its id.
+pub async fn add(app: &mut App, mut test: Test) -> Result<String, Error> {
+    test.details.id = new_id();
+    store::put(&test).await?;
+    if app.require_idle().is_ok() {
+        app.switch_to(Some(test.clone())).await?;
+    }
+    Ok(test.details.id)
+}
+
 /// Stores each test of a file, and opens the first.
 pub async fn load(app: &mut App, given: Value) -> Result<Value, Error> {
     app.require_idle()?;

@@ -143,7 +143,7 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
             keywords::select(app, tab_id, at, argument).await.map(|element| json!({ "element": element }))
         }
         Request::Decide(answer) => person::decide(&mut app, answer).await,
-        Request::Card { id, session } => person::card(&app, &id, session.as_deref()),
+        Request::Card(query) => person::card(app, query).await,
         Request::PointOut { id, session, at } => person::point_out(app, &id, session.as_deref(), at).await.map(fields),
         Request::Share { tab_id, shared } => person::share(&mut app, tab_id, shared).await.map(fields),
         Request::Revoke { origin } => {
@@ -151,7 +151,7 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
             Ok(Value::Null)
         }
         Request::Sharing => Ok(fields(person::sharing(&app).await)),
-        Request::UndoAgent => person::undo(app).await.map(fields),
+        Request::UndoAgent(request) => person::undo(app, request).await.map(fields),
         Request::AbortTest => person::abort_test(&mut app).await,
         Request::TestConnection => {
             let settings = app.settings.mqtt.clone();

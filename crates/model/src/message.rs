@@ -2,8 +2,7 @@
 
 use crate::Error;
 use crate::agent::card::{Answer, CardView};
-use crate::agent::gate::TabFacts;
-use crate::agent::lifecycle::Start;
+use crate::agent::message::{Agents, CardQuery, UndoRequest};
 use crate::audit::Head;
 use crate::classify::Classification;
 use crate::edit::Edit;
@@ -189,10 +188,7 @@ pub enum Request {
     },
     Decide(Answer),
     /// A card with all its lines, and its steps to edit.
-    Card {
-        id: String,
-        session: Option<String>,
-    },
+    Card(CardQuery),
     /// Outlines the element of a card's step.
     PointOut {
         id: String,
@@ -210,7 +206,7 @@ pub enum Request {
     /// The tab in front, and all that is shared.
     Sharing,
     /// Takes back the last automatic work.
-    UndoAgent,
+    UndoAgent(UndoRequest),
     AbortTest,
     /// Tries the broker settings as they are stored.
     TestConnection,
@@ -279,48 +275,6 @@ pub struct Info {
     pub suite: Option<SuiteRun>,
     /// Something that went wrong while no one was asking, such as a full disk.
     pub notice: Option<Error>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Agents {
-    /// Why the last try to connect failed, or the connection was lost.
-    pub trouble: Option<String>,
-    /// How many requests are running or queued.
-    pub working: usize,
-    /// How many messages wait for the broker.
-    pub unsent: usize,
-    /// The orchestrated test that is running.
-    pub test: Option<Start>,
-    pub latest: Option<Automatic>,
-    /// The ids of the live sessions, the one heard last first.
-    pub sessions: Vec<String>,
-    /// The audit log has grown large.
-    pub archive_due: bool,
-}
-
-/// The last work that ran without a card.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Automatic {
-    pub did: String,
-    pub time: f64,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Shared {
-    pub front: Option<SharedTab>,
-    pub tabs: Vec<SharedTab>,
-    pub sites: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct SharedTab {
-    #[serde(flatten)]
-    pub tab: TabFacts,
-    pub shared: bool,
-    /// It is shared by its site, and would be so without any say about the tab.
-    pub by_site: bool,
-    pub owned: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

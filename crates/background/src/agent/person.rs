@@ -7,13 +7,13 @@ use crate::{classifier, editor, frames, library, picking, player, store};
 use reenact_model::agent::card::{Answer, Verdict};
 use reenact_model::agent::gate::TabFacts;
 use reenact_model::agent::lifecycle::Outcome;
+use reenact_model::agent::message::{Agents, CardQuery, Shared, SharedTab, UndoRequest};
 use reenact_model::agent::proposal::Kind as Request;
 use reenact_model::agent::sharing::{Scope, Sharing};
 use reenact_model::agent::wire;
 use reenact_model::audit::Kind;
 use reenact_model::edit::Edit;
 use reenact_model::json::Unknown;
-use reenact_model::message::{Agents, Shared, SharedTab};
 use reenact_model::run::{RunOptions, Status};
 use reenact_model::{Code, Error, Test, address};
 use serde_json::{Value, json};
@@ -69,23 +69,18 @@ pub async fn decide(app: &mut App, answer: Answer) -> Result<Value, Error> {
 }
 
 /// Suggested assertions are for the current test. Anything else is a test of its own.
-async fn save(app: &mut App, mut test: Test, kind: Request) -> Result<String, Error> {
+async fn save(app: &mut App, test: Test, kind: Request) -> Result<String, Error> {
     if let Some(current) = app.current.as_ref().filter(|_| kind == Request::Assertions) {
         let mut details = current.details.clone();
         details.assertions.extend(test.details.assertions);
         let id = details.id.clone();
         return editor::edit(app, Edit::Details { details: Box::new(details) }).await.map(|()| id);
     }
-    test.details.id = library::new_id();
-    store::put(&test).await?;
-    if app.require_idle().is_ok() {
-        app.switch_to(Some(test.clone())).await?;
-    }
-    Ok(test.details.id)
+    library::add(app, test).await
 }
 
-pub fn card(app: &App, id: &str, session: Option<&str>) -> Result<Value, Error> {
-    let (ticket, _, view) = app.office.desk.card(id, session, &app.settings.execution_policy)?;
+pub async fn card(app: Turn, CardQuery { id, session }: CardQuery) -> Result<Value, Error> {
+    let (ticket, _, view) = app.office.desk.card(&id, session.as_deref(), &app.settings.execution_policy)?;
     let play = app.office.desk.job(ticket).and_then(|job| job.proposal.play());
     let steps =
         play.map(|play| play.test.steps.iter().skip(play.from).filter(|step| !step.disabled).collect::<Vec<_>>());
@@ -149,7 +144,7 @@ pub async fn sharing(app: &App) -> Shared {
     }
 }
 
-pub async fn undo(mut app: Turn) -> Result<(), Error> {
+pub async fn undo(mut app: Turn, UndoRequest {}: UndoRequest) -> Result<(), Error> {
     let nothing = || Error::new(Code::WrongState, "There is no automatic work to undo.");
     let latest = app.office.latest.as_ref().ok_or_else(nothing)?;
     let (tab, steps) = (latest.tab, latest.undo.clone().map_err(|reason| Error::new(Code::Unsupported, reason))?);

@@ -7,6 +7,7 @@ pub mod fixture;
 pub mod gate;
 pub mod ledger;
 pub mod lifecycle;
+pub mod message;
 pub mod parts;
 pub mod policy;
 pub mod privacy;

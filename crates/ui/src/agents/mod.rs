@@ -86,10 +86,10 @@ fn Toast() -> impl IntoView {
     let backend = backend();
     let latest = backend.about(|info| info.agents.latest.clone());
     let dismissed = RwSignal::new(js_sys::Date::now() - f64::from(TOAST_MS));
-    let toast = move |latest: reenact_model::message::Automatic| {
+    let toast = move |latest: reenact_model::agent::message::Automatic| {
         let dismiss = move || _ = dismissed.try_update(|until| *until = until.max(latest.time));
         set_timeout(dismiss, std::time::Duration::from_millis(TOAST_MS.into()));
-        let undo = move || backend.request(Request::UndoAgent, move |_: Done| backend.say("Undone.", None));
+        let undo = move || backend.request(Request::UndoAgent(Default::default()), move |_: Done| backend.say("Undone.", None));
         view! {
             <div class="message" role="status">
                 <p>"An agent did this: "{latest.did}</p>

@@ -4,7 +4,8 @@ use crate::backend::backend;
 use crate::widgets::{Button, Switch};
 use leptos::prelude::*;
 use reenact_model::address;
-use reenact_model::message::{Request, Shared, SharedTab};
+use reenact_model::agent::message::{Shared, SharedTab};
+use reenact_model::message::Request;
 use reenact_model::text::shorten;
 
 fn shared() -> RwSignal<Option<Shared>> {
