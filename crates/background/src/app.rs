@@ -4,7 +4,7 @@ use crate::agent::publish::{self, Pace};
 use crate::agent::{self, Office};
 use crate::{broker, store, toolbar};
 use futures::channel::oneshot;
-use reenact_chrome::global::now;
+use reenact_chrome::global::{now, sleep};
 use reenact_chrome::storage::{Entries, LOCAL, SESSION};
 use reenact_model::classify::Classification;
 use reenact_model::edit::UndoHistory;
@@ -77,7 +77,7 @@ pub fn turn() -> impl Future<Output = Turn> {
         };
         let app = match handed {
             Some(app) => app,
-            None => Box::new(App::load().await),
+            None => Box::new(load_when_readable().await),
         };
         _ = give.send(Turn { app, next: Some(next) });
     });
@@ -90,13 +90,56 @@ pub fn turn() -> impl Future<Output = Turn> {
     }
 }
 
+/// How often the state is read in vain before those who wait for it are told, and the longest pause between two tries.
+const QUIET_TRIES: u32 = 3;
+const LONGEST_PAUSE_MS: u32 = 2000;
+
+thread_local! {
+    /// Those who want to hear that storage cannot be read. `None` once it has been.
+    static AWAITING_LOAD: RefCell<Option<Vec<oneshot::Sender<Error>>>> = const { RefCell::new(Some(Vec::new())) };
+}
+
+/// No event is handled on a part of the state, since the next write would overwrite the rest.
+async fn load_when_readable() -> App {
+    let mut tries = 0;
+    loop {
+        match App::load().await {
+            Ok(app) => {
+                AWAITING_LOAD.set(None);
+                return app;
+            }
+            Err(error) if tries >= QUIET_TRIES => {
+                for waiter in AWAITING_LOAD.replace(Some(Vec::new())).into_iter().flatten() {
+                    _ = waiter.send(error.clone());
+                }
+            }
+            Err(_) => {}
+        }
+        tries += 1;
+        sleep(tries.saturating_mul(100).min(LONGEST_PAUSE_MS)).await;
+    }
+}
+
+/// As `turn`, for a request that a person is waiting on: it fails while storage cannot be read.
+pub fn turn_unless_unreadable() -> impl Future<Output = Result<Turn, Error>> {
+    let (waiter, unreadable) = oneshot::channel();
+    AWAITING_LOAD.with_borrow_mut(|waiters| waiters.as_mut().map(|waiters| waiters.push(waiter)));
+    let turn = turn();
+    async move {
+        match unreadable.await {
+            Ok(error) => Err(error),
+            Err(oneshot::Canceled) => Ok(turn.await),
+        }
+    }
+}
+
 /// Loads the state ahead of the first event, and takes up what the last worker left.
 pub fn wake(fault: Option<Error>) {
     let first = turn();
     wasm_bindgen_futures::spawn_local(async move {
         let mut app = first.await;
         if let Some(preset) = app.preset.take() {
-            app.notice = agent::person::change_settings(&mut app, &preset).await.err();
+            app.notice = agent::person::change_settings(&mut app, &preset).await.err().or(app.notice.take());
         }
         if fault.is_some() {
             app.notice = fault;
@@ -154,45 +197,85 @@ pub fn no_test() -> Error {
     Error::new(Code::NoSuchTest, "There is no test yet. Record one, or open one from the library.")
 }
 
+fn open_storage_warning(failure: &reenact_chrome::Failure) -> Error {
+    let message = format!(
+        "Chrome did not close Reenact's storage to the scripts that Reenact runs in web pages ({failure}). A page that \
+         breaks into Chrome could read your tests and the broker's password. Update Chrome, or restart it."
+    );
+    Error::new(Code::Browser, message)
+}
+
+fn recording_cut_off(test: &Test) -> Error {
+    let message = format!(
+        "The recording of \"{}\" ended early, because Reenact was updated or the browser was closed. It has {}. \
+         To go on, open its last step and click Record from here.",
+        test.details.title,
+        reenact_model::text::count(test.steps.len(), "step"),
+    );
+    Error::new(Code::Stopped, message)
+}
+
 impl App {
-    async fn load() -> Self {
-        let session = SESSION.get(&[AWAKE, UNDO, RUN, NOTICE, PROPOSED, SUITE, UNSAVED]).await.unwrap_or_default();
-        let local = LOCAL.get(&[CURRENT, RECORDER]).await.unwrap_or_default();
-        let mut app = Self { settings: store::settings().await, notice: unpacked(&session, NOTICE), ..Self::default() };
-        if session.contains_key(AWAKE) {
-            app.recorder = unpacked(&local, RECORDER);
+    async fn load() -> Result<Self, Error> {
+        let session =
+            SESSION.get(&[AWAKE, UNDO, RUN, NOTICE, PROPOSED, SUITE, UNSAVED]).await.map_err(store::read_error)?;
+        let local = LOCAL.get(&[CURRENT, RECORDER]).await.map_err(store::read_error)?;
+        let same_browser = session.contains_key(AWAKE);
+        let mut app =
+            Self { settings: store::settings().await?, notice: unpacked(&session, NOTICE), ..Self::default() };
+        app.recorder = unpacked(&local, RECORDER);
+        app.load_current(&session, &local).await?;
+        // The last read: a load that fails is tried again, and this one fills the outbox.
+        app.office = Office::load(same_browser).await?;
+        // At every start, so that a failure is made good as soon as Chrome allows.
+        if let Err(failure) = LOCAL.hide_from_content_scripts().await {
+            app.notice = Some(open_storage_warning(&failure));
+        }
+        if same_browser {
             app.history = unpacked(&session, UNDO).unwrap_or_default();
             app.run = unpacked(&session, RUN);
             app.run.iter_mut().for_each(Run::interrupt);
-            (app.proposed, app.suite) = (unpacked(&session, PROPOSED), unpacked(&session, SUITE));
+            app.proposed = unpacked(&session, PROPOSED);
+            app.suite = unpacked(&session, SUITE);
             app.suite.iter_mut().for_each(SuiteRun::finish);
             reenact_chrome::debugger::detach_all().await;
         } else {
-            // The tabs of a recording went with the browser. Its steps are in the library.
-            _ = LOCAL.hide_from_content_scripts().await;
-            _ = LOCAL.remove(&[RECORDER]).await;
-            _ = store::empty_bin().await;
-            app.preset = reenact_chrome::runtime::own_file("/preset.json")
-                .await
-                .and_then(|text| serde_json::from_str(&text).ok());
+            app.start_afresh().await;
         }
-        app.office = Office::load(session.contains_key(AWAKE)).await;
-        if !session.contains_key(AWAKE) {
-            // Before the browser counts as known: the tab ids of the last one must never be taken for this one's.
-            agent::settle(&mut app).await;
-            _ = SESSION.set(&json!({ AWAKE: true })).await;
-        }
-        if let Some((test, recorder)) = unpacked(&session, UNSAVED) {
-            (app.current, app.recorder, app.unsaved) = (Some(test), recorder, true);
+        Ok(app)
+    }
+
+    async fn load_current(&mut self, session: &Entries, local: &Entries) -> Result<(), Error> {
+        if let Some((test, recorder)) = unpacked(session, UNSAVED) {
+            self.current = Some(test);
+            self.recorder = recorder;
+            self.unsaved = true;
         } else if let Some(id) = local.get(CURRENT).and_then(Value::as_str) {
-            app.current = store::read(id).await.inspect_err(|error| app.notice = Some(error.clone())).ok();
+            match store::read(id).await {
+                Ok(test) => self.current = Some(test),
+                Err(error) if error.code == Code::StorageFailed => return Err(error),
+                Err(error) => self.notice = Some(error),
+            }
         }
-        match &app.current {
-            Some(test) => app.vault = store::vault(&test.details.id).await,
-            None => app.recorder = None,
+        match &self.current {
+            Some(test) => self.vault = store::vault(&test.details.id).await?,
+            None => self.recorder = None,
         }
-        app.stored_vault = app.vault.clone();
-        app
+        self.stored_vault = self.vault.clone();
+        Ok(())
+    }
+
+    /// The browser has started, or the extension was updated or reloaded. Either empties `storage.session`.
+    async fn start_afresh(&mut self) {
+        if let (Some(_), Some(test)) = (self.recorder.take(), &self.current) {
+            self.notice = self.notice.take().or(Some(recording_cut_off(test)));
+        }
+        _ = LOCAL.remove(&[RECORDER]).await;
+        let preset = reenact_chrome::runtime::own_file("/preset.json").await;
+        self.preset = preset.and_then(|text| serde_json::from_str(&text).ok());
+        // Before the browser counts as known: the tab ids of the last one must never be taken for this one's.
+        agent::settle(self).await;
+        _ = SESSION.set(&json!({ AWAKE: true, NOTICE: packed(&self.notice) })).await;
     }
 
     pub fn state(&self) -> State {
@@ -230,11 +313,12 @@ impl App {
     /// Makes a stored test the current one, or none.
     pub async fn switch_to(&mut self, test: Option<Test>) -> Result<(), Error> {
         self.require_saved().await?;
-        LOCAL.set(&json!({ CURRENT: test.as_ref().map(|test| &test.details.id) })).await.map_err(store::write_error)?;
-        self.vault = match &test {
-            Some(test) => store::vault(&test.details.id).await,
+        let vault = match &test {
+            Some(test) => store::vault(&test.details.id).await?,
             None => Vault::default(),
         };
+        LOCAL.set(&json!({ CURRENT: test.as_ref().map(|test| &test.details.id) })).await.map_err(store::write_error)?;
+        self.vault = vault;
         self.stored_vault = self.vault.clone();
         (self.current, self.history, self.run, self.proposed) = (test, UndoHistory::default(), None, None);
         self.remember().await;

@@ -12,9 +12,9 @@ use std::collections::BTreeMap;
 
 const KEY: &str = "resources";
 
-async fn files() -> BTreeMap<String, String> {
-    let stored = LOCAL.get(&[KEY]).await.unwrap_or_default().remove(KEY);
-    stored.and_then(|files| serde_json::from_value(files).ok()).unwrap_or_default()
+async fn files() -> Result<BTreeMap<String, String>, Error> {
+    let stored = LOCAL.get(&[KEY]).await.map_err(store::read_error)?.remove(KEY);
+    Ok(stored.and_then(|files| serde_json::from_value(files).ok()).unwrap_or_default())
 }
 
 fn read(files: &BTreeMap<String, String>) -> Vec<Resource> {
@@ -23,7 +23,7 @@ fn read(files: &BTreeMap<String, String>) -> Vec<Resource> {
 
 /// With a `name`, first imports `text` under it, or without a text removes it. Tests keep their own copies.
 pub async fn resources(app: &mut App, name: Option<String>, text: Option<String>) -> Result<Vec<Resource>, Error> {
-    let mut files = files().await;
+    let mut files = files().await?;
     if let Some(name) = name {
         match text {
             Some(text) => _ = files.insert(Resource::read(&name, &text)?.name, text),
@@ -43,7 +43,7 @@ pub async fn insert(
     arguments: Vec<Argument>,
     at: Option<usize>,
 ) -> Result<usize, Error> {
-    let (test, mut files) = (app.test()?, files().await);
+    let (test, mut files) = (app.test()?, files().await?);
     let call = resource::call(&read(&files), resource, keyword, arguments)?;
     let at = at.or(app.recorder.as_ref().map(|recorder| recorder.cursor())).unwrap_or(test.steps.len());
     let mut details = Box::new(test.details.clone());

@@ -42,7 +42,7 @@ pub async fn open(app: &mut App, id: &str) -> Result<(), Error> {
 }
 
 async fn put_copy(mut test: Test, note: &str) -> Result<String, Error> {
-    let vault = store::vault(&std::mem::replace(&mut test.details.id, new_id())).await;
+    let vault = store::vault(&std::mem::replace(&mut test.details.id, new_id())).await?;
     test.details.title += &format!(" ({note})");
     store::put(&test).await?;
     store::set_vault(&test.details.id, &vault).await;
@@ -130,6 +130,7 @@ pub async fn delete(app: &mut App, id: &str) -> Result<bool, Error> {
         app.require_idle()?;
         app.discard_unsaved().await;
     }
+    store::ids().await?;
     let undoable = store::set_deleted(id, true).await.is_ok();
     if !undoable {
         store::erase(&[id.to_owned()]).await?;

@@ -1,7 +1,7 @@
 //! Takes each message, checks who sent it, and hands it to the part that answers it.
 
 use crate::agent::{self, audit, person, publish};
-use crate::app::{Turn, turn};
+use crate::app::{Turn, turn, turn_unless_unreadable};
 use crate::{broker, classifier, editor, frames, keywords, library, picking, player, recording, saving, suites, view};
 use reenact_chrome::runtime::{self, Responder, Sender};
 use reenact_model::export;
@@ -15,13 +15,9 @@ pub fn receive(text: String, sender: Sender, responder: Responder) {
     if sender.origin == runtime::origin() {
         let request =
             json::parse(&text, Code::InvalidRequest).and_then(|value| json::typed(value, Code::InvalidRequest));
-        let turn = turn();
+        let turn = turn_unless_unreadable();
         return spawn_local(async move {
-            let app = turn.await;
-            responder.send(&reply(match request {
-                Ok(request) => answer(app, request).await,
-                Err(error) => Err(error),
-            }));
+            responder.send(&reply(async { answer(turn.await?, request?).await }.await));
         });
     }
     // A content script runs in a web page's process, and is trusted no further than the page.

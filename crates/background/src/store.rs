@@ -1,6 +1,5 @@
 //! Reads and writes the library, the settings and the secrets.
 
-use crate::browser_error;
 use reenact_chrome::Failure;
 use reenact_chrome::global::now;
 use reenact_chrome::storage::{Entries, LOCAL, SESSION};
@@ -10,8 +9,13 @@ use reenact_model::settings::Settings;
 use reenact_model::{Code, Error, Test};
 use serde_json::json;
 
-/// The ids of deleted tests, which stay until the browser restarts or the disk is full, so that Undo works.
+/// The ids of deleted tests, which stay until the person empties the bin or the disk is full.
 const BIN: &str = "bin";
+
+/// A read that failed says nothing about what is stored, so it is never taken for empty data.
+pub fn read_error(failure: Failure) -> Error {
+    Error::new(Code::StorageFailed, format!("Reenact could not read its storage ({failure}). Nothing was changed."))
+}
 
 pub fn write_error(failure: Failure) -> Error {
     let advice = "The disk may be full: free some space or delete tests. No stored test is harmed.";
@@ -32,37 +36,41 @@ pub async fn put(test: &Test) -> Result<(), Error> {
 
 pub async fn read(id: &str) -> Result<Test, Error> {
     let key = library::header_key(id);
-    let stored = LOCAL.get(&[&key]).await.map_err(browser_error)?;
+    let stored = LOCAL.get(&[&key]).await.map_err(read_error)?;
     let header =
         stored.get(&key).ok_or_else(|| Error::new(Code::NoSuchTest, format!("The library has no test {id}.")))?;
     let header = Header::read(id, header)?;
-    let chunks = LOCAL.get(&library::chunk_keys(id, header.steps)).await.map_err(browser_error)?;
+    let chunks = LOCAL.get(&library::chunk_keys(id, header.steps)).await.map_err(read_error)?;
     library::assemble(header, &chunks)
 }
 
 /// The ids of all tests that are not deleted, sorted.
 pub async fn ids() -> Result<Vec<String>, Error> {
-    let (keys, deleted) = (LOCAL.keys().await.map_err(browser_error)?, bin().await);
+    let (keys, deleted) = (LOCAL.keys().await.map_err(read_error)?, bin().await?);
     let all = keys.iter().filter_map(|key| library::id_of(key)).map(str::to_owned);
     let mut ids: Vec<String> = all.filter(|id| !deleted.contains(id)).collect();
     ids.sort();
     Ok(ids)
 }
 
-pub async fn summaries() -> Result<Vec<Summary>, Error> {
-    let keys: Vec<String> = ids().await?.iter().map(|id| library::header_key(id)).collect();
-    let headers = LOCAL.get(&keys).await.map_err(browser_error)?;
-    Ok(headers.iter().filter_map(|(key, stored)| Some(Summary::read(library::id_of(key)?, stored))).collect())
+async fn summaries_of(ids: &[String]) -> Result<Vec<Summary>, Error> {
+    let keys: Vec<String> = ids.iter().map(|id| library::header_key(id)).collect();
+    let headers = LOCAL.get(&keys).await.map_err(read_error)?;
+    Ok(ids.iter().zip(&keys).filter_map(|(id, key)| Some(Summary::read(id, headers.get(key)?))).collect())
 }
 
-async fn bin() -> Vec<String> {
-    let stored = LOCAL.get(&[BIN]).await.unwrap_or_default().remove(BIN);
-    stored.and_then(|ids| serde_json::from_value(ids).ok()).unwrap_or_default()
+pub async fn summaries() -> Result<Vec<Summary>, Error> {
+    summaries_of(&ids().await?).await
+}
+
+async fn bin() -> Result<Vec<String>, Error> {
+    let stored = LOCAL.get(&[BIN]).await.map_err(read_error)?.remove(BIN);
+    Ok(stored.and_then(|ids| serde_json::from_value(ids).ok()).unwrap_or_default())
 }
 
 /// Moves a test into the bin or out of it.
 pub async fn set_deleted(id: &str, deleted: bool) -> Result<(), Error> {
-    let before = bin().await;
+    let before = bin().await?;
     let ids: Vec<&str> =
         before.iter().map(String::as_str).filter(|other| *other != id).chain(deleted.then_some(id)).collect();
     if ids == before { Ok(()) } else { LOCAL.set(&json!({ BIN: ids })).await.map_err(write_error) }
@@ -70,22 +78,21 @@ pub async fn set_deleted(id: &str, deleted: bool) -> Result<(), Error> {
 
 /// Removes tests for good.
 pub async fn erase(ids: &[String]) -> Result<(), Error> {
-    let mut keys = LOCAL.keys().await.map_err(browser_error)?;
+    let mut keys = LOCAL.keys().await.map_err(read_error)?;
     keys.retain(|key| ids.iter().any(|id| library::belongs_to(key, id)));
     LOCAL.remove(&keys).await.map_err(write_error)
 }
 
 pub async fn empty_bin() -> Result<(), Error> {
-    erase(&bin().await).await?;
+    erase(&bin().await?).await?;
     LOCAL.remove(&[BIN]).await.map_err(write_error)
 }
 
-/// A section that cannot be read is at its default, and the others are as stored.
-pub async fn settings() -> Settings {
-    let stored = LOCAL.get(&Settings::KEYS).await.unwrap_or_default();
-    stored
-        .into_iter()
-        .fold(Settings::default(), |settings, entry| settings.with(&[entry].into_iter().collect()).unwrap_or(settings))
+/// A section that is not valid is at its default, and the others are as stored.
+pub async fn settings() -> Result<Settings, Error> {
+    let stored = LOCAL.get(&Settings::KEYS).await.map_err(read_error)?;
+    let with_section = |settings: Settings, entry| settings.with(&[entry].into_iter().collect()).unwrap_or(settings);
+    Ok(stored.into_iter().fold(Settings::default(), with_section))
 }
 
 pub async fn set_settings(settings: &Settings) -> Result<(), Error> {
@@ -96,9 +103,9 @@ fn vault_key(id: &str) -> String {
     format!("secrets/{id}")
 }
 
-pub async fn vault(id: &str) -> Vault {
-    let stored = SESSION.get(&[vault_key(id)]).await.unwrap_or_default().remove(&vault_key(id));
-    stored.and_then(|vault| serde_json::from_value(vault).ok()).unwrap_or_default()
+pub async fn vault(id: &str) -> Result<Vault, Error> {
+    let stored = SESSION.get(&[vault_key(id)]).await.map_err(read_error)?.remove(&vault_key(id));
+    Ok(stored.and_then(|vault| serde_json::from_value(vault).ok()).unwrap_or_default())
 }
 
 /// If this fails, a replay asks for the values.

@@ -28,7 +28,7 @@ pub async fn list(app: &App, selection: &Selection) -> Result<SuiteListing, Erro
     for member in &listing.tests {
         let test = library::read(app, Some(&member.id)).await.unwrap_or_default();
         trails.push(suite::trail(&test));
-        let mut missing = test.missing(&store::vault(&member.id).await);
+        let mut missing = test.missing(&store::vault(&member.id).await?);
         missing.retain(|variable| !listing.missing.contains(variable));
         listing.missing.extend(missing);
     }
@@ -57,7 +57,7 @@ pub async fn export(
 
 /// The values that are given are for the variables that a test has none for.
 async fn options_for(test: &Test, given: &RunOptions) -> RunOptions {
-    let missing = test.missing(&store::vault(&test.details.id).await);
+    let missing = test.missing(&store::vault(&test.details.id).await.unwrap_or_default());
     let mut variables = given.variables.clone();
     variables.retain(|name, _| missing.iter().any(|(wanted, _)| wanted == name));
     let (timeout_ms, confirmed, clear_session) =

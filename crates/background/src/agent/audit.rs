@@ -1,7 +1,7 @@
 //! Stores the audit log in chunks, and reads, checks and archives it for the person.
 
 use crate::app::{App, packed, unpacked};
-use crate::browser_error;
+use crate::store::read_error;
 use reenact_chrome::global::now;
 use reenact_chrome::storage::LOCAL;
 use reenact_model::audit::{self, Head, Kind, Verified, Verifier, sha256};
@@ -10,6 +10,7 @@ use reenact_model::{Code, Error};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+const PREFIX: &str = "audit/";
 const ENDS: &str = "audit/ends";
 const CHUNK: u64 = 16;
 /// How many chunks are read at a time.
@@ -34,23 +35,41 @@ fn chunk_of(seq: u64) -> u64 {
 }
 
 fn key(chunk: u64) -> String {
-    format!("audit/{chunk}")
+    format!("{PREFIX}{chunk}")
 }
 
 fn seq_of(line: &str) -> u64 {
     line.strip_prefix("{\"seq\":").and_then(|rest| rest.split(',').next()?.parse().ok()).unwrap_or(0)
 }
 
+fn head_after(line: &str) -> Head {
+    Head { seq: seq_of(line), hash: sha256(line.as_bytes()) }
+}
+
 async fn chunks(numbers: &[u64]) -> Result<Vec<String>, Error> {
     let keys: Vec<String> = numbers.iter().copied().map(key).collect();
-    let stored = LOCAL.get(&keys).await.map_err(browser_error)?;
+    let stored = LOCAL.get(&keys).await.map_err(read_error)?;
     Ok(keys.iter().map(|key| stored.get(key).and_then(Value::as_str).unwrap_or_default().to_owned()).collect())
 }
 
 impl Log {
-    pub async fn load() -> Self {
-        let log: Self = unpacked(&LOCAL.get(&[ENDS]).await.unwrap_or_default(), ENDS).unwrap_or_default();
-        Self { tail: chunks(&[chunk_of(log.head.seq)]).await.unwrap_or_default().concat(), ..log }
+    /// `keys` are all the keys in storage.
+    pub async fn load(keys: &[String]) -> Result<Self, Error> {
+        let log = match unpacked(&LOCAL.get(&[ENDS]).await.map_err(read_error)?, ENDS) {
+            Some(log) => log,
+            None => Self::from_chunks(keys).await?,
+        };
+        Ok(Self { tail: chunks(&[chunk_of(log.head.seq)]).await?.concat(), ..log })
+    }
+
+    /// Finds the log's ends in its entries, so that losing the note of them never starts the log again.
+    async fn from_chunks(keys: &[String]) -> Result<Self, Error> {
+        let numbers = keys.iter().filter_map(|key| key.strip_prefix(PREFIX)?.parse::<u64>().ok());
+        let (Some(first), Some(last)) = (numbers.clone().min(), numbers.max()) else { return Ok(Self::default()) };
+        let text = chunks(&[first, last]).await?.concat();
+        let archived = text.lines().next().map_or(0, seq_of).saturating_sub(1);
+        let head = text.lines().next_back().map(head_after).unwrap_or_default();
+        Ok(Self { archived: archived.min(head.seq), head, tail: String::new() })
     }
 
     /// Returns what to store.
@@ -79,7 +98,7 @@ impl Log {
                 break;
             }
         }
-        let head = log.lines().next_back().map(|last| Head { seq: seq_of(last), hash: sha256(last.as_bytes()) });
+        let head = log.lines().next_back().map(head_after);
         Ok(AuditLog { log, entries: self.head.seq - self.archived, head: head.unwrap_or_default() })
     }
 

@@ -30,10 +30,9 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    pub async fn load(all: BTreeMap<String, Session>) -> Self {
-        let transcript =
-            unpacked(&SESSION.get(&[TRANSCRIPT]).await.unwrap_or_default(), TRANSCRIPT).unwrap_or_default();
-        Self { transcript, all, changed: BTreeSet::new() }
+    pub async fn load(all: BTreeMap<String, Session>) -> Result<Self, reenact_model::Error> {
+        let stored = SESSION.get(&[TRANSCRIPT]).await.map_err(crate::store::read_error)?;
+        Ok(Self { transcript: unpacked(&stored, TRANSCRIPT).unwrap_or_default(), all, changed: BTreeSet::new() })
     }
 
     fn session(&mut self, id: &str) -> &mut Session {

@@ -47,9 +47,9 @@ pub struct Office {
 }
 
 impl Office {
-    pub async fn load(same_browser: bool) -> Self {
-        let (records, desk, live) = records::Records::load(same_browser).await;
-        Self { desk, live, records, ..Self::default() }
+    pub async fn load(same_browser: bool) -> Result<Self, reenact_model::Error> {
+        let (records, desk, live) = records::Records::load(same_browser).await?;
+        Ok(Self { desk, live, records, ..Self::default() })
     }
 }
 

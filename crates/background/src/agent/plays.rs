@@ -30,7 +30,7 @@ pub struct Latest {
 pub async fn plan(app: &App, proposal: &Proposal, play: &Play, home: Option<&str>) -> Result<Plan, Error> {
     let mut secrets = app.secrets();
     if play.stored {
-        secrets.extend(store::vault(&play.test.details.id).await.with_origins(&play.test.details));
+        secrets.extend(store::vault(&play.test.details.id).await?.with_origins(&play.test.details));
     }
     Plan::remote(play, &proposal.values, &secrets, home)
 }

@@ -52,15 +52,21 @@ fn page_key(page: u16) -> String {
 }
 
 impl Records {
-    pub async fn load(same_browser: bool) -> (Self, Desk, Sessions) {
-        let mut keys = LOCAL.keys().await.unwrap_or_default();
+    pub async fn load(same_browser: bool) -> Result<(Self, Desk, Sessions), Error> {
+        let mut keys = LOCAL.keys().await.map_err(store::read_error)?;
+        let log = Log::load(&keys).await?;
         keys.retain(|key| {
             [STANDING, OWN, JOB_PREFIX, SESSION_PREFIX, outbox::KEY_PREFIX].iter().any(|start| key.starts_with(start))
         });
-        let stored = LOCAL.get(&keys).await.unwrap_or_default();
+        let stored = LOCAL.get(&keys).await.map_err(store::read_error)?;
         keys.retain(|key| key.starts_with(JOB_PREFIX));
         keys.push(SECRETS.into());
-        let session = SESSION.get(&keys).await.unwrap_or_default();
+        let session = SESSION.get(&keys).await.map_err(store::read_error)?;
+        let sessions = stored
+            .keys()
+            .filter_map(|key| Some((key.strip_prefix(SESSION_PREFIX)?.to_owned(), unpacked(&stored, key)?)));
+        // The last read. The outbox is filled only after it, since a load that fails is tried again.
+        let sessions = Sessions::load(sessions.collect()).await?;
         let numbered = |prefix: &'static str| {
             stored.keys().filter_map(move |key| Some((key.strip_prefix(prefix)?.parse::<u64>().ok()?, key)))
         };
@@ -73,11 +79,8 @@ impl Records {
             Some((ticket, job))
         };
         let jobs: BTreeMap<Ticket, Job> = numbered(JOB_PREFIX).filter_map(job).collect();
-        let sessions = stored
-            .keys()
-            .filter_map(|key| Some((key.strip_prefix(SESSION_PREFIX)?.to_owned(), unpacked(&stored, key)?)));
         let records = Self {
-            log: Log::load().await,
+            log,
             secrets: unpacked(&session, SECRETS).unwrap_or_default(),
             standing: unpacked(&stored, STANDING).unwrap_or_default(),
             with_values: session.keys().filter(|key| key.starts_with(JOB_PREFIX)).cloned().collect(),
@@ -85,7 +88,7 @@ impl Records {
             ..Self::default()
         };
         let desk = Desk::recover(records.standing.clone(), jobs, same_browser, now());
-        (records, desk, Sessions::load(sessions.collect()).await)
+        Ok((records, desk, sessions))
     }
 
     pub fn put(&mut self, key: String, value: Value) {
@@ -132,7 +135,7 @@ impl Records {
         Ok(match self.pages.entry(number) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
-                let stored = LOCAL.get(&[page_key(number)]).await.map_err(crate::browser_error)?;
+                let stored = LOCAL.get(&[page_key(number)]).await.map_err(store::read_error)?;
                 place.insert(unpacked(&stored, &page_key(number)).unwrap_or_default())
             }
         })

@@ -77,7 +77,7 @@ pub async fn replay(app: Turn, given: Option<Value>, options: RunOptions) -> Res
 
 async fn plan_for(app: &App, test: &Test, options: &RunOptions) -> Result<Plan, Error> {
     app.require_idle()?;
-    let plan = Plan::new(test, options, &store::vault(&test.details.id).await)?;
+    let plan = Plan::new(test, options, &store::vault(&test.details.id).await?)?;
     let is_sensitive = app.settings.execution_policy.sensitive(&[TestType::Security]).is_some();
     if matches!(plan.trial, Trial::Security(_)) && is_sensitive && !options.confirmed {
         return Err(Error::new(Code::NotConfirmed, format!("A security test needs your confirmation. {WARNING}")));

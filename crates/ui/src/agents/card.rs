@@ -37,7 +37,9 @@ pub fn Card(card: CardView) -> impl IntoView {
     };
     let fetch = move |then: fn(Whole, RwSignal<Vec<CardLine>>, RwSignal<Option<Whole>>)| {
         let Answer { id, session, .. } = answer.get();
-        backend.request(Request::Card(reenact_model::agent::message::CardQuery { id, session }), move |whole| then(whole, lines, editing));
+        backend.request(Request::Card(reenact_model::agent::message::CardQuery { id, session }), move |whole| {
+            then(whole, lines, editing)
+        });
     };
     let line = move |(at, line): (usize, CardLine)| {
         let point = move || {

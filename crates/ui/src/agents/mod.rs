@@ -89,7 +89,9 @@ fn Toast() -> impl IntoView {
     let toast = move |latest: reenact_model::agent::message::Automatic| {
         let dismiss = move || _ = dismissed.try_update(|until| *until = until.max(latest.time));
         set_timeout(dismiss, std::time::Duration::from_millis(TOAST_MS.into()));
-        let undo = move || backend.request(Request::UndoAgent(Default::default()), move |_: Done| backend.say("Undone.", None));
+        let undo = move || {
+            backend.request(Request::UndoAgent(Default::default()), move |_: Done| backend.say("Undone.", None))
+        };
         view! {
             <div class="message" role="status">
                 <p>"An agent did this: "{latest.did}</p>
