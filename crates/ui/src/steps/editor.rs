@@ -1,10 +1,11 @@
 //! Everything that can be done to one step.
 
+use super::extract::Extractor;
 use super::fields::fields;
 use super::locators::Locators;
 use crate::backend::{Done, backend};
 use crate::replay::launcher;
-use crate::widgets::{Button, Field, focus, icon};
+use crate::widgets::{Button, focus, icon};
 use leptos::prelude::*;
 use reenact_model::Step;
 use reenact_model::edit::Edit;
@@ -26,20 +27,6 @@ impl Draft {
             apply(&mut step);
             self.commit.run(step);
         }
-    }
-}
-
-#[component]
-fn Extractor(at: usize) -> impl IntoView {
-    let (backend, name) = (backend(), RwSignal::new(String::new()));
-    let extract =
-        move |secret| move || backend.send(Request::Extract { at, name: name.get().trim().to_owned(), secret });
-    view! {
-        <div class="toolbar">
-            <Field label="Variable name" hint="USERNAME" value=name commit=move |text| name.set(text) />
-            <Button label="Make variable" act=extract(false) />
-            <Button label="Make secret" act=extract(true) />
-        </div>
     }
 }
 

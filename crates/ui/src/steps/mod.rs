@@ -1,6 +1,7 @@
 //! The list of steps: a digest for the popup, and the editable one for the side panel.
 
 mod editor;
+mod extract;
 mod fields;
 mod insert;
 mod keywords;
