@@ -258,7 +258,7 @@ impl App {
             }
         }
         match &self.current {
-            Some(test) => self.vault = store::vault(&test.details.id).await?,
+            Some(test) => self.vault = store::vault_for(test).await?,
             None => self.recorder = None,
         }
         self.stored_vault = self.vault.clone();
@@ -314,7 +314,7 @@ impl App {
     pub async fn switch_to(&mut self, test: Option<Test>) -> Result<(), Error> {
         self.require_saved().await?;
         let vault = match &test {
-            Some(test) => store::vault(&test.details.id).await?,
+            Some(test) => store::vault_for(test).await?,
             None => Vault::default(),
         };
         LOCAL.set(&json!({ CURRENT: test.as_ref().map(|test| &test.details.id) })).await.map_err(store::write_error)?;
@@ -323,6 +323,27 @@ impl App {
         (self.current, self.history, self.run, self.proposed) = (test, UndoHistory::default(), None, None);
         self.remember().await;
         Ok(())
+    }
+
+    /// Keeps a test's secrets until the browser closes.
+    pub async fn keep_secrets(&mut self, test: &Test, vault: Vault) {
+        store::set_vault(test, &vault).await;
+        if self.is_current(&test.details.id) {
+            self.stored_vault = vault.clone();
+            self.vault = vault;
+        }
+    }
+
+    /// Takes back what the last runs say of a test, since it would not be played in the same way now.
+    pub fn outdate_results(&mut self, id: &str, changed_step: impl Fn(usize) -> bool) {
+        if self.is_current(id)
+            && let Some(run) = &mut self.run
+        {
+            run.outdate(changed_step);
+        }
+        if let Some(suite) = &mut self.suite {
+            suite.outdate(id);
+        }
     }
 
     /// Fails while the current test exists only in memory, so that nothing takes its place.
@@ -359,7 +380,7 @@ impl App {
         let changed = if self.unsaved { library::ALL_STEPS } else { changed };
         let test = self.current.as_ref().ok_or_else(no_test)?;
         if self.vault != self.stored_vault {
-            store::set_vault(&test.details.id, &self.vault).await;
+            store::set_vault(test, &self.vault).await;
             self.stored_vault = self.vault.clone();
         }
         let mut entries = library::entries(test, changed, now());

@@ -44,7 +44,8 @@ pub async fn propose(app: Turn, tab: Option<i32>) -> Result<(Turn, Classificatio
 }
 
 /// Returns the id of the test that has taken it.
-pub async fn apply(app: &mut App, classification: Classification) -> Result<String, Error> {
+pub async fn apply(app: &mut App, mut classification: Classification) -> Result<String, Error> {
+    classification.drop_known_assertions(app.test()?);
     let mut details = Box::new(app.test()?.details.clone());
     classification.apply(&mut details);
     let id = details.id.clone();

@@ -14,6 +14,8 @@ mod player;
 mod recording;
 mod requests;
 mod saving;
+mod scanning;
+mod secrets;
 mod store;
 mod suites;
 mod toolbar;

@@ -7,6 +7,8 @@ use reenact_model::edit::Edit;
 use reenact_model::import::{self, Imported};
 use reenact_model::library::BackupLine;
 use reenact_model::message::{BackupPart, Listing, Restored};
+use reenact_model::secret::Vault;
+use reenact_model::secret::conceal::{SecretNames, conceal_test};
 use reenact_model::{Code, Error, Test};
 use serde_json::{Value, json};
 
@@ -26,6 +28,17 @@ pub async fn list(query: &str, limit: Option<usize>) -> Result<Listing, Error> {
     Ok(Listing { tests, total })
 }
 
+pub async fn list_bin(limit: Option<usize>) -> Result<Listing, Error> {
+    let mut tests = store::deleted_summaries().await?;
+    let total = tests.len();
+    tests.truncate(limit.unwrap_or(total));
+    Ok(Listing { tests, total })
+}
+
+pub async fn empty_bin(app: &mut App) -> Result<(), Error> {
+    store::empty_bin().await.map(|()| app.show())
+}
+
 pub async fn read(app: &App, id: Option<&str>) -> Result<Test, Error> {
     match id.filter(|id| !app.is_current(id)) {
         Some(id) => store::read(id).await,
@@ -42,19 +55,20 @@ pub async fn open(app: &mut App, id: &str) -> Result<(), Error> {
 }
 
 async fn put_copy(mut test: Test, note: &str) -> Result<String, Error> {
-    let vault = store::vault(&std::mem::replace(&mut test.details.id, new_id())).await?;
+    let vault = store::vault_for(&test).await?;
+    test.details.id = new_id();
     test.details.title += &format!(" ({note})");
     store::put(&test).await?;
-    store::set_vault(&test.details.id, &vault).await;
+    store::set_vault(&test, &vault).await;
     Ok(test.details.id)
 }
 
 /// Stores a test from outside under its own id, keeping as a copy what was there. Returns whether it was new.
-async fn admit(test: &mut Test) -> Result<bool, Error> {
+async fn admit(app: &mut App, test: &mut Test) -> Result<bool, Error> {
     if test.details.id.is_empty() {
         test.details.id = new_id();
     }
-    store::set_deleted(&test.details.id, false).await?;
+    store::undelete(&test.details.id).await?;
     match store::read(&test.details.id).await {
         Ok(stored) if stored == *test => return Ok(false),
         Ok(stored) => drop(put_copy(stored, "earlier version").await?),
@@ -62,13 +76,18 @@ async fn admit(test: &mut Test) -> Result<bool, Error> {
         Err(error) if matches!(error.code, Code::NoSuchTest | Code::DamagedEntry) => {}
         Err(error) => return Err(error),
     }
+    app.outdate_results(&test.details.id, |_| true);
     store::put(test).await.map(|()| true)
 }
 
-/// Stores a test as a new one, and opens it unless the current one is in use. Returns its id.
+/// Stores a test as a new one, without the secrets that it spells out, and opens it unless the current one is in use.
+/// Returns its id.
 pub async fn add(app: &mut App, mut test: Test) -> Result<String, Error> {
     test.details.id = new_id();
+    let mut vault = Vault::default();
+    conceal_test(&mut test, &mut vault, &mut SecretNames::default());
     store::put(&test).await?;
+    store::set_vault(&test, &vault).await;
     if app.require_idle().is_ok() {
         app.switch_to(Some(test.clone())).await?;
     }
@@ -81,9 +100,9 @@ pub async fn load(app: &mut App, given: Value) -> Result<Value, Error> {
     let Imported { mut tests, warnings, secrets } = import::read(given)?;
     app.require_saved().await?;
     for (test, vault) in tests.iter_mut().zip(&secrets) {
-        admit(test).await?;
+        admit(app, test).await?;
         if *vault != Default::default() {
-            store::set_vault(&test.details.id, vault).await;
+            store::set_vault(test, vault).await;
         }
     }
     app.switch_to(tests.first().cloned()).await?;
@@ -114,7 +133,7 @@ pub async fn amend(app: &mut App, played: &Test, edit: Edit) {
         return;
     };
     let stored = match app.is_current(&test.details.id) {
-        true => editor::edit(app, edit).await,
+        true => editor::learn(app, edit).await,
         false => async { edit.apply(&mut test).map(drop).and(store::put(&test).await) }.await,
     };
     app.notice = stored.err().or(app.notice.take());
@@ -130,11 +149,7 @@ pub async fn delete(app: &mut App, id: &str) -> Result<bool, Error> {
         app.require_idle()?;
         app.discard_unsaved().await;
     }
-    store::ids().await?;
-    let undoable = store::set_deleted(id, true).await.is_ok();
-    if !undoable {
-        store::erase(&[id.to_owned()]).await?;
-    }
+    let undoable = store::delete(id).await?;
     if app.is_current(id) {
         app.switch_to(None).await?;
     }
@@ -145,15 +160,12 @@ pub async fn delete(app: &mut App, id: &str) -> Result<bool, Error> {
 }
 
 pub async fn undelete(app: &mut App, id: &str) -> Result<(), Error> {
-    store::set_deleted(id, false).await?;
+    store::undelete(id).await?;
     app.show();
     if store::ids().await?.iter().any(|known| known == id) {
         Ok(())
     } else {
-        Err(Error::new(
-            Code::NoSuchTest,
-            "That test is gone for good: its space was needed, or the browser has restarted.",
-        ))
+        Err(Error::new(Code::NoSuchTest, "That test is gone for good: the bin was emptied, or its space was needed."))
     }
 }
 
@@ -186,7 +198,7 @@ pub async fn restore(app: &mut App, text: &str) -> Result<Restored, Error> {
                 Ok(settings) => store::set_settings(&settings).await.map(|()| app.settings = settings),
                 Err(error) => Err(error),
             },
-            Ok(BackupLine::Test(mut test)) => match admit(&mut test).await {
+            Ok(BackupLine::Test(mut test)) => match admit(app, &mut test).await {
                 Ok(true) if app.is_current(&test.details.id) => {
                     app.switch_to(Some(*test)).await.map(|()| restored.added += 1)
                 }

@@ -1,10 +1,11 @@
 //! Takes each message, checks who sent it, and hands it to the part that answers it.
 
-use crate::agent::{self, audit, person, publish};
+use crate::agent::{self, audit, person};
 use crate::app::{Turn, turn, turn_unless_unreadable};
-use crate::{broker, classifier, editor, frames, keywords, library, picking, player, recording, saving, suites, view};
+use crate::{
+    broker, classifier, editor, keywords, library, picking, player, recording, saving, scanning, secrets, suites, view,
+};
 use reenact_chrome::runtime::{self, Responder, Sender};
-use reenact_model::export;
 use reenact_model::message::{Request, reply};
 use reenact_model::page::FromPage;
 use reenact_model::{Code, Error, json};
@@ -63,7 +64,17 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
         Request::Pause => recording::pause(app).await.map(fields),
         Request::Resume => recording::resume(app).await.map(fields),
         Request::Stop => stop(app).await,
-        Request::Replay { test, options } => player::replay(app, test, options).await.map(|run| json!({ "run": run })),
+        Request::Replay { id: Some(id), .. } if !app.is_current(&id) => {
+            Err(Error::new(Code::WrongState, "Another test has been opened meanwhile, so nothing was played."))
+        }
+        Request::Replay { test, options, .. } => {
+            player::replay(app, test, options).await.map(|run| json!({ "run": run }))
+        }
+        Request::SetSecret { ids, name, site, value } => {
+            secrets::set(&mut app, &ids, &name, site.as_deref(), value).await.map(fields)
+        }
+        Request::Bin { limit } => library::list_bin(limit).await.map(fields),
+        Request::EmptyBin => library::empty_bin(&mut app).await.map(fields),
         Request::Control { command } => player::control(command).map(fields),
         Request::Export { test, format, options } => saving::export(&app, test, format, options).map(fields),
         Request::Preview => saving::preview(&app).map(fields),
@@ -84,11 +95,11 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
         Request::Steps { offset, limit } => Ok(fields(view::rows(&app, offset, limit))),
         Request::Step { at } => Ok(json!({ "step": reenact_model::edit::step_at(app.test()?, at)? })),
         Request::Screenshot => Ok(json!({ "screenshot": app.run.as_ref().and_then(|run| run.screenshot.as_ref()) })),
-        Request::Edit { edit } => editor::edit(&mut app, edit).await.map(fields),
+        Request::Edit { edit } => editor::edit_reviewed(&mut app, edit).await.map(fields),
         Request::Extract { at, name, secret } => editor::extract(&mut app, at, &name, secret).await.map(fields),
         Request::AcceptHeal { at } => editor::accept_heal(&mut app, at).await.map(fields),
-        Request::Undo => editor::undo(&mut app, false).await.map(fields),
-        Request::Redo => editor::undo(&mut app, true).await.map(fields),
+        Request::Undo { edit } => editor::undo(&mut app, edit).await.map(fields),
+        Request::Redo => editor::redo(&mut app).await.map(fields),
         Request::Pick { tab_id } => picking::pick(app, tab_id).await.map(|picked| json!({ "picked": picked })),
         Request::CancelPick => {
             picking::cancel().await;
@@ -104,15 +115,9 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
         Request::Undelete { id } => library::undelete(&mut app, &id).await.map(fields),
         Request::Backup { after } => library::backup(&app, after.as_deref()).await.map(fields),
         Request::Restore { text } => library::restore(&mut app, &text).await.map(fields),
-        Request::Scan { tab_id, locators } => {
-            publish::scan(app, tab_id, locators).await.map(|scripts| json!({ "scripts": scripts }))
-        }
-        Request::PageObject { tab_id, format, save } => {
-            let format = format.unwrap_or(app.settings.export.format);
-            let tab = frames::workable_tab(tab_id).await?;
-            let (title, address) = (app.vault.redact(&tab.title), reenact_model::address::without_query(&tab.url));
-            let controls = publish::scan(app, Some(tab.id), None).await?;
-            saving::deliver(export::page_object(&title, address, &controls, format)?, save).await
+        Request::Scan { tab_id, locators } => scanning::scan(app, tab_id, locators).await.map(fields),
+        Request::PageObject { scan, tab_id, format, save } => {
+            scanning::page_object(app, scan, tab_id, format, save).await
         }
         Request::Classify { tab_id } => classifier::propose(app, tab_id)
             .await

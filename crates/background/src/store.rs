@@ -23,7 +23,8 @@ pub fn write_error(failure: Failure) -> Error {
 }
 
 pub async fn write(entries: &Entries) -> Result<(), Error> {
-    if LOCAL.set(entries).await.is_ok() {
+    // Twice, since a failure that passes by itself is no reason to lose what is in the bin.
+    if LOCAL.set(entries).await.is_ok() || LOCAL.set(entries).await.is_ok() {
         return Ok(());
     }
     _ = empty_bin().await;
@@ -63,24 +64,41 @@ pub async fn summaries() -> Result<Vec<Summary>, Error> {
     summaries_of(&ids().await?).await
 }
 
+/// The tests in the bin, the one deleted last first.
+pub async fn deleted_summaries() -> Result<Vec<Summary>, Error> {
+    let mut ids = bin().await?;
+    ids.reverse();
+    summaries_of(&ids).await
+}
+
 async fn bin() -> Result<Vec<String>, Error> {
     let stored = LOCAL.get(&[BIN]).await.map_err(read_error)?.remove(BIN);
     Ok(stored.and_then(|ids| serde_json::from_value(ids).ok()).unwrap_or_default())
 }
 
-/// Moves a test into the bin or out of it.
-pub async fn set_deleted(id: &str, deleted: bool) -> Result<(), Error> {
-    let before = bin().await?;
-    let ids: Vec<&str> =
-        before.iter().map(String::as_str).filter(|other| *other != id).chain(deleted.then_some(id)).collect();
-    if ids == before { Ok(()) } else { LOCAL.set(&json!({ BIN: ids })).await.map_err(write_error) }
+/// Moves a test into the bin. On a full disk it is erased, since the space is needed now, and the result is false.
+pub async fn delete(id: &str) -> Result<bool, Error> {
+    let mut ids = bin().await?;
+    ids.retain(|other| other != id);
+    ids.push(id.to_owned());
+    if LOCAL.set(&json!({ BIN: ids })).await.is_ok() {
+        return Ok(true);
+    }
+    erase(&[id.to_owned()]).await.map(|()| false)
+}
+
+/// Takes a test out of the bin, if it is there.
+pub async fn undelete(id: &str) -> Result<(), Error> {
+    let (deleted, rest): (Vec<String>, Vec<String>) = bin().await?.into_iter().partition(|other| other == id);
+    if deleted.is_empty() { Ok(()) } else { LOCAL.set(&json!({ BIN: rest })).await.map_err(write_error) }
 }
 
 /// Removes tests for good.
-pub async fn erase(ids: &[String]) -> Result<(), Error> {
+async fn erase(ids: &[String]) -> Result<(), Error> {
     let mut keys = LOCAL.keys().await.map_err(read_error)?;
     keys.retain(|key| ids.iter().any(|id| library::belongs_to(key, id)));
-    LOCAL.remove(&keys).await.map_err(write_error)
+    LOCAL.remove(&keys).await.map_err(write_error)?;
+    SESSION.remove(&ids.iter().map(|id| vault_key(id)).collect::<Vec<_>>()).await.map_err(write_error)
 }
 
 pub async fn empty_bin() -> Result<(), Error> {
@@ -103,12 +121,20 @@ fn vault_key(id: &str) -> String {
     format!("secrets/{id}")
 }
 
+async fn stored_vault(id: &str) -> Result<serde_json::Value, Error> {
+    Ok(SESSION.get(&[vault_key(id)]).await.map_err(read_error)?.remove(&vault_key(id)).unwrap_or_default())
+}
+
+/// The values that were given for a test's secrets, on the sites where it types them now.
+pub async fn vault_for(test: &Test) -> Result<Vault, Error> {
+    Ok(Vault::from_stored(stored_vault(&test.details.id).await?, test))
+}
+
 pub async fn vault(id: &str) -> Result<Vault, Error> {
-    let stored = SESSION.get(&[vault_key(id)]).await.map_err(read_error)?.remove(&vault_key(id));
-    Ok(stored.and_then(|vault| serde_json::from_value(vault).ok()).unwrap_or_default())
+    vault_for(&read(id).await?).await
 }
 
 /// If this fails, a replay asks for the values.
-pub async fn set_vault(id: &str, vault: &Vault) {
-    _ = SESSION.set(&json!({ vault_key(id): vault.expose() })).await;
+pub async fn set_vault(test: &Test, vault: &Vault) {
+    _ = SESSION.set(&json!({ vault_key(&test.details.id): vault.to_stored(test) })).await;
 }

@@ -60,9 +60,9 @@ async fn store_state() {
     }
 }
 
-async fn stored_keys() -> Vec<String> {
-    let keys = SESSION.keys().await.unwrap_or_default();
-    keys.into_iter().filter(|key| key.split('/').next() == Some(KEY)).collect()
+async fn stored_keys() -> Result<Vec<String>, Error> {
+    let keys = SESSION.keys().await.map_err(crate::store::read_error)?;
+    Ok(keys.into_iter().filter(|key| key.split('/').next() == Some(KEY)).collect())
 }
 
 async fn notify(app: &mut App, message: String) {
@@ -186,7 +186,9 @@ pub async fn finish(app: &mut App) {
     gaps.extend(app.current.as_mut().map(|test| capture.finish(test, &app.vault)).unwrap_or_default());
     // Stored before the exchanges go, so that a worker that dies now loses neither.
     _ = app.save(reenact_model::library::NO_STEPS).await;
-    _ = SESSION.remove(&stored_keys().await).await;
+    if let Ok(keys) = stored_keys().await {
+        _ = SESSION.remove(&keys).await;
+    }
     if !gaps.is_empty() && app.notice.as_ref().is_none_or(|notice| notice.code == Code::Browser) {
         notify(app, gaps.join(" ")).await;
     }
@@ -194,11 +196,16 @@ pub async fn finish(app: &mut App) {
 
 /// Takes up the capture of a worker that has died.
 async fn recover(app: &mut App) {
-    let keys = stored_keys().await;
-    if keys.is_empty() {
-        return;
-    }
-    let entries = SESSION.get(&keys).await.unwrap_or_default();
+    let read = async || {
+        let keys = stored_keys().await?;
+        SESSION.get(&keys).await.map(|entries| (keys, entries)).map_err(crate::store::read_error)
+    };
+    let (keys, entries) = match read().await {
+        Ok((keys, _)) if keys.is_empty() => return,
+        Ok(stored) => stored,
+        Err(_) if app.recorder.is_none() => return,
+        Err(error) => return notify(app, format!("{error} If HTTP requests were being captured, record again.")).await,
+    };
     let (Some(recorder), Some((cancelled, gaps))) = (&app.recorder, unpacked::<(bool, Vec<String>)>(&entries, KEY))
     else {
         _ = SESSION.remove(&keys).await;

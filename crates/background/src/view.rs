@@ -31,6 +31,7 @@ pub fn info(app: &App) -> Info {
         can_undo: !app.history.undo.is_empty(),
         can_redo: !app.history.redo.is_empty(),
         logs_in: test.logs_in(),
+        secrets: test.secret_slots(&app.vault),
         missing: test.missing(&app.vault),
         proposed: app.proposed.clone(),
         run: app.run.as_ref().map(summary),

@@ -75,11 +75,6 @@ pub fn resolve(path: &str, base: Option<&str>) -> Result<String, Error> {
     }
 }
 
-/// The decoded value of one `name=value` part of a query.
-pub(crate) fn query_value(part: &str) -> String {
-    url::form_urlencoded::parse(part.as_bytes()).map(|(_, value)| value).collect()
-}
-
 /// Encodes text so that it stays one value in a query.
 pub fn encode(value: &str) -> String {
     url::form_urlencoded::byte_serialize(value.as_bytes()).collect::<String>().replace('+', "%20")

@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 /// A longer flow is no smoke test.
 const SMOKE_STEPS: usize = 8;
 
+const TYPE_REASON: &str = "Type ";
+const PRIORITY_REASON: &str = "Priority ";
+
 /// The words by which a flow's pages and controls give it a tag, and how much such a flow matters.
 const TOPICS: [(&str, &[&str], Weight); 8] = [
     ("payment", &["checkout", "pay", "payment", "purchase", "billing"], Weight::High),
@@ -51,6 +54,32 @@ impl Classification {
         let Details { title, test_type, tags, priority, intent, assertions, confidence, .. } = details.clone();
         let (title, test_type) = (Some(title), Some(test_type));
         Self { title, test_type, tags, priority, intent, assertions, confidence, reasons: Vec::new() }
+    }
+
+    /// Keeps the proposal from undoing what the person has just changed in the test's details.
+    pub fn follow(&mut self, before: &Details, after: &Details) {
+        if before.test_type != after.test_type {
+            self.test_type = Some(after.test_type);
+            self.reasons.retain(|reason| !reason.starts_with(TYPE_REASON));
+        }
+        if before.title != after.title {
+            self.title = None;
+        }
+        if before.priority != after.priority {
+            self.priority.clone_from(&after.priority);
+            self.reasons.retain(|reason| !reason.starts_with(PRIORITY_REASON));
+        }
+        if before.intent != after.intent {
+            self.intent.clone_from(&after.intent);
+        }
+        self.tags.retain(|tag| after.tags.contains(tag) || !before.tags.contains(tag));
+    }
+
+    /// Leaves out the assertions that the test makes at its end already.
+    pub fn drop_known_assertions(&mut self, test: &Test) {
+        let last_steps = test.steps.iter().rev().map_while(Assertion::of);
+        let known: Vec<Assertion> = last_steps.chain(test.details.assertions.iter().cloned()).collect();
+        self.assertions.retain(|proposed| !known.iter().any(|made| made.checks_the_same_as(proposed)));
     }
 
     /// Tags and assertions join the test's own.
@@ -152,7 +181,7 @@ impl Flow<'_> {
         ];
         let fallback = (true, default, if changes_data { 0.8 } else { 0.6 }, "It works through a feature of the app.");
         let (_, kind, confidence, reason) = rules.into_iter().find(|rule| rule.0).unwrap_or(fallback);
-        (kind, confidence, format!("Type {}: {reason}", kind.name()))
+        (kind, confidence, format!("{TYPE_REASON}{}: {reason}", kind.name()))
     }
 
     fn intent(&self, ending: &Ending) -> Option<String> {
@@ -240,7 +269,7 @@ pub fn classify(test: &Test, ending: &Ending, default: TestType) -> Classificati
         _ => ("low", "it only reads"),
     };
     let (assertions, grounds): (Vec<_>, Vec<_>) = assertions(test, ending).into_iter().unzip();
-    let reasons = [reason, format!("Priority {priority}: {why}.")]
+    let reasons = [reason, format!("{PRIORITY_REASON}{priority}: {why}.")]
         .into_iter()
         .chain(tags.iter().map(|(tag, why, _)| format!("Tag {tag}: {why}.")))
         .chain(grounds.into_iter().map(|ground| format!("Assertion: {ground}")));

@@ -16,7 +16,7 @@ use crate::run::{Control, RunOptions, Status, StepResult};
 use crate::sentence::Sentence;
 use crate::step::Argument;
 use crate::suite::{Duplicate, Selection, SuiteRun};
-use crate::test::Details;
+use crate::test::{Details, SecretSlot};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -41,8 +41,17 @@ pub enum Request {
     Stop,
     Replay {
         test: Option<Value>,
+        /// The test that the sender takes for the current one, and whose values it has asked for.
+        id: Option<String>,
         #[serde(flatten)]
         options: RunOptions,
+    },
+    /// Gives a secret of some tests a value, or with none forgets it. It is refused for a test that is not on `site`.
+    SetSecret {
+        ids: Vec<String>,
+        name: String,
+        site: Option<String>,
+        value: Option<String>,
     },
     Control {
         command: Control,
@@ -88,7 +97,10 @@ pub enum Request {
     AcceptHeal {
         at: usize,
     },
-    Undo,
+    /// With `edit`, the id that an edit's reply gave, only if that is still the latest edit.
+    Undo {
+        edit: Option<String>,
+    },
     Redo,
     Pick {
         tab_id: Option<i32>,
@@ -123,6 +135,11 @@ pub enum Request {
     Undelete {
         id: String,
     },
+    /// The deleted tests, the latest first.
+    Bin {
+        limit: Option<usize>,
+    },
+    EmptyBin,
     /// The next part of a backup, after the test with this id.
     Backup {
         after: Option<String>,
@@ -135,8 +152,9 @@ pub enum Request {
         tab_id: Option<i32>,
         locators: Option<Ranking>,
     },
-    /// Scans a tab, and writes a page object for it. With `save`, downloads that.
+    /// Writes a page object for `scan`, or else for a new scan of a tab. With `save`, downloads that.
     PageObject {
+        scan: Option<Scanned>,
         tab_id: Option<i32>,
         format: Option<Format>,
         #[serde(default)]
@@ -299,6 +317,7 @@ pub struct Current {
     pub missing: Vec<(String, bool)>,
     /// Whether the test types a secret, and so probably logs in.
     pub logs_in: bool,
+    pub secrets: Vec<SecretSlot>,
     pub run: Option<RunSummary>,
     /// What the classifier proposes, until the person has answered.
     pub proposed: Option<Classification>,
@@ -346,6 +365,27 @@ pub struct SuiteListing {
     pub duplicates: Vec<Duplicate>,
     /// The variables that have no value in some test, each with whether it is a secret.
     pub missing: Vec<(String, bool)>,
+    /// The secrets of each of `tests`.
+    pub secrets: Vec<Vec<SecretSlot>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Edited {
+    /// What `undo` takes to undo just this edit.
+    pub edit: String,
+    /// The secrets that hold what the edit spelled out for a secret field.
+    pub concealed: Vec<String>,
+}
+
+/// A page's controls.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Scanned {
+    pub scripts: Vec<crate::agent::wire::Control>,
+    pub tab_id: i32,
+    pub title: String,
+    /// Without its query.
+    pub address: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -138,6 +138,16 @@ impl Run {
         self.steps.iter().filter_map(|step| step.error.as_ref()).min_by_key(|error| error.code == Code::DefectFound)
     }
 
+    /// Drops all that speaks of the test as it was played. Heals stay, to be accepted, but for the `changed` steps.
+    pub fn outdate(&mut self, changed: impl Fn(usize) -> bool) {
+        let heal_only = |(at, step): (usize, StepResult)| StepResult {
+            healed: step.healed.filter(|_| !changed(at)),
+            ..StepResult::default()
+        };
+        let steps = std::mem::take(&mut self.steps).into_iter().enumerate().map(heal_only).collect();
+        *self = Self { steps, ..Self::default() };
+    }
+
     /// Ends a run whose player died with the worker. What became of its step is not known.
     pub fn interrupt(&mut self) {
         if matches!(self.status, Status::Running | Status::Held) {
@@ -228,8 +238,9 @@ impl Plan {
             match given.or(known).or(declared.and_then(|variable| variable.default.clone())) {
                 None => missing.push(name),
                 Some(value) if test.is_secret(&name) => {
-                    let origin = declared.and_then(|variable| variable.origin.as_ref().or(plan.base_url.as_ref()));
-                    plan.origins.extend(origin.and_then(|origin| Some((name.clone(), address::origin(origin)?))));
+                    let places = declared.into_iter().flat_map(|variable| variable.origin.iter().chain(&plan.base_url));
+                    let origin = places.filter_map(|place| address::origin(place)).next();
+                    plan.origins.extend(origin.map(|origin| (name.clone(), origin)));
                     plan.secrets.insert(name, Secret::new(value));
                 }
                 Some(value) => _ = plan.values.insert(name, value),

@@ -5,7 +5,7 @@ use crate::test::TestType;
 use crate::{Action, Error, Step, Test, audit};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// A test is in if it has one of the tags and one of the types. An empty list takes any.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -129,6 +129,17 @@ impl Verdict {
 }
 
 impl SuiteRun {
+    /// Drops the verdict on a test that has changed since it was played.
+    pub fn outdate(&mut self, id: &str) {
+        self.tests.retain(|verdict| verdict.id != id);
+    }
+
+    /// Whether it is a run of just these tests, so that its tally is theirs.
+    pub fn is_of<'a>(&self, ids: impl Iterator<Item = &'a String>) -> bool {
+        let played: BTreeSet<&String> = self.tests.iter().map(|verdict| &verdict.id).collect();
+        !played.is_empty() && played == ids.collect()
+    }
+
     /// It has passed only if every test ran and passed.
     pub fn finish(&mut self) {
         let passed = self.tests.iter().all(|test| test.status == Status::Passed);

@@ -178,9 +178,27 @@ impl Assertion {
         })
     }
 
+    /// Whether both expect the same of one element, though they may have described it at different times.
+    pub fn checks_the_same_as(&self, other: &Self) -> bool {
+        fn locators(assertion: &Assertion) -> &[crate::locator::Locator] {
+            assertion.target.as_ref().map_or(&[], |target| &target.locators)
+        }
+        let same_element = self.path == other.path || locators(self).iter().any(|one| locators(other).contains(one));
+        self.check.kind == other.check.kind && self.check.text() == other.check.text() && same_element
+    }
+
     pub fn as_step(&self) -> Step {
         Step { path: self.path.clone(), target: self.target.clone(), ..Step::new(Action::Assert(self.check.clone())) }
     }
+}
+
+/// A secret that a test needs, as a form asks for it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SecretSlot {
+    pub name: String,
+    pub site: Option<String>,
+    pub has_value: bool,
 }
 
 /// Refuses what a later version of Reenact wrote, before its other fields can give a puzzling error.
@@ -298,7 +316,24 @@ impl Test {
         self.variables().iter().any(|name| self.is_secret(name))
     }
 
-    fn variables(&self) -> Vec<String> {
+    /// The secrets that it types, each with its site and whether `vault` has its value.
+    pub fn secret_slots(&self, vault: &crate::secret::Vault) -> Vec<SecretSlot> {
+        let secrets = self.variables().into_iter().filter(|name| self.is_secret(name));
+        secrets
+            .map(|name| SecretSlot { site: self.site_of(&name), has_value: vault.get(&name).is_some(), name })
+            .collect()
+    }
+
+    /// The origin that a secret's value is for: its own, else the base URL's, else that of the first page.
+    pub fn site_of(&self, secret: &str) -> Option<String> {
+        let own = self.details.variables.get(secret).and_then(|variable| variable.origin.as_ref());
+        let opened =
+            self.steps.iter().filter(|step| step.action == Action::Navigate).filter_map(|step| step.path.as_ref());
+        own.into_iter().chain(&self.details.base_url).chain(opened).find_map(|address| crate::address::origin(address))
+    }
+
+    /// The variables that its enabled steps and its closing assertions use.
+    pub fn variables(&self) -> Vec<String> {
         let closing: Vec<Step> = self.details.assertions.iter().map(Assertion::as_step).collect();
         variables_used(self.steps.iter().chain(&closing))
     }

@@ -19,6 +19,13 @@ use wasm_bindgen_futures::JsFuture;
 /// A reply whose fields do not matter.
 pub type Done = IgnoredAny;
 
+/// The reply to storing a value. What is stored is not what was sent if a part of it has become a secret.
+#[derive(Deserialize)]
+struct Stored {
+    #[serde(default)]
+    concealed: Vec<String>,
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Toast {
     pub text: String,
@@ -112,7 +119,13 @@ impl Backend {
         T: DeserializeOwned + PartialEq + Send + Sync + 'static,
     {
         let signal = RwSignal::new(None);
-        follow(self.revision, signal, request, drop);
+        // Or a library that cannot be read would look like an empty one.
+        let failed = move |error: Error| {
+            if error.code == Code::StorageFailed {
+                self.complain(error.message);
+            }
+        };
+        follow(self.revision, signal, request, failed);
         signal
     }
 
@@ -143,11 +156,19 @@ impl Backend {
             sent.set(Some(value));
             under_way.update_value(|count| *count += 1);
             spawn_local(async move {
-                let reply = ask::<Done>(&request).await;
+                let reply = ask::<Stored>(&request).await;
                 under_way.try_update_value(|count| *count -= 1);
-                if let Err(error) = reply {
-                    sent.try_set(None);
-                    self.complain(error.message);
+                match reply {
+                    Ok(Stored { concealed }) if concealed.is_empty() => {}
+                    Ok(Stored { concealed }) => {
+                        sent.try_set(None);
+                        let names = concealed.join(" and ");
+                        self.say(format!("The text is kept as the secret {names}, and is not in the test."), None);
+                    }
+                    Err(error) => {
+                        sent.try_set(None);
+                        self.complain(error.message);
+                    }
                 }
             });
         });

@@ -1,12 +1,14 @@
 //! The current test's title, type, metadata and variables.
 
 use crate::backend::backend;
+use crate::secrets::SecretBox;
 use crate::type_settings::TypeSettings;
 use crate::widgets::{Button, Field, choice, filled, icon, split_tags};
 use leptos::prelude::*;
 use reenact_model::edit::Edit;
 use reenact_model::message::Request;
 use reenact_model::test::{Details, TestType, Viewport};
+use reenact_model::variable::Variable;
 
 #[component]
 pub fn DetailsForm() -> impl IntoView {
@@ -25,7 +27,9 @@ pub fn DetailsForm() -> impl IntoView {
         let value = Signal::derive(move || details.with(|details| details.as_ref().and_then(read)).unwrap_or_default());
         view! { <Field label hint value commit=move |text: String| change(&|details| write(details, text.clone())) /> }
     };
+    let refused = Trigger::new();
     let size = Signal::derive(move || {
+        refused.track();
         details
             .get()
             .and_then(|details| details.viewport)
@@ -39,15 +43,23 @@ pub fn DetailsForm() -> impl IntoView {
                 change(&|details| details.viewport = Some(Viewport { width: *width, height: *height }))
             }
             _ if text.trim().is_empty() => change(&|details| details.viewport = None),
-            _ => backend.complain("Write the viewport like 1280 x 720, each from 100 to 10000."),
+            _ => {
+                backend.complain("Write the viewport like 1280 x 720, each from 100 to 10000.");
+                refused.notify();
+            }
         }
     };
     let variables = backend.current(|current| current.details.variables.clone());
-    let variable = move |(name, variable): (String, reenact_model::variable::Variable)| {
-        let (key, label) = (name.clone(), name.clone());
+    let slots = backend.current(|current| (current.details.id.clone(), current.secrets.clone()));
+    let variable = move |(name, variable): (String, Variable)| {
+        let name = StoredValue::new(name);
+        let value = Signal::derive(move || {
+            let own = details.with(|details| details.as_ref()?.variables.get(&name.get_value()).cloned());
+            own.and_then(|own| if own.secret { own.origin } else { own.default }).unwrap_or_default()
+        });
         let edit = move |text: String| {
             change(&|details| {
-                let Some(variable) = details.variables.get_mut(&key) else { return };
+                let Some(variable) = details.variables.get_mut(&name.get_value()) else { return };
                 if variable.secret {
                     variable.origin = filled(text.clone())
                 } else {
@@ -55,15 +67,26 @@ pub fn DetailsForm() -> impl IntoView {
                 }
             });
         };
-        let (label, value, hint) = match variable.secret {
-            true => (format!("{label}: a secret, typed only on"), variable.origin, "the base URL's origin"),
-            false => (format!("{label}: default value"), variable.default, "asked for at each replay"),
+        let (label, hint) = match variable.secret {
+            true => (format!("{}: the site that it is typed on", name.get_value()), "that of the base URL"),
+            false => (format!("{}: default value", name.get_value()), "asked for at each replay"),
+        };
+        // Drawn again only for another site, so that the box keeps the focus while its value is stored.
+        let slot = move || {
+            slots.get().and_then(|(id, all)| Some((id, all.into_iter().find(|slot| slot.name == name.get_value())?)))
+        };
+        let place = Memo::new(move |_| slot().map(|(_, slot)| slot.site));
+        let secret_box = move || {
+            place.track();
+            let (id, slot_of) = untrack(slot)?;
+            Some(view! { <SecretBox label=format!("{}: secret value", slot_of.name) ids=vec![id] slot_of /> })
         };
         view! {
+            {secret_box}
             <div class="toolbar">
-                <Field label hint value=value.unwrap_or_default() commit=edit />
-                <Button label=format!("Forget {name}") icon=icon::BIN class="bare"
-                    act=move || change(&|details| _ = details.variables.remove(&name)) />
+                <Field label hint value commit=edit />
+                <Button label=format!("Forget {}", name.get_value()) icon=icon::BIN class="bare"
+                    act=move || change(&|details| _ = details.variables.remove(&name.get_value())) />
             </div>
         }
     };
@@ -96,7 +119,7 @@ pub fn DetailsForm() -> impl IntoView {
             <h3>"Variables"</h3>
             {move || match variables.get().unwrap_or_default() {
                 none if none.is_empty() => view! { <p class="hint">{hint}</p> }.into_any(),
-                all => all.into_iter().map(variable).collect_view().into_any(),
+                all => view! { <div class="form guarded">{all.into_iter().map(variable).collect_view()}</div> }.into_any(),
             }}
         </section>
     }

@@ -2,6 +2,7 @@
 
 mod agents;
 mod backend;
+mod bin;
 mod details;
 mod export;
 mod files;
@@ -12,6 +13,7 @@ mod panel;
 mod popup;
 mod replay;
 mod scan;
+mod secrets;
 mod steps;
 mod suite;
 mod transport;

@@ -205,11 +205,12 @@ pub fn Library(#[prop(into)] opened: Callback<()>) -> impl IntoView {
                 <summary>"Suite"</summary>
                 {move || shows_suite.get().then(crate::suite::Suite)}
             </details>
-            <ul aria-label="Tests">
+            <ul class="guarded" aria-label="Tests">
                 <For each=tests key=|test| (test.id.clone(), test.updated.to_bits())
                     children=move |test| view! { <Entry test opened /> } />
             </ul>
             {footer}
+            <crate::bin::Bin />
         </section>
     }
 }

@@ -1,6 +1,7 @@
 //! Starting a replay, with the questions that some need first, and showing how it went.
 
 use crate::backend::{Backend, backend};
+use crate::secrets;
 use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, Icon, Switch, icon};
 use leptos::prelude::*;
@@ -9,9 +10,10 @@ use reenact_model::message::{Request, RunSummary};
 use reenact_model::run::{Run, RunOptions, Status};
 use reenact_model::security::WARNING;
 use reenact_model::step::Scalar;
-use reenact_model::test::TestType;
+use reenact_model::test::{SecretSlot, TestType};
 use reenact_model::text::count;
 use serde::Deserialize;
+use std::collections::BTreeMap;
 
 const SLOW_MS: u32 = 700;
 
@@ -26,7 +28,11 @@ pub struct Launcher {
 
 #[derive(Clone, Default, PartialEq)]
 struct Questions {
-    missing: Vec<(String, bool)>,
+    /// The test that they are about.
+    id: String,
+    /// The variables that have no value and are no secret.
+    missing: Vec<String>,
+    secrets: Vec<SecretSlot>,
     /// The site that the test logs in to.
     site: Option<String>,
     /// The site that a security test is aimed at.
@@ -41,28 +47,35 @@ impl Launcher {
     pub fn new() -> Self {
         let backend = backend();
         let questions = backend.current(|current| Questions {
-            missing: current.missing.clone(),
+            id: current.details.id.clone(),
+            missing: current.missing.iter().filter(|(_, secret)| !secret).map(|(name, _)| name.clone()).collect(),
+            secrets: current.secrets.clone(),
             site: current.details.base_url.clone().filter(|_| current.logs_in),
             attacks: (current.details.test_type == TestType::Security)
                 .then(|| current.details.base_url.clone().unwrap_or("its first page's site".into())),
         });
-        Self { backend, waiting: RwSignal::new(None), questions, slow: RwSignal::new(false) }
+        // A replay that was asked for is of the test that was open then.
+        let (waiting, id) = (RwSignal::new(None), backend.current(|current| current.details.id.clone()));
+        Effect::new(move || {
+            id.track();
+            waiting.set(None);
+        });
+        Self { backend, waiting, questions, slow: RwSignal::new(false) }
     }
 
     pub fn launch(self, options: RunOptions, then_record: bool) {
         let questions = self.questions.get_untracked().unwrap_or_default();
         let attacks = questions.attacks.is_some() && options.to.is_none();
-        if questions.missing.is_empty()
-            && !attacks
-            && (questions.site.is_none() || options.from.is_some_and(|from| from > 0))
-        {
-            self.start(options, then_record);
+        let logs_in = !questions.secrets.is_empty() && options.from.is_none_or(|from| from == 0);
+        let has_values = questions.missing.is_empty() && questions.secrets.iter().all(|secret| secret.has_value);
+        if has_values && !attacks && !logs_in {
+            self.start(questions.id, options, then_record);
         } else {
             self.waiting.set(Some((options, then_record)));
         }
     }
 
-    fn start(self, mut options: RunOptions, then_record: bool) {
+    fn start(self, id: String, mut options: RunOptions, then_record: bool) {
         #[derive(Deserialize)]
         struct Reply {
             run: Run,
@@ -70,7 +83,7 @@ impl Launcher {
         self.waiting.set(None);
         options.slow_ms = self.slow.get_untracked().then_some(SLOW_MS);
         let at = options.to.map(|last| last + 1);
-        self.backend.request(Request::Replay { test: None, options }, move |Reply { run }| {
+        self.backend.request(Request::Replay { test: None, id: Some(id), options }, move |Reply { run }| {
             if then_record && run.status == Status::Passed {
                 self.backend.send(Request::Record { tab_id: None, locators: None, at, traffic: false });
             }
@@ -88,23 +101,35 @@ pub fn Questionnaire() -> impl IntoView {
         asking.track();
         confirmed.set(false);
     });
-    let go = move |clear_session| {
-        if let Some((options, then_record)) = launcher.waiting.get_untracked() {
-            launcher.start(RunOptions { clear_session, confirmed: confirmed.get_untracked(), ..options }, then_record);
-        }
-    };
-    let field = move |(name, secret): (String, bool)| {
-        let label = name.clone();
-        let answer = move |value: String| {
-            launcher.waiting.update(|waiting| {
-                waiting
-                    .iter_mut()
-                    .for_each(|(options, _)| _ = options.variables.insert(name.clone(), Scalar::Text(value.clone())))
-            });
+    let card = move |Questions { id, missing, secrets, site, attacks }| {
+        // The answers live as long as the boxes that show them, so they cannot reach another test or site.
+        let (id, answers) = (StoredValue::new(id), StoredValue::new(BTreeMap::new()));
+        let go = move |clear_session| {
+            if let Some((options, then_record)) = launcher.waiting.get_untracked() {
+                let (variables, confirmed) = (answers.get_value(), confirmed.get_untracked());
+                launcher.start(
+                    id.get_value(),
+                    RunOptions { clear_session, confirmed, variables, ..options },
+                    then_record,
+                );
+            }
         };
-        view! { <Field label value=String::new() kind=if secret { "password" } else { "text" } commit=answer /> }
-    };
-    let card = move |Questions { missing, site, attacks }| {
+        let variable = move |name: String| {
+            let label = name.clone();
+            let commit = move |text| answers.update_value(|all| _ = all.insert(name.clone(), Scalar::Text(text)));
+            view! { <Field label value=String::new() commit /> }
+        };
+        let secret = move |SecretSlot { name, site, has_value }| {
+            let label = site.map_or(name.clone(), |site| format!("{name} on {site}"));
+            let commit = move |text: String| {
+                answers.update_value(|all| match text.is_empty() {
+                    true => _ = all.remove(&name),
+                    false => _ = all.insert(name.clone(), Scalar::Text(text)),
+                });
+            };
+            view! { <Field label kind="password" hint=secrets::hint(has_value) value=String::new() commit /> }
+        };
+        let lacks_values = !missing.is_empty() || secrets.iter().any(|secret| !secret.has_value);
         let attacks = attacks.filter(|_| {
             launcher.waiting.with_untracked(|waiting| waiting.as_ref().is_some_and(|(options, _)| options.to.is_none()))
         });
@@ -112,10 +137,11 @@ pub fn Questionnaire() -> impl IntoView {
         let disabled = Signal::derive(move || is_attack && !confirmed.get());
         view! {
             <section class="card" aria-label="Before the replay" use:asks>
-                {(!missing.is_empty()).then(|| view! {
+                {lacks_values.then(|| view! {
                     <p>"This test needs values. Secrets are kept only until the browser closes."</p>
                 })}
-                {missing.into_iter().map(field).collect_view()}
+                {missing.into_iter().map(variable).collect_view()}
+                {secrets.into_iter().map(secret).collect_view()}
                 {site.clone().map(|site| view! {
                     <p>"This test logs in. To start logged out, Reenact can clear the cookies and storage of "<strong>
                         {site}</strong>"."

@@ -7,40 +7,36 @@ use leptos::prelude::*;
 use reenact_model::agent::wire::Control;
 use reenact_model::export::Format;
 use reenact_model::locator::Element;
-use reenact_model::message::Request;
+use reenact_model::message::{Request, Scanned};
 use reenact_model::sentence;
 use reenact_model::text::count;
-use serde::Deserialize;
 
 const SHOWN: usize = 500;
 
 #[component]
 pub fn Scan() -> impl IntoView {
-    #[derive(Deserialize)]
-    struct Reply {
-        scripts: Vec<Control>,
-    }
     let backend = backend();
-    let (controls, scanning, format) =
-        (RwSignal::new(None::<Vec<Control>>), RwSignal::new(false), RwSignal::new(Format::default()));
+    let (scanned, scanning, format) =
+        (RwSignal::new(None::<Scanned>), RwSignal::new(false), RwSignal::new(Format::default()));
     let scan = move || {
         scanning.set(true);
         leptos::task::spawn_local(async move {
-            match ask::<Reply>(&Request::Scan { tab_id: None, locators: None }).await {
-                Ok(Reply { scripts }) => _ = controls.try_set(Some(scripts)),
+            match ask::<Scanned>(&Request::Scan { tab_id: None, locators: None }).await {
+                Ok(page) => _ = scanned.try_set(Some(page)),
                 Err(error) => backend.complain(error.message),
             }
             scanning.try_set(false);
         });
     };
     let download = move || {
-        let request = Request::PageObject { tab_id: None, format: Some(format.get()), save: true };
+        let request = Request::PageObject { scan: scanned.get(), tab_id: None, format: Some(format.get()), save: true };
         backend.request(request, move |saved: Saved| saved.tell(backend));
     };
     let row = move |Control { kind, path, name, target }: Control| {
         let (locator, is_fragile) =
             (target.locators.first().map_or(path.clone(), sentence::locator), target.is_fragile());
-        let request = Request::Highlight { tab_id: None, element: Box::new(Element { path, target }) };
+        let tab_id = scanned.with_untracked(|page| page.as_ref().map(|page| page.tab_id));
+        let request = Request::Highlight { tab_id, element: Box::new(Element { path, target }) };
         view! {
             <li>
                 <button type="button" class="row" on:click=move |_| backend.request(request.clone(), |_: Done| {})>
@@ -54,12 +50,12 @@ pub fn Scan() -> impl IntoView {
         }
     };
     let found = move || {
-        match controls.get() {
+        match scanned.get() {
         None => view! { <p class="hint">"Scan the page in front to list its controls, each with a locator that finds it alone."</p> }.into_any(),
-        Some(all) => {
+        Some(Scanned { scripts: all, address, .. }) => {
             let rest = if all.len() > SHOWN { format!(" The first {SHOWN} are listed.") } else { String::new() };
             view! {
-                <p role="status">{format!("{}.{rest} Click one to see it in the page.", count(all.len(), "control"))}</p>
+                <p role="status">{format!("{} on {address}.{rest} Click one to see it in the page.", count(all.len(), "control"))}</p>
                 <ol class="steps" aria-label="Controls">{all.into_iter().take(SHOWN).map(row).collect_view()}</ol>
             }
             .into_any()

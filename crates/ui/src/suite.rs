@@ -3,6 +3,7 @@
 use crate::backend::backend;
 use crate::export::{Saved, format_picker};
 use crate::library::delete;
+use crate::secrets::{self, SecretGroup, SuiteSecret};
 use crate::widgets::{Button, Field, Switch, icon, split_tags};
 use leptos::prelude::*;
 use reenact_model::library::Summary;
@@ -40,7 +41,10 @@ pub fn Suite() -> impl IntoView {
         library.track();
         let request = Request::Suite(selection.get());
         leptos::task::spawn_local(async move {
-            _ = listing.try_set(crate::backend::ask(&request).await.unwrap_or_default())
+            match crate::backend::ask(&request).await {
+                Ok(reply) => _ = listing.try_set(reply),
+                Err(error) => backend.complain(error.message),
+            }
         });
     });
     let run = backend.about(|info| info.suite.clone());
@@ -87,19 +91,33 @@ pub fn Suite() -> impl IntoView {
         };
         tests.iter().enumerate().filter_map(row).collect_view()
     };
-    let missing = Memo::new(move |_| listing.with(|listing| listing.missing.clone()));
-    let variable = move |(name, secret): (String, bool)| {
+    let secret_groups = move || listing.with(|listing| secrets::groups(&listing.tests, &listing.secrets));
+    let missing = move || {
+        let all = listing.with(|listing| listing.missing.clone());
+        all.into_iter().filter(|(_, is_secret)| !is_secret).map(|(name, _)| name).collect::<Vec<_>>()
+    };
+    let variable = move |name: String| {
         let label = name.clone();
+        let value = options.with_untracked(|options| options.variables.get(&name).map(Scalar::to_string));
         let commit = move |text: String| {
             options.update(|options| _ = options.variables.insert(name.clone(), Scalar::Text(text)))
         };
-        view! { <Field label value=String::new() kind=if secret { "password" } else { "text" } commit /> }
+        view! { <Field label value=value.unwrap_or_default() commit /> }
+    };
+    // While it runs, the count is its progress. Afterwards it is true only of the tests that were played.
+    let own_tally = move || {
+        let is_own = |run: &SuiteRun| listing.with(|listing| run.is_of(listing.tests.iter().map(|test| &test.id)));
+        run.with(|run| run.as_ref().filter(|run| run.status == Status::Running || is_own(run)).map(tally))
     };
     let has_security = Memo::new(move |_| {
         listing.with(|listing| listing.tests.iter().any(|test| test.test_type == TestType::Security))
     });
     let disabled = Signal::derive(move || backend.is_busy() || listing.with(|listing| listing.tests.is_empty()));
-    let start = move || backend.send(Request::RunSuite { selection: selection.get(), options: options.get() });
+    let start = move || {
+        let (mut options, asked_for) = (options.get(), missing());
+        options.variables.retain(|name, _| asked_for.contains(name));
+        backend.send(Request::RunSuite { selection: selection.get(), options });
+    };
     let download = move || {
         let request = Request::ExportSuite { selection: selection.get(), format: None, options: None, save: true };
         backend.request(request, move |saved: Saved| saved.tell(backend));
@@ -114,9 +132,10 @@ pub fn Suite() -> impl IntoView {
             <fieldset><legend>"Types"</legend><div class="grid">{TestType::ALL.map(kind)}</div></fieldset>
             <Field label="With one of these tags" hint="any" value=String::new()
                 commit=move |text: String| selection.update(|own| own.tags = split_tags(&text)) />
-            <p role="status">{size}" "{move || run.with(|run| run.as_ref().map(tally))}</p>
-            <ul aria-label="The suite's tests">{rows}</ul>
-            {move || missing.get().into_iter().map(variable).collect_view()}
+            <p role="status">{size}" "{own_tally}</p>
+            <ul class="guarded" aria-label="The suite's tests">{rows}</ul>
+            <For each=missing key=String::clone children=variable />
+            <For each=secret_groups key=SecretGroup::key children=|group| view! { <SuiteSecret group /> } />
             <Switch label="Clear the site's session before each test that logs in" on=Signal::derive(move || options.with(|options| options.clear_session))
                 commit=move |on: bool| options.update(|options| options.clear_session = on) />
             {move || has_security.get().then(|| view! {

@@ -35,12 +35,17 @@ impl Section {
 
     fn number(self, label: &'static str, key: &'static str, hint: &'static str) -> impl IntoView {
         let backend = backend();
-        let value =
-            Signal::derive(move || self.all()[key].as_f64().map(|number| number.to_string()).unwrap_or_default());
+        // The box goes back to what the test has, so that it never shows a number that was not taken.
+        let refused = Trigger::new();
+        let value = Signal::derive(move || {
+            refused.track();
+            self.all()[key].as_f64().map(|number| number.to_string()).unwrap_or_default()
+        });
         let commit = move |text: String| {
             let number = if text.trim().is_empty() { Ok(Value::Null) } else { text.parse::<Value>() };
             if number.and_then(|number| self.set(key, number)).is_err() {
                 backend.complain(format!("\"{text}\" is not a number that fits {label}."));
+                refused.notify();
             }
         };
         view! { <Field label hint value commit /> }

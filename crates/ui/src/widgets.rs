@@ -1,6 +1,7 @@
 //! The small parts that every page uses.
 
 pub mod focus;
+mod moved;
 
 use crate::backend::{Toast, backend};
 use leptos::prelude::*;
@@ -157,6 +158,7 @@ pub fn split_tags(text: &str) -> Vec<String> {
 #[component]
 pub fn Masthead(#[prop(optional)] children: Option<Children>) -> impl IntoView {
     focus::keep();
+    moved::guard();
     let state = backend().state;
     let status = move || match state.get() {
         State::Idle => ("status", "Ready"),

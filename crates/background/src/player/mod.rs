@@ -77,7 +77,7 @@ pub async fn replay(app: Turn, given: Option<Value>, options: RunOptions) -> Res
 
 async fn plan_for(app: &App, test: &Test, options: &RunOptions) -> Result<Plan, Error> {
     app.require_idle()?;
-    let plan = Plan::new(test, options, &store::vault(&test.details.id).await?)?;
+    let plan = Plan::new(test, options, &store::vault_for(test).await?)?;
     let is_sensitive = app.settings.execution_policy.sensitive(&[TestType::Security]).is_some();
     if matches!(plan.trial, Trial::Security(_)) && is_sensitive && !options.confirmed {
         return Err(Error::new(Code::NotConfirmed, format!("A security test needs your confirmation. {WARNING}")));
@@ -93,8 +93,7 @@ pub async fn play_test(mut app: Turn, test: Test, options: RunOptions) -> (Turn,
     // The side panel follows a run of the test that it shows.
     let shown = app.current.as_ref() == Some(&test);
     if shown && app.vault != plan.secrets {
-        app.vault = plan.secrets.clone();
-        store::set_vault(&test.details.id, &app.vault).await;
+        app.keep_secrets(&test, plan.secrets.clone()).await;
     }
     let mut run = Run::started(plan.length);
     let first_tab = record::tab_at(&test.steps[..options.from.unwrap_or(0).min(test.steps.len())]);

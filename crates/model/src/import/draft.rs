@@ -1,8 +1,9 @@
 //! A test while it is being imported, and what the formats have in common.
 
-use super::{Imported, secrets};
+use super::Imported;
 use crate::locator::Element;
 use crate::secret::Vault;
+use crate::secret::conceal::{SecretNames, conceal_test};
 use crate::step::{AssertionType, Check, Click, Scalar, Typing, UploadFile, UploadRoute};
 use crate::test::{MAX_STEPS, check_nesting, too_many_steps};
 use crate::{Action, Error, Step, Test, sentence};
@@ -95,8 +96,11 @@ impl Draft {
     }
 
     /// Adds the test to the file's result. Among several, its warnings start with its title.
-    pub fn finish(mut self, imported: &mut Imported, one_of_several: bool) {
-        secrets::take_out(&mut self);
+    pub fn finish(mut self, imported: &mut Imported, names: &mut SecretNames, one_of_several: bool) {
+        for (at, name) in conceal_test(&mut self.test, &mut self.vault, names) {
+            let reference = crate::variable::reference(&name);
+            self.warnings.push(format!("Step {} held a secret. The test has {reference} in its place.", at + 1));
+        }
         let troubles = (1..).zip(&self.test.steps).filter_map(|(number, step): (usize, _)| match &step.action {
             Action::Unsupported { reason } if step.disabled => Some(format!("Step {number} is disabled: {reason}.")),
             Action::Unsupported { reason } => Some(format!("Step {number} cannot be played: {reason}.")),
@@ -117,7 +121,7 @@ impl Draft {
 
     pub fn finish_alone(self) -> Imported {
         let mut imported = Imported::default();
-        self.finish(&mut imported, false);
+        self.finish(&mut imported, &mut SecretNames::default(), false);
         imported
     }
 }

@@ -3,7 +3,6 @@
 mod draft;
 mod plan;
 mod recorder;
-mod secrets;
 mod selector;
 mod side;
 #[cfg(test)]
@@ -11,7 +10,6 @@ mod tests;
 
 use crate::secret::Vault;
 use crate::{Code, Error, Test, json};
-pub(crate) use secrets::{is_secret_field, spaced};
 use serde_json::Value;
 
 #[derive(Debug, Default)]

@@ -111,7 +111,7 @@ impl<'a> Writer<'a> {
         // With the password "admin", neither the user admin nor /admin/ is the password.
         let is_meant = match slot {
             Slot::Field(field) | Slot::Header(field) => {
-                crate::import::is_secret_field(field) || !self.typed.contains(value)
+                crate::secret::is_secret_field(field) || !self.typed.contains(value)
             }
             Slot::Path(_) | Slot::Inside => false,
         };
@@ -165,7 +165,7 @@ impl<'a> Writer<'a> {
         }
         let is_flag = ["", "true", "false", "null", "on", "0"].contains(&value);
         let in_field = matches!(slot, Slot::Field(_));
-        let is_password = in_field && !is_flag && value != "1" && crate::import::is_secret_field(called);
+        let is_password = in_field && !is_flag && value != "1" && crate::secret::is_secret_field(called);
         if is_flag || (!is_password && self.typed.contains(value)) {
             return None;
         }

@@ -41,6 +41,21 @@ pub struct LoadProfile {
 }
 
 impl LoadProfile {
+    /// Says which number an export could not use as it is, if there is one.
+    pub fn check(&self) -> Result<(), &'static str> {
+        let faults = [
+            (self.users == Some(0), "A load test needs at least 1 user."),
+            (self.duration_seconds == Some(0), "The duration must be at least 1 s. Without one, each user goes once."),
+            (self.arrival_rate.is_some() && self.arrival_rate().is_none(), "Arrivals per second must be above 0."),
+            (self.p95_ms == Some(0), "The time for 95% of the requests must be at least 1 ms."),
+            (
+                self.max_error_rate.is_some_and(|rate| !(0.0..=1.0).contains(&rate)),
+                "The share of errors is from 0 to 1.",
+            ),
+        ];
+        faults.into_iter().find(|(holds, _)| *holds).map_or(Ok(()), |(_, fault)| Err(fault))
+    }
+
     pub fn users(&self) -> u32 {
         self.users.unwrap_or(if self.arrival_rate().is_some() { 50 } else { 1 }).max(1)
     }

@@ -50,7 +50,7 @@ pub fn runs(text: &str, within: fn(char) -> bool) -> impl Iterator<Item = (usize
 }
 
 fn name_words(name: &str) -> Vec<String> {
-    words(&crate::import::spaced(name))
+    words(&crate::secret::spaced(name))
 }
 
 /// Whether a field or header with this name holds a credential.

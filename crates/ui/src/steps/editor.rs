@@ -9,7 +9,7 @@ use crate::widgets::{Button, focus, icon};
 use leptos::prelude::*;
 use reenact_model::Step;
 use reenact_model::edit::Edit;
-use reenact_model::message::Request;
+use reenact_model::message::{Edited, Request};
 use reenact_model::run::RunOptions;
 use reenact_model::variable::{self, Part};
 use serde::Deserialize;
@@ -85,9 +85,9 @@ pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
             .request(Request::Edit { edit: Edit::Move { from: at, to } }, move |_: Done| _ = select.try_run(Some(to)))
     };
     let delete = move || {
-        backend.request(Request::Edit { edit: Edit::Delete { at } }, move |_: Done| {
+        backend.request(Request::Edit { edit: Edit::Delete { at } }, move |Edited { edit, .. }| {
             select.try_run(None);
-            backend.say(format!("Deleted step {}.", at + 1), Some(Request::Undo));
+            backend.say(format!("Deleted step {}.", at + 1), Some(Request::Undo { edit: Some(edit) }));
         });
     };
     let up_to = move || RunOptions { to: Some(at), ..RunOptions::default() };

@@ -143,7 +143,7 @@ fn heal(row: Memo<Row>) -> impl IntoView {
         let Row { at, result, .. } = row.get();
         result?.healed.map(|heal| {
             view! {
-                <div class="heal">
+                <div class="heal guarded">
                     <dl>
                         <dt>"Before"</dt><dd><del>{heal.before}</del></dd>
                         <dt>"After"</dt><dd>{heal.after}</dd>
@@ -230,7 +230,7 @@ pub fn StepList() -> impl IntoView {
     view! {
         <div class="toolbar">
             <Button label="Undo" icon=icon::UNDO class="bare"
-                disabled=unable(backend.current(|current| current.can_undo)) act=move || backend.send(Request::Undo) />
+                disabled=unable(backend.current(|current| current.can_undo)) act=move || backend.send(Request::Undo { edit: None }) />
             <Button label="Redo" icon=icon::REDO class="bare"
                 disabled=unable(backend.current(|current| current.can_redo)) act=move || backend.send(Request::Redo) />
             <span class="spacer" />

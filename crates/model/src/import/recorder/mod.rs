@@ -4,7 +4,7 @@ mod selectors;
 
 use super::draft::{self, Draft, assertion, is_on};
 use super::selector::{by_xpath, frame_at};
-use super::{Imported, invalid, secrets};
+use super::{Imported, invalid};
 use crate::json::{self, Unknown};
 use crate::key::{Chord, Key, Modifier};
 use crate::locator::Element;
@@ -103,7 +103,7 @@ pub fn read(mut file: Value) -> Result<Imported, Error> {
             Err(why) => {
                 let mut selectors = recorded.selectors.iter().flat_map(Chain::parts);
                 if let Some(value) =
-                    original.get_mut("value").filter(|_| selectors.any(|part| secrets::is_secret_field(part)))
+                    original.get_mut("value").filter(|_| selectors.any(|part| crate::secret::is_secret_field(part)))
                 {
                     *value = "***".into();
                 }

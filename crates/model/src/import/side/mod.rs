@@ -7,8 +7,9 @@ mod locator;
 mod values;
 
 use super::draft;
-use super::{Imported, invalid, secrets};
+use super::{Imported, invalid};
 use crate::json::{self, MAX_DEPTH, MAX_FILE_BYTES};
+use crate::secret::conceal::SecretNames;
 use crate::test::Origin;
 use crate::text::shorten;
 use crate::{Code, Error};
@@ -171,7 +172,7 @@ impl<'a> Unfolder<'a> {
 /// A command that cannot be played, as a step that says so.
 fn kept(command: &Command, why: &str) -> crate::Step {
     let mut original = command.original.clone();
-    if let Some(value) = original.get_mut("value").filter(|_| secrets::is_secret_field(&command.target)) {
+    if let Some(value) = original.get_mut("value").filter(|_| crate::secret::is_secret_field(&command.target)) {
         *value = "***".into();
     }
     let mut step = draft::unsupported(format!("Selenium IDE's \"{}\" {why}", shorten(&command.command, 60)), original);
@@ -192,7 +193,7 @@ pub fn read(file: Value) -> Result<Imported, Error> {
     for suite in project.suites.iter().filter(|suite| !suite.name.is_empty()) {
         suite.tests.iter().for_each(|id| suites.entry(id).or_default().push(&suite.name));
     }
-    let mut imported = Imported::default();
+    let (mut imported, mut secret_names) = (Imported::default(), SecretNames::default());
     for (test, commands) in listed() {
         let mut tags = suites.get(test.id.as_str()).cloned().unwrap_or_default();
         tags.dedup();
@@ -207,7 +208,7 @@ pub fn read(file: Value) -> Result<Imported, Error> {
         let draft = unfolder.block(&mut case, commands).and_then(|()| case.finish()).map_err(|error| {
             Error::new(error.code, format!("The test \"{}\" cannot be imported. {error}", shorten(&test.name, 80)))
         })?;
-        draft.finish(&mut imported, project.tests.len() > 1);
+        draft.finish(&mut imported, &mut secret_names, project.tests.len() > 1);
     }
     Ok(imported)
 }

@@ -1,8 +1,10 @@
 //! Changes to a test by hand. Applying one gives the edit that undoes it.
 
+mod review;
+
 use crate::locator::Element;
-use crate::secret::{Secret, Vault};
-use crate::test::{Details, MAX_STEPS, too_many_steps};
+use crate::secret::{Secret, Vault, conceal};
+use crate::test::{Details, MAX_STEPS, TestType, too_many_steps};
 use crate::variable::{self, Part, Variable};
 use crate::{Code, Error, Step, Test, address};
 use serde::{Deserialize, Serialize};
@@ -146,6 +148,35 @@ impl Edit {
         }
     }
 
+    /// Whether the edit can change what the step, or closing assertion, with this index does.
+    pub fn touches(&self, test: &Test, index: usize) -> bool {
+        match self {
+            Self::Replace { at, step } => *at == index && test.steps.get(index) != Some(step),
+            Self::Details { details } => index
+                .checked_sub(test.steps.len())
+                .is_some_and(|at| details.assertions.get(at) != test.details.assertions.get(at)),
+            Self::Insert { .. } | Self::Delete { .. } | Self::Move { .. } => true,
+            Self::Group { edits } => edits.iter().any(|edit| edit.touches(test, index)),
+        }
+    }
+
+    /// Whether a replay after the edit could go otherwise than one before it.
+    pub fn changes_playback(&self, test: &Test) -> bool {
+        let played = |details: &Details| {
+            let Details { base_url, viewport, variables, assertions, chaos_config, security_config, .. } =
+                details.clone();
+            let mode =
+                Some(details.test_type).filter(|kind| [TestType::Accessibility, TestType::Security].contains(kind));
+            (mode, base_url, viewport, variables, assertions, chaos_config, security_config)
+        };
+        match self {
+            Self::Replace { at, .. } => self.touches(test, *at),
+            Self::Details { details } => played(details) != played(&test.details),
+            Self::Insert { .. } | Self::Delete { .. } | Self::Move { .. } => true,
+            Self::Group { edits } => edits.iter().any(|edit| edit.changes_playback(test)),
+        }
+    }
+
     /// Points a step, or a closing assertion, at another element, or with `destination` the place that it drags to.
     pub fn retarget(
         test: &Test,
@@ -192,6 +223,8 @@ impl Edit {
     /// Turns a step's value into a variable. A secret goes into the vault, and out of every other step too.
     pub fn extract(test: &Test, vault: &mut Vault, at: usize, name: &str, secret: bool) -> Result<Self, Error> {
         let mut step = step_at(test, at)?.clone();
+        // A default is written into the file.
+        let secret = secret || conceal::kind_of(&mut step).is_some();
         let mut templates = step.templates_mut();
         let [template] = templates.as_mut_slice() else {
             return Err(invalid("This step has no single value to turn into a variable.".into()));
@@ -205,7 +238,7 @@ impl Edit {
         }
         **template = variable::reference(name);
         let mut details = test.details.clone();
-        let origin = secret.then(|| origin_at(test, at)).flatten();
+        let origin = secret.then(|| origin_at(test, at, &step)).flatten();
         let default = (!secret).then(|| value.clone());
         details.variables.insert(name.to_owned(), Variable { default, secret, origin, ..Variable::default() });
         details.check()?;
@@ -223,12 +256,12 @@ impl Edit {
 }
 
 /// The origin that a step ran on when it was recorded, if that was not the base URL's.
-fn origin_at(test: &Test, at: usize) -> Option<String> {
-    let frame = test.steps.get(at)?.target.as_ref().and_then(|target| target.frames.last());
+fn origin_at(test: &Test, at: usize, step: &Step) -> Option<String> {
+    let frame = step.target.as_ref().and_then(|target| target.frames.last());
     let framed = frame.and_then(|frame| Some(frame.target.fingerprint.as_ref()?.attribute("origin")));
     let arrival =
         |step: &Step| step.leads_to.clone().or(step.path.clone().filter(|_| step.action == crate::Action::Navigate));
-    let page = test.steps[..at].iter().rev().find_map(arrival);
+    let page = test.steps.iter().take(at).rev().find_map(arrival);
     let origin = framed.and_then(address::origin).or(page.as_deref().and_then(address::origin))?;
     (test.details.base_url.as_deref().and_then(address::origin).as_ref() != Some(&origin)).then_some(origin)
 }
@@ -237,13 +270,31 @@ fn origin_at(test: &Test, at: usize) -> Option<String> {
 pub struct UndoHistory {
     pub undo: Vec<Edit>,
     pub redo: Vec<Edit>,
+    /// The id of the edit that would be undone next, while nothing has happened since it was made.
+    #[serde(default)]
+    pub latest: Option<String>,
 }
 
 impl UndoHistory {
-    pub fn note(&mut self, inverse: Edit) {
+    pub fn note(&mut self, id: String, inverse: Edit) {
+        self.latest = Some(id);
         self.redo.clear();
         self.undo.push(inverse);
         self.undo.drain(..self.undo.len().saturating_sub(UNDO_DEPTH));
+    }
+
+    /// The last edit has been undone, and `inverse` would make it again.
+    pub fn undone(&mut self, inverse: Edit) {
+        self.latest = None;
+        self.undo.pop();
+        self.redo.push(inverse);
+    }
+
+    /// The last undone edit has been made again, and `inverse` would undo it.
+    pub fn redone(&mut self, inverse: Edit) {
+        self.latest = None;
+        self.redo.pop();
+        self.undo.push(inverse);
     }
 
     /// Recording changed the steps from `at` on, so edits that reach that far no longer fit.
@@ -254,6 +305,7 @@ impl UndoHistory {
             let stale = |edit: &Edit| edit.last_step().is_some_and(|last| last >= at);
             edits.drain(..edits.iter().rposition(stale).map_or(0, |newest| newest + 1));
         }
+        self.latest.take_if(|_| self.undo.is_empty());
         self.undo.len() + self.redo.len() < before
     }
 }

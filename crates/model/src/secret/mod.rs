@@ -1,13 +1,18 @@
-//! Secrets: which fields hold one, and keeping their values out of everything that is stored or shown.
+//! Secrets: keeping their values out of everything that is stored or shown.
+
+pub mod conceal;
+mod field;
+mod spelling;
 
 use crate::locator::{Element, Target};
-use crate::text::words;
 use crate::variable::{self, Part};
-use crate::{Action, Step, address};
+use crate::{Action, Step, Test, address};
+pub use field::{SecretKind, is_secret_field, is_secret_name, spaced};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 
 const MASK: &str = "***";
 
@@ -29,68 +34,35 @@ impl Secret {
         let length = self.0.chars().count();
         length >= 12 || (length >= 6 && !self.0.chars().all(char::is_alphabetic))
     }
+
+    /// Where a text holds the secret, in order. One that could be ordinary text counts only as in `?password=admin`.
+    fn places_in(&self, text: &str) -> Vec<Range<usize>> {
+        if self.is_distinctive() {
+            return spelling::find_even_in_base64(&self.0, text);
+        }
+        let mut places = if text.contains('=') { spelling::find(&self.0, text) } else { Vec::new() };
+        places.retain(|place| is_value_of_secret_field(text, place));
+        places
+    }
+}
+
+fn is_value_of_secret_field(address: &str, place: &Range<usize>) -> bool {
+    let field = address[..place.start].strip_suffix('=').and_then(|before| before.rsplit_once(['?', '&', '#', ';']));
+    let is_whole = !address[place.end..].starts_with(|next: char| next.is_alphanumeric() || "%+-_".contains(next));
+    is_whole && field.is_some_and(|(_, field)| is_secret_name(field) || is_secret_field(field))
+}
+
+/// The pieces of a text around some places in it. There is one more piece than there are places.
+fn around<'a>(text: &'a str, places: &[Range<usize>]) -> Vec<&'a str> {
+    let starts = [0].into_iter().chain(places.iter().map(|place| place.end));
+    let ends = places.iter().map(|place| place.start).chain([text.len()]);
+    starts.zip(ends).map(|(start, end)| &text[start..end]).collect()
 }
 
 impl fmt::Debug for Secret {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(MASK)
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SecretKind {
-    Password,
-    CardNumber,
-    CardCode,
-    OneTimeCode,
-}
-
-impl SecretKind {
-    pub fn variable(self) -> &'static str {
-        match self {
-            Self::Password => "PASSWORD",
-            Self::CardNumber => "CARD_NUMBER",
-            Self::CardCode => "CARD_CODE",
-            Self::OneTimeCode => "ONE_TIME_CODE",
-        }
-    }
-
-    /// What a field holds, by its `autocomplete` attribute, its label, name and id, and whether it hides its text.
-    pub fn of_field(autocomplete: &str, names: &[&str], masked: bool) -> Option<Self> {
-        let declared = |token| autocomplete.split_whitespace().any(|found| found.eq_ignore_ascii_case(token));
-        let names: Vec<Vec<String>> = names.iter().map(|name| words(name)).collect();
-        let word = |any: &[&str]| names.iter().flatten().any(|word| any.contains(&word.as_str()));
-        let phrase = |any: &[&str]| names.iter().any(|name| any.iter().any(|phrase| name.concat().contains(phrase)));
-        let one_time = ["onetimecode", "onetimepass", "verificationcode", "authenticationcode", "otpcode", "smscode"];
-        if declared("cc-number") || phrase(&["cardnumber", "ccnumber"]) {
-            Some(Self::CardNumber)
-        } else if declared("cc-csc") || word(&["cvc", "cvv", "cvv2", "csc"]) || phrase(&["securitycode"]) {
-            Some(Self::CardCode)
-        } else if declared("one-time-code") || word(&["otp", "totp", "2fa", "mfa"]) || phrase(&one_time) {
-            Some(Self::OneTimeCode)
-        } else {
-            // A field that shows its password still ends in the word; "Password hint" does not.
-            let named = |name: &Vec<String>| name.last().is_some_and(|last| last == "password" || last == "passwd");
-            let password = masked || declared("current-password") || declared("new-password");
-            (password || names.iter().any(named)).then_some(Self::Password)
-        }
-    }
-
-    /// Recognises a card number in a field that gave no hint, by its length, first digit and check digit.
-    pub fn of_value(value: &str) -> Option<Self> {
-        let digits: Vec<u32> =
-            value.chars().filter(|c| !matches!(c, ' ' | '-')).map(|c| c.to_digit(10)).collect::<Option<_>>()?;
-        let doubled = |(at, digit): (usize, &u32)| if at % 2 == 1 { digit * 2 % 10 + digit / 5 } else { *digit };
-        let checks = digits.iter().rev().enumerate().map(doubled).sum::<u32>().is_multiple_of(10);
-        ((14..=19).contains(&digits.len()) && matches!(digits[0], 2..=6) && checks).then_some(Self::CardNumber)
-    }
-}
-
-/// Whether a variable that no test declares should be treated as a secret.
-pub fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    ["PASSWORD", "PASSWD", "SECRET", "TOKEN", "CARD_", "ONE_TIME", "API_KEY"].iter().any(|part| name.contains(part))
 }
 
 /// Secrets that an agent may name, each with the one origin that it is typed on.
@@ -113,6 +85,10 @@ impl Vault {
         self.0.remove(name);
     }
 
+    pub fn retain(&mut self, keep: impl Fn(&str, &Secret) -> bool) {
+        self.0.retain(|name, secret| keep(name, secret));
+    }
+
     pub fn names_of<'a>(&'a self, value: &'a str) -> impl Iterator<Item = &'a String> {
         self.0.iter().filter(move |(_, secret)| secret.0 == value).map(|(name, _)| name)
     }
@@ -125,23 +101,40 @@ impl Vault {
         self.0.iter().filter_map(|(name, secret)| Some((name.clone(), (secret.clone(), origin(name)?)))).collect()
     }
 
-    /// The plain values, for `storage.session` and nowhere else.
+    /// What `storage.session` keeps: each value with the site that it is for.
+    pub fn to_stored(&self, test: &Test) -> Value {
+        self.0.iter().map(|(name, secret)| (name.clone(), serde_json::json!([secret.0, test.site_of(name)]))).collect()
+    }
+
+    /// The stored values that `test` would still type on the site that they were given for.
+    pub fn from_stored(stored: Value, test: &Test) -> Self {
+        let stored: BTreeMap<String, (Secret, Option<String>)> = serde_json::from_value(stored).unwrap_or_default();
+        let kept = stored.into_iter().filter(|(name, (_, site))| *site == test.site_of(name));
+        Self(kept.map(|(name, (secret, _))| (name, secret)).collect())
+    }
+
+    /// The plain values.
     pub fn expose(&self) -> BTreeMap<&str, &str> {
         self.0.iter().map(|(name, secret)| (name.as_str(), secret.expose())).collect()
     }
 
-    /// The secrets that can be recognised in other text, longest first because one may contain another.
-    pub fn distinctive(&self) -> impl Iterator<Item = (&String, &Secret)> {
-        let mut found: Vec<_> = self.0.iter().filter(|(_, secret)| secret.is_distinctive()).collect();
-        found.sort_by_key(|(_, secret)| std::cmp::Reverse(secret.0.len()));
-        found.into_iter()
+    /// Longest first, because one may contain another.
+    fn by_length(&self) -> impl Iterator<Item = (&String, &Secret)> {
+        let mut all: Vec<_> = self.0.iter().collect();
+        all.sort_by_key(|(_, secret)| std::cmp::Reverse(secret.0.len()));
+        all.into_iter()
     }
 
-    /// A message with the secrets masked, as typed and as a URL would spell them.
+    /// The secrets that can be recognised in any other text, longest first.
+    pub fn distinctive(&self) -> impl Iterator<Item = (&String, &Secret)> {
+        self.by_length().filter(|(_, secret)| secret.is_distinctive())
+    }
+
+    /// A message with the secrets masked, as typed and however an address may spell them.
     pub fn redact(&self, text: &str) -> String {
-        self.distinctive().fold(text.to_owned(), |text, (_, secret)| {
-            let encoded = address::encode(&secret.0);
-            text.replace(&secret.0, MASK).replace(&encoded, MASK).replace(&encoded.replace("%20", "+"), MASK)
+        self.by_length().fold(text.to_owned(), |text, (_, secret)| match secret.places_in(&text).as_slice() {
+            [] => text,
+            places => around(&text, places).join(MASK),
         })
     }
 
@@ -157,7 +150,8 @@ impl Vault {
         }
     }
 
-    fn leaks(&self, value: &impl Serialize) -> bool {
+    /// Whether any text in a value holds one of the secrets.
+    pub fn leaks(&self, value: &impl Serialize) -> bool {
         fn any_text(value: &Value, test: &impl Fn(&str) -> bool) -> bool {
             match value {
                 Value::String(text) => test(text),
@@ -166,18 +160,15 @@ impl Vault {
                 _ => false,
             }
         }
-        self.distinctive().next().is_some()
+        !self.0.is_empty()
             && serde_json::to_value(value).is_ok_and(|value| any_text(&value, &|text| self.redact(text) != text))
     }
 
     /// Takes the secrets out of a step: values name the variable instead, and locators that quote one are dropped.
     pub fn scrub(&self, step: &mut Step) {
-        if let (Action::Navigate, Some(address)) = (&step.action, &mut step.path) {
-            *address = self.scrub_query(address);
-        }
         for template in step.templates_mut() {
-            for (name, secret) in self.distinctive() {
-                *template = replace_with_variable(template, secret.expose(), name);
+            for (name, secret) in self.by_length() {
+                *template = replace_with_variable(template, secret, name);
             }
         }
         step.leads_to = step.leads_to.as_deref().map(|address| self.redact(address));
@@ -190,20 +181,6 @@ impl Vault {
             self.scrub_element(&mut element);
             step.set_element(element);
         }
-    }
-
-    fn scrub_query(&self, address: &str) -> String {
-        let Some((page, query)) = address.split_once('?') else { return address.to_owned() };
-        let scrub = |part: &str| {
-            let value = address::query_value(part);
-            let field = part.split_once('=').map_or(part, |(field, _)| field);
-            let telling = |(_, secret): &(&String, &Secret)| secret.is_distinctive() || is_secret_name(field);
-            match self.0.iter().filter(telling).find(|(_, secret)| secret.0 == value) {
-                Some((name, _)) => format!("{field}={}", variable::reference(name)),
-                None => part.to_owned(),
-            }
-        };
-        format!("{page}?{}", query.split('&').map(scrub).collect::<Vec<_>>().join("&"))
     }
 
     pub fn scrub_element(&self, element: &mut Element) {
@@ -224,14 +201,14 @@ impl Vault {
     }
 }
 
-fn replace_with_variable(template: &str, value: &str, name: &str) -> String {
+fn replace_with_variable(template: &str, secret: &Secret, name: &str) -> String {
     let mut parts = Vec::new();
     for part in variable::parts(template) {
         let Part::Text(text) = part else {
             parts.push(part);
             continue;
         };
-        for (at, piece) in text.split(value).enumerate() {
+        for (at, piece) in around(&text, &secret.places_in(&text)).into_iter().enumerate() {
             parts.extend((at > 0).then(|| Part::Variable(name.to_owned())));
             parts.push(Part::Text(piece.to_owned()));
         }
@@ -251,23 +228,6 @@ mod tests {
     }
 
     #[test]
-    fn fields_are_known_by_what_they_declare_or_say() {
-        let kind = SecretKind::of_field;
-        assert_eq!(kind("", &["PIN"], true), Some(SecretKind::Password));
-        assert_eq!(kind("billing cc-number", &[], false), Some(SecretKind::CardNumber));
-        assert_eq!(kind("", &["CVC"], true), Some(SecretKind::CardCode));
-        assert_eq!(kind("", &["Verification code"], false), Some(SecretKind::OneTimeCode));
-        assert_eq!(kind("", &["Password hint", "postcode", "hotpot"], false), None);
-    }
-
-    #[test]
-    fn card_numbers_need_their_check_digit() {
-        assert_eq!(SecretKind::of_value("4242 4242 4242 4242"), Some(SecretKind::CardNumber));
-        assert_eq!(SecretKind::of_value("4242 4242 4242 4243"), None);
-        assert_eq!(SecretKind::of_value(""), None);
-    }
-
-    #[test]
     fn an_address_names_the_variable_instead() {
         let mut step = Step::navigate("/in?user=kim&pw=plum+Tiger%2688".into());
         vault("plum Tiger&88").scrub(&mut step);
@@ -279,6 +239,27 @@ mod tests {
         let mut step = Step::navigate("/admin/?next=admin&password=admin".into());
         vault("admin").scrub(&mut step);
         assert_eq!(step.path.unwrap(), "/admin/?next=admin&password={{PASSWORD}}");
+    }
+
+    #[test]
+    fn a_secret_leaves_the_path_and_the_fragment_too() {
+        let mut step = Step::navigate("/in/Wombat%402026!/#pw=Wombat%402026%21".into());
+        vault("Wombat@2026!").scrub(&mut step);
+        assert_eq!(step.path.unwrap(), "/in/{{PASSWORD}}/#pw={{PASSWORD}}");
+    }
+
+    #[test]
+    fn a_common_word_is_masked_only_as_the_value_of_a_password_field() {
+        let masked = vault("admin").redact("/admin?user=admin&pw=admin&password=admins&pass=admin.");
+        assert_eq!(masked, "/admin?user=admin&pw=***&password=admins&pass=***.");
+    }
+
+    #[test]
+    fn a_stored_value_does_not_follow_its_test_to_another_site() {
+        let on = |site: &str| Test::read(serde_json::json!({ "base_url": site, "steps": [] })).unwrap();
+        let stored = vault("plum-88").to_stored(&on("http://a.test/app"));
+        assert_eq!(Vault::from_stored(stored.clone(), &on("http://a.test")), vault("plum-88"));
+        assert_eq!(Vault::from_stored(stored, &on("http://a.test:81")), Vault::default());
     }
 
     #[test]

@@ -1,0 +1,35 @@
+//! Scans a page's controls for the person, and writes page objects for them.
+
+use crate::agent::publish;
+use crate::app::Turn;
+use crate::{frames, saving};
+use reenact_model::export::{self, Format};
+use reenact_model::locator::strategy::Ranking;
+use reenact_model::message::Scanned;
+use reenact_model::{Error, address};
+use serde_json::Value;
+
+pub async fn scan(app: Turn, tab: Option<i32>, ranking: Option<Ranking>) -> Result<Scanned, Error> {
+    let tab = frames::workable_tab(tab).await?;
+    let (title, address) = (app.vault.redact(&tab.title), app.vault.redact(address::without_query(&tab.url)));
+    Ok(Scanned { scripts: publish::scan(app, Some(tab.id), ranking).await?, tab_id: tab.id, title, address })
+}
+
+/// Without `scanned`, scans the tab now.
+pub async fn page_object(
+    app: Turn,
+    scanned: Option<Scanned>,
+    tab: Option<i32>,
+    format: Option<Format>,
+    save: bool,
+) -> Result<Value, Error> {
+    let format = format.unwrap_or(app.settings.export.format);
+    let page = match scanned {
+        Some(scanned) => {
+            drop(app);
+            scanned
+        }
+        None => scan(app, tab, None).await?,
+    };
+    saving::deliver(export::page_object(&page.title, &page.address, &page.scripts, format)?, save).await
+}
