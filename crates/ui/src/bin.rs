@@ -16,10 +16,7 @@ pub fn Bin() -> impl IntoView {
     let listing = backend.live::<Listing>(move || Some(Request::Bin { limit: Some(limit.get()) }));
     let total = Memo::new(move |_| listing.with(|listing| listing.as_ref().map_or(0, |listing| listing.total)));
     // A yes is for the tests that the question counted.
-    Effect::new(move || {
-        total.track();
-        is_asking.set(false);
-    });
+    Effect::new(move || total.with(|_| is_asking.set(false)));
     let row = move |Summary { id, title, steps, .. }| {
         let label = format!("Bring back {title}");
         view! {

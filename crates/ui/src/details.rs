@@ -77,7 +77,7 @@ pub fn DetailsForm() -> impl IntoView {
         };
         let place = Memo::new(move |_| slot().map(|(_, slot)| slot.site));
         let secret_box = move || {
-            place.track();
+            place.get()?;
             let (id, slot_of) = untrack(slot)?;
             Some(view! { <SecretBox label=format!("{}: secret value", slot_of.name) ids=vec![id] slot_of /> })
         };

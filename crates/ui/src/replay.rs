@@ -56,10 +56,7 @@ impl Launcher {
         });
         // A replay that was asked for is of the test that was open then.
         let (waiting, id) = (RwSignal::new(None), backend.current(|current| current.details.id.clone()));
-        Effect::new(move || {
-            id.track();
-            waiting.set(None);
-        });
+        Effect::new(move || id.with(|_| waiting.set(None)));
         Self { backend, waiting, questions, slow: RwSignal::new(false) }
     }
 
