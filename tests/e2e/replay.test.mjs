@@ -105,6 +105,23 @@ test('a lost row is named', async () => {
   );
 });
 
+test('a row that is hidden is not reported as absent', async () => {
+  const rows = hiding => site.put('/rows', `<table><tr><td>Ada<td><button>Remove</button><tr ${hiding}><td>Ben<td><button>Remove</button></table>`);
+  const { test: recorded } = await browser.recordOn(rows(''), user => user.click('button >> nth=1'));
+  for (const hiding of ['hidden', 'style="visibility: collapse"', 'hidden aria-hidden="true"']) {
+    rows(hiding);
+    const { code, message } = await failure(recorded);
+    assert.deepEqual([code, message.split('0.5 s. ')[1]], ['ELEMENT_NOT_READY', 'The row "Ben" is there, but hidden.'], hiding);
+  }
+});
+
+test('the only row of a list, when it is hidden, is not reported as absent', async () => {
+  const list = hiding => site.put('/only', `<ul ${hiding}><li><b>Ben</b> <button>Remove</button></ul>`);
+  const { test: recorded } = await browser.recordOn(list(''), user => user.click('button'));
+  list('hidden');
+  assert.match((await failure(recorded)).message, /is there, but hidden\.$/);
+});
+
 test('a dialog that was not recorded stops the run', async () => {
   site.put('/asks', '<button onclick="confirm(\'Sure?\')">Go</button>');
   const step = { action: 'click', path: '//button' };

@@ -1,12 +1,12 @@
 //! Finds a recorded element again: by its first locator, or by healing, or says why it cannot.
 
 use super::container::is_in_row;
-use super::find::find;
+use super::find::{containers, find};
 use super::fingerprint::{self, label, look_alikes};
 use crate::dom::{Node, Page, document};
 use reenact_model::locator::heal::{self, Candidate, Doubt, Verdict};
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::locator::{Element, Fingerprint, Locator};
+use reenact_model::locator::{By, Element, Fingerprint, Locator};
 use reenact_model::text::count;
 use reenact_model::{Code, Error, sentence};
 use std::cell::RefCell;
@@ -55,7 +55,10 @@ fn single(mut found: Vec<Node>, visible_only: bool) -> Result<Node, usize> {
 }
 
 pub fn resolve(page: &Page, element: &Element, heal: bool, ranking: &Ranking) -> Result<Resolved, Error> {
-    let resolved = identify(page, element, heal, ranking)?;
+    let resolved = identify(page, element, heal, ranking).map_err(|error| match error.code {
+        Code::ElementNotFound => why_hidden(page, element).map_or(error, |why| Error::new(Code::ElementNotReady, why)),
+        _ => error,
+    })?;
     if let Some(recorded) = &element.target.fingerprint {
         let (node, sought, called) =
             (resolved.node.clone(), recorded.name.clone(), fingerprint::called(page, &resolved.node));
@@ -66,6 +69,25 @@ pub fn resolve(page: &Page, element: &Element, heal: bool, ranking: &Ranking) ->
         });
     }
     Ok(resolved)
+}
+
+/// Says so if what was not found is in the page but hidden. A row is known by the texts that it shows, so a hidden one
+/// would pass for absent.
+fn why_hidden(page: &Page, element: &Element) -> Option<String> {
+    let first = element.target.locators.first().filter(|first| !first.is_fragile())?;
+    let are_hidden = |found: Vec<Node>| !found.is_empty() && !found.iter().any(Node::is_visible);
+    let row = element.target.fingerprint.as_ref().and_then(|recorded| recorded.row.as_ref());
+    let container = match &first.by {
+        By::Holding(container) => Some(container),
+        _ => first.within.as_ref(),
+    };
+    match (row, container.filter(|container| !container.says.is_empty())) {
+        (Some(row), Some(container)) if are_hidden(containers(page, container).collect()) => {
+            Some(format!("The {} \"{}\" is there, but hidden.", row.noun, row.says.join("\" and \"")))
+        }
+        _ => are_hidden(find(page, first).collect())
+            .then(|| format!("What matches {} is there, but hidden.", sentence::locator(first))),
+    }
 }
 
 /// For an element that was approved or seen under a name: under another, it is not that element.
