@@ -65,6 +65,35 @@ test('a popup that fails says so, and starts again', async () => {
   await assertAccessible(popup);
 });
 
+async function crash(page) {
+  const session = await browser.context.newCDPSession(page);
+  // It never answers.
+  await Promise.all([page.waitForEvent('crash'), void session.send('Page.crash').catch(() => {})]);
+}
+
+test('a tab that crashes fails the step that is running, by that cause', async () => {
+  for (const step of [{ action: 'click', path: '//nothing' }, { action: 'wait', ms: 40_000 }]) {
+    const page = await browser.open(url);
+    const steps = [{ action: 'click', path: '//button[1]' }, step];
+    await browser.send({ operation: 'load', test: { steps } });
+    const replay = browser.send({ operation: 'replay', tabId: await browser.tabOf(page), timeoutMs: 40_000 });
+    await eventually(async () => (await browser.send({ operation: 'steps', offset: 1, limit: 1 })).rows[0].result?.status === 'running', 'the step began');
+    await crash(page);
+    assert.match((await replay).run.steps[1].error?.message ?? 'passed', /The tab has crashed/);
+    await page.close();
+  }
+});
+
+test('a tab that has crashed is named as such, and a test that opens a page brings it back', async () => {
+  const page = await browser.open(url);
+  const tabId = await browser.tabOf(page);
+  await crash(page);
+  for (const message of [{ operation: 'record' }, { operation: 'scan' }, { operation: 'replay', test: { steps: [{ action: 'press', value: 'Enter' }] } }]) {
+    assert.match((await browser.ask({ ...message, tabId })).error?.message ?? 'no error', /The tab has crashed/, message.operation);
+  }
+  await browser.pass({ steps: [{ action: 'navigate', path: url }, { action: 'click', path: '//button[1]' }] }, { tabId });
+});
+
 test('the steps of a browser that was killed while recording are there when it starts again', async () => {
   const profile = outFolder('killed-profile');
   const first = await launch({ profile });

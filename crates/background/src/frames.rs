@@ -4,6 +4,7 @@ use crate::browser_error;
 use crate::player::if_on_stage;
 use futures::future::join_all;
 use futures::lock::Mutex;
+use reenact_chrome::Failure;
 use reenact_chrome::global::{uuid, within};
 use reenact_chrome::scripting::{self, World};
 use reenact_chrome::tabs::{self, Tab};
@@ -34,7 +35,12 @@ pub async fn workable_tab(id: Option<i32>) -> Result<Tab, Error> {
         None => tabs::active().await.map_err(browser_error)?.into_iter().next(),
     };
     let tab = tab.ok_or_else(|| Error::new(Code::InvalidRequest, "There is no such tab."))?;
-    address::check_page(&tab.url).map(|()| tab)
+    address::check_page(&tab.url)?;
+    if tab.has_crashed() { Err(tab_crashed()) } else { Ok(tab) }
+}
+
+pub fn tab_crashed() -> Error {
+    Error::new(Code::Browser, "The tab has crashed. Reload it, and try again.")
 }
 
 thread_local!(static IN_USE: RefCell<HashMap<i32, Weak<Mutex<()>>>> = RefCell::default());
@@ -140,21 +146,31 @@ impl Frame {
     /// Where the page's policy forbids wasm, the same crate runs as JavaScript.
     async fn inject(self) -> Reply<()> {
         for file in ["content.js", "content-twin.js"] {
-            let ran = scripting::execute(self.tab, self.id, file, World::Isolated).await.map_err(|failure| {
-                let kept_out = ["cannot be scripted", "Cannot access"].iter().any(|words| failure.0.contains(words));
-                match () {
-                    () if failure.0.contains("error page") => Error::new(Code::Browser, "The page did not load."),
-                    () if kept_out => {
-                        Error::new(Code::PageOffLimits, format!("Chrome keeps Reenact out of this page: {failure}"))
-                    }
-                    () => browser_error(failure),
-                }
-            })?;
+            let ran = match scripting::execute(self.tab, self.id, file, World::Isolated).await {
+                Ok(ran) => ran,
+                Err(failure) => return Err(self.explain_failed_injection(failure).await),
+            };
             if ran.first().is_some_and(|injection| injection.result == true) {
                 return Ok(());
             }
         }
         Err(Error::new(Code::Browser, "Reenact's script did not start in this page."))
+    }
+
+    /// Chrome words a tab with no live page as a permission that is missing.
+    async fn explain_failed_injection(self, failure: Failure) -> Error {
+        let kept_out = ["cannot be scripted", "Cannot access"].iter().any(|words| failure.0.contains(words));
+        match tabs::get(self.tab).await {
+            _ if failure.0.contains("error page") => Error::new(Code::Browser, "The page did not load."),
+            Ok(tab) if tab.has_crashed() => tab_crashed(),
+            Ok(tab) if tab.discarded => {
+                Error::new(Code::Browser, "Chrome has unloaded the tab to save memory. Reload it, and try again.")
+            }
+            _ if kept_out => {
+                Error::new(Code::PageOffLimits, format!("Chrome keeps Reenact out of this page: {failure}"))
+            }
+            _ => browser_error(failure),
+        }
     }
 
     pub async fn origin(self) -> Option<String> {

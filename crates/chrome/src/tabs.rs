@@ -13,12 +13,20 @@ pub struct Tab {
     pub url: String,
     pub pending_url: String,
     pub title: String,
-    /// "loading" or "complete".
+    /// "loading", "complete", or "unloaded" if no process holds its page.
     pub status: String,
+    /// Chrome has unloaded it on purpose, to save memory.
+    pub discarded: bool,
     pub active: bool,
     pub pinned: bool,
     /// When it last became the active tab of its window.
     pub last_accessed: f64,
+}
+
+impl Tab {
+    pub fn has_crashed(&self) -> bool {
+        self.status == "unloaded" && !self.discarded
+    }
 }
 
 pub fn get(tab: i32) -> Pending<Tab> {

@@ -3,6 +3,7 @@
 use super::seek::{Purpose, Spot};
 use super::{Player, stage};
 use crate::frames::{self, Frame};
+use futures::future::select;
 use reenact_chrome::global::{now, sleep};
 use reenact_chrome::tabs;
 use reenact_model::key::{Chord, Modifier};
@@ -14,6 +15,7 @@ use reenact_model::test::variables_used;
 use reenact_model::text::normalize;
 use reenact_model::{Action, Code, Error, Step};
 use serde_json::json;
+use std::pin::pin;
 
 /// How long a list that stopped short of a scroll position has to load more.
 const MORE_TO_LOAD_MS: f64 = 1500.0;
@@ -24,7 +26,21 @@ pub(super) fn invalid(message: impl Into<String>) -> Error {
 }
 
 impl Player {
+    /// Chrome acknowledges input to a tab that has crashed, so an action's own result does not show the crash.
     pub(super) async fn act(&self, recorded: &Step) -> Result<(), Error> {
+        if matches!(recorded.action, Action::Tab { .. }) {
+            return self.perform(recorded).await;
+        }
+        let tab = self.tab.get();
+        if matches!(recorded.action, Action::Navigate | Action::Reload | Action::Back | Action::Forward) {
+            // Loading a page brings a crashed tab back.
+            stage::with_tab(tab, |state| state.crashed = false);
+        }
+        let crash = stage::until_any(|stage| stage.tabs.get(&tab)?.crashed.then(|| Err(frames::tab_crashed())));
+        select(pin!(crash), Box::pin(self.perform(recorded))).await.factor_first().0
+    }
+
+    async fn perform(&self, recorded: &Step) -> Result<(), Error> {
         let step = self.plan.fill(recorded);
         let element = step.element();
         let on = || element.as_ref().ok_or_else(|| invalid("The step names no element."));

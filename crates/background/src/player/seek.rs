@@ -1,7 +1,7 @@
 //! Waits for a step's element, through its frames, and decides when healing may begin.
 
 use super::Player;
-use crate::frames::{Frame, PATIENCE_MS, Route};
+use crate::frames::{Frame, PATIENCE_MS, Route, tab_crashed};
 use reenact_chrome::global::{now, sleep, within};
 use reenact_model::locator::Element;
 use reenact_model::page::{Found, Need, Search, ToPage};
@@ -108,6 +108,9 @@ impl Player {
                 Err(error) if matches!(error.code, Code::InvalidTest | Code::Forbidden) => return Err(error),
                 Err(error) => error,
             };
+            if self.has_crashed() {
+                return Err(tab_crashed());
+            }
             // A page that goes away in mid-question says less than the last one that answered.
             if error.code != Code::Browser || last.is_none() {
                 last = Some(error.clone());

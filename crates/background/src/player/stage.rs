@@ -150,7 +150,8 @@ pub fn tab_closed(tab: i32) {
 
 pub fn listen() {
     debugger::on_event(|tab, method, parameters| {
-        let followed = ["Page.", "Input.", "Network.requestWillBeSent", "Network.loading", "Runtime.", "Fetch."];
+        let followed =
+            ["Page.", "Input.", "Network.requestWillBeSent", "Network.loading", "Runtime.", "Fetch.", "Inspector."];
         let is_watched =
             || STAGE.with_borrow(|stage| stage.tabs.get(&tab).is_some_and(|state| state.troubles.is_some()));
         if (followed.iter().any(|start| method.starts_with(start)) && !method.ends_with("ExtraInfo"))

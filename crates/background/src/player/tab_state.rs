@@ -61,6 +61,10 @@ pub struct TabState {
     pub attached: bool,
     pub refusal: Option<String>,
     pub closed: bool,
+    /// Its page's process has died, and no page has loaded since.
+    pub crashed: bool,
+    /// The debugger came after a crash, when there was no page to turn its events on in.
+    pub lacks_events: bool,
     pub is_popup: bool,
     pub main_frame: String,
     /// The tab's one frame, if it is known to have no other, and how often its frames have changed.
@@ -170,6 +174,8 @@ impl TabState {
                 (self.loading, self.leaving_since, self.parsed_at) = (true, None, None)
             }
             "Page.frameStoppedLoading" if in_main_frame => (self.loading, self.leaving_since) = (false, None),
+            "Inspector.targetCrashed" => self.crashed = true,
+            "Inspector.targetReloadedAfterCrash" => self.crashed = false,
             "Page.domContentEventFired" => self.parsed_at = Some(now()),
             "Page.frameNavigated" if event["frame"]["parentId"].is_null() => {
                 self.main_frame = event["frame"]["id"].as_str().unwrap_or_default().to_owned();

@@ -59,7 +59,13 @@ impl Player {
             });
             enabled.await;
         } else {
-            stage::with_tab(tab, |state| state.silent = true);
+            // The debugger tells of no crash that came before it.
+            let crashed = tabs::get(tab).await.is_ok_and(|tab| tab.has_crashed());
+            stage::with_tab(tab, |state| {
+                state.silent = !crashed;
+                state.crashed = crashed;
+                state.lacks_events = crashed;
+            });
         }
         true
     }
@@ -184,9 +190,27 @@ impl Player {
         if let Some(reason) = started["errorText"].as_str().filter(|reason| !reason.is_empty()) {
             return Err(Error::new(Code::NavigationFailed, format!("The page did not load: {reason}.")));
         }
+        if stage::with_tab(tab, |state| state.lacks_events) {
+            return self.attach_once_loaded().await.then_some(()).ok_or_else(slow);
+        }
         stage::until(tab, self.deadline(), |state| (state.loads > loads || !state.attached).then_some(()))
             .await
             .ok_or_else(slow)
+    }
+
+    /// Attaches afresh to a tab that is coming back from a crash. Returns whether its page loaded in time.
+    async fn attach_once_loaded(&self) -> bool {
+        let tab = self.tab.get();
+        while tabs::get(tab).await.is_ok_and(|tab| tab.status != "complete") {
+            if now() > self.deadline() {
+                return false;
+            }
+            sleep(50).await;
+        }
+        _ = debugger::detach(tab).await;
+        stage::with_tab(tab, |state| *state = state.detached());
+        self.attach().await;
+        true
     }
 
     pub(super) async fn navigate(&self, url: &str) -> Result<(), Error> {
@@ -243,6 +267,10 @@ impl Player {
         while now() < limit && tabs::get(tab).await.is_ok_and(|tab| tab.status == "loading") {
             sleep(50).await;
         }
+    }
+
+    pub(super) fn has_crashed(&self) -> bool {
+        stage::with_tab(self.tab.get(), |state| state.crashed)
     }
 
     /// Whether the page has nothing under way that could still bring the element.
