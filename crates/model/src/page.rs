@@ -5,7 +5,7 @@ use crate::locator::strategy::Ranking;
 use crate::point::Point;
 use crate::record::gesture::Report;
 use crate::secret::SecretKind;
-use crate::step::{AssertionType, Check, Choice, Typing, UploadFile, UploadRoute};
+use crate::step::{AssertionType, Check, Choice, Typing, UploadFile, UploadRoute, yes_or_no};
 use crate::test::Viewport;
 use crate::variable::escape;
 use crate::{Action, Code, Error};
@@ -117,9 +117,14 @@ pub struct Expectation {
     pub state: bool,
 }
 
-impl From<&Check> for Expectation {
-    fn from(check: &Check) -> Self {
-        Self { kind: check.kind, text: check.text(), state: check.state() }
+impl TryFrom<&Check> for Expectation {
+    type Error = Error;
+
+    /// For a check whose variables have been filled in.
+    fn try_from(check: &Check) -> Result<Self, Error> {
+        let (check, text) = (check.simplified(), check.text());
+        let state = check.state().map_or_else(|| yes_or_no(&text), Ok);
+        Ok(Self { kind: check.kind, state: state.map_err(|reason| Error::new(Code::InvalidTest, reason))?, text })
     }
 }
 

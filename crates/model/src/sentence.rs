@@ -103,15 +103,18 @@ fn click_verb(click: &Click) -> String {
 
 fn assertion(check: &Check, on: Option<&Element>) -> Sentence {
     let (start, expected) = (Sentence::default().words("Check that "), check.text());
-    let state = |yes, no| if check.state() { yes } else { no };
+    let state = |start: Sentence, yes: &str, no: &str| match check.state() {
+        Some(state) => start.element(on).words(if state { yes } else { no }),
+        None => start.element(on).words(yes).words(" or not, as ").value(&expected).words(" says"),
+    };
     match check.kind {
         AssertionType::Contains => start.element(on).words(" contains ").value(&expected),
         AssertionType::Equals => start.element(on).words(" says ").value(&expected),
         AssertionType::Value => start.element(on).words(" holds ").value(&expected),
-        AssertionType::Visible => start.element(on).words(" is visible"),
-        AssertionType::Hidden => start.element(on).words(" is hidden"),
-        AssertionType::Checked => start.element(on).words(state(" is checked", " is not checked")),
-        AssertionType::Enabled => start.element(on).words(state(" is enabled", " is disabled")),
+        AssertionType::Visible => state(start, " is visible", " is hidden"),
+        AssertionType::Hidden => state(start, " is hidden", " is visible"),
+        AssertionType::Checked => state(start, " is checked", " is not checked"),
+        AssertionType::Enabled => state(start, " is enabled", " is disabled"),
         AssertionType::Count => start.words("there are ").value(&expected).words(" of ").element(on),
         AssertionType::Url => start.words("the address is ").value(&expected),
         AssertionType::Title => start.words("the title is ").value(&expected),
@@ -197,6 +200,7 @@ pub fn warning(step: &Step) -> Option<String> {
     match &step.action {
         Action::Unsupported { .. } => Some("Playback fails here. Replace this step, or disable it.".into()),
         Action::Keyword(_) => Some("Only the Robot Framework export can run this step.".into()),
+        Action::Assert(check) if check.state_error().is_some() => check.state_error(),
         Action::Upload { files, .. } => files
             .iter()
             .find(|file| file.content.is_none())
@@ -263,6 +267,14 @@ mod tests {
             (json!({ "action": "click", "path": "//b", "target": remove }), r#"Click "Remove" in the row "Ben""#),
             (json!({ "action": "click", "path": "//b", "count": 2 }), r#"Double-click "//b""#),
             (json!({ "action": "input", "path": "//i", "value": "\\{{x}}" }), r#"Type "{{x}}" into "//i""#),
+            (
+                json!({ "action": "assert", "path": "//b", "assertionType": "visible", "expected": false }),
+                r#"Check that "//b" is hidden"#,
+            ),
+            (
+                json!({ "action": "assert", "path": "//b", "assertionType": "checked", "expected": "{{NEWS}}" }),
+                r#"Check that "//b" is checked or not, as "{{NEWS}}" says"#,
+            ),
             (json!({ "action": "press", "value": "Control+k" }), r#"Press "Control+k""#),
         ];
         for (step, expected) in cases {

@@ -1,5 +1,8 @@
 //! `{{NAME}}` in a step's values. Before `{{`, a backslash makes it text and two backslashes are one.
 
+mod naming;
+
+pub use naming::{name_clash, name_clashes, suggest_name};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

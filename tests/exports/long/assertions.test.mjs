@@ -4,13 +4,14 @@ import { after, describe, test } from 'node:test';
 import { exportSuite, RUNNABLE } from '../../support/exports.mjs';
 import { asValue } from '../../support/hostile.mjs';
 import { servePages } from '../../support/pages.mjs';
+import { FAILING, nameOf, NEITHER, PAGE, PASSING, testOf, UNREADABLE } from '../assertion-cases.mjs';
 
 const site = await servePages();
 after(() => site.close());
 site.put('/form', `<textarea oninput="out.textContent = 'Hello  ' + this.value.slice(0, 3)">old</textarea><p id="out"></p>
   <select><option value="s">Small<option value="l">Large</select><label><input type="checkbox"> News</label>
-  <button disabled>Send</button><i hidden>Gone</i><ul><li>1<li>2</ul>
   <script>setTimeout(() => document.body.append(Object.assign(document.createElement('input'), { id: 'late' })), 2000)</script>`);
+site.put('/cases', PAGE);
 const ODD = ' "a" \'b\' \\n ${x} {{y}} {enter} # é😀\n\tnext\ue007  ';
 const OPEN = { action: 'navigate', path: '/form?by={{WHO}}' };
 const check = (assertionType, path, expected) => ({ action: 'assert', assertionType, path, expected });
@@ -22,13 +23,7 @@ const passing = plan('passes',
   { action: 'input', path: '//textarea', value: `{{WHO}}${asValue(ODD)}` }, check('value', '//textarea', `{{WHO}}${asValue(ODD)}`),
   { action: 'select', path: '//select', value: 'Large' }, check('value', '//select', 'l'),
   { action: 'check', path: '//label', value: true }, { action: 'check', path: '//label', value: true }, check('checked', '//label/input'),
-  check('contains', '//p', 'lo {{WHO}}'), check('equals', '//p', 'Hello k&m'), check('visible', '//p'), check('hidden', '//i'), check('hidden', '//b'),
-  check('enabled', '//button', false), check('enabled', '//select'), check('count', '//li', 2), check('count', '//b', 0),
-  check('url', undefined, '/form?by=k%26m'), check('title', undefined, 'Page'));
-const wrong = [
-  check('contains', '//ul', '3'), check('equals', '//ul', '1'), check('value', '//select', 'l'), check('checked', '//label/input'), check('enabled', '//button'),
-  check('visible', '//i'), check('hidden', '//ul'), check('count', '//li', 3), check('url', undefined, '/form'), check('title', undefined, 'Pag'),
-];
+  check('contains', '//p', 'lo {{WHO}}'), check('equals', '//p', 'Hello k&m'), check('url', undefined, '/form?by=k%26m'));
 const calling = { ...plan('keyword', { action: 'keyword', keyword: 'Start Browser', resource: 'my words.resource', arguments: [{ path: '//*[self::textarea="old"]' }, 'a b=c'] }, check('value', '//textarea', 'A B=C')),
   resources: { 'my words.resource': '*** Settings ***\nLibrary    SeleniumLibrary\n*** Keywords ***\nStart Browser\n    [Arguments]    ${field}    ${a b}    &{more}\n    Input Text    ${field}    ${a b.upper()}\n' } };
 const unset = plan('unset', { action: 'input', path: '//textarea', value: '{{NOT_GIVEN}}' });
@@ -43,10 +38,31 @@ describe('each runner', { concurrency: 2 }, () => {
       assert.match(called.error, format === 'robot' ? /^$/ : /only Robot Framework has keywords/);
       assert.match(missing.error, /NOT_GIVEN/);
     });
+  }
 
-    test(`${format} fails each kind of assertion that does not`, async () => {
-      const { run } = await exportSuite('fails', [plan('none'), ...wrong.map(step => plan(step.assertionType, step))], format);
-      assert.deepEqual((await run({}, 1500)).map(({ passed }) => passed), [true, ...wrong.map(() => false)]);
+  for (const format of [...RUNNABLE, 'k6-browser']) {
+    test(`${format} passes the table's passing assertions`, async () => {
+      const { run } = await exportSuite('table', [testOf(site.origin, ...PASSING)], format);
+      const [{ passed, error }] = await run({}, 10_000);
+      assert.ok(passed, error);
+    });
+
+    test(`${format} fails the table's other assertions`, async () => {
+      // The first has no assertion, and shows that the time is enough for all that comes before one.
+      const checks = [...FAILING, ...UNREADABLE];
+      const { run } = await exportSuite('table-fails', [testOf(site.origin), ...checks.map(step => testOf(site.origin, step))], format);
+      const [control, ...outcomes] = await run({}, 1500);
+      assert.ok(control.passed, control.error);
+      assert.deepEqual(checks.filter((_, at) => outcomes[at].passed).map(nameOf), []);
+      for (const { error } of outcomes.slice(FAILING.length)) assert.match(error, NEITHER);
+    });
+
+    if (format === 'devtools') continue;
+    test(`${format} takes a whole address and a state from the environment`, async () => {
+      const moved = testOf(site.origin, check('url', undefined, `${site.otherOrigin}/cases`), check('checked', '//*[@id="off"]', '{{YES}}'));
+      const { run } = await exportSuite('given', [moved], format);
+      const [{ passed, error }] = await run({ HERE: `${site.otherOrigin}/cases`, YES: 'false' }, 10_000);
+      assert.ok(passed, error);
     });
   }
 });
@@ -60,6 +76,6 @@ test('a secret for a field that is gone is not in the output of pytest or Robot'
 });
 
 test('those tests pass the types and lint rules of Cypress', async () => {
-  const outcomes = await (await exportSuite('holds', [passing, calling, unset], 'cypress')).run();
-  assert.deepEqual(outcomes.map(({ error }) => error), ['', '', '']);
+  const outcomes = await (await exportSuite('holds', [passing, calling, unset, testOf(site.origin, ...PASSING, ...UNREADABLE)], 'cypress')).run();
+  assert.deepEqual(outcomes.map(({ error }) => error), ['', '', '', '']);
 });

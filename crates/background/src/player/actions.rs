@@ -10,7 +10,7 @@ use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::page::{self, Need, ToPage};
 use reenact_model::point::Point;
-use reenact_model::step::{AssertionType, Check, Click, Typing};
+use reenact_model::step::{AssertionType, Check, Click, Typing, yes_or_no};
 use reenact_model::test::variables_used;
 use reenact_model::text::normalize;
 use reenact_model::{Action, Code, Error, Step};
@@ -102,7 +102,11 @@ impl Player {
                 }
             },
             Action::Assert(check) if check.kind.needs_element() => {
-                self.seek(on()?, Purpose::Assert(check)).await.map(drop)
+                // Once it is filled in, a variable that is empty would read as a value that was left out.
+                if check.kind.takes_yes_or_no() && !variables_used([recorded]).is_empty() {
+                    yes_or_no(&check.text()).map_err(invalid)?;
+                }
+                self.seek(on()?, Purpose::Assert(&check.simplified())).await.map(drop)
             }
             Action::Assert(check) => self.retrying(async || self.assert_about_tab(check).await).await,
             Action::Keyword(_) => Err(Error::new(

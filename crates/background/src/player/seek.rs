@@ -56,7 +56,7 @@ impl Player {
         let route = Route::through(self.tab.get(), &search, async |frame| self.admit_frame(frame).await).await?;
         let (recorded, search) = (search.element.clone(), Box::new(search));
         let request = match purpose {
-            Purpose::Assert(check) => ToPage::Assert { search, expected: check.into() },
+            Purpose::Assert(check) => ToPage::Assert { search, expected: check.try_into()? },
             Purpose::Inspect(_) => ToPage::Seek(Box::new(Search { inspect: true, ..*search })),
             Purpose::Use(_) | Purpose::Reach(_) | Purpose::Destination(_) => ToPage::Seek(search),
         };

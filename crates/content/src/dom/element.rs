@@ -153,8 +153,11 @@ impl Node {
 
     pub fn is_enabled(&self) -> bool {
         let control = if self.tag() == "label" { self.labelled_control() } else { None };
-        !control.as_ref().unwrap_or(self).matches(":disabled")
-            && self.closest("button:disabled, [aria-disabled=true]").is_none()
+        let control = control.as_ref().unwrap_or(self);
+        // The nearest `aria-disabled` decides, as in Playwright: a control may opt out of a disabled group.
+        let nearest = control.closest("button:disabled, [aria-disabled]");
+        !control.matches(":disabled")
+            && !nearest.is_some_and(|nearest| nearest.matches("button:disabled, [aria-disabled=true i]"))
     }
 
     pub fn style(&self, property: &str) -> String {

@@ -39,6 +39,10 @@ impl Translator for Actions {
         true
     }
 
+    fn shares_environment(&self) -> bool {
+        false
+    }
+
     fn steps(&self, script: &Script<'_>) -> String {
         serde_json::to_string_pretty(&self.actions(script)).unwrap_or_default() + "\n"
     }

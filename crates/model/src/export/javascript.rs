@@ -2,9 +2,11 @@
 
 use super::Script;
 use super::moves::Move;
+use super::prelude::{joined, mentions};
 use super::quoting::{Quoting, escaped};
+use super::script::starts_with_variable;
 use crate::point::Point;
-use crate::step::Button;
+use crate::step::{Button, Check, NO_WORDS, YES_WORDS};
 use crate::{Action, Step};
 
 const QUOTING: Quoting = Quoting {
@@ -32,7 +34,37 @@ pub fn value(template: &str) -> String {
 }
 
 pub fn address(template: &str) -> String {
-    QUOTING.address(template)
+    let address = QUOTING.address(template);
+    if starts_with_variable(template) { format!("absolute({address})") } else { address }
+}
+
+/// Whether the state that an assertion names is expected, or with `negated` the opposite.
+pub fn state(check: &Check, negated: bool) -> String {
+    match check.state() {
+        Some(state) => (state != negated).to_string(),
+        None => format!("{}yesOrNo({})", if negated { "!" } else { "" }, value(&check.text())),
+    }
+}
+
+/// The functions that `address` and `state` call, if `code` has such a call. With `typed`, in TypeScript.
+pub fn value_functions(code: &str, typed: bool) -> String {
+    let [text, flag] = if typed { [": string", ": boolean"] } else { ["", ""] };
+    let [yes, no] = [YES_WORDS, NO_WORDS].map(|words| list(words.into_iter().map(string)));
+    let absolute = format!(
+        r"function absolute(address{text}){text} {{
+  return /^https?:\/\//i.test(address) ? address : `${{baseURL}}/${{address.replace(/^\//, '')}}`;
+}}"
+    );
+    let yes_or_no = format!(
+        r#"function yesOrNo(text{text}){flag} {{
+  const word = text.trim().toLowerCase();
+  if ({yes}.includes(word)) return true;
+  if ({no}.includes(word)) return false;
+  throw new Error(`The expected value "${{text}}" is neither yes nor no. Use true or false.`);
+}}"#
+    );
+    let all = [("absolute(", absolute), ("yesOrNo(", yes_or_no)];
+    joined(all.into_iter().filter(|(marker, _)| mentions(code, marker)).map(|(_, function)| function), "\n\n")
 }
 
 pub fn list(items: impl Iterator<Item = String>) -> String {

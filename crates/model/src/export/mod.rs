@@ -140,11 +140,14 @@ pub struct File {
     pub content: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub encoding: Option<Encoding>,
+    /// A person writes results into it, so a saved copy is never replaced once it has changed.
+    #[serde(skip)]
+    pub is_checklist: bool,
 }
 
 impl File {
     fn text(name: String, content: String) -> Self {
-        Self { name, content, encoding: None }
+        Self { name, content, encoding: None, is_checklist: false }
     }
 
     fn within(self, folder: &str) -> Self {
@@ -206,6 +209,16 @@ pub trait Translator {
         None
     }
 
+    /// Whether the script reads its variables from the environment, under their own names.
+    fn shares_environment(&self) -> bool {
+        true
+    }
+
+    /// Whether its files, uploads aside, are checklists.
+    fn is_filled_in_by_hand(&self) -> bool {
+        false
+    }
+
     /// Whether it takes `keyword` steps.
     fn calls_keywords(&self) -> bool {
         false
@@ -256,19 +269,23 @@ fn no_page_objects(format: Format) -> String {
 }
 
 /// Every file's name is made from `name`.
-fn export_as(name: String, test: &Test, format: Format, options: &Options) -> Export {
+pub fn export_as(name: String, test: &Test, format: Format, options: &Options) -> Export {
     let stand_in = format.translator().stand_in(test);
     let translator = stand_in.map_or(format.translator(), |(translator, _)| translator);
     let script = Script::new(test, options, translator).named(name);
     let content = if options.steps_only { translator.steps(&script) } else { translator.file(&script) };
     let main = File::text(translator.file_name(&script), content);
     let beside = if options.steps_only { Vec::new() } else { translator.beside(&script) };
-    let files = [main].into_iter().chain(beside).chain(script.uploads()).collect();
+    let own =
+        [main].into_iter().chain(beside).map(|file| File { is_checklist: translator.is_filled_in_by_hand(), ..file });
+    let files = own.chain(script.uploads()).collect();
+    let parameters = if translator.shares_environment() { script.parameters() } else { Vec::new() };
+    let clashes = crate::variable::name_clashes(parameters.iter().map(|parameter| parameter.name.as_str()));
     let remarks = stand_in.map(|(_, why)| why.to_owned()).into_iter().chain(translator.remarks(&script));
     let unsplit = match options {
         Options { page_objects: false, .. } => None,
         _ if !format.has_page_objects() => Some(no_page_objects(format)),
         Options { steps_only, .. } => steps_only.then(|| "The steps alone are not split into page objects.".to_owned()),
     };
-    Export { files, warnings: remarks.chain(unsplit).chain(script.warnings).collect() }
+    Export { files, warnings: remarks.chain(unsplit).chain(script.warnings).chain(clashes).collect() }
 }

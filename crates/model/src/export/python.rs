@@ -4,8 +4,10 @@ use super::name::Name;
 use super::pages::{Method, Page};
 use super::prelude::{self, Definition, joined, mentions};
 use super::quoting::{Quoting, escaped};
+use super::script::starts_with_variable;
 use super::writer::Writer;
 use super::{File, Script};
+use crate::step::Check;
 
 /// What goes between a file's definitions.
 pub const GAP: &str = "\n\n\n";
@@ -38,6 +40,22 @@ const SECRET: Definition = (
 
     def __repr__(self) -> str:
         return "***""#,
+);
+
+const ABSOLUTE: Definition = (
+    "absolute(",
+    r#"def absolute(address: str) -> str:
+    is_whole = address.lower().startswith(("http://", "https://"))
+    return address if is_whole else f"{BASE_URL}/{address.removeprefix('/')}""#,
+);
+
+const YES_OR_NO: Definition = (
+    "yes_or_no(",
+    r#"def yes_or_no(text: str) -> bool:
+    word = text.strip().lower()
+    if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        pytest.fail(f'The expected value "{text}" is neither yes nor no. Use true or false.', pytrace=False)
+    return word in ("true", "yes", "on", "1")"#,
 );
 
 /// A module, and the names that are taken from it. Without any, the module itself is imported.
@@ -86,7 +104,16 @@ pub fn value(template: &str) -> String {
 }
 
 pub fn address(template: &str) -> String {
-    QUOTING.address(template)
+    let address = QUOTING.address(template);
+    if starts_with_variable(template) { format!("absolute({address})") } else { address }
+}
+
+/// Whether the state that an assertion names is expected, or with `negated` the opposite.
+pub fn state(check: &Check, negated: bool) -> String {
+    match check.state() {
+        Some(state) => flag(state != negated).to_owned(),
+        None => format!("{}yes_or_no({})", if negated { "not " } else { "" }, value(&check.text())),
+    }
 }
 
 pub fn file_name(script: &Script<'_>) -> String {
@@ -127,7 +154,8 @@ pub struct Module<'a> {
 
 impl Module<'_> {
     pub fn write(self, script: &Script<'_>) -> String {
-        let definitions = prelude::used(&[&[REQUIRED, SECRET], self.definitions].concat(), &self.code);
+        let definitions =
+            prelude::used(&[&[REQUIRED, SECRET, ABSOLUTE, YES_OR_NO], self.definitions].concat(), &self.code);
         let code = joined(definitions.into_iter().chain([self.code.as_str()]), GAP);
         let base = format!("BASE_URL = os.environ.get(\"BASE_URL\", {}).rstrip(\"/\")", string(script.base_url()));
         let constants = [

@@ -98,6 +98,20 @@ impl Query {
         }
     }
 
+    /// JavaScript for the list of all that it matches. In a shadow root that is the first match, which may be null.
+    pub fn script_for_all(&self) -> String {
+        let quoted = |text: &str| serde_json::Value::from(text).to_string();
+        match self {
+            Self::Css(css) => format!("[...document.querySelectorAll({})]", quoted(css)),
+            Self::XPath(xpath) => format!(
+                "(found => Array.from({{ length: found.snapshotLength }}, (_, at) => found.snapshotItem(at)))\
+                 (document.evaluate({}, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE))",
+                quoted(xpath)
+            ),
+            Self::Id(_) | Self::Shadow(_) => format!("[{}]", self.script()),
+        }
+    }
+
     /// For an element of a step that `cannot` let through.
     pub fn to(element: &Element) -> Self {
         Self::of(element).unwrap_or_else(|| Self::XPath(element.path.clone()))

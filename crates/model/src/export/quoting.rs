@@ -1,6 +1,6 @@
 //! Text and its variables as a string in a language: the one routine, which each language gives its own spelling.
 
-use super::script::is_absolute;
+use super::script::{is_absolute, starts_with_variable};
 use super::writer::is_unseen;
 use crate::variable::{self, Part};
 use std::fmt::Write;
@@ -58,10 +58,10 @@ impl Quoting {
         }
     }
 
-    /// A step's address, after the base URL unless it is absolute.
+    /// A step's address, after the base URL unless it is absolute or starts with a variable.
     pub fn address(&self, template: &str) -> String {
         let slash = if template.starts_with('/') { "" } else { "/" };
-        match (variable::parts(template).as_slice(), is_absolute(template)) {
+        match (variable::parts(template).as_slice(), is_absolute(template) || starts_with_variable(template)) {
             ([_], true) => self.value(template),
             (parts, true) => self.interpolated(String::new(), parts, true),
             (parts, false) => self.interpolated([self.base_url, slash].concat(), parts, true),

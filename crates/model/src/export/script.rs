@@ -4,6 +4,7 @@ use super::{Encoding, File, Options, Translator};
 use crate::locator::{Element, Shadow};
 use crate::step::{Argument, UploadFile};
 use crate::test::{TestType, variables_used};
+use crate::variable::{self, Part};
 use crate::{Action, Step, Test, sentence, text};
 use std::collections::BTreeSet;
 
@@ -40,7 +41,13 @@ impl<'a> Script<'a> {
             steps.truncate(length);
         }
         for (number, step) in &mut steps {
+            if let Action::Assert(check) = &mut step.action {
+                *check = check.simplified();
+            }
             let reason = match &step.action {
+                Action::Assert(check) if check.state_error().is_some() => {
+                    format!("Step {number} cannot be exported. {}", check.state_error().unwrap_or_default())
+                }
                 Action::Unsupported { reason } => format!("Step {number} was not captured: {reason}"),
                 Action::Upload { files, .. } if files.iter().any(|file| file.content.is_none()) => {
                     format!("Step {number} uploads a file that is not kept with the test.")
@@ -117,7 +124,7 @@ impl<'a> Script<'a> {
     }
 
     pub fn is_secret(&self, template: &str) -> bool {
-        crate::variable::names(template).iter().any(|name| self.test.is_secret(name))
+        variable::names(template).iter().any(|name| self.test.is_secret(name))
     }
 
     /// What the test asks for beside its steps, for a script that only plays those.
@@ -170,6 +177,7 @@ impl<'a> Script<'a> {
                 name,
                 content: file.content.clone().unwrap_or_default(),
                 encoding: Some(Encoding::Base64),
+                is_checklist: false,
             }));
         }
         uploads
@@ -221,9 +229,13 @@ pub fn in_closed_root(step: &Step) -> bool {
     elements(step).iter().any(|element| element.target.shadow == Some(Shadow::Closed))
 }
 
-/// Whether an address starts with its own scheme or with a variable, and so takes no base URL before it.
+/// Whether only the run can tell if an address takes the base URL before it.
+pub fn starts_with_variable(template: &str) -> bool {
+    matches!(variable::parts(template).first(), Some(Part::Variable(_)))
+}
+
+/// Whether an address starts with its own scheme, and so takes no base URL before it.
 pub fn is_absolute(address: &str) -> bool {
-    crate::address::origin(address).is_some()
-        || address.starts_with("{{")
-        || address.contains("://") && !address.starts_with('/')
+    let has_scheme = address.split_once("://").is_some_and(|(scheme, _)| !scheme.contains(['/', '?', '#']));
+    has_scheme || crate::address::origin(address).is_some()
 }

@@ -168,3 +168,28 @@ fn long_texts_and_lists_are_exported_whole() {
     assert!(written.contains(&texts[1]) && written.contains("a\\==") && written.contains("${V99998}${V99999}"));
     assert!(written.contains("    V99998    V99999"));
 }
+
+#[test]
+fn a_name_that_the_system_sets_is_warned_of_where_the_environment_is_read() {
+    let test = Test::read(json!({ "steps": [{ "action": "input", "path": "//a", "value": "{{username}}" }] })).unwrap();
+    let warns = |format: &Format| {
+        export(&test, *format, &Options::default()).warnings.iter().any(|warning| warning.contains("TEST_USERNAME"))
+    };
+    let silent: Vec<Format> = Format::ALL.into_iter().filter(|format| !warns(format)).collect();
+    assert_eq!(silent, [Format::Cypress, Format::Devtools, Format::Manual, Format::Actions]);
+}
+
+#[test]
+fn a_checklist_spells_out_the_defaults_of_an_address_and_a_state() {
+    let steps = json!([
+        { "action": "navigate", "path": "{{START}}" },
+        { "action": "assert", "path": "//a", "assertionType": "checked", "expected": "{{NEWS}}" },
+        { "action": "assert", "path": "//b", "assertionType": "visible", "expected": "{{SHOWN}}" },
+    ]);
+    let variables = json!({ "START": { "default": "/in" }, "NEWS": { "default": "no" } });
+    let test = Test::read(json!({ "base_url": "http://app.test", "variables": variables, "steps": steps })).unwrap();
+    let written = script(&test, Format::Manual, json!({}));
+    for words in ["\"http://app.test/in\"", "//a is not checked", "is visible or not, as the value of SHOWN says"] {
+        assert!(written.contains(words), "{written}");
+    }
+}

@@ -1,20 +1,47 @@
 //! Turning a step's value into a variable or a secret.
 
 use crate::backend::backend;
-use crate::widgets::{Button, Field};
+use crate::widgets::Button;
 use leptos::prelude::*;
+use reenact_model::Step;
 use reenact_model::message::Request;
+use reenact_model::variable::{name_clashes, suggest_name};
+use serde::Deserialize;
 
 #[component]
 pub fn Extractor(at: usize) -> impl IntoView {
-    let (backend, name) = (backend(), RwSignal::new(String::new()));
-    let extract =
-        move |secret| move || backend.send(Request::Extract { at, name: name.get().trim().to_owned(), secret });
+    #[derive(Deserialize, PartialEq)]
+    struct Reply {
+        step: Step,
+    }
+    let backend = backend();
+    let reply = backend.live::<Reply>(move || Some(Request::Step { at }));
+    let declared = backend.current(|current| current.details.variables.keys().cloned().collect::<Vec<_>>());
+    let suggestion = Memo::new(move |_| {
+        let taken = declared.get().unwrap_or_default();
+        reply.with(|reply| reply.as_ref().map(|reply| suggest_name(&reply.step, &taken))).unwrap_or_default()
+    });
+    let typed = RwSignal::new(String::new());
+    let name =
+        move || Some(typed.get().trim().to_owned()).filter(|name| !name.is_empty()).unwrap_or_else(|| suggestion.get());
+    let warnings = move || {
+        let (declared, name) = (declared.get().unwrap_or_default(), name());
+        let others = || declared.iter().map(String::as_str).filter(|other| *other != name);
+        let own = name_clashes(others().chain([name.as_str()])).into_iter().skip(name_clashes(others()).len());
+        own.map(|warning| view! { <p class="warning" role="status">{warning}</p> }).collect_view()
+    };
+    let extract = move |secret| move || backend.send(Request::Extract { at, name: name(), secret });
+    // Not a `Field`, which reports its text only when it is left: the warning must come before the click.
     view! {
         <div class="toolbar">
-            <Field label="Variable name" hint="USERNAME" value=name commit=move |text| name.set(text) />
+            <label class="field">
+                <span>"Variable name"</span>
+                <input type="text" autocomplete="off" placeholder=move || suggestion.get()
+                    on:input=move |event| typed.set(event_target_value(&event)) />
+            </label>
             <Button label="Make variable" act=extract(false) />
             <Button label="Make secret" act=extract(true) />
         </div>
+        {warnings}
     }
 }

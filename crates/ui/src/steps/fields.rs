@@ -151,10 +151,7 @@ pub fn fields(draft: Draft) -> Vec<AnyView> {
             pick(
                 "Check that",
                 &ASSERTIONS,
-                bound!(draft, Action::Assert(check) => check.kind, new => {
-                    check.kind = new;
-                    check.expected.get_or_insert(Scalar::Text(String::new()));
-                }),
+                bound!(draft, Action::Assert(check) => check.kind, new => check.change_kind(new)),
             ),
             text(
                 "Expected",

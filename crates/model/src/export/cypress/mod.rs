@@ -3,7 +3,7 @@
 mod locator;
 mod steps;
 
-use super::javascript::{heading, identifier, list, string};
+use super::javascript::{heading, identifier, list, string, value_functions};
 use super::prelude::{self, Definition, joined};
 use super::script::{Parameter, is_absolute};
 use super::writer::Writer;
@@ -14,7 +14,7 @@ use crate::{Action, Step, Test, address};
 
 pub struct Cypress;
 
-const DEFINITIONS: [Definition; 7] = [
+const DEFINITIONS: [Definition; 9] = [
     ("cy.locate(", locator::LOCATE),
     (
         "missing(",
@@ -57,19 +57,37 @@ function setValue(value: string): (found: JQuery) => void {
     ),
     (
         "isChecked(",
-        r"/** Takes a checkbox, a radio button, or the label of a hidden one. */
-function isChecked(found: JQuery): boolean {
-  return found.prop('checked') ?? found.closest('label').prop('control')?.checked ?? found.attr('aria-checked') === 'true';
+        r"/** Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither. */
+function isChecked({ 0: element }: JQuery): boolean | null {
+  const box = Cypress.$([element, element.closest('label')?.control ?? element]).filter(':checkbox, :radio');
+  if (box.length) return box.prop('checked');
+  return element.ariaChecked ? element.ariaChecked === 'true' : null;
+}",
+    ),
+    (
+        "isEnabled(",
+        r"/** Unlike Cypress's own, this heeds aria-disabled. */
+function isEnabled({ 0: element }: JQuery): boolean {
+  const control = (element.localName === 'label' && (element as HTMLLabelElement).control) || element;
+  let outer: Element | undefined = control;
+  while (outer && !outer.matches('button:disabled, [aria-disabled]')) outer = outer.assignedSlot ?? outer.parentElement ?? (outer.parentNode as ShadowRoot).host;
+  return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]');
+}",
+    ),
+    (
+        "plain(",
+        r"/** Text as it is read: with single spaces, and without soft hyphens and zero-width spaces. */
+function plain(text: string): string {
+  return text.replace(/[\u00ad\u200b]/g, '').replace(/\s+/g, ' ').trim();
 }",
     ),
     (
         "says(",
         r"function says(text: string, { whole }: { whole: boolean }): (found: JQuery) => void {
-  const tidy = (raw: string): string => raw.replace(/\s+/g, ' ').trim();
   return found => {
-    const actual = tidy(found.prop('innerText') ?? found.text());
-    if (whole) expect(actual).to.equal(tidy(text));
-    else expect(actual).to.contain(tidy(text));
+    const actual = plain(found.prop('innerText') ?? found.text());
+    if (whole) expect(actual).to.equal(plain(text));
+    else expect(actual).to.contain(plain(text));
   };
 }",
     ),
@@ -117,10 +135,19 @@ impl Translator for Cypress {
             "const baseURL = (Cypress.config('baseUrl') ?? {}).replace(/\\/$/, '');",
             string(script.base_url())
         );
+        let functions = value_functions(&test, true);
         joined(
-            [head.as_str(), &base].into_iter().chain(prelude::used(&DEFINITIONS, &test)).chain([test.as_str()]),
+            [head.as_str(), &base, &functions]
+                .into_iter()
+                .chain(prelude::used(&DEFINITIONS, &test))
+                .chain([test.as_str()]),
             "\n\n",
         )
+    }
+
+    /// Its variables have a prefix.
+    fn shares_environment(&self) -> bool {
+        false
     }
 
     fn beside_suite(&self) -> Vec<File> {

@@ -3,7 +3,7 @@
 use super::locator::locate;
 use crate::Action;
 use crate::export::Script;
-use crate::export::javascript::{address, answers, list, object, string, value};
+use crate::export::javascript::{address, answers, list, object, state, string, value};
 use crate::export::moves::{Move, fingerprint, moves, takes_value};
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
@@ -50,8 +50,7 @@ pub fn write(script: &Script<'_>) -> String {
 
 fn action(script: &Script<'_>, made: &Move) -> Option<String> {
     let step = &made.step;
-    let counts =
-        matches!(step.action, Action::Assert(Check { kind: AssertionType::Count | AssertionType::Hidden, .. }));
+    let counts = matches!(&step.action, Action::Assert(check) if check.is_about_all_matches());
     let element = step.element().map(|element| locate(&element, counts));
     let on = element.as_deref().unwrap_or("cy");
     Some(match &step.action {
@@ -134,23 +133,28 @@ fn input(script: &Script<'_>, on: &str, text: &str, typing: Typing) -> Option<St
 }
 
 fn assertion(on: &str, check: &Check) -> String {
-    let (text, state) = (check.text(), check.state());
+    let (text, state) = (check.text(), state(check, check.kind == AssertionType::Hidden));
     let (on, condition) = match check.kind {
         AssertionType::Contains | AssertionType::Equals => {
             (on, format!("says({}, {{ whole: {} }})", value(&text), check.kind == AssertionType::Equals))
         }
         AssertionType::Value => (on, format!("'have.value', {}", value(&text))),
+        AssertionType::Visible | AssertionType::Hidden if check.state().is_none() => {
+            (on, format!("found => expect(found.is(':visible')).to.equal({state})"))
+        }
         AssertionType::Visible => (on, "'be.visible'".into()),
         // `not.be.visible` would fail for an element that is gone.
         AssertionType::Hidden => (on, "found => expect(found.filter(':visible')).to.have.length(0)".into()),
         AssertionType::Checked => (on, format!("box => expect(isChecked(box)).to.equal({state})")),
-        AssertionType::Enabled => (on, if state { "'not.be.disabled'" } else { "'be.disabled'" }.into()),
+        AssertionType::Enabled => (on, format!("control => expect(isEnabled(control)).to.equal({state})")),
         AssertionType::Count => {
             let count = text.parse::<u32>().map_or_else(|_| format!("Number({})", value(&text)), |n| n.to_string());
             (on, format!("'have.length', {count}"))
         }
         AssertionType::Url => ("cy.url()", format!("'equal', {}", address(&text))),
-        AssertionType::Title => ("cy.title()", format!("'equal', {}", value(&text))),
+        AssertionType::Title => {
+            ("cy.title()", format!("title => expect(plain(title)).to.equal(plain({}))", value(&text)))
+        }
     };
     format!("{on}.should({condition});")
 }

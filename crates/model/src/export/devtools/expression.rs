@@ -1,14 +1,17 @@
 //! JavaScript for `waitForExpression` steps, which do what the format has no step for. `element` may be null.
 
 use crate::point::Point;
+use crate::text::normalize;
 use serde_json::json;
 
-pub const VISIBLE: &str =
-    "element?.checkVisibility({ visibilityProperty: true }) && element.getBoundingClientRect().height > 0";
+pub const VISIBLE: &str = "element?.checkVisibility({ visibilityProperty: true }) \
+    && element.getBoundingClientRect().width > 0 && element.getBoundingClientRect().height > 0";
 pub const FOCUS: &str = "element && (element.focus(), true)";
 
 const STATE: &str = "(element.checked ?? element.closest('label')?.control?.checked ?? element.ariaChecked === 'true')";
 const TIDY: &str = r".replace(/\s+/g, ' ').trim()";
+/// Drops soft hyphens and zero-width spaces.
+const SHOWN: &str = r".replace(/[\u00ad\u200b]/g, '')";
 
 /// A list that loads as it scrolls gets only part of the way each time.
 pub fn scroll_to_find(x: i32, y: i32, sought: &str) -> String {
@@ -31,9 +34,26 @@ pub fn uncovered(at: Point) -> String {
 }
 
 pub fn says(text: &str, whole: bool) -> String {
-    let expected = json!(text.split_whitespace().collect::<Vec<_>>().join(" "));
-    let found = format!("(element?.innerText ?? element?.textContent)?{TIDY}");
+    let expected = json!(normalize(text));
+    let found = format!("(element?.innerText ?? element?.textContent)?{SHOWN}{TIDY}");
     if whole { format!("{found} === {expected}") } else { format!("{found}.includes({expected})") }
+}
+
+pub fn title_is(text: &str) -> String {
+    format!("document.title{SHOWN}{TIDY} === {}", json!(normalize(text)))
+}
+
+/// `all` is a list of elements.
+pub fn none_visible(all: &str) -> String {
+    format!("!{all}.some(element => {VISIBLE})")
+}
+
+/// Unlike `checked`, this never holds for what is no checkbox or radio button.
+pub fn is_box_in_state(state: bool) -> String {
+    format!(
+        "{{ const box = [element, element?.closest('label')?.control].find(one => ['checkbox', 'radio'].includes(one?.type)); \
+         return (box ? box.checked : element?.ariaChecked && element.ariaChecked === 'true') === {state}; }}"
+    )
 }
 
 pub fn checked(state: bool) -> String {
@@ -45,7 +65,12 @@ pub fn set_checked(state: bool) -> String {
 }
 
 pub fn enabled(state: bool) -> String {
-    format!("element?.matches(':disabled, [aria-disabled=true]') === {}", !state)
+    format!(
+        "{{ if (!element) return false; const control = element.localName === 'label' && element.control || element; \
+         let outer = control; while (outer && !outer.matches('button:disabled, [aria-disabled]')) \
+         outer = outer.assignedSlot ?? outer.parentElement ?? outer.parentNode.host; \
+         return (!control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]')) === {state}; }}"
+    )
 }
 
 /// Puts text where the caret is, or with `replacing` in place of what the field holds.

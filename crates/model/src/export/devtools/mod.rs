@@ -19,6 +19,10 @@ impl Translator for Devtools {
         ".recorder.json"
     }
 
+    fn shares_environment(&self) -> bool {
+        false
+    }
+
     fn steps(&self, script: &Script<'_>) -> String {
         pretty(&steps::all(script).into())
     }

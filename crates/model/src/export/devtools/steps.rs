@@ -8,7 +8,7 @@ use crate::export::script::is_absolute;
 use crate::key::{Chord, Modifier};
 use crate::locator::Element;
 use crate::point::Point;
-use crate::step::{AssertionType, Button, Check, Click, Typing};
+use crate::step::{AssertionType, Button, Check, Click, Typing, yes_or_no};
 use crate::{Action, Step, Test, address, variable};
 use serde_json::{Map, Value, json};
 
@@ -147,20 +147,28 @@ impl Steps<'_> {
 
     fn assertion(&self, check: &Check) -> Value {
         let text = self.text(&check.text());
+        let state = match check.state().map_or_else(|| yes_or_no(&text), Ok) {
+            Ok(state) => state,
+            Err(reason) => return failure(&reason),
+        };
         match check.kind {
             AssertionType::Contains => self.until(&expression::says(&text, false)),
             AssertionType::Equals => self.until(&expression::says(&text, true)),
             AssertionType::Value => self.on("waitForElement", json!({ "properties": { "value": text } })),
-            AssertionType::Visible => self.until(expression::VISIBLE),
-            AssertionType::Hidden => self.until(&format!("!({})", expression::VISIBLE)),
-            AssertionType::Checked => self.until(&expression::checked(check.state())),
-            AssertionType::Enabled => self.until(&expression::enabled(check.state())),
+            AssertionType::Visible if state => self.until(expression::VISIBLE),
+            AssertionType::Hidden if !state => self.until(expression::VISIBLE),
+            AssertionType::Visible | AssertionType::Hidden => {
+                let all = self.element.as_ref().map_or("[]".to_owned(), |element| Query::to(element).script_for_all());
+                waiting(self.frames(), expression::none_visible(&all))
+            }
+            AssertionType::Checked => self.until(&expression::is_box_in_state(state)),
+            AssertionType::Enabled => self.until(&expression::enabled(state)),
             AssertionType::Count => match text.parse::<u32>() {
                 Ok(count) => self.on("waitForElement", json!({ "operator": "==", "count": count })),
                 Err(_) => failure(&format!("\"{text}\" is not a count.")),
             },
             AssertionType::Url => waiting(&[], format!("location.href === {}", json!(self.address(&check.text())))),
-            AssertionType::Title => waiting(&[], format!("document.title === {}", json!(text))),
+            AssertionType::Title => waiting(&[], expression::title_is(&text)),
         }
     }
 

@@ -142,6 +142,14 @@ impl Translator for Manual {
         true
     }
 
+    fn shares_environment(&self) -> bool {
+        false
+    }
+
+    fn is_filled_in_by_hand(&self) -> bool {
+        true
+    }
+
     fn steps(&self, script: &Script<'_>) -> String {
         let item = |(number, row): (usize, Row)| {
             let expected: String =
@@ -161,6 +169,6 @@ impl Translator for Manual {
     }
 
     fn beside(&self, script: &Script<'_>) -> Vec<File> {
-        vec![File { name: script.name() + ".csv", content: csv(script), encoding: None }]
+        vec![File::text(script.name() + ".csv", csv(script))]
     }
 }

@@ -1,10 +1,10 @@
 //! A step in full, for a person who has only these words to go by.
 
 use crate::export::Script;
-use crate::export::script::is_absolute;
+use crate::export::script::{is_absolute, starts_with_variable};
 use crate::locator::{By, Element};
 use crate::sentence::{self, Span};
-use crate::step::{AssertionType, Check};
+use crate::step::{AssertionType, Check, Scalar};
 use crate::variable::{self, Part};
 use crate::{Action, Step};
 
@@ -73,18 +73,36 @@ pub fn element(element: &Element) -> String {
     element.target.frames.iter().rev().fold(alone(element), |words, frame| format!("{words}, inside {}", alone(frame)))
 }
 
+/// The template with each variable that has a default replaced by that.
+fn with_defaults(script: &Script<'_>, template: &str) -> String {
+    let mut parts: Vec<Part> = Vec::new();
+    for part in variable::parts(template) {
+        let text = match part {
+            Part::Text(text) => text,
+            Part::Variable(name) => {
+                let declared = script.test.details.variables.get(&name).filter(|variable| !variable.secret);
+                let Some(default) = declared.and_then(|variable| variable.default.clone()) else {
+                    parts.push(Part::Variable(name));
+                    continue;
+                };
+                default
+            }
+        };
+        match parts.last_mut() {
+            Some(Part::Text(before)) => *before += &text,
+            _ => parts.push(Part::Text(text)),
+        }
+    }
+    variable::join(&parts)
+}
+
 /// A variable with a default is that text. Any other is named, outside the quotes.
 pub fn value(script: &Script<'_>, template: &str) -> String {
     let (mut pieces, mut text) = (Vec::new(), String::new());
-    for part in variable::parts(template) {
+    for part in variable::parts(&with_defaults(script, template)) {
         match part {
             Part::Text(more) => text += &more,
             Part::Variable(name) => {
-                let declared = script.test.details.variables.get(&name).filter(|variable| !variable.secret);
-                if let Some(default) = declared.and_then(|variable| variable.default.as_ref()) {
-                    text += default;
-                    continue;
-                }
                 pieces.extend((!text.is_empty()).then(|| quoted(&std::mem::take(&mut text))));
                 pieces.push(format!("the value of {name}"));
             }
@@ -95,7 +113,8 @@ pub fn value(script: &Script<'_>, template: &str) -> String {
 }
 
 pub fn address(script: &Script<'_>, template: &str) -> String {
-    match script.test.details.base_url.as_ref().filter(|_| !is_absolute(template)) {
+    let template = &with_defaults(script, template);
+    match script.test.details.base_url.as_ref().filter(|_| !is_absolute(template) && !starts_with_variable(template)) {
         Some(_) => {
             value(script, &format!("{}/{}", variable::escape(script.base_url()), template.trim_start_matches('/')))
         }
@@ -130,6 +149,12 @@ pub fn step(script: &Script<'_>, step: &Step) -> String {
         Action::Dialog { message, .. } => message.clear(),
         Action::Assert(check) if check.kind == AssertionType::Contains && check.text().is_empty() => {
             return format!("Check that {} is there", subject.as_ref().map(element).unwrap_or_default());
+        }
+        Action::Assert(check) if check.state().is_none() => {
+            let known = with_defaults(script, &check.text());
+            if !known.is_empty() {
+                check.expected = Some(Scalar::Text(known));
+            }
         }
         _ => {}
     }

@@ -3,6 +3,7 @@
 use crate::export::name::Name;
 use crate::export::{javascript, python};
 use crate::point::Point;
+use crate::step::Check;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -41,6 +42,10 @@ impl Language {
 
     pub fn address(self, template: &str) -> String {
         self.either::<fn(&str) -> String>(javascript::address, python::address)(template)
+    }
+
+    pub fn state(self, check: &Check, negated: bool) -> String {
+        self.either::<fn(&Check, bool) -> String>(javascript::state, python::state)(check, negated)
     }
 
     pub fn name(self, name: &Name) -> String {

@@ -1,16 +1,16 @@
 //! Each action as Playwright statements, in either language.
 
 use super::language::{Language, Setting};
-use crate::Action;
 use crate::export::Script;
 use crate::export::javascript::list;
-use crate::export::moves::{Move, page_variable};
+use crate::export::moves::{Move, fingerprint, page_variable};
 use crate::export::pages::{Method, Page};
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
 use crate::locator::Element;
 use crate::point::Point;
 use crate::step::{AssertionType, Button, Check, Choice, Click, Drag, TabMove, Typing, UploadFile, UploadRoute};
+use crate::{Action, Step};
 
 pub struct Steps<'a> {
     pub script: &'a Script<'a>,
@@ -31,6 +31,16 @@ fn shifted(base: &str, by: f64) -> String {
 /// Control on one system is Command on another.
 fn modifier_name(modifier: Modifier) -> &'static str {
     if matches!(modifier, Modifier::Control | Modifier::Meta) { "ControlOrMeta" } else { modifier.name() }
+}
+
+/// Whether Playwright would call the step's element enabled whatever it says: it heeds `aria-disabled` only on controls.
+fn is_never_disabled(step: &Step) -> bool {
+    let control_tags = "button fieldset input label optgroup option select textarea";
+    let control_roles = "application button checkbox columnheader combobox grid gridcell group link listbox menu \
+        menubar menuitem menuitemcheckbox menuitemradio option radio radiogroup row searchbox slider spinbutton \
+        switch tab textbox toolbar tree treeitem";
+    let is_among = |names: &str, name: &str| names.split_whitespace().any(|known| known == name);
+    fingerprint(step).is_some_and(|print| !is_among(control_tags, &print.tag) && !is_among(control_roles, &print.role))
 }
 
 impl Steps<'_> {
@@ -100,6 +110,9 @@ impl Steps<'_> {
             Action::Tab { value, tab } => return self.tab(*value, *tab, made.new_tab.is_some()),
             Action::Wait { .. } if element.is_some() => self.call(on, "waitFor", &[]),
             Action::Wait { ms } => self.call(page, "waitForTimeout", &[ms.unwrap_or(0).to_string()]),
+            Action::Assert(check) if check.kind == AssertionType::Enabled && is_never_disabled(&made.step) => {
+                self.enabled_by_markup(on, check)
+            }
             Action::Assert(check) => self.assertion(on, check),
             // A dialog is among the move's answers, and `Script` has made a failure of any keyword.
             Action::Dialog { .. } | Action::Keyword(_) => return None,
@@ -226,17 +239,39 @@ impl Steps<'_> {
         None
     }
 
+    fn enabled_by_markup(&mut self, on: &str, check: &Check) -> String {
+        let language = self.language;
+        self.run(&self.call(&format!("expect({on})"), "toBeAttached", &[]));
+        let disabler = "xpath=ancestor-or-self::*[@aria-disabled or self::button[@disabled]][1]\
+            [@aria-disabled=\"true\" or @disabled]";
+        let disabler = self.call(on, "locator", &[language.string(disabler)]);
+        format!(
+            "expect({disabler}){}",
+            language.call("toBeAttached", &[], &[("attached", language.state(check, true))])
+        )
+    }
+
     fn assertion(&self, on: &str, check: &Check) -> String {
         let (language, text) = (self.language, check.text());
         let expected = Some(language.value(&text));
+        let by_variable = |matcher: &str, option: &'static str| {
+            let state = language.state(check, check.kind == AssertionType::Hidden);
+            format!("expect({on}){}", language.call(matcher, &[], &[(option, state)]))
+        };
+        let (is_fixed, is_yes) = (check.state().is_some(), check.state() == Some(true));
         let (matcher, expected) = match check.kind {
             AssertionType::Contains => ("toContainText", expected),
             AssertionType::Equals => ("toHaveText", expected),
             AssertionType::Value => ("toHaveValue", expected),
+            AssertionType::Visible | AssertionType::Hidden if !is_fixed => {
+                return by_variable("toBeVisible", "visible");
+            }
+            AssertionType::Checked if !is_fixed => return by_variable("toBeChecked", "checked"),
+            AssertionType::Enabled if !is_fixed => return by_variable("toBeEnabled", "enabled"),
             AssertionType::Visible => ("toBeVisible", None),
             AssertionType::Hidden => ("toBeHidden", None),
-            AssertionType::Checked => (if check.state() { "toBeChecked" } else { "not.toBeChecked" }, None),
-            AssertionType::Enabled => (if check.state() { "toBeEnabled" } else { "toBeDisabled" }, None),
+            AssertionType::Checked => (if is_yes { "toBeChecked" } else { "not.toBeChecked" }, None),
+            AssertionType::Enabled => (if is_yes { "toBeEnabled" } else { "toBeDisabled" }, None),
             AssertionType::Count => {
                 let parsed = || format!("{}({})", language.either("Number", "int"), language.value(&text));
                 ("toHaveCount", Some(text.parse::<u32>().map_or_else(|_| parsed(), |count| count.to_string())))

@@ -101,7 +101,8 @@ impl Translator for Playwright {
     fn file(&self, script: &Script<'_>) -> String {
         let (plan, probes, details) = (Plan::new(script), Probes::of(script), &script.test.details);
         let test = test(script, &plan, probes);
-        let code = joined(prelude::used(&DEFINITIONS, &test).into_iter().chain([test.as_str()]), "\n\n");
+        let functions = javascript::value_functions(&test, true);
+        let code = joined(prelude::used(&DEFINITIONS, &test).into_iter().chain([functions.as_str(), &test]), "\n\n");
         let page = |page: &Page| {
             format!(
                 "import {{ {} }} from {};",

@@ -193,15 +193,29 @@ function select(page, selector, ...choices) {
     ),
     (
         "isChecked(",
-        r"/** Takes a checkbox, a radio button, or the label of a hidden one. */
+        r"/** Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither. */
 function isChecked(page, selector) {
-  return read(page, selector, box => box.checked ?? box.closest('label')?.control?.checked ?? box.ariaChecked === 'true');
+  return read(page, selector, element => {
+    const box = [element, element.closest('label')?.control].find(one => ['checkbox', 'radio'].includes(one?.type));
+    return box ? box.checked : element.ariaChecked && element.ariaChecked === 'true';
+  });
+}",
+    ),
+    (
+        "isEnabled(",
+        r"function isEnabled(page, selector) {
+  return read(page, selector, element => {
+    const control = (element.localName === 'label' && element.control) || element;
+    let outer = control;
+    while (outer && !outer.matches('button:disabled, [aria-disabled]')) outer = outer.assignedSlot ?? outer.parentElement ?? outer.parentNode.host;
+    return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]');
+  });
 }",
     ),
     (
         "setChecked(",
         r"async function setChecked(page, selector, wanted) {
-  if ((await eventually(() => isChecked(page, selector))) !== wanted) await click(page, selector);
+  if (Boolean(await eventually(() => isChecked(page, selector))) !== wanted) await click(page, selector);
 }",
     ),
     (
@@ -312,12 +326,18 @@ async function closeTab(page) {
 }",
     ),
     (
+        "plain(",
+        r"/** Text as it is read: with single spaces, and without soft hyphens and zero-width spaces. */
+function plain(text) {
+  return text.replace(/[\u00ad\u200b]/g, '').replace(/\s+/g, ' ').trim();
+}",
+    ),
+    (
         "expectText(",
         r"function expectText(page, selector, text, { whole }) {
-  const tidy = raw => raw.replace(/\s+/g, ' ').trim();
   return eventually(async () => {
-    const found = tidy(await read(page, selector, node => node.innerText ?? node.textContent));
-    assert.ok(whole ? found === tidy(text) : found.includes(tidy(text)), `Expected '${text}', found '${found}'`);
+    const found = plain(await read(page, selector, node => node.innerText ?? node.textContent));
+    assert.ok(whole ? found === plain(text) : found.includes(plain(text)), `Expected '${text}', found '${found}'`);
   });
 }",
     ),

@@ -42,7 +42,9 @@ impl Translator for Puppeteer {
         });
         out.line("});");
         let test = out.finish();
-        let code = joined([test.as_str()].into_iter().chain(prelude::used(functions::ALL, &test)), "\n\n");
+        let value_functions = javascript::value_functions(&test, false);
+        let code =
+            joined([test.as_str(), &value_functions].into_iter().chain(prelude::used(functions::ALL, &test)), "\n\n");
         let imports = joined(IMPORTS.iter().filter(|(marker, _)| mentions(&code, marker)).map(|(_, line)| line), "\n");
         let constants =
             javascript::base_url(script) + "\nconst timeout = 1000 * Number(process.env.STEP_TIMEOUT ?? 10);";

@@ -2,7 +2,7 @@
 
 use crate::Action;
 use crate::export::Script;
-use crate::export::javascript::{address, answers, button, list, object, point, string, value};
+use crate::export::javascript::{address, answers, button, list, object, point, state, string, value};
 use crate::export::moves::{Move, drag_legs, moves, page_variable, takes_value};
 use crate::export::query::{self, Query};
 use crate::export::writer::Writer;
@@ -182,24 +182,27 @@ impl Steps<'_> {
     }
 
     fn assertion(&self, on: &str, check: &Check) -> String {
-        let (text, state) = (check.text(), check.state().to_string());
+        let text = check.text();
         let read = |what: &str| self.call("read", on, [format!("element => {what}")]);
         let (found, expected) = match check.kind {
             AssertionType::Contains | AssertionType::Equals => {
                 let whole = format!("{{ whole: {} }}", check.kind == AssertionType::Equals);
                 return self.call("expectText", on, [value(&text), whole]);
             }
-            AssertionType::Visible => return self.call("waitFor", on, []),
-            AssertionType::Hidden => (self.call("isVisible", on, []), "false".to_owned()),
+            AssertionType::Visible if check.state().is_some() => return self.call("waitFor", on, []),
+            AssertionType::Visible => (self.call("isVisible", on, []), state(check, false)),
+            AssertionType::Hidden => (self.call("isVisible", on, []), state(check, true)),
             AssertionType::Value => (read("element.value"), value(&text)),
-            AssertionType::Checked => (self.call("isChecked", on, []), state),
-            AssertionType::Enabled => (read("!element.matches(':disabled, [aria-disabled=true]')"), state),
+            AssertionType::Checked => (self.call("isChecked", on, []), state(check, false)),
+            AssertionType::Enabled => (self.call("isEnabled", on, []), state(check, false)),
             AssertionType::Count => {
                 let count = text.parse::<u32>().map_or_else(|_| format!("Number({})", value(&text)), |n| n.to_string());
                 (self.call("findAll", on, []) + ".then(found => found.length)", count)
             }
             AssertionType::Url => (format!("{}.url()", self.page), address(&text)),
-            AssertionType::Title => (format!("{}.title()", self.page), value(&text)),
+            AssertionType::Title => {
+                (format!("{}.title().then(title => plain(title))", self.page), format!("plain({})", value(&text)))
+            }
         };
         format!("expect(() => {found}, {expected})")
     }

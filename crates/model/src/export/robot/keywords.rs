@@ -16,12 +16,43 @@ Start Browser
     Set Selenium Timeout    ${TIMEOUT}
     Set Selenium Implicit Wait    ${TIMEOUT}";
 
-const HIDDEN: &str = "\
-Wait Until Hidden Or Gone
-    [Arguments]    ${locator}
+const VISIBILITY_SHOULD_BE: &str = "\
+Visibility Should Be
+    [Documentation]    Looks at every match, and counts a transparent control, such as a restyled checkbox, as visible.
+    [Arguments]    ${locator}    ${wanted}
     Set Browser Implicit Wait    0
-    Wait Until Element Is Not Visible    ${locator}
+    ${elements}=    Get WebElements    ${locator}
+    ${visible}=    Execute Javascript    return arguments[0].some(element => {
+    ...    const box = element?.getBoundingClientRect();
+    ...    return box?.width > 0 && box.height > 0 && element.checkVisibility({ visibilityProperty: true }); })
+    ...    ARGUMENTS    ${elements}
+    Should Be Equal    ${visible}    ${wanted}    Whether the element ${locator} is visible
     [Teardown]    Set Browser Implicit Wait    ${TIMEOUT}";
+
+const ENABLED_SHOULD_BE: &str = "\
+Enabled Should Be
+    [Documentation]    Unlike SeleniumLibrary's own, this heeds aria-disabled, and takes a read-only field as enabled.
+    [Arguments]    ${locator}    ${wanted}
+    ${element}=    Get WebElement    ${locator}
+    ${enabled}=    Execute Javascript    const [element] = arguments;
+    ...    const control = element.localName === 'label' && element.control || element; let outer = control;
+    ...    while (outer && !outer.matches('button:disabled, [aria-disabled]'))
+    ...    outer = outer.assignedSlot ?? outer.parentElement ?? outer.parentNode.host;
+    ...    return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]')
+    ...    ARGUMENTS    ${element}
+    Should Be Equal    ${enabled}    ${wanted}    Whether the element ${locator} is enabled";
+
+const YES_OR_NO: &str = r#"Yes Or No
+    [Arguments]    ${text}
+    IF    $text.strip().lower() in ('true', 'yes', 'on', '1')    RETURN    ${True}
+    IF    $text.strip().lower() in ('false', 'no', 'off', '0')    RETURN    ${False}
+    Fail    The expected value "${text}" is neither yes nor no. Use true or false."#;
+
+const ABSOLUTE_ADDRESS: &str = "\
+Absolute Address
+    [Arguments]    ${address}
+    IF    $address.lower().startswith(('http://', 'https://'))    RETURN    ${address}
+    RETURN    ${BASE_URL}/${address.removeprefix('/')}";
 
 const CLICK_WHEN_READY: &str = "\
 Click When Ready
@@ -163,22 +194,39 @@ Scroll To
     ...    if (at === last) done(); else { last = at; setTimeout(scroll, 500); } }; scroll()
     ...    ARGUMENTS    ${element}    ${x}    ${y}";
 
+const PLAIN_TEXT: &str = r"Plain Text
+    [Documentation]    Text as it is read: with single spaces, and without soft hyphens and zero-width spaces.
+    [Arguments]    ${text}
+    RETURN    ${{' '.join(re.sub('[\u00ad\u200b]', '', $text).split())}}";
+
 const TEXT_SHOULD_BE: &str = "\
 Element Should Say
     [Arguments]    ${locator}    ${expected}    ${whole}
-    ${text}=    Get Text    ${locator}
+    ${element}=    Get WebElement    ${locator}
+    ${text}=    Execute Javascript    return arguments[0].innerText ?? arguments[0].textContent    ARGUMENTS    ${element}
+    ${text}=    Plain Text    ${text}
+    ${expected}=    Plain Text    ${expected}
     IF    $whole
-        Should Be Equal    ${text}    ${expected}    collapse_spaces=True    strip_spaces=True
+        Should Be Equal    ${text}    ${expected}
     ELSE
-        Should Contain    ${text}    ${expected}    collapse_spaces=True    strip_spaces=True
+        Should Contain    ${text}    ${expected}
     END";
+
+const TITLE_SHOULD_SAY: &str = "\
+Title Should Say
+    [Arguments]    ${expected}
+    ${title}=    Get Title
+    ${title}=    Plain Text    ${title}
+    ${expected}=    Plain Text    ${expected}
+    Should Be Equal    ${title}    ${expected}";
 
 const CHECKED_SHOULD_BE: &str = "\
 Checked Should Be
     [Arguments]    ${locator}    ${wanted}
     ${element}=    Get WebElement    ${locator}
     ${checked}=    Execute Javascript    const [element] = arguments;
-    ...    return (element.closest('label')?.control ?? element).checked ?? element.ariaChecked === 'true'
+    ...    const box = [element, element.closest('label')?.control].find(one => ['checkbox', 'radio'].includes(one?.type));
+    ...    return box ? box.checked : element.ariaChecked && element.ariaChecked === 'true'
     ...    ARGUMENTS    ${element}
     Should Be Equal    ${checked}    ${wanted}";
 
@@ -195,8 +243,11 @@ Open File Chooser
     ${input}=    Execute Javascript    return window.chooserInput
     RETURN    ${input}";
 
-const ALL: [&str; 18] = [
-    HIDDEN,
+const ALL: [&str; 23] = [
+    VISIBILITY_SHOULD_BE,
+    ENABLED_SHOULD_BE,
+    YES_OR_NO,
+    ABSOLUTE_ADDRESS,
     CLICK_WHEN_READY,
     SELECT_CONTENT,
     INPUT_ANY_TEXT,
@@ -211,7 +262,9 @@ const ALL: [&str; 18] = [
     POINTER,
     MOVE_POINTER,
     SCROLL,
+    PLAIN_TEXT,
     TEXT_SHOULD_BE,
+    TITLE_SHOULD_SAY,
     CHECKED_SHOULD_BE,
     OPEN_CHOOSER,
 ];

@@ -7,7 +7,7 @@ use crate::export::moves::{Move, drag_legs, fingerprint, takes_value};
 use crate::export::name::Name;
 use crate::export::pages::{Method, Page, Plan};
 use crate::export::query::{Query, in_shadow};
-use crate::export::script::{has_keys, own_elements};
+use crate::export::script::{has_keys, own_elements, starts_with_variable};
 use crate::export::selenium::key_name;
 use crate::export::writer::Writer;
 use crate::key::{Chord, Modifier};
@@ -178,7 +178,10 @@ impl Steps<'_> {
             self.call(&["Wait Until Page Contains Element", on]);
         }
         match &step.action {
-            Action::Navigate => self.call(&["Go To", &address(step.path.as_deref().unwrap_or_default())]),
+            Action::Navigate => {
+                let address = self.address(step.path.as_deref().unwrap_or_default());
+                self.call(&["Go To", &address]);
+            }
             Action::Back => self.call(&["Go Back"]),
             Action::Forward => {
                 self.call(&["${library}=", "Get Library Instance", "SeleniumLibrary"]);
@@ -329,6 +332,27 @@ impl Steps<'_> {
         }
     }
 
+    /// The cell for an address, after the line that completes it, if only the run can.
+    fn address(&mut self, template: &str) -> String {
+        if !starts_with_variable(template) {
+            return address(template);
+        }
+        self.call(&["${absolute_address}=", "Absolute Address", &address(template)]);
+        "${absolute_address}".to_owned()
+    }
+
+    fn state_should_be(&mut self, keyword: &str, on: &str, check: &Check) {
+        let negated = check.kind == AssertionType::Hidden;
+        let wanted = match check.state() {
+            Some(state) => flag(state != negated),
+            None => {
+                self.call(&["${expected_state}=", "Yes Or No", &value(&check.text())]);
+                if negated { "${{not $expected_state}}" } else { "${expected_state}" }
+            }
+        };
+        self.eventually(&[keyword, on, wanted]);
+    }
+
     fn assertion(&mut self, on: &str, check: &Check) {
         let expected = &value(&check.text());
         match check.kind {
@@ -337,14 +361,15 @@ impl Steps<'_> {
                 self.eventually(&["Element Should Say", on, expected, &whole]);
             }
             AssertionType::Value => self.eventually(&["Element Attribute Value Should Be", on, "value", expected]),
-            AssertionType::Visible => self.call(&["Wait Until Element Is Visible", on]),
-            AssertionType::Hidden => self.call(&["Wait Until Hidden Or Gone", on]),
-            AssertionType::Checked => self.eventually(&["Checked Should Be", on, flag(check.state())]),
-            AssertionType::Enabled if check.state() => self.call(&["Wait Until Element Is Enabled", on]),
-            AssertionType::Enabled => self.eventually(&["Element Should Be Disabled", on]),
+            AssertionType::Visible | AssertionType::Hidden => self.state_should_be("Visibility Should Be", on, check),
+            AssertionType::Checked => self.state_should_be("Checked Should Be", on, check),
+            AssertionType::Enabled => self.state_should_be("Enabled Should Be", on, check),
             AssertionType::Count => self.call(&["Wait Until Page Contains Element", on, &format!("limit={expected}")]),
-            AssertionType::Url => self.call(&["Wait Until Location Is", &address(&check.text())]),
-            AssertionType::Title => self.eventually(&["Title Should Be", expected]),
+            AssertionType::Url => {
+                let address = self.address(&check.text());
+                self.call(&["Wait Until Location Is", &address]);
+            }
+            AssertionType::Title => self.eventually(&["Title Should Say", expected]),
         }
     }
 }

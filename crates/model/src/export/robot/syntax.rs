@@ -7,7 +7,9 @@ use icu_normalizer::ComposingNormalizerBorrowed;
 use std::fmt::Write;
 
 /// Robot ignores case and underscores in names, so these are compared that way.
-const TAKEN: [&str; 23] = [
+const TAKEN: [&str; 25] = [
+    "ABSOLUTEADDRESS",
+    "EXPECTEDSTATE",
     "ELEMENT",
     "INPUT",
     "LIBRARY",
@@ -34,7 +36,9 @@ const TAKEN: [&str; 23] = [
 ];
 
 pub fn variable_name(name: &str) -> String {
-    let taken = TAKEN.contains(&name.replace('_', "").to_ascii_uppercase().as_str());
+    let folded = name.replace('_', "").to_ascii_uppercase();
+    let is_tab = folded.strip_prefix("TAB").is_some_and(|number| number.parse::<u32>().is_ok());
+    let taken = is_tab || TAKEN.contains(&folded.as_str());
     if taken { format!("{name}_VALUE") } else { name.to_owned() }
 }
 

@@ -186,15 +186,30 @@ Locator = tuple[str, str] | list[tuple[str, str]]"#,
     ),
     (
         "is_checked(",
-        r#"def is_checked(driver: WebDriver, locator: Locator) -> bool:
-    """Takes a checkbox, a radio button, or the label of a hidden one."""
-    script = "const [box] = arguments; return box.checked ?? box.closest('label')?.control?.checked ?? box.ariaChecked === 'true'"
+        r#"def is_checked(driver: WebDriver, locator: Locator) -> bool | None:
+    """Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither."""
+    script = """
+        const [element] = arguments;
+        const box = [element, element.closest('label')?.control].find(one => ['checkbox', 'radio'].includes(one?.type));
+        return box ? box.checked : element.ariaChecked && element.ariaChecked === 'true'"""
+    return driver.execute_script(script, find(driver, locator))"#,
+    ),
+    (
+        "is_enabled(",
+        r#"def is_enabled(driver: WebDriver, locator: Locator) -> bool:
+    """Unlike WebDriver's own, this heeds aria-disabled."""
+    script = """
+        const control = arguments[0].localName === 'label' && arguments[0].control || arguments[0];
+        let outer = control;
+        while (outer && !outer.matches('button:disabled, [aria-disabled]'))
+            outer = outer.assignedSlot ?? outer.parentElement ?? outer.parentNode.host;
+        return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]')"""
     return driver.execute_script(script, find(driver, locator))"#,
     ),
     (
         "set_checked(",
         r#"def set_checked(driver: WebDriver, locator: Locator, wanted: bool) -> None:
-    if eventually(driver, lambda: is_checked(driver, locator)) != wanted:
+    if bool(eventually(driver, lambda: is_checked(driver, locator))) != wanted:
         click(driver, locator)"#,
     ),
     (
@@ -297,9 +312,15 @@ def loading(driver: WebDriver) -> Iterator[None]:
     return any(is_shown(driver, element) and min(element.size.values()) > 0 for element in find_all(driver, locator))"#,
     ),
     (
+        "plain(",
+        r#"def plain(text: str) -> str:
+    """Text as it is read: with single spaces, and without soft hyphens and zero-width spaces."""
+    return " ".join(re.sub("[\u00ad\u200b]", "", text).split())"#,
+    ),
+    (
         "text_of(",
         r#"def text_of(driver: WebDriver, locator: Locator) -> str:
-    return " ".join(find(driver, locator).text.split())"#,
+    return plain(driver.execute_script("return arguments[0].innerText ?? arguments[0].textContent", find(driver, locator)))"#,
     ),
     (
         "expect(",
@@ -314,7 +335,7 @@ def loading(driver: WebDriver) -> Iterator[None]:
         "expect_text(",
         r#"def expect_text(driver: WebDriver, locator: Locator, text: str, *, whole: bool) -> None:
     def attempt() -> None:
-        found, expected = text_of(driver, locator), " ".join(text.split())
+        found, expected = text_of(driver, locator), plain(text)
         assert found == expected if whole else expected in found, f"Expected {expected!r}, found {found!r}"
 
     eventually(driver, attempt)"#,

@@ -235,24 +235,25 @@ impl Steps<'_> {
     }
 
     fn assertion(&self, on: &str, check: &Check) -> String {
-        let (text, state) = (check.text(), flag(check.state()).to_owned());
+        let (text, state) = (check.text(), python::state(check, false));
         let (read, expected) = match check.kind {
             AssertionType::Contains | AssertionType::Equals => {
                 let whole = format!("whole={}", flag(check.kind == AssertionType::Equals));
                 return self.call("expect_text", on, [python::value(&text), whole]);
             }
-            AssertionType::Visible => return self.on("wait_for", on),
+            AssertionType::Visible if check.state().is_some() => return self.on("wait_for", on),
+            AssertionType::Visible => (self.on("is_visible", on), state),
             AssertionType::Value => (self.on("find", on) + ".get_property(\"value\")", python::value(&text)),
-            AssertionType::Hidden => (self.on("is_visible", on), flag(false).to_owned()),
+            AssertionType::Hidden => (self.on("is_visible", on), python::state(check, true)),
             AssertionType::Checked => (self.on("is_checked", on), state),
-            AssertionType::Enabled => (self.on("find", on) + ".is_enabled()", state),
+            AssertionType::Enabled => (self.on("is_enabled", on), state),
             AssertionType::Count => {
                 let count =
                     text.parse::<u32>().map_or_else(|_| format!("int({})", python::value(&text)), |n| n.to_string());
                 (format!("len({})", self.on("find_all", on)), count)
             }
             AssertionType::Url => ("driver.current_url".to_owned(), address(&text)),
-            AssertionType::Title => ("driver.title".to_owned(), python::value(&text)),
+            AssertionType::Title => ("plain(driver.title)".to_owned(), format!("plain({})", python::value(&text))),
         };
         self.call("expect", &format!("lambda: {read}"), [expected])
     }

@@ -4,7 +4,8 @@ mod steps;
 
 use super::scenario::{self, REQUIRED, from_environment};
 use super::{NO_PROFILE, profile};
-use crate::export::javascript::{heading, identifier, string};
+use crate::export::javascript::{heading, identifier, string, value_functions};
+use crate::export::prelude::{self, Definition, joined};
 use crate::export::script::in_closed_root;
 use crate::export::writer::Writer;
 use crate::export::{Script, Translator};
@@ -18,12 +19,35 @@ const FRAMED: &str = "k6 can miss a click in a frame from another site, and go o
 const EXPECT: &str = "\
 /** k6's locators have no assertions that wait. */
 async function expect(what, holds) {
-  const deadline = Date.now() + 10_000;
+  const deadline = Date.now() + timeout;
   while (!(await holds().catch(() => false)) && Date.now() < deadline) await new Promise(resolve => setTimeout(resolve, 100));
   if (!check(Date.now() < deadline, { [what]: inTime => inTime })) throw new Error(`Failed: ${what}`);
 }
 
 const plain = text => text.replace(/[\\u00ad\\u200b]/g, '').replace(/\\s+/g, ' ').trim();";
+
+/// Functions that run in the page.
+const READERS: [Definition; 2] = [
+    (
+        "isChecked)",
+        "\
+/** Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither. */
+function isChecked(element) {
+  const box = [element, element.closest('label')?.control].find(one => ['checkbox', 'radio'].includes(one?.type));
+  return box ? box.checked : element.ariaChecked && element.ariaChecked === 'true';
+}",
+    ),
+    (
+        "isEnabled)",
+        "\
+function isEnabled(element) {
+  const control = (element.localName === 'label' && element.control) || element;
+  let outer = control;
+  while (outer && !outer.matches('button:disabled, [aria-disabled]')) outer = outer.assignedSlot ?? outer.parentElement ?? outer.parentNode.host;
+  return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]');
+}",
+    ),
+];
 
 impl Translator for K6Browser {
     fn suffix(&self) -> &'static str {
@@ -68,6 +92,7 @@ impl Translator for K6Browser {
             out.line(REQUIRED);
         }
         out.line(format!("const baseURL = (__ENV.BASE_URL ?? {}).replace(/\\/$/, '');", string(script.base_url())));
+        out.line("const timeout = 1000 * Number(__ENV.STEP_TIMEOUT ?? 10);");
         for parameter in &parameters {
             out.line(format!(
                 "const {} = {};",
@@ -82,6 +107,7 @@ impl Translator for K6Browser {
         out.line(
             "const completedFlows = new Counter('completed_flows');\nconst failedFlows = new Rate('failed_flows');\n",
         );
+        let steps = body.out.finish();
         out.line("export default async function () {");
         out.indented(|out| {
             let size = script.test.details.viewport;
@@ -89,17 +115,16 @@ impl Translator for K6Browser {
             out.line(format!("const context = await browser.newContext({});", size.unwrap_or_default()));
             out.line("let failed = true;\ntry {");
             out.indented(|out| {
-                out.line("const page = await context.newPage();\npage.setDefaultTimeout(10_000);");
-                out.line(body.out.finish().trim_end());
+                out.line("const page = await context.newPage();\npage.setDefaultTimeout(timeout);");
+                out.line(steps.trim_end());
                 out.line("completedFlows.add(1);\nfailed = false;");
             });
             out.line("} finally {\n  failedFlows.add(failed);\n  await context.close();\n}");
         });
         out.line("}");
-        if body.expects {
-            out.line(format!("\n{EXPECT}"));
-        }
-        out.finish()
+        let (flow, functions) = (out.finish(), value_functions(&steps, false));
+        let definitions = body.expects.then_some(EXPECT).into_iter().chain(prelude::used(&READERS, &steps));
+        joined([flow.as_str(), &functions].into_iter().chain(definitions), "\n\n")
     }
 
     fn cannot(&self, step: &Step) -> Option<&'static str> {

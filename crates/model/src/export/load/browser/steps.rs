@@ -1,7 +1,7 @@
 //! Each action as statements for k6's browser module.
 
 use crate::export::Script;
-use crate::export::javascript::{address, button, list, object, string, value};
+use crate::export::javascript::{address, button, list, object, state, string, value};
 use crate::export::writer::Writer;
 use crate::key::Chord;
 use crate::locator::selector::css_attribute;
@@ -219,7 +219,7 @@ await expect('Step {number} finds its options', async () => (await values{number
             (Action::Tab { value, tab }, _) => return self.tab(*value, *tab),
             (Action::Wait { .. }, Some(on)) => format!("{}.waitFor()", self.locate(on)),
             (Action::Wait { ms }, None) => format!("{page}.waitForTimeout({})", ms.unwrap_or(0)),
-            (Action::Assert(check), _) => self.assertion(step, check),
+            (Action::Assert(check), _) => self.assertion(number, step, check),
             (action, _) => {
                 let own = format!("Step {number} cannot be exported.");
                 let reason = if let Action::Unsupported { reason } = action { reason } else { &own };
@@ -300,17 +300,26 @@ const {area} = await target{number}.boundingBox();",
         Some(format!("{}.bringToFront()", self.page))
     }
 
-    fn assertion(&mut self, step: &Step, check: &Check) -> String {
+    fn assertion(&mut self, number: usize, step: &Step, check: &Check) -> String {
         let (page, expected, element) = (self.page.clone(), value(&check.text()), step.element());
-        let on = element.filter(|_| check.kind.needs_element()).map(|on| self.locate(&on)).unwrap_or_default();
+        let element = element.filter(|_| check.kind.needs_element());
+        // k6's own reading of these states leaves out ARIA.
+        let is_read_in_page = matches!(check.kind, AssertionType::Checked | AssertionType::Enabled);
+        let on =
+            element.map(|on| if is_read_in_page { self.handle(&on) } else { self.locate(&on) }).unwrap_or_default();
+        let mut wanted = state(check, check.kind == AssertionType::Hidden);
+        if check.state().is_none() {
+            // Outside the attempts, which would swallow the error for a value that is neither yes nor no.
+            self.out.line(format!("const wanted{number} = {wanted};"));
+            wanted = format!("wanted{number}");
+        }
         let holds = match check.kind {
             AssertionType::Contains => format!("plain(await {on}.innerText()).includes(plain({expected}))"),
             AssertionType::Equals => format!("plain(await {on}.innerText()) === plain({expected})"),
             AssertionType::Value => format!("(await {on}.inputValue()) === {expected}"),
-            AssertionType::Visible => format!("{on}.isVisible()"),
-            AssertionType::Hidden => format!("{on}.isHidden()"),
-            AssertionType::Checked => format!("(await {on}.isChecked()) === {}", check.state()),
-            AssertionType::Enabled => format!("(await {on}.isEnabled()) === {}", check.state()),
+            AssertionType::Visible | AssertionType::Hidden => format!("(await {on}.isVisible()) === {wanted}"),
+            AssertionType::Checked => format!("(await {on}.evaluate(isChecked)) === {wanted}"),
+            AssertionType::Enabled => format!("(await {on}.evaluate(isEnabled)) === {wanted}"),
             AssertionType::Count => format!("(await {on}.count()) === Number({expected})"),
             AssertionType::Url => format!("{page}.url() === {}", address(&check.text())),
             AssertionType::Title => format!("plain(await {page}.title()) === plain({expected})"),
