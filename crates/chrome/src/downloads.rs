@@ -4,12 +4,11 @@ use crate::{Pending, call, on, run, to_js};
 use serde::Deserialize;
 use serde_json::json;
 
-/// Saves base64 content under a path in the downloads folder, and returns the download's id. A service worker has no
-/// object URLs.
-pub fn save(path: &str, base64: &str, overwrite: bool) -> Pending<i32> {
+/// Saves base64 content under a path in the downloads folder, and returns the download's id. Chrome adds a number to a
+/// name that is taken. A service worker has no object URLs.
+pub fn save(path: &str, base64: &str) -> Pending<i32> {
     let url = format!("data:application/octet-stream;base64,{base64}");
-    let conflict = if overwrite { "overwrite" } else { "uniquify" };
-    call("downloads.download", &[to_js(&json!({ "url": url, "filename": path, "conflictAction": conflict }))])
+    call("downloads.download", &[to_js(&json!({ "url": url, "filename": path, "conflictAction": "uniquify" }))])
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -20,6 +19,9 @@ pub struct Download {
     pub referrer: String,
     /// The whole path, once the browser has chosen it.
     pub filename: String,
+    /// `in_progress`, `complete` or `interrupted`, and for the last why, such as `FILE_NO_SPACE`.
+    pub state: String,
+    pub error: Option<String>,
     pub by_extension_id: Option<String>,
 }
 
@@ -36,4 +38,9 @@ pub fn on_created(listener: impl Fn(Download) + 'static) {
 pub async fn undo(download: i32) {
     _ = run("downloads.cancel", &[download.into()]).await;
     _ = run("downloads.removeFile", &[download.into()]).await;
+}
+
+/// Takes a download off the browser's list. Its file stays.
+pub async fn erase(download: i32) {
+    _ = run("downloads.erase", &[to_js(&json!({ "id": download }))]).await;
 }
