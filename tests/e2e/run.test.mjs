@@ -1,5 +1,6 @@
 // `reenact run`, `export` and `import`.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { after, test } from 'node:test';
 import { assertAccessible } from '../support/accessibility.mjs';
 import { sandbox } from '../support/command.mjs';
@@ -87,6 +88,34 @@ test('what cannot run exits with 2 and names the cause', async () => {
     const { code, stdout, stderr } = await cli.run(['run', ...args], { more: { PASSWORD: undefined, USER_NAME: undefined } });
     assert.deepEqual([code, cause.test(stdout + stderr)], [2, true], stdout + stderr);
   }
+});
+
+test('a browser that does not start is reported by its cause, and as too old only if it is', async () => {
+  const program = (name, text, mode = 0o755) => (fs.chmodSync(`${cli.folder}/${cli.write(name, text)}`, mode), ['--chrome', name]);
+  /** Gives this version on the DevTools pipe, and refuses all else. */
+  const refusing = version => program(`chrome-${version}`, `#!${process.execPath}
+    const fs = require('node:fs');
+    fs.createReadStream('', { fd: 3 }).on('data', data => {
+      const { id, method } = JSON.parse(String(data).replace('\\0', ''));
+      const reply = method === 'Browser.getVersion' ? { result: { product: 'Chrome/${version}.0.1.2' } } : { error: { message: 'Blocked by policy' } };
+      fs.writeSync(4, JSON.stringify({ id, ...reply }) + '\\0');
+    });`);
+  const failures = [
+    [refusing(139), /too old\. It is version 139, and Reenact needs 140/],
+    [refusing(140), /refused Extensions\.loadUnpacked: Blocked by policy/],
+    // Only on Linux does a window need a display to be named.
+    ...(process.platform === 'linux' ? [[['--headed'], /no display/]] : []),
+    [['--storage-state', cli.write('odd-state.json', { cookies: [{ name: 'a', value: 'b', domain: '' }] })], /--storage-state could not be applied/],
+    [program('confined', '#!/bin/sh\nseq 9 >&2; echo "[FATAL] No usable sandbox!" >&2; exit 1'), /sandbox cannot start.*--no-sandbox\.\n +\[FATAL]/],
+    [program('other', '#!/bin/sh\nexit 3'), /ended without answering \(exit status: 3\)/],
+    [program('unrunnable', '', 0o644), /cannot be run/],
+  ];
+  for (const [at, [flags, cause]] of failures.entries()) {
+    const more = { DISPLAY: undefined, WAYLAND_DISPLAY: undefined };
+    const { code, stderr } = await cli.run(['run', cli.write('open.reenact.json', simple('Open', {})), ...flags], { more });
+    assert.deepEqual([code, cause.test(stderr), /140 or later/.test(stderr)], [2, true, at === 0], stderr);
+  }
+  await clean();
 });
 
 test('Ctrl-C leaves no browser and no profile', async () => {

@@ -1,8 +1,8 @@
 //! The commands that need no browser.
 
-use crate::{FAILED, PASSED};
+use crate::export_folder::ExportFolder;
+use crate::{FAILED, PASSED, output};
 use anyhow::{Context, Result, anyhow, bail};
-use base64::Engine;
 use clap::{Args, Subcommand};
 use reenact_model::agent::fixture::{self, Identity};
 use reenact_model::export::{self, Format, Options};
@@ -62,14 +62,6 @@ pub fn formats() -> String {
     format!("One of {}", Format::ALL.into_iter().filter_map(name).collect::<Vec<_>>().join(", "))
 }
 
-pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    folder
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::write(path, content))
-        .with_context(|| format!("cannot write {}", path.display()))
-}
-
 /// A reader that has gone, such as `head`, is no error.
 pub fn print(text: &str) -> Result<()> {
     match std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush()) {
@@ -79,7 +71,7 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 fn put(out: Option<&Path>, text: &str) -> Result<i32> {
-    out.map_or_else(|| print(text), |path| write(path, text)).map(|()| PASSED)
+    out.map_or_else(|| print(text), |path| output::write(path, text)).map(|()| PASSED)
 }
 
 #[derive(Args)]
@@ -110,31 +102,18 @@ pub struct Export {
 
 pub fn export(Export { test, format, out, demo, verify, length, steps_only, page_objects }: Export) -> Result<i32> {
     let options = Options { demo, verify, length, steps_only, page_objects };
-    deliver(export::export(&read_test(&test)?, format, &options), out)
-}
-
-/// Prints an export's warnings, and puts its files in the folder, or its only file on standard output.
-pub fn deliver(exported: export::Export, out: Option<PathBuf>) -> Result<i32> {
-    warn(&exported.warnings);
-    let folder = match (out, exported.files.as_slice()) {
-        (Some(folder), _) => folder,
-        (None, [only]) => return put(None, &only.content),
-        (None, files) => bail!("this export has {} files. Give a folder for them with --out", files.len()),
-    };
-    for file in exported.files {
-        let content = match file.encoding {
-            Some(_) => base64::engine::general_purpose::STANDARD
-                .decode(&file.content)
-                .with_context(|| format!("the upload {} is damaged", file.name))?,
-            None => file.content.into_bytes(),
-        };
-        if !Path::new(&file.name).components().all(|part| matches!(part, std::path::Component::Normal(_))) {
-            bail!("the file name {:?} would leave the folder", file.name);
-        }
-        write(&folder.join(&file.name), content)?;
-        print(&format!("{}\n", folder.join(&file.name).display()))?;
+    let read = read_test(&test)?;
+    if let Some(out) = out {
+        let mut folder = ExportFolder::open(out)?;
+        warn(&folder.add(&read, &test, format, &options));
+        return folder.write();
     }
-    Ok(PASSED)
+    let exported = export::export(&read, format, &options);
+    warn(&exported.warnings);
+    match exported.files.as_slice() {
+        [only] => put(None, &only.content),
+        files => bail!("this export has {} files. Give a folder for them with --out", files.len()),
+    }
 }
 
 #[derive(Args)]
@@ -164,11 +143,10 @@ pub fn import(Import { file, out }: Import) -> Result<i32> {
     if let Some(path) = paths.iter().find(|path| path.exists()) {
         bail!("{} exists already. Move it, or give another folder", path.display());
     }
-    for (test, path) in tests.iter().zip(&paths) {
-        write(path, test.to_file())?;
-        print(&format!("{}\n", path.display()))?;
-    }
-    Ok(PASSED)
+    let listing: String = paths.iter().map(|path| format!("{}\n", path.display())).collect();
+    let contents = tests.iter().map(|test| test.to_file().into_bytes());
+    output::write_all(&paths.into_iter().zip(contents).collect::<Vec<_>>())?;
+    put(None, &listing)
 }
 
 #[derive(Args)]

@@ -2,10 +2,12 @@
 
 mod broker;
 mod chrome;
+mod export_folder;
 mod files;
 mod home;
 mod live;
 mod mcp;
+mod output;
 mod reach;
 mod run;
 mod suite;

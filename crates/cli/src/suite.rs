@@ -1,5 +1,6 @@
 //! Finding tests by tag and type, and `reenact suite`, which lists them or exports them as one.
 
+use crate::export_folder::ExportFolder;
 use crate::{PASSED, files};
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -100,9 +101,17 @@ pub struct Options {
 pub fn suite(Options { members, out, format, page_objects }: Options) -> Result<i32> {
     let read = members.read()?.into_iter().map(|Member { file, test }| Ok((file, test?.0)));
     let (paths, tests): (Vec<PathBuf>, Vec<Test>) = read.collect::<Result<_>>()?;
-    if out.is_some() {
+    if let Some(out) = out {
         let options = export::Options { page_objects, ..export::Options::default() };
-        return files::deliver(export::suite(&members.selection().title(), &tests, format, &options), out);
+        let mut folder = ExportFolder::open(out.join(text::slug(&members.selection().title())))?;
+        for (test, path) in tests.iter().zip(&paths) {
+            let warnings = folder.add(test, path, format, &options);
+            files::warn(
+                &warnings.iter().map(|warning| format!("{}: {warning}", test.details.title)).collect::<Vec<_>>(),
+            );
+        }
+        folder.add_files(format.translator().beside_suite());
+        return folder.write();
     }
     let named =
         |at: usize| format!("{} ({})", tests[at].details.title, paths[at].display()).replace(char::is_control, " ");

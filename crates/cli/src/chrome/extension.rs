@@ -1,6 +1,6 @@
 //! The extension that a launched browser loads.
 
-use crate::files;
+use crate::output::write_scratch;
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
 
@@ -12,7 +12,7 @@ pub fn unpack(folder: &Path) -> Result<()> {
     if CARRIED.is_empty() {
         return copy_from_beside_binary(folder);
     }
-    CARRIED.iter().try_for_each(|(name, content)| files::write(&folder.join(name), content))
+    CARRIED.iter().try_for_each(|(name, content)| write_scratch(&folder.join(name), content))
 }
 
 /// A development build is `dist/bin/reenact`, and takes the extension in `dist` as it is now.
@@ -34,7 +34,7 @@ fn copy_folder(from: &Path, to: &Path, except: &Path) -> Result<()> {
         let entry = entry.with_context(|| unreadable(from))?;
         let (source, copy) = (entry.path(), to.join(entry.file_name()));
         if !source.is_dir() {
-            files::write(&copy, std::fs::read(&source).with_context(|| unreadable(&source))?)?;
+            write_scratch(&copy, std::fs::read(&source).with_context(|| unreadable(&source))?)?;
         } else if source != except {
             copy_folder(&source, &copy, except)?;
         }

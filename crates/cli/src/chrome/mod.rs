@@ -2,14 +2,16 @@
 //!
 //! The DevTools pipe only sets it up. All work then reaches it over the broker.
 
+mod diagnosis;
 mod extension;
 mod find;
 mod process;
 mod storage;
 
-use crate::files;
 use crate::live::Hub;
+use crate::output::write_scratch;
 use anyhow::{Context, Result, anyhow};
+use diagnosis::LaunchReport;
 pub use find::Choice;
 use process::Process;
 use reenact_model::agent::policy::Policy;
@@ -79,7 +81,7 @@ impl Chrome {
         let folder = Folder(builder.prefix("reenact-").tempdir().context("cannot make a temporary folder")?.keep());
         let root = &folder.0;
         extension::unpack(&root.join("extension"))?;
-        files::write(
+        write_scratch(
             &root.join("extension/preset.json"),
             json!({ "mqtt": broker, "execution_policy": policy }).to_string(),
         )?;
@@ -89,7 +91,7 @@ impl Chrome {
         if headless {
             preferences["download"] = json!({ "default_directory": root.join("downloads") });
         }
-        files::write(&root.join("profile/Default/Preferences"), preferences.to_string())?;
+        write_scratch(&root.join("profile/Default/Preferences"), preferences.to_string())?;
 
         let mut profile = OsString::from("--user-data-dir=");
         profile.push(root.join("profile"));
@@ -116,9 +118,12 @@ impl Chrome {
     ) -> Result<Self> {
         let mut chrome = Self::start(executable, headless, broker, policy)?;
         let mut online = hub.online.clone();
+        let mut product = None;
         let setting_up = async {
+            let version = chrome.process.call(None, "Browser.getVersion", json!({})).await?;
+            product = version["product"].as_str().map(str::to_owned);
             if let Some(state) = state {
-                state.restore(&mut chrome.process).await?;
+                state.restore(&mut chrome.process).await.context("--storage-state could not be applied")?;
             }
             chrome
                 .process
@@ -132,22 +137,12 @@ impl Chrome {
         };
         let outcome = tokio::time::timeout(START, setting_up)
             .await
-            .unwrap_or_else(|_| Err(anyhow!("it did not connect to the broker within a minute")));
-        match outcome {
-            Ok(()) => Ok(chrome),
-            Err(error) => Err(anyhow!(
-                "cannot use {}: {error:#}. Reenact needs version 140 or later; choose another with --chrome.{}",
-                executable.display(),
-                chrome.last_words()
-            )),
-        }
-    }
-
-    fn last_words(&self) -> String {
-        let log = String::from_utf8_lossy(&std::fs::read(self.folder.0.join("log")).unwrap_or_default()).into_owned();
-        let lines: Vec<&str> =
-            log.lines().filter(|line| !line.contains("dbus") && !line.trim().is_empty()).take(5).collect();
-        lines.iter().map(|line| format!("\n  {}", reenact_model::text::shorten(line, 400))).collect()
+            .unwrap_or_else(|_| Err(anyhow!("it was not ready within a minute")));
+        let Err(error) = outcome else { return Ok(chrome) };
+        let exit = chrome.process.exit_status().await;
+        let log = String::from_utf8_lossy(&std::fs::read(chrome.folder.0.join("log")).unwrap_or_default()).into_owned();
+        let report = LaunchReport { error: format!("{error:#}"), product, exit, log };
+        Err(anyhow!("cannot use {}: {}", executable.display(), report.explain()))
     }
 
     /// Resolves if the browser ends by itself, or is closed.

@@ -6,7 +6,8 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{BufRead, BufReader, PipeReader, PipeWriter, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
 use tokio::sync::mpsc;
 
 pub struct Process {
@@ -64,6 +65,17 @@ impl Process {
             texts.filter_map(|text| serde_json::from_slice(&text).ok()).try_for_each(|message| received.send(message))
         });
         Ok(Self { child, commands, messages, last_id: 0 })
+    }
+
+    /// How it ended, if it has. Its pipe closes a moment before the system can tell.
+    pub async fn exit_status(&mut self) -> Option<ExitStatus> {
+        for _ in 0..20 {
+            if let Some(status) = self.child.try_wait().ok()? {
+                return Some(status);
+            }
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+        None
     }
 
     /// Sends a DevTools command, and returns its id.

@@ -9,7 +9,7 @@ use reenact_model::run::{Plan, RunOptions};
 use reenact_model::secret::Vault;
 use reenact_model::step::Scalar;
 use reenact_model::test::{TestType, variables_used};
-use reenact_model::{Test, address};
+use reenact_model::{Test, address, variable};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -41,13 +41,29 @@ fn rebase(test: &mut Test, base: &str) {
     }
 }
 
+/// What the person should know about a variable that is in the environment and was not given in another way.
+fn environment_warning(name: &str, is_used: bool) -> Option<String> {
+    match (is_used, variable::name_clash(name).is_some()) {
+        (true, true) => Some(format!(
+            "{name} is taken from the environment, where that name may mean something else. Give it with --var, or \
+             rename it."
+        )),
+        (false, false) => Some(format!(
+            "{name} is in the environment, but the test's default is used. Add --prefer-env to use the environment, as \
+             an export does."
+        )),
+        _ => None,
+    }
+}
+
 /// A row's value goes before `--var`, that before the test's default, that before the environment, and that
-/// before a password in an imported file.
+/// before a password in an imported file. With `--prefer-env`, the environment goes before the default.
 fn values(
     test: &Test,
     secrets: &Vault,
     options: &Options,
     row: Option<&Row>,
+    warnings: &mut BTreeSet<String>,
 ) -> Result<BTreeMap<String, Scalar>, String> {
     if test.details.test_type == TestType::Security && !options.confirm_security {
         return Err(
@@ -61,14 +77,17 @@ fn values(
         if is_withheld(&name) {
             return Some((name, Scalar::Text("withheld".into())));
         }
-        let has_default = test.details.variables.get(&name).is_some_and(|known| known.default.is_some());
+        let default = test.details.variables.get(&name).and_then(|known| known.default.as_ref());
         let given = options.var.iter().rev().find(|(given, _)| *given == name).map(|(_, value)| value);
         let value = row.and_then(|row| row.values.get(&data::key(&name))).or(given).cloned();
+        let from_environment = || {
+            let found = std::env::var(&name).ok().filter(|found| Some(found) != default)?;
+            let is_used = default.is_none() || options.prefer_env;
+            warnings.extend(environment_warning(&name, is_used));
+            is_used.then_some(found)
+        };
         let imported = || secrets.get(&name).map(|secret| secret.expose().to_owned());
-        value
-            .or_else(|| std::env::var(&name).ok().filter(|_| !has_default))
-            .or_else(imported)
-            .map(|value| (name, Scalar::Text(value)))
+        value.or_else(from_environment).or_else(imported).map(|value| (name, Scalar::Text(value)))
     };
     let variables = variables_used(&test.all_steps()).into_iter().filter_map(value).collect();
     let played = RunOptions { variables, ..RunOptions::default() };
@@ -86,7 +105,7 @@ pub fn cases(options: &Options) -> Result<Vec<Case>> {
     let read_rows = |path: &PathBuf| data::read(&files::read_text(path)?).with_context(|| path.display().to_string());
     let rows = options.data.as_ref().map(read_rows).transpose()?;
     let rows: Vec<Option<&Row>> = rows.as_ref().map_or(vec![None], |rows| rows.iter().map(Some).collect());
-    let (mut cases, mut keys) = (Vec::new(), BTreeSet::new());
+    let (mut cases, mut keys, mut warnings) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for Member { file, test } in members {
         let (mut test, secrets) = match test {
             Ok(read) => read,
@@ -109,10 +128,11 @@ pub fn cases(options: &Options) -> Result<Vec<Case>> {
                 file: file.clone(),
                 name,
                 test: test.clone(),
-                values: values(&test, &secrets, options, *row),
+                values: values(&test, &secrets, options, *row, &mut warnings),
             });
         }
     }
+    files::warn(&Vec::from_iter(warnings));
     match rows.first().copied().flatten() {
         Some(row)
             if !row.values.keys().any(|key| keys.contains(key))

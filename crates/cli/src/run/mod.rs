@@ -10,7 +10,7 @@ mod terminal;
 use crate::broker::{self, Address};
 use crate::chrome::{self, Chrome, StorageState};
 use crate::live::{Client, Hub, Update, relay};
-use crate::{COULD_NOT_RUN, FAILED, PASSED, files, home};
+use crate::{COULD_NOT_RUN, FAILED, PASSED, files, home, output};
 use anyhow::{Context, Result};
 use cases::Case;
 use clap::Args;
@@ -22,7 +22,7 @@ use reenact_model::edit::Edit;
 use reenact_model::run::{Heal, Run};
 use reenact_model::{Code, Test, address, text, variable};
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use terminal::Terminal;
 
@@ -36,6 +36,9 @@ pub struct Options {
     /// A variable's value. One without a default can also come from the environment, which suits secrets
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     var: Vec<(String, String)>,
+    /// Let the environment go before a variable's default, as it does in an export
+    #[arg(long)]
+    prefer_env: bool,
     /// Run each test once for each row. The headings name variables
     #[arg(long, value_name = "CSV")]
     data: Option<PathBuf>,
@@ -217,9 +220,7 @@ fn accept_heals(outcome: &Outcome<'_>) -> Result<()> {
         Edit::retarget(&test, at, heal.element.clone(), heal.destination.clone())?.apply(&mut test)?;
     }
     Edit::learn(&test, &outcome.run).map(|edit| edit.apply(&mut test)).transpose()?;
-    let draft = home::draft(path.parent().unwrap_or(Path::new(".")), &test.to_file())?;
-    draft.as_file().set_permissions(std::fs::metadata(&path)?.permissions())?;
-    Ok(draft.persist(path).map(drop)?)
+    output::write(&path, test.to_file())
 }
 
 /// An outcome for each case, with its place among them.
@@ -245,10 +246,10 @@ pub async fn run(options: Options) -> Result<i32> {
     terminal.say(&format!("\n{} in {:.1} s", tally(&outcomes), started.elapsed().as_secs_f64()));
 
     if let Some(path) = &options.junit {
-        files::write(path, junit::report(&outcomes, started.elapsed())?)?;
+        output::write(path, junit::report(&outcomes, started.elapsed())?)?;
     }
     if let Some(path) = &options.html {
-        files::write(path, html::report(&outcomes, started.elapsed()))?;
+        output::write(path, html::report(&outcomes, started.elapsed()))?;
     }
     let mut written = BTreeSet::new();
     let healed = outcomes.iter().filter(|outcome| {
