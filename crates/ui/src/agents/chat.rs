@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use reenact_model::agent::wire::Status;
 use reenact_model::live::transcript::{Entry, Speaker, Transcript};
 use reenact_model::message::Request;
+use std::collections::BTreeSet;
 
 fn entry(Entry { speaker, text, .. }: Entry) -> impl IntoView {
     let (class, who) = match speaker {
@@ -26,18 +27,24 @@ fn entry(Entry { speaker, text, .. }: Entry) -> impl IntoView {
 pub fn Chat() -> impl IntoView {
     let backend = backend();
     let sessions = backend.about(|info| info.agents.sessions.clone());
-    let chosen = RwSignal::new(None::<String>);
     let transcript = backend.live::<Transcript>(|| Some(Request::Transcript));
-    let open = Memo::new(move |_| {
-        chosen.get().filter(|chosen| sessions.get().contains(chosen)).or_else(|| sessions.get().into_iter().next())
+    let (chosen, typed) = (RwSignal::new(None::<String>), RwSignal::new(String::new()));
+    let open = Memo::new(move |_| chosen.get().filter(|chosen| sessions.get().contains(chosen)));
+    // Only the person moves from one agent to another, or a message would reach an agent that it was not written for.
+    // A session that has ended stays on show until another begins, and for as long as a message to it is in the box.
+    Effect::new(move |known: Option<Vec<String>>| {
+        let (known, now) = (known.unwrap_or_default(), sessions.get());
+        let is_free = open.get_untracked().is_none() && typed.with_untracked(String::is_empty);
+        if let Some(begun) = now.iter().find(|id| is_free && !known.contains(id)) {
+            chosen.set(Some(begun.clone()));
+        }
+        now
     });
-    // A session that has ended stays on show until another begins.
     let entries = move || {
         let all = transcript.get().unwrap_or_default().entries;
-        let shown = open.get().or_else(|| all.back().map(|last| last.session.clone()));
+        let shown = chosen.get().or_else(|| all.back().map(|last| last.session.clone()));
         all.into_iter().filter(|entry| Some(&entry.session) == shown.as_ref()).map(entry).collect_view()
     };
-    let typed = RwSignal::new(String::new());
     let tell = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         if let Some(session) = open.get_untracked().filter(|_| !typed.get_untracked().trim().is_empty()) {
@@ -46,27 +53,36 @@ pub fn Chat() -> impl IntoView {
         }
     };
     let interrupt = move || open.get().into_iter().for_each(|session| backend.send(Request::Interrupt { session }));
+    // In an order that does not depend on who spoke last, so that the list holds still while it is open.
+    let choices = Memo::new(move |_| sessions.get().into_iter().chain(chosen.get()).collect::<BTreeSet<_>>());
     let option = move |id: String| {
-        view! { <option value=id.clone()
-        selected=open.get().as_ref() == Some(&id)>{id.clone()}</option> }
+        let own = StoredValue::new(id.clone());
+        let is_chosen = move || chosen.get() == Some(own.get_value());
+        let has_ended = move || !sessions.get().contains(&own.get_value());
+        view! { <option value=id.clone() prop:selected=is_chosen>{id.clone()}{move || has_ended().then_some(" (ended)")}</option> }
     };
+    let has_choice = Memo::new(move |_| choices.with(BTreeSet::len) > 1);
     let idle = Signal::derive(move || open.with(Option::is_none));
+    let hint = move || match sessions.with(Vec::is_empty) {
+        true => "No agent has a live session. Start one with reenact live or reenact mcp.",
+        false => "This session has ended. Choose another to write to its agent.",
+    };
     view! {
         <section class="form" aria-label="Agent">
-            {move || (sessions.with(Vec::len) > 1).then(|| view! {
+            {move || has_choice.get().then(|| view! {
                 <label class="field">
                     <span>"Session"</span>
                     <select on:change=move |event| chosen.set(Some(event_target_value(&event)))>
-                        {sessions.get().into_iter().map(option).collect_view()}</select>
+                        <For each=move || choices.get() key=Clone::clone children=option />
+                    </select>
                 </label>
             })}
             <div class="transcript" role="log" aria-label="Session" tabindex="0"><ol>{entries}</ol></div>
-            {move || idle.get().then(|| view! { <p
-                class="hint">"No agent has a live session. Start one with reenact live or reenact mcp."</p> })}
+            {move || idle.get().then(|| view! { <p class="hint">{hint}</p> })}
             <form class="toolbar" on:submit=tell>
                 <label class="field">
                     <span>"Message to the agent"</span>
-                    <input autocomplete="off" disabled=idle prop:value=typed
+                    <input autocomplete="off" disabled=move || idle.get() && typed.with(String::is_empty) prop:value=typed
                         on:input=move |event| typed.set(event_target_value(&event)) />
                 </label>
                 <button type="submit" disabled=idle>"Send"</button>
