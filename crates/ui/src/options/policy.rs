@@ -4,7 +4,7 @@ use crate::backend::backend;
 use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, Switch, choice};
 use leptos::prelude::*;
-use reenact_model::agent::policy::{ACTIONS, Mode, Policy, SENSITIVE};
+use reenact_model::agent::policy::{ACTIONS, EVERY_ORIGIN, Mode, Policy, SENSITIVE};
 use reenact_model::message::Request;
 use reenact_model::settings::Settings;
 use reenact_model::test::TestType;
@@ -13,6 +13,8 @@ use serde_json::json;
 const AUTOMATIC: &str = "In automatic mode, whoever can publish to the broker clicks and types in your shared tabs, \
     as you, \
     without asking. A page's text can talk an agent into things that you did not want.";
+const EVERY_SITE: &str = "With *, every tab of this browser is shared. Whoever can publish to the broker reads your mail, \
+    your bank and any other site that you are logged in to, without asking. It is meant for a profile with no logins.";
 
 /// A change that waits for the person's yes.
 #[derive(Clone, PartialEq)]
@@ -42,6 +44,9 @@ fn consent(before: &Policy, policy: Policy) -> Result<Policy, Box<Consent>> {
         ),
         None if automatic(&policy) && !automatic(before) => {
             (AUTOMATIC.into(), "Yes, let agents act without asking".into())
+        }
+        None if policy.lists(EVERY_ORIGIN) && !before.lists(EVERY_ORIGIN) => {
+            (EVERY_SITE.into(), "Yes, share every site".into())
         }
         None => return Ok(policy),
     };
@@ -131,6 +136,7 @@ pub fn PolicySettings(settings: Memo<Option<Settings>>) -> impl IntoView {
             <Field label="Sites whose tabs are always shared: agents can read them, screenshots included"
                 hint="http://localhost:8000, https://staging.example.com"
                 value=Signal::derive(move || policy.get().allowed_origins.join(", ")) commit=list />
+            {move || stored.get().lists(EVERY_ORIGIN).then(|| view! { <p class="message error" role="alert">{EVERY_SITE}</p> })}
             <fieldset>
                 <legend>"What may run automatically. Anything else asks you first"</legend>
                 <div class="grid">{ACTIONS.map(action)}</div>
