@@ -14,7 +14,7 @@ use reenact_model::broker::Broker;
 use reenact_model::message::Connection;
 use reenact_model::{Code, Error};
 use reenact_mqtt::{Event, Message, Options, SESSION_S, Trouble};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::cell::RefCell;
 use wasm_bindgen_futures::spawn_local;
 
@@ -170,7 +170,8 @@ fn deliver(message: Message, root: &str, line: &Line) {
 }
 
 /// Whether the broker takes these settings. It is asked under another client id, so as not to displace the real one.
-pub async fn try_out(broker: &Broker) -> Result<(), Error> {
+/// The reply names the address that was tried.
+pub async fn try_out(broker: &Broker) -> Result<Value, Error> {
     Broker { enabled: true, ..broker.clone() }.check()?;
     let subscriptions = vec![broker.root() + wire::CONTROL];
     let options =
@@ -179,5 +180,5 @@ pub async fn try_out(broker: &Broker) -> Result<(), Error> {
         Line::dial(broker, options).await.map_err(|trouble| Error::new(Code::NotConnected, explain(trouble)))?;
     line.link.disconnect();
     while line.drain().is_some() {}
-    Ok(())
+    Ok(json!({ "url": broker.url }))
 }

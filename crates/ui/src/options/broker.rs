@@ -1,28 +1,80 @@
 //! The broker's settings, pairing, and what is published.
 
 use crate::agents::connection;
-use crate::backend::{Done, backend};
+use crate::backend::backend;
 use crate::widgets::{Button, Field, Switch, choice};
 use leptos::prelude::*;
 use reenact_model::agent::privacy::Redact;
 use reenact_model::broker::{Broker, Version};
 use reenact_model::message::Request;
 use reenact_model::settings::Settings;
+use serde::Deserialize;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+const PAIRING: &str = "Pairing string";
+
+/// The reply to `testConnection`.
+#[derive(Deserialize)]
+struct Tested {
+    url: String,
+}
 
 #[component]
 pub fn BrokerSettings(settings: Memo<Option<Settings>>) -> impl IntoView {
     let (backend, connection) = (backend(), connection());
     let broker = Memo::new(move |_| settings.get().unwrap_or_default().mqtt);
     let set = move |key: &str, value: Value| backend.change_settings(json!({ "mqtt": { key: value } }));
+    // By label, the fields that show something other than what is stored, each with why it was refused.
+    let refused = RwSignal::new(BTreeMap::<&'static str, String>::new());
+    let note = move |label: &'static str, refusal: Option<String>| {
+        refused.update(|refused| match refusal {
+            Some(reason) => _ = refused.insert(label, reason),
+            None => _ = refused.remove(label),
+        });
+    };
+    // The background would refuse the same, but its answer comes after the click that ended the typing.
+    let refusal = move |key: &str, value: &Value| {
+        let changes = json!({ "mqtt": { key: value } }).as_object().cloned().unwrap_or_default();
+        settings.get_untracked().unwrap_or_default().with(&changes).err().map(|error| error.message)
+    };
     let field = move |label: &'static str, key: &'static str, kind, hint| {
         let value = Memo::new(move |_| json!(broker.get())[key].as_str().unwrap_or_default().to_owned());
-        view! { <Field label kind hint value
-        commit=move |text: String| set(key, if key == "password" { text } else { text.trim().into() }.into()) /> }
+        // A new stored value replaces what the field showed.
+        Effect::new(move || {
+            value.track();
+            note(label, None);
+        });
+        let commit = move |text: String| {
+            let value = Value::from(if key == "password" { text } else { text.trim().into() });
+            let reason = refusal(key, &value);
+            match reason {
+                Some(_) => backend.toast.set(None),
+                None => set(key, value),
+            }
+            note(label, reason);
+        };
+        view! { <Field label kind hint value commit /> }
     };
+    let first_refusal =
+        move || refused.with_untracked(|all| all.first_key_value().map(|(label, reason)| format!("{label}: {reason}")));
+    let unticked = Trigger::new();
+    let connect = move |on: bool| match first_refusal().or_else(|| refusal("enabled", &on.into())).filter(|_| on) {
+        Some(reason) => {
+            backend.complain(format!("Not connected. {reason}"));
+            unticked.notify();
+        }
+        None => set("enabled", on.into()),
+    };
+    let is_enabled = Signal::derive(move || {
+        unticked.track();
+        broker.get().enabled
+    });
     let pair = move |event| {
         let input: web_sys::HtmlInputElement = event_target(&event);
-        match Broker::from_pairing(&input.value()) {
+        let paired = Broker::from_pairing(&input.value());
+        note(PAIRING, paired.as_ref().err().filter(|_| input.value().len() > 8).map(|error| error.message.clone()));
+        match paired {
             Ok(paired) => {
                 let mut fields = json!({ "username": null, "password": null, "max_packet_bytes": null });
                 fields
@@ -32,12 +84,17 @@ pub fn BrokerSettings(settings: Memo<Option<Settings>>) -> impl IntoView {
                 input.set_value("");
                 backend.change_settings(json!({ "mqtt": fields }));
             }
-            Err(error) if input.value().len() > 8 => backend.complain(error.message),
-            Err(_) => {}
+            Err(_) => backend.toast.set(None),
         }
     };
-    let test = move || {
-        backend.request(Request::TestConnection, move |_: Done| backend.say("The broker takes these settings.", None))
+    let test = move || match first_refusal() {
+        Some(reason) => backend.complain(format!("Not tested. {reason}")),
+        None => backend.request(Request::TestConnection, move |Tested { url }| {
+            backend.say(format!("The broker at {url} takes these settings."), None)
+        }),
+    };
+    let unsaved = move |(label, reason): (&'static str, String)| {
+        view! { <p class="warning" role="alert">{format!("{label} is not saved. {reason}")}</p> }
     };
     let versions = vec![(Version::Auto, "5, else 3.1.1"), (Version::V5, "5"), (Version::V3, "3.1.1")];
     view! {
@@ -50,7 +107,7 @@ pub fn BrokerSettings(settings: Memo<Option<Settings>>) -> impl IntoView {
                 connects to nothing."</p>
             {move || connection.get().2.map(|trouble| view! { <p class="warning">{trouble}</p> })}
             <label class="field">
-                <span>"Pairing string"</span>
+                <span>{PAIRING}</span>
                 <input type="password" autocomplete="off"
                     placeholder="Paste what reenact serve prints, or fill in the fields below" on:input=pair />
             </label>
@@ -74,11 +131,12 @@ pub fn BrokerSettings(settings: Memo<Option<Settings>>) -> impl IntoView {
                 {field("Password or token", "password", "password", "")}
             </div>
             <div class="buttons">
-                <Switch label="Connect" on=Signal::derive(move || broker.get().enabled)
-                    commit=move |on: bool| set("enabled", on.into()) />
+                <Switch label="Connect" on=is_enabled commit=connect />
                 <span class="spacer" />
                 <Button label="Test connection" act=test />
             </div>
+            // Below the buttons, which would otherwise move away from the click that ends the typing.
+            {move || refused.get().into_iter().map(unsaved).collect_view()}
         </section>
     }
 }
