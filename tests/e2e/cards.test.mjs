@@ -1,4 +1,4 @@
-// What needs the person: cards with real clicks, the policy page, Undo, Stop and the audit log.
+// What needs the person: cards with real clicks, the policy page, Stop and the audit log.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
@@ -155,23 +155,6 @@ test('a retained or old message becomes a card, and an id runs once', async () =
   await agent.hear('actions', reply => reply.error?.code === 'ID_REUSED');
   assert.deepEqual(agent.on('actions').filter(reply => reply.id === 'once').map(reply => reply.status).slice(-2), ['executed', 'refused']);
   await expect(page.locator('output')).toHaveText('1');
-});
-
-test('automatic work shows a toast whose Undo restores a value or an address, or says that it cannot', async () => {
-  await automatic();
-  const { page } = await open(`<input aria-label="City" value="Oslo">${COUNTER}`);
-  const [panel, address] = [await browser.panel(), page.url()];
-  const undo = async (command, did) => {
-    await agent.run(command);
-    await panel.getByRole('status').filter({ hasText: did }).getByRole('button', { name: 'Undo' }).click();
-  };
-  await undo({ action: 'input', path: '//input', value: 'Lima' }, 'Type "Lima" into "City"');
-  await expect(page.locator('input')).toHaveValue('Oslo');
-  await expect(panel.getByText('Undone.')).toBeVisible();
-  await undo(add, 'Click "Add"');
-  await expect(panel.getByRole('alert')).toContainText('cannot be undone');
-  await undo({ action: 'navigate', path: site.put('/elsewhere', '') }, 'Open');
-  await expect(page).toHaveURL(address);
 });
 
 test('Stop ends what runs and what is queued, at once', async () => {

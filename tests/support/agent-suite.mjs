@@ -16,6 +16,7 @@ export async function agentSuite(configuration) {
     // The first Stop may only end a recording.
     for (const operation of ['stop', 'stop', 'abortTest']) await browser.ask({ operation });
     for (const origin of (await browser.send({ operation: 'sharing' })).sites) await browser.send({ operation: 'revoke', origin });
+    for (const { id, session } of (await browser.send({ operation: 'info' })).agents.failed) await browser.send({ operation: 'decide', id, session, decision: 'dismiss' });
     await set({ execution_policy: { ...execution_policy, unattended: false }, privacy, mqtt: broker.settings });
     await browser.closeTabs();
     await connected(browser);

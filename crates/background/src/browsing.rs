@@ -18,6 +18,22 @@ const HELLO_MS: u32 = 150;
 thread_local! {
     /// The address that each tab last set out for, before any redirect.
     static ASKED: RefCell<HashMap<i32, String>> = RefCell::default();
+    /// When each tab last came to another document or address, and that address.
+    static ARRIVED: RefCell<HashMap<i32, (f64, String)>> = RefCell::default();
+}
+
+pub fn has_navigated_since(tab: i32, time: f64) -> bool {
+    ARRIVED.with_borrow(|arrived| arrived.get(&tab).is_some_and(|(last, _)| *last > time))
+}
+
+fn note_arrival(event: &Navigation, new_document: bool) {
+    let tab = event.tab_id;
+    // Pages call `replaceState` with the address that they have, to keep a scroll position for example.
+    let stays = ARRIVED.with_borrow(|arrived| arrived.get(&tab).is_some_and(|(_, address)| *address == event.url));
+    if new_document || !stays {
+        ARRIVED.with_borrow_mut(|arrived| arrived.insert(tab, (event.time_stamp, event.url.clone())));
+        agent::undo::page_left(tab, event.time_stamp);
+    }
 }
 
 /// Handles an event in its turn, if the tab is being recorded by then.
@@ -71,6 +87,7 @@ fn navigated(event: Navigation, how: impl FnOnce(Transition) -> Transition, new_
     if event.frame_id != TOP_FRAME {
         return;
     }
+    note_arrival(&event, new_document);
     let (tab, how) = (event.tab_id, how(transition(&event)));
     if new_document {
         agent::tabs::navigated(tab, event.url.clone(), matches!(how, Transition::Typed(_)), event.time_stamp);
@@ -136,6 +153,8 @@ pub fn listen() {
     });
     tabs::on_removed(|tab| {
         ASKED.with_borrow_mut(|asked| asked.remove(&tab));
+        ARRIVED.with_borrow_mut(|arrived| arrived.remove(&tab));
+        agent::undo::page_left(tab, f64::MAX);
         player::tab_closed(tab);
         agent::tabs::closed(tab);
         if_recorded(tab, async move |mut app| app.record(|recorder, tape| recorder.tab_closed(tape, tab)).await);

@@ -12,6 +12,7 @@ pub mod publish;
 pub mod reading;
 mod records;
 pub mod tabs;
+pub mod undo;
 
 use crate::app::{App, turn};
 use crate::player::{self, Runner};
@@ -37,7 +38,7 @@ pub struct Office {
     pub live: live::Sessions,
     pub records: records::Records,
     /// The last automatic work, and how to take it back.
-    pub latest: Option<plays::Latest>,
+    pub latest: Option<undo::Latest>,
     /// The last few outlines of each tab, the latest last.
     outlines: HashMap<i32, Vec<Vec<Line>>>,
     /// Until when each tab was driven by an agent.

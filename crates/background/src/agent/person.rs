@@ -1,20 +1,20 @@
 //! What the person does about agents: answering cards, sharing, undoing, and changing the rules.
 
-use super::{commands, publish, settle, tabs};
-use crate::app::{App, Turn, turn};
+pub use super::undo::undo;
+use super::{commands, preview, publish, settle, tabs};
+use crate::app::{App, Turn};
 use crate::broker::{self, outbox};
-use crate::{classifier, editor, frames, library, picking, player, store};
+use crate::{classifier, editor, frames, library, picking, store};
 use reenact_model::agent::card::{Answer, Verdict};
 use reenact_model::agent::gate::TabFacts;
 use reenact_model::agent::lifecycle::Outcome;
-use reenact_model::agent::message::{Agents, CardQuery, Shared, SharedTab, UndoRequest};
+use reenact_model::agent::message::{Agents, CardQuery, Shared, SharedTab};
 use reenact_model::agent::proposal::Kind as Request;
 use reenact_model::agent::sharing::{Scope, Sharing};
 use reenact_model::agent::wire;
 use reenact_model::audit::Kind;
 use reenact_model::edit::Edit;
 use reenact_model::json::Unknown;
-use reenact_model::run::{RunOptions, Status};
 use reenact_model::{Code, Error, Test, address};
 use serde_json::{Value, json};
 
@@ -25,7 +25,8 @@ pub fn view(app: &App) -> Agents {
         working: office.desk.counts().1,
         unsent: outbox::with(|outbox| outbox.len()),
         test: office.desk.standing.lifecycle.active().map(|active| active.start.clone()),
-        latest: office.latest.as_ref().map(|latest| latest.shown.clone()),
+        latest: office.latest.as_ref().map(|latest| latest.view()),
+        failed: office.desk.standing.failed_cards.clone(),
         sessions: office.live.offered(),
         archive_due: office.records.log.is_large(),
     }
@@ -55,13 +56,18 @@ pub async fn change_settings(app: &mut App, changes: &Unknown) -> Result<(), Err
 
 pub async fn decide(app: &mut App, answer: Answer) -> Result<Value, Error> {
     let policy = app.settings.execution_policy.clone();
+    if answer.decision == Verdict::Dismiss {
+        app.office.desk.answer(answer, None, &policy)?;
+        settle(app).await;
+        return Ok(Value::Null);
+    }
     let (.., view) = app.office.desk.card(&answer.id, answer.session.as_deref(), &policy)?;
     let saved = match (answer.decision, &view.classification) {
         (Verdict::Accept | Verdict::Save, Some(proposed)) => {
             Some(classifier::apply(app, answer.adopted(proposed)?).await?)
         }
         (Verdict::Save, None) => Some(save(app, app.office.desk.as_test(&answer, &policy)?, view.kind).await?),
-        (Verdict::Accept | Verdict::Reject, _) => None,
+        (Verdict::Accept | Verdict::Reject | Verdict::Dismiss, _) => None,
     };
     app.office.desk.answer(answer, saved.clone(), &policy)?;
     settle(app).await;
@@ -79,9 +85,15 @@ async fn save(app: &mut App, test: Test, kind: Request) -> Result<String, Error>
     library::add(app, test).await
 }
 
-pub async fn card(app: Turn, CardQuery { id, session }: CardQuery) -> Result<Value, Error> {
-    let (ticket, _, view) = app.office.desk.card(&id, session.as_deref(), &app.settings.execution_policy)?;
-    let play = app.office.desk.job(ticket).and_then(|job| job.proposal.play());
+pub async fn card(mut app: Turn, CardQuery { id, session, steps }: CardQuery) -> Result<Value, Error> {
+    let policy = app.settings.execution_policy.clone();
+    let (ticket, _, view) = app.office.desk.card(&id, session.as_deref(), &policy)?;
+    let edit = Answer { steps, ..Answer::new(&id, session, Verdict::Accept) };
+    if edit.steps.is_some() {
+        app = preview::prepare_draft(app, ticket, &edit).await?;
+    }
+    let (card, proposal) = app.office.desk.draft(&edit, &policy)?;
+    let (view, play) = (card.view(&proposal, view.confirmations_needed, true), proposal.play());
     let steps =
         play.map(|play| play.test.steps.iter().skip(play.from).filter(|step| !step.disabled).collect::<Vec<_>>());
     Ok(json!({ "card": view, "steps": steps.unwrap_or_default(), "details": play.map(|play| &play.test.details) }))
@@ -103,12 +115,16 @@ pub async fn share(app: &mut App, tab: Option<i32>, shared: bool) -> Result<(), 
         Some(tab) => (tab, None),
         None => frames::workable_tab(tab).await.map(|tab| (tab.id, address::origin(&tab.url)))?,
     };
+    let is_recorded = app.recorder.as_ref().is_some_and(|recorder| recorder.covers(tab));
     let standing = &mut app.office.desk.standing;
     if shared {
         standing.sharing.share(tab, origin.clone());
         standing.latest_own = None;
     } else {
         standing.tab_left(tab);
+        if is_recorded {
+            standing.sharing.withhold(tab);
+        }
     }
     app.office.desk.audit(Kind::Sharing, json!({ "tab": tab, "origin": origin, "shared": shared }));
     publish::snapshot_soon(app, tab);
@@ -128,36 +144,20 @@ pub async fn sharing(app: &App) -> Shared {
     let mut sites_only = Sharing::default();
     sites_only.grant(scope.sharing.sites().cloned());
     let describe = |tab: &TabFacts| {
-        let origin = address::origin(&tab.url).unwrap_or_default();
-        let by_site = Scope { sharing: &sites_only, ..scope }.covers(Some(tab.id), &origin);
+        let covers =
+            |scope: Scope<'_>| address::origin(&tab.url).is_some_and(|origin| scope.covers(Some(tab.id), &origin));
         SharedTab {
-            shared: scope.covers(Some(tab.id), &origin),
-            by_site,
+            shared: covers(scope),
+            by_site: covers(Scope { sharing: &sites_only, ..scope }),
             owned: scope.sharing.owns(tab.id),
             tab: tab.clone(),
         }
     };
     Shared {
         front: all.iter().find(|tab| Some(tab.id) == front.map(|(id, _)| id)).map(describe),
-        tabs: all.iter().filter(|tab| scope.sharing.knows(tab.id)).map(describe).collect(),
+        tabs: all.iter().map(describe).filter(|tab| tab.shared || scope.sharing.knows(tab.tab.id)).collect(),
         sites: scope.sharing.sites().cloned().collect(),
-    }
-}
-
-pub async fn undo(mut app: Turn, UndoRequest {}: UndoRequest) -> Result<(), Error> {
-    let nothing = || Error::new(Code::WrongState, "There is no automatic work to undo.");
-    let latest = app.office.latest.as_ref().ok_or_else(nothing)?;
-    let (tab, steps) = (latest.tab, latest.undo.clone().map_err(|reason| Error::new(Code::Unsupported, reason))?);
-    app.office.latest = None;
-    app.office.desk.audit(Kind::Decision, json!({ "by": "person", "decision": "undo", "tab": tab }));
-    app.set_driven(tab, true);
-    settle(&mut app).await;
-    let options = RunOptions { tab_id: Some(tab), timeout_ms: Some(3000), ..RunOptions::default() };
-    let run = player::play_aside(app, &Test { steps, ..Test::default() }, options).await;
-    turn().await.set_driven(tab, false);
-    match run?.steps.into_iter().find(|step| step.status == Status::Failed).and_then(|step| step.error) {
-        Some(error) => Err(Error::new(error.code, format!("It could not be undone. {error}"))),
-        None => Ok(()),
+        allowed_origins: scope.policy.allowed_origins.clone(),
     }
 }
 

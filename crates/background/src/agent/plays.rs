@@ -1,6 +1,7 @@
 //! Has the player run permitted steps, and makes of what happened a result that may leave the browser.
 
 use super::reading::{self, Sight};
+use super::undo::Latest;
 use super::{progress, settle, tabs};
 use crate::app::{App, turn};
 use crate::player::{self, Account, Runner};
@@ -8,23 +9,15 @@ use crate::store;
 use reenact_chrome::global::now;
 use reenact_model::agent::desk::Ticket;
 use reenact_model::agent::gate::Permit;
-use reenact_model::agent::message::Automatic;
 use reenact_model::agent::proposal::{Kind, Play, Proposal};
 use reenact_model::agent::wire::{Report, Status};
 use reenact_model::run::{self, Plan};
-use reenact_model::{Code, Error, Step, outline};
+use reenact_model::{Code, Error, outline};
 use serde_json::json;
 use std::rc::Rc;
 
 /// How much of what changed comes with a result.
 const LARGEST_CHANGES: usize = 6000;
-
-pub struct Latest {
-    pub shown: Automatic,
-    pub tab: i32,
-    /// The steps that take it back, or why none can.
-    pub undo: Result<Vec<Step>, String>,
-}
 
 /// `home` is the origin that the work starts on.
 pub async fn plan(app: &App, proposal: &Proposal, play: &Play, home: Option<&str>) -> Result<Plan, Error> {
@@ -37,6 +30,10 @@ pub async fn plan(app: &App, proposal: &Proposal, play: &Play, home: Option<&str
 
 pub async fn run(ticket: Ticket, permit: Rc<Permit>) {
     let outcome = attend(ticket, &permit).await;
+    let latest = match &outcome {
+        Ok((account, _)) if permit.approval().is_none() => Latest::of(account).await,
+        _ => None,
+    };
     player::dismiss(Runner::Agent(ticket)).await;
     let tab = match outcome.as_ref().ok().and_then(|(account, _)| account.question.as_ref().and(account.tab)) {
         Some(tab) => reenact_chrome::tabs::get(tab).await.ok().map(tabs::facts),
@@ -46,13 +43,8 @@ pub async fn run(ticket: Ticket, permit: Rc<Permit>) {
     match outcome {
         Err(error) => app.office.desk.finish(ticket, Report::ended(Status::Failed, error), &[]),
         Ok((account, report)) => {
-            if let (Some(did), Some(tab), None) = (account.done.last(), account.tab, permit.approval()) {
-                let did = if account.done.len() > 1 {
-                    format!("{} steps, the last: {did}", account.done.len())
-                } else {
-                    did.clone()
-                };
-                app.office.latest = Some(Latest { shown: Automatic { did, time: now() }, tab, undo: account.undo });
+            if let Some(latest) = latest {
+                app.office.latest = Some(latest.unless_page_left());
             }
             let App { office, settings, .. } = &mut *app;
             if let Some((from, question)) = account.question {
@@ -60,6 +52,9 @@ pub async fn run(ticket: Ticket, permit: Rc<Permit>) {
             } else {
                 let status = if report.status == Status::Executed { "passed" } else { "failed" };
                 office.desk.finish(ticket, report, &account.done);
+                if let Some(error) = account.run.error() {
+                    office.desk.explain_failure(&permit.proposal().route, &error.message);
+                }
                 progress(&mut app, &permit, status, account.done.len(), account.run.steps.len());
             }
         }
@@ -92,17 +87,35 @@ async fn attend(ticket: Ticket, permit: &Rc<Permit>) -> Result<(Account, Report)
     Ok((account, report))
 }
 
+fn is_blank(url: &str) -> bool {
+    url.is_empty() || url == "about:blank"
+}
+
+/// What is said of a failure in a page that is not shared: no more than its code tells.
+fn without_page(step: usize, code: Code) -> String {
+    let cause = match code {
+        Code::NavigationFailed => ": the page did not load",
+        Code::Unsupported => ": Reenact cannot play it",
+        _ => "",
+    };
+    format!("Step {step} failed{cause}. Its page is not shared, so no more is said.")
+}
+
 async fn report(permit: &Rc<Permit>, play: &Play, account: &Account, tells_changes: bool) -> Report {
     let (tab, sight) = (account.tab.unwrap_or(-1), Sight::now(permit).await);
     let seen = sight.whereabouts(tab).await;
     let is_closed = seen.as_ref().is_err_and(|error| error.code == Code::NoSuchTab);
-    let discloses = !account.private && (seen.is_ok() || is_closed);
+    // A new tab whose first page did not load is still empty, and so has nothing to keep from the sender.
+    // It may have come to the error page of a shared address since `whereabouts` looked.
+    let is_empty =
+        async || reenact_chrome::tabs::get(tab).await.is_ok_and(|now| is_blank(&now.url) || sight.sees(tab, &now.url));
+    let discloses = !account.private && (seen.is_ok() || is_closed || is_empty().await);
     let mut result = seen.clone().unwrap_or_else(|_| json!({ "tabId": account.tab }));
     let mut run = account.run.clone();
     for (number, step) in (1..).zip(&mut run.steps).filter(|_| !discloses) {
         (step.healed, step.learned) = (None, None);
         for error in step.error.iter_mut().filter(|error| error.code != Code::Stopped) {
-            error.message = format!("Step {number} failed. Its page is not shared, so no more is said.");
+            error.message = without_page(number, error.code);
         }
     }
     if !discloses {

@@ -2,15 +2,16 @@
 
 use super::reading::Sight;
 use super::{plays, settle};
-use crate::app::turn;
+use crate::app::{Turn, turn};
 use crate::frames::{self, Route};
 use reenact_chrome::global::within;
+use reenact_model::agent::card::{Answer, steps_on_page};
 use reenact_model::agent::desk::{Phase, Ticket};
 use reenact_model::locator::Element;
 use reenact_model::outline::REF_PREFIX;
 use reenact_model::page::{Found, Need, Search, ToPage};
 use reenact_model::test::variables_used;
-use reenact_model::{Action, Error, Step};
+use reenact_model::{Action, Error, Step, text};
 use std::cell::RefCell;
 
 const PREVIEW_MS: u32 = 3000;
@@ -30,14 +31,47 @@ async fn find(sight: &Sight, tab: i32, named: &Element) -> Result<Element, Error
 
 /// The elements of the steps up to the first that is sure to leave the page.
 fn elements(steps: &[Step]) -> impl Iterator<Item = Element> {
-    let stays =
-        |step: &&Step| !matches!(step.action, Action::Navigate | Action::Back | Action::Forward | Action::Tab { .. });
     let destination = |step: &Step| if let Action::Drag(drag) = &step.action { drag.to.clone() } else { None };
-    steps
-        .iter()
-        .take(MOST_STEPS)
-        .take_while(stays)
-        .flat_map(move |step| step.element().into_iter().chain(destination(step)))
+    let on_page = steps.iter().take(steps_on_page(steps).min(MOST_STEPS));
+    on_page.flat_map(move |step| step.element().into_iter().chain(destination(step)))
+}
+
+/// Those of the elements that can be found in time, each with what the card is to show for it.
+async fn pin(sight: &Sight, tab: Option<i32>, elements: impl Iterator<Item = Element>) -> Vec<(Element, Element)> {
+    let pins = RefCell::new(Vec::new());
+    if let Some(tab) = tab.filter(|tab| crate::player::dialog_in(*tab).is_none()) {
+        let _turn = frames::lock(tab).lock_owned().await;
+        within(PREVIEW_MS, async {
+            for named in elements {
+                if let Ok(mut shown) = find(sight, tab, &named).await {
+                    sight.secrets.scrub_element(&mut shown);
+                    pins.borrow_mut().push((named, shown));
+                }
+            }
+        })
+        .await;
+    }
+    pins.take()
+}
+
+/// Looks for the elements that the person's edit of a card names anew.
+pub async fn prepare_draft(app: Turn, ticket: Ticket, edit: &Answer) -> Result<Turn, Error> {
+    let (card, proposal) = app.office.desk.draft(edit, &app.settings.execution_policy)?;
+    let steps = proposal.play().map(|play| play.steps()).unwrap_or_default();
+    let is_new = |named: &Element| card.terms.pins.iter().all(|(known, _)| known != named);
+    let (sight, wanted) = (Sight::new(&app, None), elements(&steps).filter(is_new).collect::<Vec<_>>());
+    let Some(tab) = card.tab.as_ref().map(|tab| tab.id).filter(|_| !wanted.is_empty()) else { return Ok(app) };
+    drop(app);
+    let pins = pin(&sight, Some(tab), wanted.into_iter()).await;
+    // A card is about one page, and an element of another does not belong on it.
+    let is_same_page =
+        reenact_chrome::tabs::get(tab).await.is_ok_and(|tab| Some(text::hash(&tab.url)) == card.terms.page);
+    let mut app = turn().await;
+    if is_same_page && !pins.is_empty() {
+        app.office.desk.draft_previewed(ticket, pins);
+        settle(&mut app).await;
+    }
+    Ok(app)
 }
 
 pub async fn prepare(ticket: Ticket) {
@@ -59,20 +93,8 @@ pub async fn prepare(ticket: Ticket) {
         }
     }
     drop(app);
-    let pins = RefCell::new(Vec::new());
-    if let Some(tab) = tab.filter(|tab| crate::player::dialog_in(*tab).is_none()) {
-        let _turn = frames::lock(tab).lock_owned().await;
-        within(PREVIEW_MS, async {
-            for named in elements(&steps) {
-                if let Ok(mut shown) = find(&sight, tab, &named).await {
-                    sight.secrets.scrub_element(&mut shown);
-                    pins.borrow_mut().push((named, shown));
-                }
-            }
-        })
-        .await;
-    }
+    let pins = pin(&sight, tab, elements(&steps)).await;
     let mut app = turn().await;
-    app.office.desk.previewed(ticket, pins.take(), missing);
+    app.office.desk.previewed(ticket, pins, missing);
     settle(&mut app).await;
 }

@@ -34,12 +34,14 @@ pub enum Pace {
     Finished,
 }
 
-/// A recording shares what the person does in it, unless an agent started it.
+/// A recording shares what the person does in it, unless an agent started it or they have stopped sharing one of
+/// its tabs.
 fn publishes_recording(app: &App) -> bool {
     let is_shared =
         || app.current.iter().flat_map(|test| test.origins()).all(|origin| app.scope().covers(None, &origin));
     app.settings.mqtt.enabled
         && app.settings.privacy.publish_events
+        && !app.office.desk.standing.sharing.withholds_any()
         && app.recorder.as_ref().is_some_and(|recorder| !recorder.by_agent || is_shared())
 }
 

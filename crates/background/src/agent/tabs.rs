@@ -114,7 +114,12 @@ pub fn opened(opener: i32, tab: i32, time: f64) {
             app.office.desk.standing.tab_opened(tab, Some(opener));
             app.set_driven(tab, false);
         }
-        by_agent
+        let sharing = &mut app.office.desk.standing.sharing;
+        let is_withheld = sharing.withholds(opener);
+        if is_withheld {
+            sharing.withhold(tab);
+        }
+        by_agent || is_withheld
     });
 }
 

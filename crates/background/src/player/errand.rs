@@ -5,15 +5,17 @@ use super::{Player, screenshot};
 use crate::agent;
 use crate::agent::reading::Sight;
 use crate::app::turn;
-use crate::{frames, recording};
+use crate::frames::{self, Frame};
+use crate::recording;
 use reenact_chrome::global::{now, within};
 use reenact_model::agent::command::{ImageFormat, Opening};
 use reenact_model::agent::desk::{Ticket, without_typing};
 use reenact_model::agent::gate::{Permit, Question};
 use reenact_model::agent::proposal::{Kind, Play};
-use reenact_model::page::{ControlState, Inspection};
+use reenact_model::agent::undo::{Change, FieldChange, UndoPlan};
+use reenact_model::page::Inspection;
 use reenact_model::record::{self, Deed};
-use reenact_model::run::{DEFAULT_TIMEOUT_MS, Plan, Run, Status};
+use reenact_model::run::{DEFAULT_TIMEOUT_MS, Plan, Run, Status, Trial};
 use reenact_model::secret::SecretKind;
 use reenact_model::test::variables_used;
 use reenact_model::{Action, Code, Error, Step, address, sentence, variable};
@@ -32,9 +34,17 @@ pub(super) struct Errand {
     pub exact: Cell<bool>,
     /// The tab and its count of loads, for as long as a card's elements are those of its page.
     pub previewed: Cell<(i32, u32)>,
-    /// The current step as the page described it, what was found out about it, and its frame's origin.
-    pub vetted: RefCell<Option<(Step, Inspection, String)>>,
+    pub vetted: RefCell<Option<Vetted>>,
     driven: RefCell<Vec<i32>>,
+}
+
+/// The current step as the page described it, and what was found out about it before it ran.
+pub(super) struct Vetted {
+    pub step: Step,
+    pub inspection: Inspection,
+    pub frame: Frame,
+    /// The frame's.
+    pub origin: String,
 }
 
 /// What happened. It holds the page's own words, and is not for the agent as it is.
@@ -47,8 +57,8 @@ pub struct Account {
     /// The step that needs the person, if it came to one.
     pub question: Option<(usize, Question)>,
     pub private: bool,
-    /// The steps that take it back, or why none can.
-    pub undo: Result<Vec<Step>, String>,
+    /// Absent if Undo cannot reverse it.
+    pub undo: Option<UndoPlan>,
     /// The tabs that its pages opened.
     pub opened: Vec<i32>,
     pub console: Vec<ConsoleLine>,
@@ -82,6 +92,9 @@ pub async fn carry_out(ticket: Ticket, permit: Rc<Permit>, plan: Plan) -> Result
     let run = Run::started(plan.length);
     let app = turn().await;
     let (ranking, is_watched) = (app.settings.locators.clone(), app.is_watched());
+    // Only automatic work gets a toast, and the other trials do more than their steps say.
+    let has_toast = permit.approval().is_none() && !app.settings.execution_policy.unattended;
+    let undo = (has_toast && plan.trial == Trial::Plain).then(UndoPlan::default);
     drop(app);
     let player = Player {
         // The person's own tab keeps its size.
@@ -93,8 +106,7 @@ pub async fn carry_out(ticket: Ticket, permit: Rc<Permit>, plan: Plan) -> Result
         ..Player::new(Runner::Agent(ticket), plan, ranking)
     };
     let (done, opened, console) = (Vec::new(), Vec::new(), Vec::new());
-    let mut account =
-        Account { run, tab: None, done, question: None, private: false, undo: Ok(Vec::new()), opened, console };
+    let mut account = Account { run, tab: None, done, question: None, private: false, undo, opened, console };
     let ready = player.run_errand(play, &mut account).await;
     player.hand_back().await;
     account.run.finish();
@@ -175,10 +187,16 @@ impl Player {
         let (began, before) = (now(), self.current_address().await);
         let outcome = self.planned_step(position, step).await;
         let vetted = errand.vetted.take();
-        if let Some((step, inspection, origin)) = vetted.filter(|_| outcome.is_ok()) {
-            let (step, after) =
-                (self.plan.settle(&step), frames::address_of(tab).await.unwrap_or_else(|| before.clone()));
-            note_undo(&mut account.undo, &step, &inspection, Some(&before).filter(|before| **before != after));
+        if outcome.is_err() && self.acted.get() {
+            // No one knows how much of the step the page took.
+            account.undo = None;
+        }
+        if let Some(vetted) = vetted.filter(|_| outcome.is_ok()) {
+            if let Some(undo) = account.undo.take() {
+                account.undo = undo.with(self.change_by(&vetted, &before).await, began, now());
+            }
+            let Vetted { step, inspection, origin, .. } = vetted;
+            let step = self.plan.settle(&step);
             account.done.push(in_words(&step, inspection.secret));
             let secrets = variables_used([&step])
                 .into_iter()
@@ -193,6 +211,27 @@ impl Player {
                 .await;
         }
         outcome.and(self.check_aftermath(errand).await)
+    }
+
+    /// What a step that has just passed did to its tab, which was at the address `before`.
+    async fn change_by(&self, Vetted { step, inspection, frame, .. }: &Vetted, before: &str) -> Change {
+        let field = async || {
+            let (element, before) = step.element().zip(inspection.state.clone())?;
+            let after = agent::undo::read_field(*frame, &element, &self.ranking).await?;
+            Some(Change::Field(Box::new(FieldChange { frame: frame.id, element, before, after })))
+        };
+        match step.action {
+            Action::Hover | Action::Scroll { .. } | Action::Wait { .. } | Action::Assert(_) => Change::Nothing,
+            Action::Input { .. } | Action::Select { .. } | Action::Check { .. } => {
+                field().await.unwrap_or(Change::Irreversible)
+            }
+            Action::Navigate | Action::Back | Action::Forward
+                if address::origin(before).is_some() && self.current_address().await != before =>
+            {
+                Change::Left(before.to_owned())
+            }
+            _ => Change::Irreversible,
+        }
     }
 
     /// Plays a step that is not among the test's own. It is checked as those are, and no recording takes it.
@@ -249,20 +288,4 @@ fn in_words(step: &Step, secret: Option<SecretKind>) -> String {
         *value = "***".into();
     }
     sentence::step(&step).to_string()
-}
-
-/// `left` is the address that the step took its tab away from, if it did.
-fn note_undo(undo: &mut Result<Vec<Step>, String>, step: &Step, inspection: &Inspection, left: Option<&String>) {
-    let Ok(steps) = undo else { return };
-    let sets_value = matches!(step.action, Action::Input { .. } | Action::Select { .. } | Action::Check { .. });
-    match (
-        &step.action,
-        left.filter(|left| address::origin(left).is_some()),
-        step.element().zip(inspection.state.as_ref().map(ControlState::action)),
-    ) {
-        (_, Some(left), _) => steps.insert(0, Step::navigate(variable::escape(left))),
-        (Action::Hover | Action::Scroll { .. } | Action::Wait { .. } | Action::Assert(_), ..) => {}
-        (_, _, Some((element, restore))) if sets_value => steps.insert(0, Step::on(restore, element)),
-        _ => *undo = Err(format!("This cannot be undone: {}.", in_words(step, inspection.secret))),
-    }
 }

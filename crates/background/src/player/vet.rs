@@ -1,6 +1,6 @@
 //! The checks around an agent's step: where it is, what it would cause, and what it did cause.
 
-use super::errand::Errand;
+use super::errand::{Errand, Vetted};
 use super::seek::{Inspected, Purpose};
 use super::{Player, stage};
 use crate::agent::downloads;
@@ -99,6 +99,9 @@ impl Player {
 
     /// Checks a step that is about to run, and returns it as it is to be played.
     pub(super) async fn vet(&self, errand: &Errand, given: &Step) -> Result<Step, Error> {
+        if !policy::is_playable(given) {
+            return Ok(given.clone());
+        }
         let tab = self.tab.get();
         errand.may_do(policy::actions_of(given)).await.map_err(|question| errand.ask(question))?;
         if stage::with_tab(tab, |state| std::mem::take(&mut state.silent))
@@ -151,7 +154,7 @@ impl Player {
         }
         let origin = frame.origin().await.unwrap_or_default();
         self.set_guards(errand, &step, frame, &origin).await;
-        errand.vetted.replace(Some((described, inspection, origin)));
+        errand.vetted.replace(Some(Vetted { step: described, inspection, frame, origin }));
         Ok(step)
     }
 

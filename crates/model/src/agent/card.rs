@@ -1,6 +1,6 @@
 //! A request that waits for the person: what they are shown, and what they can answer.
 
-use super::gate::{Approval, TabFacts};
+use super::gate::{self, Approval, TabFacts};
 use super::proposal::{Kind, Proposal, Work};
 use crate::classify::Classification;
 use crate::json::Unknown;
@@ -8,7 +8,7 @@ use crate::locator::Element;
 use crate::sentence::{self, Sentence, Span};
 use crate::step::Scalar;
 use crate::test::{Details, TestType};
-use crate::{Code, Error, Step, Test};
+use crate::{Action, Code, Error, Step, Test};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -32,6 +32,23 @@ pub struct Card {
     /// The variables that have no value, each with whether it is a secret.
     pub missing: Vec<(String, bool)>,
     pub confirmations: u8,
+    /// The first confirmation asked to share the card's origins. Nothing is shared before the last.
+    #[serde(default)]
+    pub grant_site: bool,
+    /// The elements that were found for the person's edits. They count only once an edit is accepted or saved.
+    #[serde(default)]
+    pub draft_pins: Vec<(Element, Element)>,
+}
+
+/// A card that the person accepted, and whose work then failed or was refused.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FailedCard {
+    pub id: String,
+    pub session: Option<String>,
+    /// What it was to do.
+    pub task: String,
+    pub message: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +57,8 @@ pub enum Verdict {
     Accept,
     Save,
     Reject,
+    /// Takes a `FailedCard` off the screen.
+    Dismiss,
 }
 
 /// The fields of the `decide` operation.
@@ -55,7 +74,7 @@ pub struct Answer {
     pub metadata: Option<Unknown>,
     #[serde(default)]
     pub variables: BTreeMap<String, Scalar>,
-    /// Share the card's origins until the browser closes.
+    /// Share the card's origins until the browser closes. Only the last confirmation counts.
     #[serde(default)]
     pub grant_site: bool,
 }
@@ -119,6 +138,8 @@ pub struct CardView {
     pub missing: Vec<(String, bool)>,
     pub confirmations: u8,
     pub confirmations_needed: u8,
+    /// The first confirmation asked to share its origins.
+    pub grant_site: bool,
     pub expires: f64,
 }
 
@@ -137,7 +158,30 @@ fn effects(details: &Details) -> Vec<String> {
         .collect()
 }
 
+/// How many of these steps come before the first that is sure to leave the page. Only their elements can be pinned.
+pub fn steps_on_page(steps: &[Step]) -> usize {
+    let leaves =
+        |step: &Step| matches!(step.action, Action::Navigate | Action::Back | Action::Forward | Action::Tab { .. });
+    steps.iter().position(leaves).unwrap_or(steps.len())
+}
+
 impl Card {
+    /// Puts the person's edit in the place of the proposal's work, and makes the card's terms those of the edit.
+    pub(super) fn take_edit(&mut self, proposal: &mut Proposal, work: Work) -> Result<(), Error> {
+        if let (Work::Play(edited), Some(proposed)) = (&work, proposal.play()) {
+            let visited = gate::origins_of(edited, self.terms.origin.clone())?;
+            let replaced = gate::origins_of(proposed, self.terms.origin.clone()).unwrap_or_default();
+            // What is left was found out while the work ran, such as the origin of a frame.
+            self.terms.origins.retain(|origin| !visited.contains(origin) && !replaced.contains(origin));
+            self.terms.origins.splice(..0, visited);
+        }
+        self.terms.pins.append(&mut self.draft_pins);
+        // A confirmation was for the steps as they stood.
+        self.confirmations = 0;
+        proposal.set_work(work);
+        Ok(())
+    }
+
     /// What the sender is told, which says nothing of the page.
     pub fn notice(&self) -> Value {
         json!({ "card": true, "reason": self.reason, "expires": (self.since + LIFE_MS) as u64 })
@@ -157,15 +201,16 @@ impl Card {
 
     /// With `whole`, all its lines.
     pub fn view(&self, proposal: &Proposal, confirmations_needed: u8, whole: bool) -> CardView {
-        let line = |step: &Step| CardLine {
-            sentence: sentence::step_in_full(&self.shown(step)),
-            unseen: step.element().is_some() && self.pin(step).is_none(),
+        let steps = proposal.play().map(|play| play.steps()).unwrap_or_default();
+        let on_page = steps_on_page(&steps);
+        let line = |(at, step): (usize, &Step)| match self.pin(step).filter(|_| at < on_page) {
+            Some(_) => CardLine { sentence: sentence::step_in_full(&self.shown(step)), unseen: false },
+            None => CardLine { sentence: sentence::step_in_full(step), unseen: step.element().is_some() },
         };
         let words = |words: String| vec![CardLine { sentence: Sentence(vec![Span::Words(words)]), unseen: false }];
-        let steps = proposal.play().map(|play| play.steps()).unwrap_or_default();
         let lines = match &proposal.work {
             Work::Command(command) => words(command.in_words()),
-            _ => steps.iter().take(if whole { usize::MAX } else { LINES_SHOWN }).map(line).collect(),
+            _ => steps.iter().take(if whole { usize::MAX } else { LINES_SHOWN }).enumerate().map(line).collect(),
         };
         let title = proposal.play().map(|play| play.test.details.title.clone());
         CardView {
@@ -188,6 +233,7 @@ impl Card {
             missing: self.missing.clone(),
             confirmations: self.confirmations,
             confirmations_needed,
+            grant_site: self.grant_site,
             expires: self.since + LIFE_MS,
         }
     }

@@ -17,4 +17,5 @@ pub mod proposal;
 pub mod sharing;
 #[cfg(test)]
 mod tests;
+pub mod undo;
 pub mod wire;

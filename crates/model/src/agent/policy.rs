@@ -152,7 +152,12 @@ pub fn actions_of(step: &Step) -> impl Iterator<Item = &'static str> + use<> {
         Action::Click(click) if click.modifiers.contains(&Modifier::Alt) => Some(DOWNLOAD),
         _ => None,
     };
-    std::iter::once(step.action.name()).chain(caused)
+    is_playable(step).then(|| step.action.name()).into_iter().chain(caused)
+}
+
+/// A step that is not playable touches no page and always fails, so the policy has no say in it.
+pub fn is_playable(step: &Step) -> bool {
+    !matches!(step.action, Action::Unsupported { .. } | Action::Keyword(_))
 }
 
 fn caused_by_chord(chord: &Chord) -> Option<&'static str> {

@@ -11,6 +11,9 @@ pub struct Sharing {
     tabs: BTreeMap<i32, Share>,
     /// Granted on a card: "this site, for this session".
     sites: BTreeSet<String>,
+    /// Tabs that the person stopped sharing during the current recording, which no longer shares them.
+    #[serde(default)]
+    withheld: BTreeSet<i32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,10 +62,27 @@ impl Sharing {
     }
 
     pub fn seen_while_recording(&mut self, tab: i32, origin: String) {
-        self.tabs.entry(tab).or_default().recorded.insert(origin);
+        if !self.withholds(tab) {
+            self.tabs.entry(tab).or_default().recorded.insert(origin);
+        }
+    }
+
+    /// Keeps the current recording from sharing a tab, whatever the person goes on to do in it.
+    pub fn withhold(&mut self, tab: i32) {
+        self.withheld.insert(tab);
+    }
+
+    pub fn withholds(&self, tab: i32) -> bool {
+        self.withheld.contains(&tab)
+    }
+
+    /// Whether the current recording may hold steps from a tab that the person had stopped sharing.
+    pub fn withholds_any(&self) -> bool {
+        !self.withheld.is_empty()
     }
 
     pub fn recording_ended(&mut self) {
+        self.withheld.clear();
         self.tabs.values_mut().for_each(|share| share.recorded.clear());
         self.tabs.retain(|_, share| *share != Share::default());
     }

@@ -232,3 +232,77 @@ fn published_steps_hide_values_and_never_hold_a_file() {
     let upload = json!({ "action": "upload", "path": "//a", "files": [{ "name": "cv.pdf", "content": "QUJD" }] });
     assert!(!published(Redact::Secrets, upload).to_string().contains("QUJD"));
 }
+
+fn chaos_plan(id: &str) -> Value {
+    json!({ "type": "plan", "id": id, "chaos_config": {}, "steps": [{ "action": "reload" }] })
+}
+
+#[test]
+fn a_site_is_shared_only_by_the_last_confirmation() {
+    let mut browser = Browser::new(json!({}));
+    let mut answer = |id: &str, decision| {
+        browser.send(chaos_plan(id));
+        let answer = Answer { grant_site: true, ..Answer::new(id, None, decision) };
+        browser.desk.answer(answer, None, &browser.policy).unwrap();
+        browser.desk.standing.scope(&browser.policy).covers(Some(1), APP)
+    };
+    assert_eq!([answer("a", Verdict::Accept), answer("a", Verdict::Reject)], [false, false]);
+    assert_eq!([answer("b", Verdict::Accept), answer("b", Verdict::Accept)], [false, true]);
+}
+
+#[test]
+fn an_address_that_is_edited_away_is_neither_approved_nor_shared() {
+    let mut browser = Browser::new(json!({}));
+    browser.send(command("a", json!({ "action": "navigate", "path": BANK })));
+    let steps = Some(vec![json!({ "action": "navigate", "path": "/help" })]);
+    let edit = Answer { steps, grant_site: true, ..Answer::new("a", None, Verdict::Accept) };
+    browser.desk.answer(edit, None, &browser.policy).unwrap();
+    assert_eq!(browser.desk.standing.sharing.sites().collect::<Vec<_>>(), [APP]);
+}
+
+#[test]
+fn a_withheld_tab_is_shared_again_only_by_the_next_recording() {
+    let mut browser = Browser::new(json!({}));
+    browser.desk.standing.sharing.withhold(1);
+    browser.restart();
+    let shared = [(); 2].map(|()| {
+        browser.desk.standing.sharing.seen_while_recording(1, APP.into());
+        let shared = browser.desk.standing.scope(&browser.policy).covers(Some(1), APP);
+        browser.desk.standing.sharing.recording_ended();
+        shared
+    });
+    assert_eq!(shared, [false, true]);
+}
+
+#[test]
+fn a_saved_card_keeps_the_elements_that_it_showed() {
+    let mut browser = Browser::new(json!({}));
+    let typing = json!({ "action": "input", "path": "//input", "value": "x" });
+    let counting = json!({ "action": "assert", "path": "//input", "assertionType": "count", "expected": 2 });
+    let steps = json!([typing, counting, { "action": "navigate", "path": "/next" }, typing]);
+    browser.send(json!({ "type": "suggestion", "id": "a", "steps": steps }));
+    let element = |path: &str| crate::locator::Element { path: path.into(), ..Default::default() };
+    browser.desk.previewed(1, vec![(element("//input"), element("//input[@id='pin']"))], Vec::new());
+    let saved = browser.desk.as_test(&Answer::new("a", None, Verdict::Save), &browser.policy).unwrap();
+    let paths: Vec<_> = saved.steps.iter().filter_map(|step| step.path.as_deref()).collect();
+    assert_eq!(paths, ["//input[@id='pin']", "//input", "/next", "//input"]);
+}
+
+#[test]
+fn an_accepted_card_that_cannot_run_stays_until_it_is_dismissed() {
+    let mut browser = Browser::new(json!({}));
+    ["accepted", "cancelled"].into_iter().for_each(|id| _ = browser.send(click(id)));
+    browser.send(json!({ "type": "cancel", "id": "cancelled" }));
+    browser.tabs[0].url = BANK.into();
+    browser.accept("accepted");
+    browser.restart();
+    let failed: Vec<_> = browser.desk.standing.failed_cards.iter().map(|card| (&*card.id, &*card.message)).collect();
+    assert_eq!(failed, [("accepted", "The tab has left the site that the card showed.")]);
+    browser.desk.answer(Answer::new("accepted", None, Verdict::Dismiss), None, &browser.policy).unwrap();
+    assert_eq!(browser.desk.standing.failed_cards, []);
+}
+
+#[test]
+fn the_policy_has_no_say_in_a_step_that_cannot_be_played() {
+    assert_eq!(Browser::automatic().send(command("a", json!({ "action": "unsupported", "reason": "a pinch" }))), 1);
+}

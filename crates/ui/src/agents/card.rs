@@ -1,34 +1,40 @@
 //! One request that waits for the person.
 
-use super::edit::{Edits, Metadata, Whole};
+use super::edit::{Edits, Metadata, Whole, card_line};
 use crate::backend::{Done, ask, backend};
-use crate::widgets::{Button, Field, Switch, sentence};
+use crate::widgets::{Button, Field, Switch, icon};
 use leptos::prelude::*;
-use reenact_model::agent::card::{Answer, CardLine, CardView, Verdict};
+use reenact_model::agent::card::{Answer, CardLine, CardView, FailedCard, Verdict};
+use reenact_model::agent::message::CardQuery;
 use reenact_model::classify::Classification;
 use reenact_model::message::Request;
 use reenact_model::step::Scalar;
 use reenact_model::text::{count, shorten};
 
-fn place(card: &CardView) -> impl IntoView + use<> {
-    let origins = card.origins.join(", ");
+fn place(card: &CardView, origins: &[String]) -> impl IntoView + use<> {
     let tab = match &card.tab {
         Some(tab) if card.owned => Some(
             view! { "In its own tab "<strong>{shorten(&tab.title, 60)}</strong>", which it can then read, on " }
                 .into_any(),
         ),
         Some(tab) => Some(view! { "In the tab "<strong>{shorten(&tab.title, 60)}</strong>", on " }.into_any()),
-        None if card.origins.is_empty() => None,
+        None if origins.is_empty() => None,
         None if card.plays => Some("In a tab of its own, which it can then read, on ".into_any()),
         None => Some("Of ".into_any()),
     };
+    let origins = origins.join(", ");
     tab.map(|tab| view! { <p>{tab}<strong>{origins}</strong></p> })
 }
 
 #[component]
 pub fn Card(card: CardView) -> impl IntoView {
     let backend = backend();
-    let answer = RwSignal::new(Answer::new(&card.id, card.session.clone(), Verdict::Accept));
+    let answer = RwSignal::new(Answer {
+        grant_site: card.grant_site,
+        ..Answer::new(&card.id, card.session.clone(), Verdict::Accept)
+    });
+    // An edit can change where the steps go.
+    let (origins, proposed_origins) = (RwSignal::new(card.origins.clone()), StoredValue::new(card.origins.clone()));
     let (lines, editing) = (RwSignal::new(card.lines.clone()), RwSignal::new(None::<Whole>));
     let decide = move |decision| move || backend.send(Request::Decide(Answer { decision, ..answer.get() }));
     let save = move || {
@@ -37,9 +43,13 @@ pub fn Card(card: CardView) -> impl IntoView {
     };
     let fetch = move |then: fn(Whole, RwSignal<Vec<CardLine>>, RwSignal<Option<Whole>>)| {
         let Answer { id, session, .. } = answer.get();
-        backend.request(Request::Card(reenact_model::agent::message::CardQuery { id, session }), move |whole| {
-            then(whole, lines, editing)
-        });
+        backend
+            .request(Request::Card(CardQuery { id, session, steps: None }), move |whole| then(whole, lines, editing));
+    };
+    let cancel_edit = move || {
+        editing.set(None);
+        origins.set(proposed_origins.get_value());
+        answer.update(|answer| (answer.steps, answer.metadata) = (None, None));
     };
     let line = move |(at, line): (usize, CardLine)| {
         let point = move || {
@@ -49,8 +59,7 @@ pub fn Card(card: CardView) -> impl IntoView {
         };
         view! {
             <li class="sentence" tabindex="0" on:mouseenter=move |_| point() on:focus=move |_| point()>
-                {sentence(line.sentence)}{line.unseen.then(|| view! { <span
-                    class="hint">" (not on the page yet)"</span> })}
+                {card_line(line)}
             </li>
         }
     };
@@ -89,6 +98,7 @@ pub fn Card(card: CardView) -> impl IntoView {
                     act=decide(Verdict::Accept) />
                 {(plays && !is_editing).then(|| view! { <Button label="Edit & Run" act=move
                     || fetch(|whole, _, editing| _ = editing.try_set(Some(whole))) /> })}
+                {is_editing.then(|| view! { <Button label="Cancel edit" act=cancel_edit /> })}
                 {plays.then(|| view! { <Button label="Save as test" act=save /> })}
                 <Button label="Reject" class="danger" act=decide(Verdict::Reject) />
             }
@@ -96,7 +106,7 @@ pub fn Card(card: CardView) -> impl IntoView {
         }
     };
     let steps = move || match editing.get() {
-        Some(whole) => view! { <Edits whole answer /> }.into_any(),
+        Some(whole) => view! { <Edits whole answer origins /> }.into_any(),
         None => view! {
             <ol>{lines.get().into_iter().enumerate().map(line).collect_view()}</ol>
             {(lines.with(Vec::len) < length).then(|| view! {
@@ -112,11 +122,23 @@ pub fn Card(card: CardView) -> impl IntoView {
         )),
         _ => None,
     };
+    let placed = card.clone();
+    let grant = move || {
+        let label = match origins.get().as_slice() {
+            [] => return None,
+            [_] => "Also share this site for this session: agents can read all its tabs".to_owned(),
+            all => format!("Also share these {} sites for this session: agents can read all their tabs", all.len()),
+        };
+        Some(view! {
+            <Switch label on=Signal::derive(move || answer.with(|answer| answer.grant_site))
+                commit=move |on: bool| answer.update(|answer| answer.grant_site = on) />
+        })
+    };
     view! {
         <article class="card request" aria-label=format!("Request {}", card.id)>
             {card.title.clone().map(|title| view! { <h4>{shorten(&title, 120)}</h4> })}
             {card.explain.clone().map(|explain| view! { <p class="hint">"The agent says: "<q>{explain}</q></p> })}
-            {place(&card)}
+            {move || place(&placed, &origins.get())}
             {steps}
             {classification}
             {card.effects.iter().map(|effect| view! { <p class="warning">{effect.clone()}</p> }).collect_view()}
@@ -125,13 +147,24 @@ pub fn Card(card: CardView) -> impl IntoView {
                 {card.confidence.map(|share| format!(" The agent is {:.0}% sure.", share.clamp(0.0, 1.0) * 100.0))}
             </p>
             {card.missing.clone().into_iter().map(variable).collect_view()}
-            {(!card.origins.is_empty()).then(|| view! {
-                <Switch label="Also share this site for this session: agents can read all its tabs"
-                    on=Signal::derive(move || answer.with(|answer| answer.grant_site))
-                    commit=move |on: bool| answer.update(|answer| answer.grant_site = on) />
-            })}
+            {grant}
             {caution.map(|caution| view! { <p class="message error" role="alert">{caution}</p> })}
             <div class="buttons">{buttons}</div>
         </article>
+    }
+}
+
+/// What is left of an accepted card whose work failed.
+#[component]
+pub fn Failed(card: FailedCard) -> impl IntoView {
+    let backend = backend();
+    let FailedCard { id, session, task, message } = card;
+    let label = format!("Failed request {id}");
+    let dismiss = move || backend.send(Request::Decide(Answer::new(&id, session.clone(), Verdict::Dismiss)));
+    view! {
+        <div class="message error" role="alert" aria-label=label>
+            <p>"A request that you accepted failed: "<strong>{task}</strong>"\n"{message}</p>
+            <Button label="Dismiss" icon=icon::CLOSE class="bare" act=dismiss />
+        </div>
     }
 }

@@ -1,16 +1,24 @@
 //! Changing a card's steps and metadata before it runs or is saved.
 
+use crate::backend::ask;
 use crate::metadata::MetadataForm;
 use crate::steps::{Draft, fields};
 use crate::widgets::focus::asks;
-use crate::widgets::{Button, Field, icon, sentence};
+use crate::widgets::{Button, icon, sentence};
 use leptos::prelude::*;
 use reenact_model::Step;
 use reenact_model::agent::card::{Answer, CardLine, CardView};
+use reenact_model::agent::message::CardQuery;
 use reenact_model::classify::Classification;
+use reenact_model::message::Request;
+use reenact_model::sentence::step_in_full;
 use reenact_model::test::Details;
 use serde::Deserialize;
 use serde_json::json;
+use std::time::Duration;
+
+/// How long the person's typing has to pause before the page is searched for what they typed.
+const PREVIEW_AFTER: Duration = Duration::from_millis(200);
 
 /// The reply to `card`.
 #[derive(Clone, Deserialize)]
@@ -20,32 +28,74 @@ pub struct Whole {
     details: Option<Details>,
 }
 
-/// Writes each change into `answer`.
+impl Whole {
+    fn described_steps(&self) -> Vec<(Step, CardLine)> {
+        self.steps.iter().cloned().zip(self.card.lines.iter().cloned()).collect()
+    }
+}
+
+pub fn card_line(line: CardLine) -> impl IntoView {
+    view! { {sentence(line.sentence)}{line.unseen.then(|| view! { <span class="hint">" (not on the page yet)"</span> })} }
+}
+
+/// Writes each change into `answer`, and where the edited steps go into `origins`.
 #[component]
-pub fn Edits(whole: Whole, answer: RwSignal<Answer>) -> impl IntoView {
+pub fn Edits(whole: Whole, answer: RwSignal<Answer>, origins: RwSignal<Vec<String>>) -> impl IntoView {
     // A removed step leaves a gap, so that the others keep their places.
     let steps = RwSignal::new(whole.steps.iter().cloned().map(Some).collect::<Vec<_>>());
+    let described = RwSignal::new(whole.described_steps());
+    let edits = StoredValue::new(0u32);
+    let preview = move |edit: u32| {
+        let is_latest = move || edits.try_get_value() == Some(edit);
+        let Some(Answer { id, session, steps, .. }) = answer.try_get_untracked().filter(|_| is_latest()) else {
+            return;
+        };
+        leptos::task::spawn_local(async move {
+            // A half-typed step is not valid yet. If it stays so, running it says why.
+            if let Ok(whole) = ask::<Whole>(&Request::Card(CardQuery { id, session, steps })).await
+                && is_latest()
+            {
+                described.set(whole.described_steps());
+                if origins.with_untracked(|origins| *origins != whole.card.origins) {
+                    origins.set(whole.card.origins);
+                }
+            }
+        });
+    };
     let set = move |at: usize, step: Option<Step>| {
         steps.update(|steps| steps.get_mut(at).into_iter().for_each(|slot| slot.clone_from(&step)));
         answer.update(|answer| {
             answer.steps = Some(steps.get_untracked().iter().flatten().map(|step| json!(step)).collect())
         });
+        let edit = edits.get_value() + 1;
+        edits.set_value(edit);
+        set_timeout(move || preview(edit), PREVIEW_AFTER);
     };
-    let row = move |(at, line): (usize, CardLine)| {
+    let row = move |at: usize| {
         let step = Memo::new(move |_| steps.with(|steps| steps.get(at).cloned().flatten()));
         let draft = Draft { step, commit: Callback::new(move |step| set(at, Some(step))) };
+        // Until the page has been searched for an edited step, the step's own words stand for it.
+        let line = Memo::new(move |_| {
+            let step = step.get()?;
+            let place = steps.with(|steps| steps.iter().take(at).flatten().count());
+            let found = described.with(|all| all.get(place).filter(|(known, _)| *known == step).cloned());
+            Some(found.map_or_else(|| CardLine { sentence: step_in_full(&step), unseen: false }, |(_, line)| line))
+        });
         let by_path = step
             .with_untracked(|step| step.as_ref().is_some_and(|step| step.element().is_some() && step.target.is_none()));
-        let path = Signal::derive(move || step.get().and_then(|step| step.path).unwrap_or_default());
+        let path = step.get_untracked().and_then(|step| step.path);
+        let retarget = move |event| draft.change(|step| step.path = Some(event_target_value(&event)));
         view! {
             <li class="form" hidden=move || step.with(Option::is_none)>
                 <div class="line">
-                    <p class="sentence">{sentence(line.sentence)}</p>
+                    <p class="sentence">{move || line.get().map(card_line)}</p>
                     <Button label=format!("Remove step {}", at + 1) icon=icon::BIN class="bare" act=move
                         || set(at, None) />
                 </div>
-                {by_path.then(|| view! { <Field label="XPath" value=path
-                    commit=move |text: String| draft.change(|step| step.path = Some(text)) /> })}
+                // On each key, so that the sentence never names one element while the path names another.
+                {by_path.then(|| view! {
+                    <label class="field"><span>"XPath"</span><input autocomplete="off" value=path on:input=retarget /></label>
+                })}
                 {fields(draft)}
             </li>
         }
@@ -56,7 +106,7 @@ pub fn Edits(whole: Whole, answer: RwSignal<Answer>) -> impl IntoView {
     };
     view! {
         <ol class="form" use:asks>
-            {whole.card.lines.into_iter().take(whole.steps.len()).enumerate().map(row).collect_view()}
+            {(0..whole.steps.len()).map(row).collect_view()}
         </ol>
         <Metadata proposed answer />
     }

@@ -5,11 +5,12 @@ pub mod chat;
 mod edit;
 pub mod sharing;
 
-use crate::backend::{Done, backend};
+use crate::backend::backend;
 use crate::widgets::{Button, icon};
-use card::Card;
+use card::{Card, Failed};
 use leptos::prelude::*;
 use reenact_model::agent::card::CardView;
+use reenact_model::agent::message::{Automatic, UndoRequest, Undone};
 use reenact_model::message::{Connection, Request};
 use reenact_model::test::TestType;
 use reenact_model::text::count;
@@ -31,11 +32,13 @@ pub fn connection() -> Memo<(&'static str, &'static str, Option<String>)> {
 #[component]
 pub fn Agents() -> impl IntoView {
     let backend = backend();
-    let shown =
-        backend.about(|info| info.mqtt != Connection::Off || !info.pending.is_empty() || info.agents.test.is_some());
+    let shown = backend.about(|info| {
+        let has_cards = !info.pending.is_empty() || !info.agents.failed.is_empty();
+        info.mqtt != Connection::Off || has_cards || info.agents.test.is_some()
+    });
     move || {
         shown.get().then(
-            || view! { <section class="agents" aria-label="Agents" tabindex="-1"><Bar /><Toast /><Cards /></section> },
+            || view! { <section class="agents" aria-label="Agents" tabindex="-1"><Bar /><Toast /><Cards /><Failures /></section> },
         )
     }
 }
@@ -86,16 +89,18 @@ fn Toast() -> impl IntoView {
     let backend = backend();
     let latest = backend.about(|info| info.agents.latest.clone());
     let dismissed = RwSignal::new(js_sys::Date::now() - f64::from(TOAST_MS));
-    let toast = move |latest: reenact_model::agent::message::Automatic| {
+    let toast = move |latest: Automatic| {
         let dismiss = move || _ = dismissed.try_update(|until| *until = until.max(latest.time));
         set_timeout(dismiss, std::time::Duration::from_millis(TOAST_MS.into()));
-        let undo = move || {
-            backend.request(Request::UndoAgent(Default::default()), move |_: Done| backend.say("Undone.", None))
-        };
+        let request = Request::UndoAgent(UndoRequest { id: Some(latest.id) });
+        let undo = move || backend.request(request.clone(), move |done: Undone| backend.say(done.summary, None));
         view! {
             <div class="message" role="status">
-                <p>"An agent did this: "{latest.did}</p>
-                <Button label="Undo" class="link" act=undo />
+                <p>
+                    "An agent did this: "{latest.did}
+                    {(!latest.undoable).then(|| view! { <span class="hint">" (cannot be undone)"</span> })}
+                </p>
+                {latest.undoable.then(|| view! { <Button label="Undo" class="link" act=undo /> })}
                 <Button label="Dismiss" icon=icon::CLOSE class="bare" act=dismiss />
             </div>
         }
@@ -111,7 +116,7 @@ fn Cards() -> impl IntoView {
             cards.with(|all| all.iter().filter(|card| card.test_type == kind).cloned().collect::<Vec<_>>())
         });
         // A card that changes is drawn anew, so that a click is never on something other than what was read.
-        let key = |card: &CardView| (card.id.clone(), card.session.clone(), card.confirmations, card.expires as u64);
+        let key = |card: &CardView| serde_json::to_string(card).unwrap_or_default();
         view! {
             <Show when=move || own.with(|own| !own.is_empty())>
                 <h3>{move || format!("{} ({})", kind.name(), own.with(Vec::len))}</h3>
@@ -120,4 +125,14 @@ fn Cards() -> impl IntoView {
         }
     };
     TestType::ALL.map(group)
+}
+
+/// Below the cards, so that a failure that comes late moves none of them.
+#[component]
+fn Failures() -> impl IntoView {
+    let failed = backend().about(|info| info.agents.failed.clone());
+    view! {
+        <For each=move || failed.get() key=|card| (card.id.clone(), card.session.clone(), card.message.clone())
+            children=|card| view! { <Failed card /> } />
+    }
 }

@@ -5,12 +5,14 @@ use crate::widgets::{Button, Switch};
 use leptos::prelude::*;
 use reenact_model::address;
 use reenact_model::agent::message::{Shared, SharedTab};
+use reenact_model::agent::policy::EVERY_ORIGIN;
 use reenact_model::message::Request;
 use reenact_model::text::shorten;
 
 fn shared() -> RwSignal<Option<Shared>> {
     let moved = Trigger::new();
     reenact_chrome::tabs::on_shown(move || moved.notify());
+    reenact_chrome::tabs::on_removed(move |_| moved.notify());
     backend().live(move || {
         moved.track();
         Some(Request::Sharing)
@@ -45,23 +47,34 @@ pub fn ThisTab() -> impl IntoView {
 #[component]
 pub fn AllShared() -> impl IntoView {
     let (backend, shared) = (backend(), shared());
-    let row = move |name: String, request: Request| {
+    // A row has no button where that would leave it shared.
+    let row = move |name: String, stop: Option<Request>| {
         view! {
             <li class="line">
-                <p>{name.clone()}</p>
-                <Button label="Stop sharing" class="link" act=move || backend.send(request.clone()) />
+                <p>{name}</p>
+                {stop.map(|stop| view! { <Button label="Stop sharing" class="link" act=move || backend.send(stop.clone()) /> })}
             </li>
         }
     };
     let rows = move || {
-        let Shared { tabs, sites, .. } = shared.get().unwrap_or_default();
-        let tab = |tab: SharedTab| {
-            let name =
-                format!("{} ({})", shorten(&tab.tab.title, 50), if tab.owned { "an agent's tab" } else { "your tab" });
-            row(name, Request::Share { tab_id: Some(tab.tab.id), shared: false })
+        let Shared { tabs, sites, allowed_origins, .. } = shared.get().unwrap_or_default();
+        let tab = |SharedTab { tab, shared, by_site, owned }: SharedTab| {
+            let how = match (owned, by_site, shared) {
+                (true, ..) => "an agent's tab",
+                (_, true, _) => "your tab, on a shared site",
+                (_, _, true) => "your tab",
+                _ => "your tab, once it is back on the site that you shared",
+            };
+            let stop = (!by_site).then_some(Request::Share { tab_id: Some(tab.id), shared: false });
+            row(format!("{} ({how})", shorten(&tab.title, 50)), stop)
         };
-        let site = |origin: String| row(format!("{origin} (for this session)"), Request::Revoke { origin });
-        let rows: Vec<_> = tabs.into_iter().map(tab).chain(sites.into_iter().map(site)).collect();
+        let site = |origin: String| row(format!("{origin} (for this session)"), Some(Request::Revoke { origin }));
+        let allowed = |origin: String| {
+            let name = if origin == EVERY_ORIGIN { "Every site" } else { &origin };
+            row(format!("{name} (always, as set in the options)"), None)
+        };
+        let all_sites = sites.into_iter().map(site).chain(allowed_origins.into_iter().map(allowed));
+        let rows: Vec<_> = all_sites.chain(tabs.into_iter().map(tab)).collect();
         if rows.is_empty() {
             view! { <p class="hint">"No tab is shared."</p> }.into_any()
         } else {

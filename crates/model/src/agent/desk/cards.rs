@@ -1,16 +1,26 @@
 //! Asking the person, and taking their answer.
 
 use super::{Desk, Effect, Job, Phase, Ticket, in_words};
-use crate::agent::card::{Answer, Card, CardView, MOST_CARDS, Verdict};
+use crate::agent::card::{Answer, Card, CardView, FailedCard, MOST_CARDS, Verdict, steps_on_page};
 use crate::agent::gate::{self, Approval, Question, TabFacts};
 use crate::agent::policy::Policy;
-use crate::agent::proposal::Work;
+use crate::agent::proposal::{Proposal, Route, Work};
 use crate::agent::wire::{Report, Status};
 use crate::audit::Kind;
 use crate::locator::Element;
 use crate::outline::REF_PREFIX;
-use crate::{Code, Error, Test, address};
+use crate::{Action, Code, Error, Step, Test, address, text};
 use serde_json::json;
+
+const MOST_FAILED_CARDS: usize = 20;
+const MOST_DRAFT_PINS: usize = 200;
+
+/// Whether a saved step is better off with the element that its card showed than with what the agent wrote.
+fn takes_pin(step: &Step) -> bool {
+    let has_fingerprint = step.target.as_ref().is_some_and(|target| target.fingerprint.is_some());
+    // A locator made of an element's text would only repeat what is asserted, and one element is not a count.
+    !has_fingerprint && !matches!(&step.action, Action::Assert(check) if !check.kind.is_about_state())
+}
 
 fn confirmations_needed(job: &Job, policy: &Policy) -> u8 {
     1 + u8::from(policy.sensitive(&job.proposal.types).is_some() && !matches!(job.proposal.work, Work::Classify(_)))
@@ -62,7 +72,7 @@ impl Desk {
             );
         }
         let Some(job) = self.jobs.get_mut(&ticket) else { return };
-        let page = tab.as_ref().map(|tab| crate::text::hash(&tab.url));
+        let page = tab.as_ref().map(|tab| text::hash(&tab.url));
         let terms = Approval {
             origin: tab.as_ref().and_then(|tab| address::origin(&tab.url)),
             page,
@@ -107,16 +117,64 @@ impl Desk {
         self.effects.extend([Effect::Report { route, digest: None, report }, Effect::Store(ticket)]);
     }
 
+    /// A card and its proposal as they would be with the edits in `answer`. The card itself stays as it is.
+    pub fn draft(&self, answer: &Answer, policy: &Policy) -> Result<(Card, Proposal), Error> {
+        let (ticket, card, _) = self.card(&answer.id, answer.session.as_deref(), policy)?;
+        let job = self.job(ticket).ok_or_else(|| Error::new(Code::InvalidRequest, "The card is gone."))?;
+        let (mut card, mut proposal) = (card.clone(), job.proposal.clone());
+        if let Some(work) = answer.edited(&proposal)? {
+            card.take_edit(&mut proposal, work)?;
+        }
+        Ok((card, proposal))
+    }
+
+    /// Keeps the elements that were found for an edit, so that accepting the edit holds for just those.
+    pub fn draft_previewed(&mut self, ticket: Ticket, pins: Vec<(Element, Element)>) {
+        let Some(Job { phase: Phase::Asking(card), .. }) = self.jobs.get_mut(&ticket) else { return };
+        card.draft_pins.extend(pins);
+        card.draft_pins.drain(..card.draft_pins.len().saturating_sub(MOST_DRAFT_PINS));
+        self.effects.push(Effect::Store(ticket));
+    }
+
+    pub(super) fn note_failure(&mut self, proposal: &Proposal, message: &str) {
+        let title = proposal.play().map(|play| &play.test.details.title);
+        let task = match (title.filter(|title| **title != Test::default().details.title), in_words(proposal).as_slice())
+        {
+            (Some(title), _) => title.clone(),
+            (None, [only]) => only.clone(),
+            (None, steps) => proposal.meta.explain.clone().unwrap_or_else(|| steps.join(", ")),
+        };
+        let Route { id, session } = proposal.route.clone();
+        let failed = &mut self.standing.failed_cards;
+        failed.push(FailedCard { id, session, task: text::shorten(&task, 120), message: message.to_owned() });
+        failed.drain(..failed.len().saturating_sub(MOST_FAILED_CARDS));
+    }
+
+    /// Gives the person the whole reason for a failure of which the sender was told less.
+    pub fn explain_failure(&mut self, route: &Route, message: &str) {
+        let is_meant = |failed: &&mut FailedCard| failed.id == route.id && failed.session == route.session;
+        if let Some(failed) = self.standing.failed_cards.iter_mut().rfind(is_meant) {
+            failed.message = message.to_owned();
+        }
+    }
+
+    fn dismiss_failure(&mut self, id: &str, session: Option<&str>) {
+        self.standing.failed_cards.retain(|failed| failed.id != id || failed.session.as_deref() != session);
+    }
+
     /// The test that saving a card would make.
     pub fn as_test(&self, answer: &Answer, policy: &Policy) -> Result<Test, Error> {
-        let (ticket, card, _) = self.card(&answer.id, answer.session.as_deref(), policy)?;
+        let (card, proposal) = self.draft(answer, policy)?;
         let invalid = |message: &str| Error::new(Code::InvalidRequest, message);
-        let mut proposal =
-            self.job(ticket).map(|job| job.proposal.clone()).ok_or_else(|| invalid("The card is gone."))?;
-        answer.edited(&proposal)?.into_iter().for_each(|work| proposal.set_work(work));
-        let mut test = proposal.play().ok_or_else(|| invalid("This request has no steps to save."))?.test.clone();
-        let by_ref = |step: &crate::Step| step.path.as_ref().is_some_and(|path| path.starts_with(REF_PREFIX));
+        let play = proposal.play().ok_or_else(|| invalid("This request has no steps to save."))?;
+        let mut test = play.test.clone();
+        let by_ref = |step: &Step| step.path.as_ref().is_some_and(|path| path.starts_with(REF_PREFIX));
         test.steps.iter_mut().filter(|step| by_ref(step)).for_each(|step| *step = card.shown(step));
+        // The same path may mean another element on another page.
+        let previewed = test.steps.iter_mut().skip(play.from).filter(|step| !step.disabled);
+        for step in previewed.take(steps_on_page(&play.steps())).filter(|step| takes_pin(step)) {
+            *step = card.shown(step);
+        }
         if test.all_steps().iter().any(by_ref) {
             return Err(invalid("A step names its element by a ref that is no longer on the page."));
         }
@@ -128,30 +186,28 @@ impl Desk {
             details.test_type = proposal.test_type();
         }
         if let Some(explain) = proposal.meta.explain.filter(|_| details.title == Test::default().details.title) {
-            details.title = crate::text::shorten(&explain, 80);
+            details.title = text::shorten(&explain, 80);
         }
         Ok(test)
     }
 
     /// Takes the person's answer. For `save`, `saved` is the id under which `as_test` has been stored.
     pub fn answer(&mut self, answer: Answer, saved: Option<String>, policy: &Policy) -> Result<(), Error> {
+        if answer.decision == Verdict::Dismiss {
+            self.dismiss_failure(&answer.id, answer.session.as_deref());
+            return Ok(());
+        }
         let (ticket, ..) = self.card(&answer.id, answer.session.as_deref(), policy)?;
         let Some(job) = self.jobs.get_mut(&ticket) else { return Ok(()) };
         let edited = if answer.decision == Verdict::Accept { answer.edited(&job.proposal)? } else { None };
         let Phase::Asking(card) = &mut job.phase else { return Ok(()) };
         let mut details = json!({ "by": "person", "decision": answer.decision });
         if let Some(work) = edited {
-            if let Work::Play(play) = &work {
-                let added = gate::origins_of(play, card.terms.origin.clone())?;
-                card.terms.origins.retain(|origin| !added.contains(origin));
-                card.terms.origins.splice(..0, added);
-            }
-            // A confirmation was for the steps as they stood.
-            card.confirmations = 0;
-            job.proposal.set_work(work);
+            card.take_edit(&mut job.proposal, work)?;
             details["steps"] = json!(in_words(&job.proposal));
         }
         card.confirmations += 1;
+        card.grant_site = answer.grant_site;
         card.missing.retain(|(name, _)| !answer.variables.contains_key(name));
         if let Work::Play(play) = &mut job.proposal.work {
             play.answered |= !answer.variables.is_empty();
@@ -171,11 +227,11 @@ impl Desk {
                     Report { status: Status::Executed, result: Some(json!({ "test_id": saved })), error: None };
                 self.finish(ticket, report, &[]);
             }
-            Verdict::Accept if answer.grant_site => {
+            Verdict::Accept if answer.grant_site && confirmations >= needed => {
                 self.audit(Kind::Sharing, json!({ "granted": terms.origins }));
                 self.standing.sharing.grant(terms.origins);
             }
-            Verdict::Accept => {}
+            Verdict::Accept | Verdict::Dismiss => {}
             Verdict::Reject => self.end(ticket, Status::Rejected, Code::Rejected, "The person rejected it."),
             Verdict::Save => {
                 let error = Error::new(Code::Rejected, "The person saved it as a test, and did not run it.");

@@ -227,7 +227,11 @@ impl Desk {
 
     /// Gives a job its final status. `done` has the steps that ran, in words.
     pub fn finish(&mut self, ticket: Ticket, report: Report, done: &[String]) {
-        let Some(Job { proposal, .. }) = self.jobs.remove(&ticket) else { return };
+        let Some(Job { proposal, approval, .. }) = self.jobs.remove(&ticket) else { return };
+        // The person needs no word of what they stopped themselves.
+        if let Some(error) = report.error.as_ref().filter(|error| approval.is_some() && error.code != Code::Stopped) {
+            self.note_failure(&proposal, &error.message);
+        }
         let error = report.error.as_ref().map(|error| json!({ "code": error.code, "message": error.message }));
         let steps = Some(&done[..done.len().min(STEPS_AUDITED)]).filter(|done| !done.is_empty());
         self.audit_about(

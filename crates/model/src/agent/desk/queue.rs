@@ -5,11 +5,11 @@ use crate::agent::card::LIFE_MS;
 use crate::agent::command::Command;
 use crate::agent::gate::{self, Decision, Permit, TabFacts};
 use crate::agent::policy::Policy;
-use crate::agent::proposal::{Proposal, Work};
+use crate::agent::proposal::{self, Proposal, Work};
 use crate::agent::wire::{Outbound, Report, Status};
 use crate::audit::Kind;
 use crate::outline::REF_PREFIX;
-use crate::{Code, Error, address};
+use crate::{Action, Code, Error, address};
 use serde_json::json;
 
 #[derive(Debug)]
@@ -80,14 +80,21 @@ impl Desk {
     fn tab_for(&mut self, ticket: Ticket, world: &World<'_>) -> Result<Option<TabFacts>, Error> {
         let Some(named) = self.job(ticket).and_then(|job| self.named_tab(job)) else { return Ok(None) };
         let id = named.or_else(|| self.default_tab(world));
+        let is_test = self.job(ticket).is_some_and(|job| job.proposal.kind != proposal::Kind::Command);
+        // A test's first address may be in a variable. If it cannot be resolved, the gate or the step says why.
         if let (None, Some(Work::Play(play))) = (id, self.jobs.get_mut(&ticket).map(|job| &mut job.proposal.work))
-            && play.opens_own_page()
+            && (play.opens_own_page()
+                || (is_test && play.steps().first().is_some_and(|step| step.action == Action::Navigate)))
         {
             play.new_tab = true;
             return Ok(None);
         }
         let missing = || match id {
             Some(id) => Error::new(Code::NoSuchTab, format!("There is no tab {id}.")),
+            None if is_test => Error::new(
+                Code::NoSuchTab,
+                "The test does not begin by opening an address, and no web page is open. Begin it with a navigate step.",
+            ),
             None => Error::new(Code::NoSuchTab, "No web page is open. Open one with openUrl."),
         };
         world.tabs.iter().find(|tab| Some(tab.id) == id).cloned().map(Some).ok_or_else(missing)

@@ -1,5 +1,6 @@
 //! What outlasts a request: shared and owned tabs, the running test, the rate limit's count and the refs' documents.
 
+use crate::agent::card::FailedCard;
 use crate::agent::lifecycle::Lifecycle;
 use crate::agent::policy::Policy;
 use crate::agent::sharing::{Scope, Sharing};
@@ -19,6 +20,8 @@ pub struct Standing {
     pub latest_own: Option<(i32, f64)>,
     /// The window that agents' tabs open in.
     pub window: Option<i32>,
+    /// Accepted cards whose work failed, the oldest first, until the person dismisses them.
+    pub failed_cards: Vec<FailedCard>,
     /// Automatic actions of the last minute, by second.
     spent: VecDeque<(u64, u32)>,
     /// The letters of refs, each with its tab and frame.

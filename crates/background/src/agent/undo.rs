@@ -1,0 +1,272 @@
+//! The toast's Undo: reverses the latest automatic work, on the very page and values that it left and on no others.
+
+use super::settle;
+use crate::app::{Turn, turn};
+use crate::frames::{self, Frame, PATIENCE_MS};
+use crate::player::{self, Account};
+use crate::{browsing, recording};
+use reenact_chrome::global::{now, uuid, within};
+use reenact_model::agent::message::{Automatic, UndoRequest, Undone};
+use reenact_model::agent::undo::{FieldChange, PageState, UndoPlan};
+use reenact_model::audit::Kind;
+use reenact_model::locator::Element;
+use reenact_model::locator::strategy::Ranking;
+use reenact_model::outline::{Line, Outline};
+use reenact_model::page::{ControlState, Found, Need, Search, ToPage};
+use reenact_model::record::Deed;
+use reenact_model::run::RunOptions;
+use reenact_model::{Code, Error, Step, Test, variable};
+use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// How long a page has to answer all that is asked of it here.
+const PAGE_MS: u32 = 10_000;
+
+/// The last work that ran without a card.
+pub struct Latest {
+    id: String,
+    did: String,
+    time: f64,
+    tab: i32,
+    /// Absent if the work cannot be reversed, or no longer can.
+    checkpoint: Option<Checkpoint>,
+}
+
+/// How the work left its tab.
+struct Checkpoint {
+    plan: UndoPlan,
+    /// The ref of each of the plan's fields, which stands for that very node. A hidden field has none.
+    refs: Vec<Option<String>>,
+    /// By frame id.
+    pages: BTreeMap<i32, PageState>,
+}
+
+impl Latest {
+    /// `None` if no step ran.
+    pub async fn of(account: &Account) -> Option<Self> {
+        let (last, tab) = account.done.last().zip(account.tab)?;
+        let did = match account.done.len() {
+            1 => last.clone(),
+            steps => format!("{steps} steps, the last: {last}"),
+        };
+        let plan = account.undo.clone().filter(|plan| !plan.changes_nothing() && player::dialog_in(tab).is_none());
+        let checkpoint = match plan {
+            Some(plan) => within(PAGE_MS, Checkpoint::take(tab, plan)).await.flatten(),
+            None => None,
+        };
+        Some(Self { id: uuid(), did, time: now(), tab, checkpoint })
+    }
+
+    /// For navigations that came before there was a `Latest` for `page_left` to see.
+    pub fn unless_page_left(mut self) -> Self {
+        self.checkpoint.take_if(|checkpoint| browsing::has_navigated_since(self.tab, checkpoint.plan.since));
+        self
+    }
+
+    pub fn view(&self) -> Automatic {
+        Automatic { id: self.id.clone(), did: self.did.clone(), time: self.time, undoable: self.checkpoint.is_some() }
+    }
+}
+
+/// A tab has closed, or has come to another document or address at `time`.
+pub fn page_left(tab: i32, time: f64) {
+    let turn = turn();
+    wasm_bindgen_futures::spawn_local(async move {
+        let mut app = turn.await;
+        let latest = app.office.latest.as_mut().filter(|latest| latest.tab == tab);
+        if latest.and_then(|latest| latest.checkpoint.take_if(|checkpoint| time > checkpoint.plan.since)).is_some() {
+            app.show();
+        }
+    });
+}
+
+/// Has the frame hold an element, which is never healed, and says what that holds.
+async fn inspect(frame: Frame, element: &Element, need: Need, ranking: &Ranking) -> Result<Found, Error> {
+    let search = Search { inspect: true, ..Search::new(element.clone(), need, ranking.clone()) };
+    frame.tell(&ToPage::Seek(Box::new(search))).await
+}
+
+fn state_of(found: &Found) -> Option<&ControlState> {
+    found.inspection.as_ref()?.state.as_ref()
+}
+
+/// What a field holds now. `None` if it is gone or holds a secret, or its page does not answer.
+pub async fn read_field(frame: Frame, element: &Element, ranking: &Ranking) -> Option<ControlState> {
+    if player::dialog_in(frame.tab).is_some() {
+        return None;
+    }
+    state_of(&within(PATIENCE_MS, inspect(frame, element, Need::Attached, ranking)).await?.ok()?).cloned()
+}
+
+/// `None` also for a document that has no letters for its refs, unless `prefix` offers some.
+async fn outline(frame: Frame, prefix: Option<String>, held: bool) -> Option<Outline> {
+    frame.tell(&ToPage::Outline { prefix, held }).await.ok().flatten()
+}
+
+fn changed_since() -> Error {
+    Error::new(Code::WrongState, "The page is no longer as the agent left it.")
+}
+
+impl Checkpoint {
+    async fn take(tab: i32, plan: UndoPlan) -> Option<Self> {
+        let (mut refs, mut pages) = (Vec::new(), BTreeMap::new());
+        if plan.fields.is_empty() {
+            return Some(Self { plan, refs, pages });
+        }
+        let ranking = turn().await.settings.locators.clone();
+        let _tab_lock = frames::lock(tab).lock_owned().await;
+        let frame_ids: BTreeSet<i32> = plan.fields.iter().map(|field| field.frame).collect();
+        for id in frame_ids {
+            let frame = Frame { tab, id };
+            let whole = match outline(frame, None, false).await {
+                Some(whole) => whole,
+                None => {
+                    let prefix = turn().await.office.desk.standing.new_prefix();
+                    outline(frame, Some(prefix), false).await?
+                }
+            };
+            pages.insert(id, PageState::of(&whole));
+        }
+        for field in &plan.fields {
+            let frame = Frame { tab, id: field.frame };
+            read_field(frame, &field.element, &ranking).await.filter(|state| *state == field.after)?;
+            let own = outline(frame, None, true).await?;
+            refs.push(own.lines.iter().flat_map(Line::items).find_map(|item| item.reference.clone()));
+        }
+        Some(Self { plan, refs, pages })
+    }
+
+    fn fields(&self, tab: i32) -> impl DoubleEndedIterator<Item = Field<'_>> {
+        self.plan.fields.iter().zip(&self.refs).map(move |(change, reference)| Field {
+            frame: Frame { tab, id: change.frame },
+            change,
+            reference: reference.as_deref(),
+        })
+    }
+
+    /// Fails unless the tab's documents and fields are as the work left them.
+    async fn verify(&self, tab: i32, ranking: &Ranking) -> Result<(), Error> {
+        for (id, left) in &self.pages {
+            let now = outline(Frame { tab, id: *id }, None, false).await;
+            now.filter(|now| left.still_holds(&PageState::of(now))).ok_or_else(changed_since)?;
+        }
+        for field in self.fields(tab) {
+            field.hold(ranking).await?;
+        }
+        Ok(())
+    }
+
+    async fn restore_fields(&self, tab: i32, ranking: &Ranking) -> Result<(), Error> {
+        for field in self.fields(tab).rev().filter(|field| field.change.before != field.change.after) {
+            if browsing::has_navigated_since(tab, self.plan.since) {
+                return Err(changed_since());
+            }
+            field.restore(ranking).await?;
+        }
+        Ok(())
+    }
+}
+
+struct Field<'a> {
+    frame: Frame,
+    change: &'a FieldChange,
+    reference: Option<&'a str>,
+}
+
+impl Field<'_> {
+    /// Has the frame hold the field, if that still has the agent's value. Returns it as it is now.
+    async fn hold(&self, ranking: &Ranking) -> Result<(Element, Found), Error> {
+        let element = match self.reference {
+            Some(reference) => {
+                self.frame.tell::<()>(&ToPage::Hold(reference.to_owned())).await.map_err(|_| changed_since())?;
+                self.frame.tell(&ToPage::Describe(ranking.clone())).await?
+            }
+            None => self.change.element.clone(),
+        };
+        // A script can change a disabled list. The other controls refuse by themselves.
+        let need = if matches!(self.change.after, ControlState::Chosen(_)) { Need::Choosing } else { Need::Attached };
+        let found = inspect(self.frame, &element, need, ranking).await?;
+        if state_of(&found) == Some(&self.change.after) { Ok((element, found)) } else { Err(changed_since()) }
+    }
+
+    /// Writes to the held node by DOM events. Trusted input goes to a point, where another page may be by then.
+    async fn restore(&self, ranking: &Ranking) -> Result<(), Error> {
+        let (Self { frame, change, .. }, (element, found)) = (self, self.hold(ranking).await?);
+        let request = match &change.before {
+            ControlState::Checked(_) => ToPage::Simulate { text: None },
+            ControlState::Chosen(labels) => ToPage::Select(labels.clone()),
+            ControlState::Text(text) if found.takes_value => ToPage::SetValue(text.clone()),
+            ControlState::Text(text) => {
+                frame.tell::<bool>(&ToPage::Focus { replace: true }).await?;
+                ToPage::Simulate { text: Some(text.clone()) }
+            }
+        };
+        frame.tell::<()>(&request).await?;
+        if read_field(*frame, &element, ranking).await.as_ref() != Some(&change.before) {
+            return Err(Error::new(Code::ElementNotReady, "The field did not take its earlier value."));
+        }
+        // A recording has the agent's step, and would otherwise replay to another state than the page is in.
+        let deed = Deed {
+            tab: frame.tab,
+            address: frames::address_of(frame.tab).await.unwrap_or_default(),
+            step: Step::on(change.before.action(), change.element.clone()),
+            origin: found.origin,
+            secret: None,
+            named: Vec::new(),
+        };
+        let mut app = turn().await;
+        if app.recorder.as_ref().is_some_and(|recorder| recorder.covers(frame.tab)) {
+            app.record(|recorder, tape| recorder.deed(tape, deed)).await;
+        }
+        Ok(())
+    }
+}
+
+async fn go_back(tab: i32, address: &str) -> Result<(), Error> {
+    let test = Test { steps: vec![Step::navigate(variable::escape(address))], ..Test::default() };
+    let mut app = turn().await;
+    app.set_driven(tab, true);
+    let run = player::play_aside(app, &test, RunOptions { tab_id: Some(tab), ..RunOptions::default() }).await;
+    turn().await.set_driven(tab, false);
+    run?.error().cloned().map_or(Ok(()), Err)
+}
+
+async fn in_time(work: impl Future<Output = Result<(), Error>>) -> Result<(), Error> {
+    within(PAGE_MS, work).await.unwrap_or_else(|| Err(Error::new(Code::Browser, "The page does not answer.")))
+}
+
+pub async fn undo(mut app: Turn, UndoRequest { id }: UndoRequest) -> Result<Undone, Error> {
+    let refused = |reason: &str| Error::new(Code::WrongState, format!("Nothing was undone. {reason}"));
+    let latest = app.office.latest.as_mut().ok_or_else(|| refused("There is no automatic work to undo."))?;
+    if id.is_some_and(|id| id != latest.id) {
+        return Err(refused("An agent has done something else since."));
+    }
+    let (tab, id) = (latest.tab, latest.id.clone());
+    let tab_lock = frames::lock(tab).try_lock_owned().ok_or_else(|| refused("A run is using that tab."))?;
+    let irreversible = || Error::new(Code::Unsupported, format!("This cannot be undone: {}.", latest.did));
+    let checkpoint = latest.checkpoint.take().ok_or_else(irreversible)?;
+    let ranking = app.settings.locators.clone();
+    app.office.desk.audit(Kind::Decision, json!({ "by": "person", "decision": "undo", "tab": tab }));
+    settle(&mut app).await;
+    drop(app);
+
+    in_time(checkpoint.verify(tab, &ranking)).await.map_err(|error| refused(&error.message))?;
+    let unfinished = |error: Error| Error::new(error.code, format!("Undo did not finish, so check the page. {error}"));
+    if !checkpoint.plan.fields.is_empty() {
+        recording::drive(tab, true).await;
+        let restored = in_time(checkpoint.restore_fields(tab, &ranking)).await;
+        recording::drive(tab, false).await;
+        restored.map_err(unfinished)?;
+    }
+    drop(tab_lock);
+    if let Some(address) = &checkpoint.plan.address {
+        if browsing::has_navigated_since(tab, checkpoint.plan.since) {
+            return Err(unfinished(changed_since()));
+        }
+        go_back(tab, address).await.map_err(unfinished)?;
+    }
+    let mut app = turn().await;
+    app.office.latest.take_if(|latest| latest.id == id);
+    app.show();
+    Ok(Undone { summary: checkpoint.plan.summary() })
+}
