@@ -193,4 +193,6 @@ test('the load form refuses a number that an export would not use, and shows the
     await expect(panel.getByLabel(label)).toHaveValue(kept);
   }
   assert.deepEqual((await stored()).load_profile, { users: 5 });
+  const fromFile = { ...await stored(), load_profile: { users: 0 } };
+  assert.match((await send({ operation: 'export', test: fromFile, format: 'k6-browser' })).warnings.join(), /needs at least 1 user/);
 });

@@ -158,6 +158,24 @@ test('Save as test on a card keeps a password out of the test, whose replay stil
   }
 });
 
+test('a card has a box for a password that the browser has kept, so a mistyped one can be replaced', async () => {
+  const panel = await browser.panel();
+  for (const password of ['mistyped', b.password]) {
+    await browser.open(b.origin);
+    const card = await agent.request('suggestions', { type: 'suggestion', steps: b.test().steps.slice(1, 3) });
+    await enter(panel.getByRole('article').getByLabel(/^PASSWORD/), password);
+    await button(panel, 'Accept & Run').click();
+    await agent.final(card);
+    assert.deepEqual(await sent(b), [password]);
+  }
+});
+
+test('the command warns when one password would go to two sites', async () => {
+  const files = [a, b].map((site, at) => cli.write(`site-${at}.reenact.json`, site.test(`Site ${at}`)));
+  const { stderr } = await cli.run(['run', ...files, '--chrome', 'no-such-browser'], { more: { PASSWORD: a.password } });
+  assert.match(stderr, /One value of PASSWORD is typed on http.* and http/);
+});
+
 const SPELLED = /Wombat|V29tYmF0/;
 const careless = how => a.test(`Careless ${how}`, {
   steps: [...a.test().steps.slice(0, 3).with(0, { action: 'navigate', path: `/careless?${how}` }), { action: 'assert', assertionType: 'url', expected: '/home' }],
@@ -165,7 +183,7 @@ const careless = how => a.test(`Careless ${how}`, {
 
 test('a password that a page has put into its address is masked in the terminal and both reports', async () => {
   const files = ['component', 'twice', 'escape', 'btoa'].map(how => cli.write(`${how}.reenact.json`, careless(how)));
-  const { code, stdout, stderr } = await cli.run(['run', ...files, '--timeout', '1000', '--jobs', '2', '--junit', 'junit.xml', '--html', 'report.html'], { more: { PASSWORD: a.password } });
+  const { code, stdout, stderr } = await cli.run(['run', ...files, '--timeout', '5000', '--jobs', '2', '--junit', 'junit.xml', '--html', 'report.html'], { more: { PASSWORD: a.password } });
   assert.equal(code, 1, stderr);
   for (const report of [stdout, cli.read('junit.xml'), cli.read('report.html').replaceAll(/data:image[^"]*/g, '')]) {
     assert.ok(report.match(/shown\?key=\*\*\*/g).length >= files.length, report);

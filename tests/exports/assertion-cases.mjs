@@ -18,6 +18,7 @@ const id = name => `//*[@id="${name}"]`;
 const bareLink = expected => ({ ...check('enabled', id('bare'), expected), target: { fingerprint: { tag: 'a', name: 'Next' } } });
 
 export const PASSING = [
+  check('visible', id('text'), 'Left from another kind of check'),
   check('contains', id('text'), 'lo kim'),
   check('equals', id('text'), ' Hello kim'),
   check('equals', id('soft'), 'Versandkosten frei'),
@@ -84,7 +85,7 @@ export const FAILING = [
 ];
 
 /** These fail whatever the page shows, with `NEITHER`. Each would pass if its value were taken for yes. */
-export const UNREADABLE = [check('visible', id('text'), 'Hello'), check('checked', id('on'), '{{MAYBE}}'), check('enabled', '//select', '{{BLANK}}')];
+export const UNREADABLE = [check('checked', id('on'), 'Hello'), check('checked', id('on'), '{{MAYBE}}'), check('enabled', '//select', '{{BLANK}}')];
 export const NEITHER = /neither yes nor no/;
 
 export const nameOf = ({ assertionType, path = '', expected }) => `${assertionType} ${path} ${JSON.stringify(expected) ?? ''}`;

@@ -121,17 +121,11 @@ fn vault_key(id: &str) -> String {
     format!("secrets/{id}")
 }
 
-async fn stored_vault(id: &str) -> Result<serde_json::Value, Error> {
-    Ok(SESSION.get(&[vault_key(id)]).await.map_err(read_error)?.remove(&vault_key(id)).unwrap_or_default())
-}
-
 /// The values that were given for a test's secrets, on the sites where it types them now.
 pub async fn vault_for(test: &Test) -> Result<Vault, Error> {
-    Ok(Vault::from_stored(stored_vault(&test.details.id).await?, test))
-}
-
-pub async fn vault(id: &str) -> Result<Vault, Error> {
-    vault_for(&read(id).await?).await
+    let key = vault_key(&test.details.id);
+    let stored = SESSION.get(&[&key]).await.map_err(read_error)?.remove(&key);
+    Ok(Vault::from_stored(stored.unwrap_or_default(), test))
 }
 
 /// If this fails, a replay asks for the values.

@@ -255,6 +255,13 @@ impl Check {
             // The editor stores a field that was left blank.
             Some(Scalar::Text(text)) if text.is_empty() => Some(true),
             Some(Scalar::Number(number)) => yes_or_no(&number.as_f64()?.to_string()).ok(),
+            // Format 1's editor kept the text of a check that was turned into one of these.
+            Some(Scalar::Text(text))
+                if matches!(self.kind, AssertionType::Visible | AssertionType::Hidden)
+                    && crate::variable::names(text).is_empty() =>
+            {
+                Some(yes_or_no(text).unwrap_or(true))
+            }
             Some(expected) => yes_or_no(&expected.to_string()).ok(),
         }
     }
@@ -543,7 +550,8 @@ mod tests {
 
     #[test]
     fn any_other_state_opens_and_is_named_as_an_error() {
-        assert!(check("visible", json!("Welcome")).state_error().unwrap().contains("\"Welcome\" is neither"));
+        assert_eq!(check("visible", json!("Welcome")).state(), Some(true));
+        assert!(check("checked", json!("Welcome")).state_error().unwrap().contains("\"Welcome\" is neither"));
         assert!(check("checked", json!(2)).state_error().is_some());
         assert_eq!(check("checked", json!("{{NEWS}}")).state_error(), None);
         assert_eq!(check("contains", json!("Welcome")).state_error(), None);

@@ -23,7 +23,7 @@ const LARGEST_CHANGES: usize = 6000;
 pub async fn plan(app: &App, proposal: &Proposal, play: &Play, home: Option<&str>) -> Result<Plan, Error> {
     let mut secrets = app.secrets();
     if play.stored {
-        secrets.extend(store::vault(&play.test.details.id).await?.with_origins(&play.test.details));
+        secrets.extend(store::vault_for(&play.test).await?.with_origins(&play.test.details));
     }
     Plan::remote(play, &proposal.values, &secrets, home)
 }

@@ -280,7 +280,7 @@ impl Player {
             }
             self.acted.set(true);
             self.settle(step.leads_to.as_ref().map(|_| loads)).await;
-            Ok(())
+            if self.has_crashed() { Err(frames::tab_crashed()) } else { Ok(()) }
         };
         // A dialog or a closing tab leaves the input's own reply waiting for ever.
         let cut_off = stage::until_any(|stage| {

@@ -15,7 +15,7 @@ use reenact_model::locator::Element;
 use reenact_model::outline::REF_PREFIX;
 use reenact_model::page::{Inspection, Need, ToPage};
 use reenact_model::run::Trial;
-use reenact_model::step::{AssertionType, TabMove};
+use reenact_model::step::TabMove;
 use reenact_model::{Action, Code, Error, Step, address};
 
 /// How long a page that did not answer the debugger has to show that it is only slow.
@@ -80,7 +80,7 @@ impl Player {
         let on_previewed_page = errand.previewed.get() == (tab, stage::with_tab(tab, |state| state.loads));
         // A check of absence or number is about all that its path matches.
         let counts = matches!(&given.action,
-            Action::Assert(check) if matches!(check.kind, AssertionType::Hidden | AssertionType::Count));
+            Action::Assert(check) if check.is_about_all_matches());
         let pinned = errand.permit.pinned(given).filter(|_| on_previewed_page && !counts);
         errand.exact.set(pinned.is_some());
         let mut step = pinned.unwrap_or_else(|| given.clone());
@@ -115,7 +115,7 @@ impl Player {
         let step = self.pin(errand, given).await?;
         let (mut described, mut inspection, mut frame) = (step.clone(), Inspection::default(), Frame::top(tab));
         let may_be_absent = matches!(&step.action,
-            Action::Assert(check) if matches!(check.kind, AssertionType::Hidden | AssertionType::Count));
+            Action::Assert(check) if check.is_about_all_matches());
         match (&step.action, step.element()) {
             (_, Some(element)) if !may_be_absent => {
                 let by_keys = matches!(self.plan.trial, Trial::Keyboard);

@@ -100,6 +100,21 @@ fn values(
     }
 }
 
+/// A warning for each secret whose one value goes to the sites of several tests.
+fn secrets_on_several_sites(cases: &[Case]) -> Vec<String> {
+    let mut sites = BTreeMap::<(&String, String), BTreeSet<String>>::new();
+    for case in cases {
+        for (name, value) in case.values.iter().flatten().filter(|(name, _)| case.test.is_secret(name)) {
+            sites.entry((name, value.to_string())).or_default().extend(case.test.site_of(name));
+        }
+    }
+    let warning = |((name, _), sites): ((&String, String), BTreeSet<String>)| {
+        let sites = Vec::from_iter(sites).join(" and ");
+        format!("One value of {name} is typed on {sites}. If each site has its own, run their tests apart.")
+    };
+    sites.into_iter().filter(|(_, sites)| sites.len() > 1).map(warning).collect()
+}
+
 pub fn cases(options: &Options) -> Result<Vec<Case>> {
     let members = options.members.read()?;
     let read_rows = |path: &PathBuf| data::read(&files::read_text(path)?).with_context(|| path.display().to_string());
@@ -132,6 +147,7 @@ pub fn cases(options: &Options) -> Result<Vec<Case>> {
             });
         }
     }
+    warnings.extend(secrets_on_several_sites(&cases));
     files::warn(&Vec::from_iter(warnings));
     match rows.first().copied().flatten() {
         Some(row)

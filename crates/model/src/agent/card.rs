@@ -136,6 +136,8 @@ pub struct CardView {
     /// What its type does beside the steps.
     pub effects: Vec<String>,
     pub missing: Vec<(String, bool)>,
+    /// The secrets that it types and the browser has values for, which the person may give anew.
+    pub kept_secrets: Vec<String>,
     pub confirmations: u8,
     pub confirmations_needed: u8,
     /// The first confirmation asked to share its origins.
@@ -166,6 +168,15 @@ pub fn steps_on_page(steps: &[Step]) -> usize {
 }
 
 impl Card {
+    fn kept_secrets(&self, proposal: &Proposal) -> Vec<String> {
+        let Some(play) = proposal.play() else { return Vec::new() };
+        let is_asked_for = |name: &String| self.missing.iter().any(|(missing, _)| missing == name);
+        let is_kept =
+            |name: &String| play.test.is_secret(name) && !is_asked_for(name) && !proposal.values.contains_key(name);
+        let steps = play.test.steps.iter().skip(play.from);
+        crate::test::variables_used(steps).into_iter().filter(is_kept).collect()
+    }
+
     /// Puts the person's edit in the place of the proposal's work, and makes the card's terms those of the edit.
     pub(super) fn take_edit(&mut self, proposal: &mut Proposal, work: Work) -> Result<(), Error> {
         if let (Work::Play(edited), Some(proposed)) = (&work, proposal.play()) {
@@ -231,6 +242,7 @@ impl Card {
             classification: if let Work::Classify(proposed) = &proposal.work { Some(*proposed.clone()) } else { None },
             effects: proposal.play().map(|play| effects(&play.test.details)).unwrap_or_default(),
             missing: self.missing.clone(),
+            kept_secrets: self.kept_secrets(proposal),
             confirmations: self.confirmations,
             confirmations_needed,
             grant_site: self.grant_site,

@@ -69,6 +69,16 @@ pub fn Card(card: CardView) -> impl IntoView {
             move |text: String| answer.update(|answer| _ = answer.variables.insert(name.clone(), Scalar::Text(text)));
         view! { <Field label kind=if secret { "password" } else { "text" } value=String::new() commit /> }
     };
+    let kept_secret = move |name: String| {
+        let label = format!("{name} (a secret, typed on this site only)");
+        let commit = move |text: String| {
+            answer.update(|answer| match text.is_empty() {
+                true => _ = answer.variables.remove(&name),
+                false => _ = answer.variables.insert(name.clone(), Scalar::Text(text)),
+            });
+        };
+        view! { <Field label kind="password" hint=crate::secrets::hint(true) value=String::new() commit /> }
+    };
     let (length, plays, kind) = (card.length, card.plays, card.test_type.name());
     let is_second = card.confirmations > 0;
     let classifies = card.classification.is_some();
@@ -135,7 +145,7 @@ pub fn Card(card: CardView) -> impl IntoView {
         })
     };
     view! {
-        <article class="card request" aria-label=format!("Request {}", card.id)>
+        <article class="card request guarded" aria-label=format!("Request {}", card.id)>
             {card.title.clone().map(|title| view! { <h4>{shorten(&title, 120)}</h4> })}
             {card.explain.clone().map(|explain| view! { <p class="hint">"The agent says: "<q>{explain}</q></p> })}
             {move || place(&placed, &origins.get())}
@@ -147,6 +157,7 @@ pub fn Card(card: CardView) -> impl IntoView {
                 {card.confidence.map(|share| format!(" The agent is {:.0}% sure.", share.clamp(0.0, 1.0) * 100.0))}
             </p>
             {card.missing.clone().into_iter().map(variable).collect_view()}
+            {card.kept_secrets.clone().into_iter().map(kept_secret).collect_view()}
             {grant}
             {caution.map(|caution| view! { <p class="message error" role="alert">{caution}</p> })}
             <div class="buttons">{buttons}</div>

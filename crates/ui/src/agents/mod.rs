@@ -95,7 +95,7 @@ fn Toast() -> impl IntoView {
         let request = Request::UndoAgent(UndoRequest { id: Some(latest.id) });
         let undo = move || backend.request(request.clone(), move |done: Undone| backend.say(done.summary, None));
         view! {
-            <div class="message" role="status">
+            <div class="message guarded" role="status">
                 <p>
                     "An agent did this: "{latest.did}
                     {(!latest.undoable).then(|| view! { <span class="hint">" (cannot be undone)"</span> })}

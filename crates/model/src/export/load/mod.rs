@@ -16,7 +16,13 @@ pub use jmeter::JMeter;
 pub use k6::K6;
 use std::collections::{BTreeMap, BTreeSet};
 
-const NO_PROFILE: &str = "The test has no load profile, so one user goes through the flow once.";
+/// What the person should know if the load is not the one that the test's profile spells out.
+fn profile_remark(script: &Script<'_>) -> Option<String> {
+    match &script.test.details.load_profile {
+        None => Some("The test has no load profile, so one user goes through the flow once.".into()),
+        Some(profile) => profile.check().err().map(|fault| format!("The load_profile is not followed. {fault}")),
+    }
+}
 
 fn profile(script: &Script<'_>) -> LoadProfile {
     script.test.details.load_profile.clone().unwrap_or_default()
@@ -115,7 +121,7 @@ impl<'a> Flow<'a> {
 
     fn remarks(&self) -> Vec<String> {
         let (script, mut remarks) = (self.script, self.script.left_out(false));
-        remarks.extend(script.test.details.load_profile.is_none().then(|| NO_PROFILE.to_owned()));
+        remarks.extend(profile_remark(script));
         if script.steps.iter().any(|(_, step)| matches!(step.action, Action::Assert(_))) {
             remarks.push("Assertions need a page, so they are left out. Each request's status is checked.".into());
         }

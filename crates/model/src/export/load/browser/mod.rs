@@ -3,7 +3,7 @@
 mod steps;
 
 use super::scenario::{self, REQUIRED, from_environment};
-use super::{NO_PROFILE, profile};
+use super::{profile, profile_remark};
 use crate::export::javascript::{heading, identifier, string, value_functions};
 use crate::export::prelude::{self, Definition, joined};
 use crate::export::script::in_closed_root;
@@ -55,7 +55,7 @@ impl Translator for K6Browser {
     }
 
     fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        let unloaded = script.test.details.load_profile.is_none().then(|| NO_PROFILE.to_owned());
+        let unloaded = profile_remark(script);
         let is_framed = |(_, step): &(usize, Step)| step.target.as_ref().is_some_and(|on| !on.frames.is_empty());
         let framed = script.steps.iter().any(is_framed).then(|| FRAMED.to_owned());
         unloaded.into_iter().chain(framed).chain(script.left_out(false)).collect()
