@@ -23,6 +23,7 @@ Usage: ./build.sh [COMMAND]
 TEXT
 }
 
+NATIVE_CRATES=(--workspace --exclude reenact-background --exclude reenact-chrome --exclude reenact-content --exclude reenact-ui)
 FEATURES=(--enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext --enable-mutable-globals)
 
 # Runs a slow step on a wasm file, unless it has already run on the same bytes and with this script.
@@ -169,7 +170,7 @@ lint() {
   need_test_tools
   say "Linting"
   cargo fmt --all --check
-  cargo clippy --locked --all-targets -p reenact-model -p reenact-mqtt -p reenact -- -D warnings
+  cargo clippy --locked --all-targets "${NATIVE_CRATES[@]}" -- -D warnings
   cargo clippy --locked --all-targets -p reenact-background -p reenact-chrome -p reenact-content -p reenact-ui --target $WASM_TARGET -- -D warnings
   scripts/fuzz.sh lint
   npx eslint --max-warnings 0 .
@@ -181,7 +182,7 @@ lint() {
 test_natively() {
   need_cargo
   say "The native tests"
-  cargo test --locked -p reenact-model -p reenact-mqtt -p reenact --lib --bins -- "$@"
+  cargo test --locked --quiet "${NATIVE_CRATES[@]}" --tests -- "$@"
 }
 
 test_dom() {

@@ -17,14 +17,14 @@ describe() {
   samples=()
   case $1 in
     test) samples=(fixtures/format-1/test.reenact.json) sources=(docs/schemas/test.json "$MODEL/key.rs") ;;
-    side) samples=(fixtures/import/shop.side) sources=("$MODEL"/import/{side,selector.rs}) ;;
-    recorder) samples=(fixtures/import/shop.recorder.json) sources=("$MODEL"/import/{recorder,selector.rs} "$MODEL/key.rs") ;;
+    side) samples=(fixtures/import/shop.side) sources=(crates/import/src/{side,selector.rs}) ;;
+    recorder) samples=(fixtures/import/shop.recorder.json) sources=(crates/import/src/{recorder,selector.rs} "$MODEL/key.rs") ;;
     plan) samples=(fixtures/import/shop.plan.json fuzz/seeds/payloads/plan.json) sources=(docs/schemas/mqtt-inbound.json) ;;
     resource) sources=("$MODEL/resource.rs") ;;
     backup) sources=(docs/schemas/settings-*.json fixtures/format-1/settings.json) ;;
-    audit) samples=(fixtures/format-1/audit.jsonl) sources=("$MODEL/audit.rs") ;;
+    audit) samples=(fixtures/format-1/audit.jsonl) sources=(crates/agent/src/audit.rs) ;;
     data) sources=(crates/cli/src/run/data.rs) ;;
-    live) sources=(docs/schemas/{live-message,mqtt-inbound}.json "$MODEL/live") ;;
+    live) sources=(docs/schemas/{live-message,mqtt-inbound}.json crates/agent/src/live) ;;
     packets) sources=(fuzz/src/mqtt.rs) ;;
     payloads) sources=(docs/schemas/mqtt-inbound.json) ;;
     *) fail "there is no fuzz target $1. These exist: ${ALL[*]}" ;;

@@ -1,14 +1,15 @@
 //! The files that a person gives to Reenact.
 
 use crate::{NOW, stored};
-use reenact_model::audit::{self, Head, Kind};
-use reenact_model::classify::{Ending, classify};
-use reenact_model::export::{self, Format, Options};
-use reenact_model::library::BackupLine;
+use reenact_agent::audit::{self, Head, Kind};
+use reenact_protocol::page::Ending;
+use reenact_recorder::classify::classify;
+use reenact_model::format::{Format, Options};
+use reenact_api::library::BackupLine;
 use reenact_model::resource::{self, Resource};
-use reenact_model::settings::Settings;
+use reenact_api::settings::Settings;
 use reenact_model::test::TestType;
-use reenact_model::{Code, Test, import, json, sentence, suite};
+use reenact_model::{Code, Test, json, sentence, suite};
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -32,7 +33,7 @@ pub fn keep(test: &Test) {
 
 fn check_export(test: &Test, format: Format, options: &Options) {
     let mut names = BTreeSet::new();
-    for file in export::export(test, format, options).files {
+    for file in reenact_codegen::export(test, format, options).files {
         let name = &file.name;
         let is_plain = |part: &str| !["", ".", ".."].contains(&part) && !part.contains(['\\', '\0']);
         assert!(name.split('/').all(is_plain), "{name} would leave the folder");
@@ -57,7 +58,7 @@ pub fn test(bytes: &[u8]) {
 
 /// A file in any importable format.
 pub fn import(bytes: &[u8]) {
-    let Ok(imported) = json::decode(bytes).and_then(|text| import::read(text.into())) else { return };
+    let Ok(imported) = json::decode(bytes).and_then(|text| reenact_api::files::read(text.into())) else { return };
     assert!(!imported.tests.is_empty() && imported.tests.len() == imported.secrets.len());
     imported.tests.iter().for_each(keep);
 }

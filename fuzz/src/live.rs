@@ -1,11 +1,11 @@
 //! The live protocol, from the bytes of a stream to the lines of the answer.
 
 use crate::{NOW, stored};
-use reenact_model::agent::proposal::{self, Route};
-use reenact_model::agent::wire::{Report, Status};
-use reenact_model::live::lines::Lines;
-use reenact_model::live::transcript::Transcript;
-use reenact_model::live::{Duty, Message, Problem, Session};
+use reenact_agent::proposal::{self, Route};
+use reenact_agent::wire::{Report, Status};
+use reenact_agent::live::lines::Lines;
+use reenact_agent::live::transcript::Transcript;
+use reenact_agent::live::{Duty, Message, Problem, Session};
 use reenact_model::{Code, Error};
 use serde_json::{Value, json};
 

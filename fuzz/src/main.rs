@@ -3,8 +3,8 @@
 #![no_main]
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
-use reenact_fuzz::mutate::Mutator;
-use reenact_fuzz::{TARGETS, Target};
+use crate::mutate::Mutator;
+use crate::{TARGETS, Target};
 use std::sync::LazyLock;
 use std::{env, fs};
 

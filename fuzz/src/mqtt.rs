@@ -2,13 +2,13 @@
 
 use crate::files::keep;
 use crate::{NOW, stored};
-use reenact_model::agent::card::{Answer, Verdict};
-use reenact_model::agent::desk::{Desk, Effect, Next, World};
-use reenact_model::agent::gate::TabFacts;
-use reenact_model::agent::parts::Joiner;
-use reenact_model::agent::policy::Policy;
-use reenact_model::agent::proposal::{self, Request, Route};
-use reenact_model::agent::wire::Report;
+use reenact_agent::card::{Answer, Verdict};
+use reenact_agent::desk::{Desk, Effect, Next, World};
+use reenact_agent::gate::TabFacts;
+use reenact_agent::parts::Joiner;
+use reenact_agent::policy::Policy;
+use reenact_agent::proposal::{self, Request, Route};
+use reenact_agent::wire::Report;
 use reenact_model::{Error, Test};
 use reenact_mqtt::{Event, Link, Options};
 use serde_json::json;

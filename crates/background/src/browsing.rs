@@ -8,7 +8,7 @@ use reenact_chrome::global::sleep;
 use reenact_chrome::tabs;
 use reenact_chrome::web_navigation::{self, Navigation, TOP_FRAME};
 use reenact_model::Code;
-use reenact_model::record::Transition;
+use reenact_recorder::Transition;
 use std::cell::RefCell;
 use std::collections::HashMap;
 

@@ -3,12 +3,13 @@
 use crate::app::{App, Turn, turn};
 use crate::editor;
 use crate::frames::{Frame, PATIENCE_MS};
+use reenact_api::library::NO_STEPS;
 use reenact_chrome::global::within;
 use reenact_model::Error;
-use reenact_model::classify::{self, Classification, Ending};
+use reenact_model::classification::Classification;
 use reenact_model::edit::Edit;
-use reenact_model::library::NO_STEPS;
-use reenact_model::page::ToPage;
+use reenact_protocol::page::{Ending, ToPage};
+use reenact_recorder::classify;
 
 /// Gives a new recording the person's default type.
 pub async fn start_with_default_type() {

@@ -1,9 +1,9 @@
 //! Edits the current test, with undo.
 
 use crate::app::{App, no_test};
+use reenact_api::message::Edited;
 use reenact_chrome::global::uuid;
 use reenact_model::edit::Edit;
-use reenact_model::message::Edited;
 use reenact_model::secret::Vault;
 use reenact_model::{Code, Error};
 

@@ -33,7 +33,7 @@ pub fn start(fault: Option<String>) {
     reenact_chrome::global::report_panics();
     let fault = fault.as_deref().map(Error::restarted);
     fault.iter().for_each(|error| {
-        runtime::answer_abandoned(&reenact_chrome::to_js(&reenact_model::message::reply(Err(error.clone()))))
+        runtime::answer_abandoned(&reenact_chrome::to_js(&reenact_api::message::reply(Err(error.clone()))))
     });
     runtime::on_message(requests::receive);
     runtime::on_startup(|| {});

@@ -2,11 +2,11 @@
 
 use crate::app::App;
 use crate::{editor, store};
+use reenact_api::library::BackupLine;
+use reenact_api::message::{BackupPart, Listing, Restored};
 use reenact_chrome::global::uuid;
+use reenact_import::Imported;
 use reenact_model::edit::Edit;
-use reenact_model::import::{self, Imported};
-use reenact_model::library::BackupLine;
-use reenact_model::message::{BackupPart, Listing, Restored};
 use reenact_model::secret::Vault;
 use reenact_model::secret::conceal::{SecretNames, conceal_test};
 use reenact_model::{Code, Error, Test};
@@ -97,7 +97,7 @@ pub async fn add(app: &mut App, mut test: Test) -> Result<String, Error> {
 /// Stores each test of a file, and opens the first.
 pub async fn load(app: &mut App, given: Value) -> Result<Value, Error> {
     app.require_idle()?;
-    let Imported { mut tests, warnings, secrets } = import::read(given)?;
+    let Imported { mut tests, warnings, secrets } = reenact_api::files::read(given)?;
     app.require_saved().await?;
     for (test, vault) in tests.iter_mut().zip(&secrets) {
         admit(app, test).await?;

@@ -6,8 +6,8 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use reenact_chrome::tabs;
 use reenact_model::locator::Element;
-use reenact_model::page::{Found, Need, Picked, Search, ToPage};
 use reenact_model::{Error, address};
+use reenact_protocol::page::{Found, Need, Picked, Search, ToPage};
 use std::cell::Cell;
 
 const HIGHLIGHT_MS: u32 = 2000;

@@ -5,10 +5,10 @@ use crate::app::{Turn, turn, turn_unless_unreadable};
 use crate::{
     broker, classifier, editor, keywords, library, picking, player, recording, saving, scanning, secrets, suites, view,
 };
+use reenact_api::message::{Request, reply};
 use reenact_chrome::runtime::{self, Responder, Sender};
-use reenact_model::message::{Request, reply};
-use reenact_model::page::FromPage;
 use reenact_model::{Code, Error, json};
+use reenact_protocol::page::FromPage;
 use serde_json::{Value, json};
 use wasm_bindgen_futures::spawn_local;
 

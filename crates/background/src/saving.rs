@@ -5,7 +5,8 @@ use crate::browser_error;
 use base64::Engine;
 use reenact_chrome::downloads::{self, Download};
 use reenact_chrome::global::{now, sleep};
-use reenact_model::export::{self, Export, File, Format, Options};
+use reenact_codegen::{Export, File};
+use reenact_model::format::{Format, Options};
 use reenact_model::{Code, Error, Test};
 use serde_json::{Value, json};
 
@@ -26,7 +27,7 @@ pub fn export(
     let given = test.map(Test::read).transpose()?;
     let test = given.as_ref().map_or_else(|| app.test(), Ok)?;
     let defaults = &app.settings.export;
-    Ok(export::export(test, format.unwrap_or(defaults.format), options.as_ref().unwrap_or(&defaults.options)))
+    Ok(reenact_codegen::export(test, format.unwrap_or(defaults.format), options.as_ref().unwrap_or(&defaults.options)))
 }
 
 pub fn preview(app: &App) -> Result<Export, Error> {
@@ -36,7 +37,7 @@ pub fn preview(app: &App) -> Result<Export, Error> {
         options.length = Some(SHOWN_STEPS);
     }
     let mut shown = export(app, None, None, Some(options))?;
-    let cut = export::cut_warning(SHOWN_STEPS);
+    let cut = reenact_codegen::cut_warning(SHOWN_STEPS);
     for warning in shown.warnings.iter_mut().filter(|warning| is_cut && warning.starts_with(&cut)) {
         *warning = "This is a long test, so only its start is shown.".into();
     }

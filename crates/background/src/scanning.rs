@@ -3,9 +3,9 @@
 use crate::agent::publish;
 use crate::app::Turn;
 use crate::{frames, saving};
-use reenact_model::export::{self, Format};
+use reenact_api::message::Scanned;
+use reenact_model::format::Format;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::message::Scanned;
 use reenact_model::{Error, address};
 use serde_json::Value;
 
@@ -31,5 +31,5 @@ pub async fn page_object(
         }
         None => scan(app, tab, None).await?,
     };
-    saving::deliver(export::page_object(&page.title, &page.address, &page.scripts, format)?, save).await
+    saving::deliver(reenact_codegen::page_object(&page.title, &page.address, &page.scripts, format)?, save).await
 }

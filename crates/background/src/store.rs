@@ -1,11 +1,11 @@
 //! Reads and writes the library, the settings and the secrets.
 
+use reenact_api::library::{self, Header, Summary};
+use reenact_api::settings::Settings;
 use reenact_chrome::Failure;
 use reenact_chrome::global::now;
 use reenact_chrome::storage::{Entries, LOCAL, SESSION};
-use reenact_model::library::{self, Header, Summary};
 use reenact_model::secret::Vault;
-use reenact_model::settings::Settings;
 use reenact_model::{Code, Error, Test};
 use serde_json::json;
 

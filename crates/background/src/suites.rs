@@ -2,9 +2,10 @@
 
 use crate::app::{App, Turn};
 use crate::{library, player, store};
-use reenact_model::export::{self, Export, Format, Options};
-use reenact_model::library::Summary;
-use reenact_model::message::SuiteListing;
+use reenact_api::library::Summary;
+use reenact_api::message::SuiteListing;
+use reenact_codegen::Export;
+use reenact_model::format::{Format, Options};
 use reenact_model::run::{RunOptions, Status};
 use reenact_model::suite::{self, Selection, SuiteRun, Verdict};
 use reenact_model::{Code, Error, Test};
@@ -58,7 +59,7 @@ pub async fn export(
         tests.push(library::read(app, Some(&member.id)).await?);
     }
     let defaults = &app.settings.export;
-    Ok(export::suite(
+    Ok(reenact_codegen::suite(
         &selection.title(),
         &tests,
         format.unwrap_or(defaults.format),

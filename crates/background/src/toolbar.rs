@@ -1,8 +1,8 @@
 //! The toolbar button shows the state.
 
+use reenact_api::message::State;
 use reenact_chrome::action;
 use reenact_chrome::global::sleep;
-use reenact_model::message::State;
 use reenact_model::text::count;
 use std::cell::Cell;
 

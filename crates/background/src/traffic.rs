@@ -5,8 +5,8 @@ use crate::frames::PATIENCE_MS;
 use reenact_chrome::global::{now, sleep, within};
 use reenact_chrome::storage::SESSION;
 use reenact_chrome::{debugger, tabs};
-use reenact_model::load::capture::{Capture, LARGEST_BODY, Need};
 use reenact_model::{Code, Error, address};
+use reenact_recorder::traffic::capture::{Capture, LARGEST_BODY, Need};
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -185,7 +185,7 @@ pub async fn finish(app: &mut App) {
     let Some(Traffic { capture, mut gaps, .. }) = TRAFFIC.take() else { return };
     gaps.extend(app.current.as_mut().map(|test| capture.finish(test, &app.vault)).unwrap_or_default());
     // Stored before the exchanges go, so that a worker that dies now loses neither.
-    _ = app.save(reenact_model::library::NO_STEPS).await;
+    _ = app.save(reenact_api::library::NO_STEPS).await;
     if let Ok(keys) = stored_keys().await {
         _ = SESSION.remove(&keys).await;
     }

@@ -1,7 +1,7 @@
 //! What the popup and the side panel show. Never the whole test: it may have 10,000 steps.
 
 use crate::app::App;
-use reenact_model::message::{Current, Info, Row, Rows, RunSummary};
+use reenact_api::message::{Current, Info, Row, Rows, RunSummary};
 use reenact_model::run::{Heal, Run, Status, StepResult};
 use reenact_model::{Step, Test, sentence};
 

@@ -4,7 +4,8 @@
 use crate::{PASSED, files, output};
 use anyhow::{Context, Result, bail};
 use base64::Engine;
-use reenact_model::export::{self, File, Format, Options};
+use reenact_codegen::File;
+use reenact_model::format::{Format, Options};
 use reenact_model::{Code, Test, json, text};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -106,7 +107,7 @@ impl ExportFolder {
             }
             // A script under the title itself may be from before the folder had a manifest, and is refreshed.
             let may_replace_scripts = earlier.is_some() || number == 1;
-            let mut exported = export::export_as(name.clone(), test, format, options);
+            let mut exported = reenact_codegen::export_as(name.clone(), test, format, options);
             let must_stay =
                 |file: &&File| (file.is_checklist || !may_replace_scripts) && self.holds_other_content(file);
             if let Some(kept) = exported.files.iter().find(must_stay) {

@@ -4,10 +4,11 @@ use crate::export_folder::ExportFolder;
 use crate::{FAILED, PASSED, output};
 use anyhow::{Context, Result, anyhow, bail};
 use clap::{Args, Subcommand};
-use reenact_model::agent::fixture::{self, Identity};
-use reenact_model::export::{self, Format, Options};
-use reenact_model::import::{self, Imported};
-use reenact_model::{Test, audit, json};
+use reenact_agent::audit;
+use reenact_agent::fixture::{self, Identity};
+use reenact_import::Imported;
+use reenact_model::format::{Format, Options};
+use reenact_model::{Test, json};
 use std::collections::HashMap;
 use std::fs;
 use std::io::{ErrorKind, Read, Write};
@@ -40,7 +41,7 @@ pub fn read_json(path: &Path) -> Result<serde_json::Value> {
 
 /// All the tests of a file in any importable format.
 pub fn read_tests(path: &Path) -> Result<Imported> {
-    import::read(read_text(path)?.into()).with_context(|| path.display().to_string())
+    reenact_api::files::read(read_text(path)?.into()).with_context(|| path.display().to_string())
 }
 
 /// The test of a file that has only one. What the importer has to say is printed.
@@ -108,7 +109,7 @@ pub fn export(Export { test, format, out, demo, verify, length, steps_only, page
         warn(&folder.add(&read, &test, format, &options));
         return folder.write();
     }
-    let exported = export::export(&read, format, &options);
+    let exported = reenact_codegen::export(&read, format, &options);
     warn(&exported.warnings);
     match exported.files.as_slice() {
         [only] => put(None, &only.content),

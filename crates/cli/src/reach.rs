@@ -6,9 +6,9 @@ use crate::home::{self, Home};
 use crate::live::{Hub, relay};
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use reenact_model::agent::policy::Policy;
-use reenact_model::broker::{Broker, DEFAULT_PREFIX};
-use reenact_model::settings::Settings;
+use reenact_agent::broker::{Broker, DEFAULT_PREFIX};
+use reenact_agent::policy::Policy;
+use reenact_api::settings::Settings;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 

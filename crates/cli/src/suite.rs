@@ -4,7 +4,7 @@ use crate::export_folder::ExportFolder;
 use crate::{PASSED, files};
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use reenact_model::export::{self, Format};
+use reenact_model::format::{self, Format};
 use reenact_model::secret::Vault;
 use reenact_model::suite::{self, Duplicate, Selection};
 use reenact_model::test::TestType;
@@ -102,7 +102,7 @@ pub fn suite(Options { members, out, format, page_objects }: Options) -> Result<
     let read = members.read()?.into_iter().map(|Member { file, test }| Ok((file, test?.0)));
     let (paths, tests): (Vec<PathBuf>, Vec<Test>) = read.collect::<Result<_>>()?;
     if let Some(out) = out {
-        let options = export::Options { page_objects, ..export::Options::default() };
+        let options = format::Options { page_objects, ..format::Options::default() };
         let mut folder = ExportFolder::open(out.join(text::slug(&members.selection().title())))?;
         for (test, path) in tests.iter().zip(&paths) {
             let warnings = folder.add(test, path, format, &options);
@@ -110,7 +110,7 @@ pub fn suite(Options { members, out, format, page_objects }: Options) -> Result<
                 &warnings.iter().map(|warning| format!("{}: {warning}", test.details.title)).collect::<Vec<_>>(),
             );
         }
-        folder.add_files(format.translator().beside_suite());
+        folder.add_files(reenact_codegen::translator(format).beside_suite());
         return folder.write();
     }
     let named =

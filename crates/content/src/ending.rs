@@ -2,9 +2,9 @@
 
 use crate::dom::{Node, Page, document, window};
 use crate::locate;
-use reenact_model::classify::{Ending, Remark};
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::text::normalize;
+use reenact_protocol::page::{Ending, Remark};
 
 const MESSAGES: &str = "[role=status], [role=alert], output, [aria-live=polite], [aria-live=assertive], \
     :is(.success, .alert, .error, .errornote, .flash, .toast, .notice, .notification, [class*=alert-])";

@@ -8,9 +8,9 @@ use reenact_chrome::field;
 use reenact_chrome::global::sleep;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::page::{Reply, Slot};
 use reenact_model::point::Point;
 use reenact_model::{Code, Error};
+use reenact_protocol::page::{Reply, Slot};
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 

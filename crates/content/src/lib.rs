@@ -15,9 +15,9 @@ mod secrets;
 pub mod wire;
 
 use reenact_chrome::runtime;
-use reenact_model::page::{PageFacts, Reply, ToPage};
 use reenact_model::test::Viewport;
 use reenact_model::{Code, Error};
+use reenact_protocol::page::{PageFacts, Reply, ToPage};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 

@@ -2,8 +2,8 @@
 
 use crate::dom::{Node, Page};
 use js_sys::WeakSet;
-use reenact_model::page::Reply;
 use reenact_model::secret::SecretKind;
+use reenact_protocol::page::Reply;
 use std::cell::RefCell;
 use wasm_bindgen::JsCast;
 use web_sys::Animation;

@@ -2,15 +2,15 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(clippy::unwrap_used, reason = "all of this file is tests")]
 
-use reenact_content::dom::{Node, Page, document};
-use reenact_content::locate::{describe, find, resolve};
-use reenact_content::wire;
+use crate::dom::{Node, Page, document};
+use crate::locate::{describe, find, resolve};
+use crate::wire;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::page::{FromPage, Need, Search, ToPage};
 use reenact_model::point::Point;
-use reenact_model::record::gesture::{Gesture, Report, Subject};
 use reenact_model::{Code, sentence};
+use reenact_protocol::gesture::{Gesture, Report, Subject};
+use reenact_protocol::page::{FromPage, Need, Search, ToPage};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 

@@ -10,7 +10,7 @@ pub const MAX_FILE_BYTES: usize = 64 * 1024 * 1024;
 /// Fields that this version does not know, kept so that saving a file loses nothing.
 pub type Unknown = serde_json::Map<String, Value>;
 
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -44,11 +44,11 @@ pub fn parse(text: &str, code: Code) -> Result<Value, Error> {
     }
 }
 
-pub(crate) fn too_deep() -> Error {
+pub fn too_deep() -> Error {
     Error::new(Code::LimitExceeded, format!("The JSON nests deeper than the limit of {MAX_DEPTH}."))
 }
 
-pub(crate) fn depth(value: &Value) -> usize {
+pub fn depth(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
         Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),

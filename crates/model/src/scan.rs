@@ -1,13 +1,39 @@
 //! Classifies and names the controls that a scan found.
 
-use crate::agent::privacy::control_type;
-use crate::agent::wire::Control;
-use crate::locator::{Element, Fingerprint};
+use crate::locator::fingerprint::Family;
+use crate::locator::{Element, Fingerprint, Target};
 use crate::sentence::noun;
 use crate::text::{is_glyph, normalize, shorten};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 
 const LONGEST_NAME: usize = 60;
+
+/// A control that a scan found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Control {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub path: String,
+    pub name: String,
+    pub target: Target,
+}
+
+/// What events and scans call a kind of element.
+pub fn control_type(print: &Fingerprint) -> &'static str {
+    match print.family() {
+        Family::Command if print.tag == "a" => "a",
+        Family::Command => "button",
+        Family::Field => "text",
+        Family::Secret => "password",
+        Family::Toggle => "checkbox",
+        Family::Radio => "radio",
+        Family::Choice => "select",
+        Family::Upload => "file",
+        Family::Frame | Family::Other => "default",
+    }
+}
 
 fn kind(print: &Fingerprint) -> String {
     match (control_type(print), print.role.as_str()) {

@@ -2,7 +2,8 @@
 
 use crate::run::{Run, Status};
 use crate::test::TestType;
-use crate::{Action, Error, Step, Test, audit};
+use crate::text::sha256;
+use crate::{Action, Error, Step, Test};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::{BTreeSet, HashMap};
@@ -77,7 +78,7 @@ pub fn trail(test: &Test) -> Vec<String> {
     steps
         .map(|mut step| {
             step.templates_mut().into_iter().for_each(|template| *template = crate::variable::fill(template, default));
-            last = audit::sha256(format!("{last} {}", meaning(&step)).as_bytes());
+            last = sha256(format!("{last} {}", meaning(&step)).as_bytes());
             last.clone()
         })
         .collect()

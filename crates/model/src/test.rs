@@ -212,12 +212,12 @@ pub fn check_format(format: Option<&Value>) -> Result<(), Error> {
     }
 }
 
-pub(crate) fn too_many_steps() -> Error {
+pub fn too_many_steps() -> Error {
     Error::new(Code::LimitExceeded, "A test holds at most 10,000 steps. Split it in two.")
 }
 
 /// Refuses a step that would nest too deep once it is in a test's file, which could then not be opened.
-pub(crate) fn check_nesting(step: &Step) -> Result<(), Error> {
+pub fn check_nesting(step: &Step) -> Result<(), Error> {
     if json::depth(&serde_json::json!({ "steps": [step] })) > json::MAX_DEPTH { Err(json::too_deep()) } else { Ok(()) }
 }
 
@@ -435,29 +435,5 @@ mod tests {
         assert!(matches!(&test.steps[0].action, Action::Input { value, .. } if value == "2.0"));
         let error = Test::read(json!({ "steps": [{ "action": "wait", "ms": 0.5 }] })).unwrap_err();
         assert!(error.message.contains("ms: invalid type"), "{error}");
-    }
-
-    #[test]
-    fn nothing_is_taken_that_would_nest_too_deep_to_open_once_it_is_saved() {
-        use crate::agent::proposal::{self, Request};
-        let command = |note: Value| {
-            let message = json!({ "type": "command", "id": "1", "command": { "action": "back", "note": note } });
-            match proposal::read(message.to_string().as_bytes(), false, 0.0).map_err(|malformed| malformed.error)? {
-                Request::Propose(proposal) => Ok(proposal.play().unwrap().test.clone()),
-                other => panic!("{other:?}"),
-            }
-        };
-        let imported = |file: Value| crate::import::read(file).map(|mut imported| imported.tests.remove(0));
-        let roads: [(&dyn Fn(Value) -> _, usize); 4] = [
-            (&|note| Test::read(json!({ "steps": [{ "action": "back", "note": note }] })), 61),
-            (&command, 61),
-            (&|note| imported(json!({ "steps": [{ "type": "customStep", "note": note }] })), 60),
-            (&|note| imported(json!({ "tests": [{ "commands": [{ "command": "fly", "note": note }] }] })), 60),
-        ];
-        let nested = |levels| (0..levels).fold(Value::Null, |inner, _| json!([inner]));
-        for (read, most) in roads {
-            assert!(Test::read(read(nested(most)).unwrap().to_file().into()).is_ok());
-            assert_eq!(read(nested(most + 1)).unwrap_err().code, Code::LimitExceeded);
-        }
     }
 }

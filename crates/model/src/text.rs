@@ -1,5 +1,7 @@
 //! A page's text as a person reads it.
 
+use sha2::{Digest, Sha256};
+
 /// Soft hyphens and zero-width spaces: in the markup, but not on the screen.
 pub fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}')
@@ -75,6 +77,10 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn slug(title: &str) -> String {
     let slug: String = words(title).join("-").chars().take(60).collect();
     if slug.is_empty() { "test".to_owned() } else { slug }
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 #[cfg(test)]

@@ -2,11 +2,11 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use reenact_api::message::{Current, Info, REVISION_KEY, Request, State};
+use reenact_api::settings::Settings;
 use reenact_chrome::storage::SESSION;
 use reenact_chrome::{Failure, field, from_js, runtime};
 use reenact_model::edit::Edit;
-use reenact_model::message::{Current, Info, REVISION_KEY, Request, State};
-use reenact_model::settings::Settings;
 use reenact_model::{Code, Error};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};

@@ -3,8 +3,8 @@
 use crate::backend::backend;
 use crate::widgets::{Button, icon};
 use leptos::prelude::*;
-use reenact_model::library::Summary;
-use reenact_model::message::{Listing, Request};
+use reenact_api::library::Summary;
+use reenact_api::message::{Listing, Request};
 use reenact_model::text::count;
 
 const PAGE: usize = 50;

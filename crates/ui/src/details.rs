@@ -5,8 +5,8 @@ use crate::secrets::SecretBox;
 use crate::type_settings::TypeSettings;
 use crate::widgets::{Button, Field, choice, filled, icon, split_tags};
 use leptos::prelude::*;
+use reenact_api::message::Request;
 use reenact_model::edit::Edit;
-use reenact_model::message::Request;
 use reenact_model::test::{Details, TestType, Viewport};
 use reenact_model::variable::Variable;
 

@@ -3,8 +3,8 @@
 use crate::backend::backend;
 use crate::widgets::{Button, Field, choice, filled, sentence, split_tags};
 use leptos::prelude::*;
-use reenact_model::classify::Classification;
-use reenact_model::message::Request;
+use reenact_api::message::Request;
+use reenact_model::classification::Classification;
 use reenact_model::test::{Assertion, TestType};
 
 #[component]

@@ -4,10 +4,10 @@ use crate::backend::{Done, ask, backend};
 use crate::export::Saved;
 use crate::widgets::{Button, choice, icon};
 use leptos::prelude::*;
-use reenact_model::agent::wire::Control;
-use reenact_model::export::Format;
+use reenact_api::message::{Request, Scanned};
+use reenact_model::format::Format;
 use reenact_model::locator::Element;
-use reenact_model::message::{Request, Scanned};
+use reenact_model::scan::Control;
 use reenact_model::sentence;
 use reenact_model::text::count;
 
@@ -64,7 +64,7 @@ pub fn Scan() -> impl IntoView {
     };
     let formats = Format::ALL
         .into_iter()
-        .filter(|format| format.has_page_objects())
+        .filter(|format| reenact_codegen::has_page_objects(*format))
         .map(|format| (format, format.label()))
         .collect();
     view! {

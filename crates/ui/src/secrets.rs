@@ -3,8 +3,8 @@
 use crate::backend::{Done, backend};
 use crate::widgets::{Field, Switch};
 use leptos::prelude::*;
-use reenact_model::library::Summary;
-use reenact_model::message::Request;
+use reenact_api::library::Summary;
+use reenact_api::message::Request;
 use reenact_model::test::SecretSlot;
 use reenact_model::text::count;
 use std::collections::BTreeMap;

@@ -4,7 +4,7 @@ use crate::backend::backend;
 use crate::replay::launcher;
 use crate::widgets::{Button, Switch, icon};
 use leptos::prelude::*;
-use reenact_model::message::{Request, State};
+use reenact_api::message::{Request, State};
 use reenact_model::run::{Control, RunOptions, Status};
 
 #[component]

@@ -5,7 +5,7 @@ mod moved;
 
 use crate::backend::{Toast, backend};
 use leptos::prelude::*;
-use reenact_model::message::{Request, State};
+use reenact_api::message::{Request, State};
 use reenact_model::sentence::{Sentence, Span};
 
 /// Strokes on a 16 by 16 grid.

@@ -2,10 +2,11 @@
 
 use crate::app::{App, packed, unpacked};
 use crate::store::read_error;
+use reenact_agent::audit::{Head, Kind, Verified, Verifier};
+use reenact_api::message::AuditLog;
 use reenact_chrome::global::now;
 use reenact_chrome::storage::LOCAL;
-use reenact_model::audit::{self, Head, Kind, Verified, Verifier, sha256};
-use reenact_model::message::AuditLog;
+use reenact_model::text::sha256;
 use reenact_model::{Code, Error};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -135,7 +136,7 @@ pub async fn archive(app: &mut App, through: Head) -> Result<(), Error> {
     let records = &mut app.office.records;
     let last = chunk_of(through.seq);
     let text = chunks(&[last]).await?.concat();
-    if !text.lines().any(|line| seq_of(line) == through.seq && audit::sha256(line.as_bytes()) == through.hash) {
+    if !text.lines().any(|line| seq_of(line) == through.seq && sha256(line.as_bytes()) == through.hash) {
         return Err(Error::new(Code::InvalidRequest, "The log has no such entry. Export it again."));
     }
     let rest: String = text.lines().filter(|line| seq_of(line) > through.seq).map(|line| format!("{line}\n")).collect();

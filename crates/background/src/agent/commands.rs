@@ -5,13 +5,14 @@ use super::{settle, tabs};
 use crate::app::{App, turn};
 use crate::player::{self, Runner};
 use crate::{library, recording, store};
+use reenact_agent::command::Command;
+use reenact_agent::desk::Ticket;
+use reenact_agent::gate::{Permit, Question};
+use reenact_agent::lifecycle::Outcome;
+use reenact_agent::wire::{Fault, Report, Status};
 use reenact_chrome::global::now;
-use reenact_model::agent::command::Command;
-use reenact_model::agent::desk::Ticket;
-use reenact_model::agent::gate::{Permit, Question};
-use reenact_model::agent::lifecycle::Outcome;
-use reenact_model::agent::wire::{Fault, Report, Status};
-use reenact_model::{Code, Error, Test, export, outline};
+use reenact_model::{Code, Error, Test};
+use reenact_protocol::outline;
 use serde_json::{Value, json};
 use std::rc::Rc;
 
@@ -156,7 +157,7 @@ async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, Halt> {
                 Some(given) => Test::read(given.clone())?,
                 None => readable(&app, permit, test_id.as_deref()).await?,
             };
-            json!(export::export(&test, *format, options))
+            json!(reenact_codegen::export(&test, *format, options))
         }
         Command::OpenUrl { .. }
         | Command::ReloadTab { .. }

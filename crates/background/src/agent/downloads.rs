@@ -2,10 +2,10 @@
 
 use super::settle;
 use crate::app::turn;
+use reenact_agent::audit::Kind;
 use reenact_chrome::downloads;
 use reenact_chrome::global::now;
 use reenact_model::address;
-use reenact_model::audit::Kind;
 use serde_json::json;
 use std::cell::RefCell;
 use std::collections::HashMap;

@@ -2,8 +2,8 @@
 
 use super::{live, settle};
 use crate::app::App;
+use reenact_agent::proposal::{self, Malformed, Proposal, Request, Route};
 use reenact_chrome::global::now;
-use reenact_model::agent::proposal::{self, Malformed, Proposal, Request, Route};
 
 /// Returns once the message is stored.
 pub async fn take(app: &mut App, topic: &str, payload: Vec<u8>, retained: bool) {

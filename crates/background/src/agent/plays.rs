@@ -6,13 +6,14 @@ use super::{progress, settle, tabs};
 use crate::app::{App, turn};
 use crate::player::{self, Account, Runner};
 use crate::store;
+use reenact_agent::desk::Ticket;
+use reenact_agent::gate::Permit;
+use reenact_agent::proposal::{Kind, Play, Proposal};
+use reenact_agent::wire::{Report, Status};
 use reenact_chrome::global::now;
-use reenact_model::agent::desk::Ticket;
-use reenact_model::agent::gate::Permit;
-use reenact_model::agent::proposal::{Kind, Play, Proposal};
-use reenact_model::agent::wire::{Report, Status};
-use reenact_model::run::{self, Plan};
-use reenact_model::{Code, Error, outline};
+use reenact_model::{Code, Error, run};
+use reenact_player::plan::Plan;
+use reenact_protocol::outline;
 use serde_json::json;
 use std::rc::Rc;
 
@@ -25,7 +26,7 @@ pub async fn plan(app: &App, proposal: &Proposal, play: &Play, home: Option<&str
     if play.stored {
         secrets.extend(store::vault_for(&play.test).await?.with_origins(&play.test.details));
     }
-    Plan::remote(play, &proposal.values, &secrets, home)
+    reenact_agent::plan::for_remote_work(play, &proposal.values, &secrets, home)
 }
 
 pub async fn run(ticket: Ticket, permit: Rc<Permit>) {

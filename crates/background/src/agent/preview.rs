@@ -4,14 +4,14 @@ use super::reading::Sight;
 use super::{plays, settle};
 use crate::app::{Turn, turn};
 use crate::frames::{self, Route};
+use reenact_agent::card::{Answer, steps_on_page};
+use reenact_agent::desk::{Phase, Ticket};
 use reenact_chrome::global::within;
-use reenact_model::agent::card::{Answer, steps_on_page};
-use reenact_model::agent::desk::{Phase, Ticket};
 use reenact_model::locator::Element;
-use reenact_model::outline::REF_PREFIX;
-use reenact_model::page::{Found, Need, Search, ToPage};
 use reenact_model::test::variables_used;
 use reenact_model::{Action, Error, Step, text};
+use reenact_protocol::outline::REF_PREFIX;
+use reenact_protocol::page::{Found, Need, Search, ToPage};
 use std::cell::RefCell;
 
 const PREVIEW_MS: u32 = 3000;

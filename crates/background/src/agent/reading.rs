@@ -2,19 +2,19 @@
 
 use crate::app::{App, turn};
 use crate::frames::{self, Frame, PATIENCE_MS};
+use reenact_agent::gate::Permit;
+use reenact_agent::policy::Policy;
+use reenact_agent::privacy::Redact;
+use reenact_agent::sharing::{Scope, Sharing};
 use reenact_chrome::global::within;
 use reenact_chrome::scripting::{self, World};
-use reenact_model::agent::gate::Permit;
-use reenact_model::agent::policy::Policy;
-use reenact_model::agent::privacy::Redact;
-use reenact_model::agent::sharing::{Scope, Sharing};
-use reenact_model::agent::wire::Control;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::outline::{self, Item, Line, Outline, Piece, REF_PREFIX};
-use reenact_model::page::{Found, Need, PageMetadata, Search, ToPage};
+use reenact_model::scan::Control;
 use reenact_model::secret::Vault;
 use reenact_model::{Code, Error, address};
+use reenact_protocol::outline::{self, Item, Line, Outline, Piece, REF_PREFIX};
+use reenact_protocol::page::{Found, Need, PageMetadata, Search, ToPage};
 use serde_json::{Value, json};
 use std::rc::Rc;
 
@@ -97,7 +97,7 @@ impl Sight {
     }
 
     pub fn write(&self, lines: &[Line]) -> Vec<String> {
-        lines.iter().map(|line| line.write(self.redact, &self.secrets)).collect()
+        lines.iter().map(|line| line.write(&|value| self.redact.value(value), &self.secrets)).collect()
     }
 
     /// The outline of a tab, or of one element in it.

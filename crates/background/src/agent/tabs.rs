@@ -3,11 +3,11 @@
 use super::settle;
 use crate::app::{App, turn};
 use crate::browser_error;
+use reenact_agent::audit::Kind;
+use reenact_agent::gate::TabFacts;
 use reenact_chrome::global::now;
 use reenact_chrome::tabs::{self, Tab};
 use reenact_chrome::windows;
-use reenact_model::agent::gate::TabFacts;
-use reenact_model::audit::Kind;
 use reenact_model::{Code, Error, address};
 use serde_json::json;
 use wasm_bindgen_futures::spawn_local;

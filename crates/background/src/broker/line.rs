@@ -2,9 +2,9 @@
 
 use futures::StreamExt;
 use futures::channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use reenact_agent::broker::{Broker, Version};
 use reenact_chrome::global::{now, sleep, within};
 use reenact_chrome::socket::{self, Socket};
-use reenact_model::broker::{Broker, Version};
 use reenact_mqtt::{Event, Link, Message, Options, Trouble};
 
 const OPEN_MS: u32 = 10_000;

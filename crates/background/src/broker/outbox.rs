@@ -1,8 +1,8 @@
 //! Messages on their way to the broker. Each is stored until the broker has acknowledged it.
 
+use reenact_agent::{parts, wire};
 use reenact_chrome::global::now;
 use reenact_chrome::storage::LOCAL;
-use reenact_model::agent::{parts, wire};
 use reenact_mqtt::Link;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;

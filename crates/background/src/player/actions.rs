@@ -8,12 +8,12 @@ use reenact_chrome::global::{now, sleep};
 use reenact_chrome::tabs;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
-use reenact_model::page::{self, Need, ToPage};
 use reenact_model::point::Point;
 use reenact_model::step::{AssertionType, Check, Click, Typing, yes_or_no};
 use reenact_model::test::variables_used;
 use reenact_model::text::normalize;
 use reenact_model::{Action, Code, Error, Step};
+use reenact_protocol::page::{self, Need, ToPage};
 use serde_json::json;
 use std::pin::pin;
 

@@ -4,10 +4,10 @@ use super::seek::Purpose;
 use super::{Player, stage};
 use reenact_chrome::global::sleep;
 use reenact_model::locator::Element;
-use reenact_model::page::{Need, ToPage};
 use reenact_model::point::Point;
 use reenact_model::step::Drag;
 use reenact_model::{Code, Error};
+use reenact_protocol::page::{Need, ToPage};
 use serde_json::json;
 
 const MOVES: u32 = 10;

@@ -2,23 +2,23 @@
 
 use super::stage::{self, ConsoleLine, Runner};
 use super::{Player, screenshot};
-use crate::agent;
 use crate::agent::reading::Sight;
 use crate::app::turn;
 use crate::frames::{self, Frame};
-use crate::recording;
+use crate::{agent, recording};
+use reenact_agent::command::{ImageFormat, Opening};
+use reenact_agent::desk::{Ticket, without_typing};
+use reenact_agent::gate::{Permit, Question};
+use reenact_agent::proposal::{Kind, Play};
+use reenact_agent::undo::{Change, FieldChange, UndoPlan};
 use reenact_chrome::global::{now, within};
-use reenact_model::agent::command::{ImageFormat, Opening};
-use reenact_model::agent::desk::{Ticket, without_typing};
-use reenact_model::agent::gate::{Permit, Question};
-use reenact_model::agent::proposal::{Kind, Play};
-use reenact_model::agent::undo::{Change, FieldChange, UndoPlan};
-use reenact_model::page::Inspection;
-use reenact_model::record::{self, Deed};
-use reenact_model::run::{DEFAULT_TIMEOUT_MS, Plan, Run, Status, Trial};
+use reenact_model::run::{DEFAULT_TIMEOUT_MS, Run, Status};
 use reenact_model::secret::SecretKind;
 use reenact_model::test::variables_used;
 use reenact_model::{Action, Code, Error, Step, address, sentence, variable};
+use reenact_player::plan::{Plan, Trial};
+use reenact_protocol::page::Inspection;
+use reenact_recorder::Deed;
 use serde_json::json;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -116,7 +116,7 @@ pub async fn carry_out(ticket: Ticket, permit: Rc<Permit>, plan: Plan) -> Result
 impl Player {
     async fn run_errand(&self, play: &Play, account: &mut Account) -> Result<(), Error> {
         let Some(errand) = &self.errand else { return Ok(()) };
-        let number = record::tab_at(&play.test.steps[..play.from.min(play.test.steps.len())]);
+        let number = reenact_recorder::tab_at(&play.test.steps[..play.from.min(play.test.steps.len())]);
         let opening = play.opening.clone().unwrap_or_default();
         let tab = match errand.permit.tab() {
             Some(tab) => tab,

@@ -8,9 +8,9 @@ use reenact_chrome::global::{now, sleep, within};
 use reenact_model::finding::Defect;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
-use reenact_model::page::{Lapse, Need, Steering, ToPage};
 use reenact_model::step::{Button, Click, UploadRoute};
 use reenact_model::{Action, Code, Error, Step, sentence};
+use reenact_protocol::page::{Lapse, Need, Steering, ToPage};
 
 /// More keys than a page has stops.
 const MOST_KEYS: u32 = 3000;

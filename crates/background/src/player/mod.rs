@@ -21,15 +21,16 @@ use crate::app::{App, Turn, turn};
 use crate::{browser_error, frames, store};
 pub use errand::{Account, carry_out, home_of};
 use futures::lock::OwnedMutexGuard;
+use reenact_agent::command::ImageFormat;
 use reenact_chrome::browsing_data;
 use reenact_chrome::global::{now, within};
-use reenact_model::agent::command::ImageFormat;
 use reenact_model::edit::Edit;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal, Plan, Run, RunOptions, Status, StepResult, Trial};
+use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal, Run, RunOptions, Status, StepResult};
 use reenact_model::security::WARNING;
 use reenact_model::test::{TestType, Viewport};
-use reenact_model::{Action, Code, Error, Step, Test, address, record};
+use reenact_model::{Action, Code, Error, Step, Test, address};
+use reenact_player::plan::{Plan, Trial};
 pub use screenshot::photograph;
 use serde_json::Value;
 pub use stage::{
@@ -96,7 +97,7 @@ pub async fn play_test(mut app: Turn, test: Test, options: RunOptions) -> (Turn,
         app.keep_secrets(&test, plan.secrets.clone()).await;
     }
     let mut run = Run::started(plan.length);
-    let first_tab = record::tab_at(&test.steps[..options.from.unwrap_or(0).min(test.steps.len())]);
+    let first_tab = reenact_recorder::tab_at(&test.steps[..options.from.unwrap_or(0).min(test.steps.len())]);
     let player = Player::for_person(&app, &test, plan, &options);
     app.replaying = true;
     if shown {

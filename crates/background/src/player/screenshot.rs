@@ -4,11 +4,11 @@ use super::Player;
 use super::stage::Runner;
 use crate::agent::reading::{Sight, not_shared};
 use crate::frames::{self, Frame, PATIENCE_MS};
+use reenact_agent::command::ImageFormat;
 use reenact_chrome::global::within;
-use reenact_model::agent::command::ImageFormat;
-use reenact_model::page::ToPage;
-use reenact_model::run::Plan;
 use reenact_model::{Code, Error};
+use reenact_player::plan::Plan;
+use reenact_protocol::page::ToPage;
 use serde_json::json;
 
 const SCREENSHOT_MS: u32 = 10_000;

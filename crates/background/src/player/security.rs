@@ -6,10 +6,10 @@ use super::{Player, stage};
 use crate::frames::{self, PATIENCE_MS};
 use reenact_chrome::global::{sleep, uuid, within};
 use reenact_model::finding::Defect;
-use reenact_model::page::ToPage;
 use reenact_model::security::{self, Form, Played, Probe, SecurityConfig, Sighting};
 use reenact_model::text::count;
 use reenact_model::{Action, Code, Error, Step, address, sentence, variable};
+use reenact_protocol::page::ToPage;
 use serde_json::json;
 use std::collections::BTreeSet;
 

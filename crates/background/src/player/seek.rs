@@ -4,10 +4,10 @@ use super::Player;
 use crate::frames::{Frame, PATIENCE_MS, Route, tab_crashed};
 use reenact_chrome::global::{now, sleep, within};
 use reenact_model::locator::Element;
-use reenact_model::page::{Found, Need, Search, ToPage};
 use reenact_model::point::Point;
 use reenact_model::step::Check;
 use reenact_model::{Code, Error, Step};
+use reenact_protocol::page::{Found, Need, Search, ToPage};
 
 /// How long the first locator has the page to itself. Healing sooner could take the old page for the new one.
 const HEAL_AFTER_MS: f64 = 1500.0;

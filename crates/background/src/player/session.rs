@@ -4,8 +4,8 @@ use super::intercept::{self, Rule};
 use super::{Player, stage};
 use crate::frames::Frame;
 use reenact_chrome::global::now;
-use reenact_model::page::{Stored, ToPage};
 use reenact_model::{Error, address};
+use reenact_protocol::page::{Stored, ToPage};
 use serde_json::{Value, json};
 
 /// It is only ever in memory.

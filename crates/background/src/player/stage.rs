@@ -3,9 +3,9 @@
 pub use super::tab_state::{ConsoleLine, Dialog, TabState};
 use futures::channel::oneshot;
 use futures::future::{Either, select};
+use reenact_agent::desk::Ticket;
 use reenact_chrome::debugger;
 use reenact_chrome::global::{now, within};
-use reenact_model::agent::desk::Ticket;
 use reenact_model::run::Control;
 use reenact_model::{Code, Error};
 use std::cell::RefCell;

@@ -5,9 +5,9 @@ use super::stage::{self, Runner};
 use crate::{browser_error, frames};
 use reenact_chrome::global::{now, sleep, within};
 use reenact_chrome::{debugger, tabs};
-use reenact_model::page::ToPage;
 use reenact_model::step::TabMove;
 use reenact_model::{Code, Error, address};
+use reenact_protocol::page::ToPage;
 use serde_json::{Value, json};
 
 /// How long a navigation that the page asked for may take to begin.

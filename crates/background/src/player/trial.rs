@@ -4,8 +4,9 @@ use super::intercept::{self, Rule};
 use super::security::Survey;
 use super::{Player, stage};
 use reenact_model::finding::{Defect, Finding, MOST_FINDINGS};
-use reenact_model::run::{Run, Status, Trial};
+use reenact_model::run::{Run, Status};
 use reenact_model::{Action, Error, Step};
+use reenact_player::plan::Trial;
 use std::cell::{Cell, RefCell};
 
 #[derive(Default)]

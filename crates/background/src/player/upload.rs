@@ -3,9 +3,9 @@
 use super::actions::invalid;
 use super::{Player, stage};
 use reenact_model::locator::Element;
-use reenact_model::page::{Need, ToPage};
 use reenact_model::step::{Click, UploadFile, UploadRoute};
 use reenact_model::{Code, Error};
+use reenact_protocol::page::{Need, ToPage};
 use serde_json::{Value, json};
 
 /// Runs on the input of an intercepted file chooser, which is not in the document for a content script to find.

@@ -7,16 +7,16 @@ use crate::agent::downloads;
 use crate::agent::reading::Sight;
 use crate::app::turn;
 use crate::frames::{self, Frame};
+use reenact_agent::gate::Question;
+use reenact_agent::policy::{self, CLIPBOARD, DOWNLOAD};
 use reenact_chrome::global::within;
 use reenact_chrome::scripting::{self, World};
-use reenact_model::agent::gate::Question;
-use reenact_model::agent::policy::{self, CLIPBOARD, DOWNLOAD};
 use reenact_model::locator::Element;
-use reenact_model::outline::REF_PREFIX;
-use reenact_model::page::{Inspection, Need, ToPage};
-use reenact_model::run::Trial;
 use reenact_model::step::TabMove;
 use reenact_model::{Action, Code, Error, Step, address};
+use reenact_player::plan::Trial;
+use reenact_protocol::outline::REF_PREFIX;
+use reenact_protocol::page::{Inspection, Need, ToPage};
 
 /// How long a page that did not answer the debugger has to show that it is only slow.
 const SILENCE_MS: u32 = 4000;

@@ -9,7 +9,7 @@ use mqtt5::broker::config::{StorageBackend, StorageConfig, WebSocketConfig};
 use mqtt5::broker::{BrokerConfig, MqttBroker};
 use mqtt5::packet::connect::ConnectPacket;
 use mqtt5::protocol::v5::reason_codes::ReasonCode;
-use reenact_model::agent::wire::MAX_MESSAGE_BYTES;
+use reenact_agent::wire::MAX_MESSAGE_BYTES;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;

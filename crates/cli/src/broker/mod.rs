@@ -6,7 +6,7 @@ mod transport;
 
 use anyhow::{Context, Result, bail};
 pub use embedded::{Hosting, host_private};
-use reenact_model::broker::Broker;
+use reenact_agent::broker::Broker;
 use url::Url;
 
 #[derive(Clone)]

@@ -3,8 +3,8 @@
 use super::hub::{Hub, Port};
 use crate::broker::connection::now;
 use anyhow::Result;
-use reenact_model::agent::wire::{MAX_MESSAGE_BYTES, Report, Status, too_large};
-use reenact_model::live::{Message, Type};
+use reenact_agent::live::{Message, Type};
+use reenact_agent::wire::{MAX_MESSAGE_BYTES, Report, Status, too_large};
 use reenact_model::{Code, Error};
 use serde_json::{Value, json};
 use std::collections::HashMap;

@@ -5,7 +5,7 @@ use super::stream::NO_SESSION;
 use crate::broker::connection::{Connection, now};
 use crate::broker::{Address, Hosting};
 use anyhow::Result;
-use reenact_model::live::{Duty, ErrorCode, Message, Problem, Session, Type};
+use reenact_agent::live::{Duty, ErrorCode, Message, Problem, Session, Type};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -2,9 +2,9 @@
 //! call's id only once.
 
 use crate::broker::connection::{News, now};
-use reenact_model::agent::parts::Joiner;
-use reenact_model::agent::wire::{Presence, Report, Status};
-use reenact_model::live::{Message, Type};
+use reenact_agent::live::{Message, Type};
+use reenact_agent::parts::Joiner;
+use reenact_agent::wire::{Presence, Report, Status};
 use reenact_model::{Code, Error};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};

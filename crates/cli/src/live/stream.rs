@@ -3,8 +3,8 @@
 use super::Hub;
 use crate::broker::connection::now;
 use crate::home;
-use reenact_model::live::lines::Lines;
-use reenact_model::live::{ErrorCode, Message, Problem, Type};
+use reenact_agent::live::lines::Lines;
+use reenact_agent::live::{ErrorCode, Message, Problem, Type};
 use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 

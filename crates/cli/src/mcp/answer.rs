@@ -1,6 +1,6 @@
 //! A command's result as a model reads it best: text as text, a picture as a picture, the rest as JSON.
 
-use reenact_model::agent::wire::Report;
+use reenact_agent::wire::Report;
 use reenact_model::run::Run;
 use reenact_model::{Test, sentence};
 use rmcp::model::{CallToolResult, ContentBlock};

@@ -1,8 +1,8 @@
 //! Standard input and output for rmcp, which by itself would hold a line of any length, and ignore a bad one.
 
-use reenact_model::agent::wire::{MAX_MESSAGE_BYTES, too_large};
-use reenact_model::live::Problem;
-use reenact_model::live::lines::Lines;
+use reenact_agent::live::Problem;
+use reenact_agent::live::lines::Lines;
+use reenact_agent::wire::{MAX_MESSAGE_BYTES, too_large};
 use reenact_model::{Code, Error, json};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};

@@ -1,6 +1,6 @@
 //! The MCP tools, and the command that each call is.
 
-use reenact_model::export::Format;
+use reenact_model::format::Format;
 use reenact_model::json::Unknown;
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};

@@ -1,10 +1,11 @@
 //! The HTML report: one file, with no script and nothing to fetch.
 
 use super::{Outcome, Verdict, tally};
+use reenact_agent::time;
+use reenact_model::Step;
 use reenact_model::run::{Status, StepResult};
 use reenact_model::sentence::{self, Span};
 use reenact_model::text::escape_markup as escape;
-use reenact_model::{Step, time};
 use std::time::Duration;
 
 const STYLE: &str = include_str!("report.css");

@@ -4,8 +4,8 @@ use super::pointer::Press;
 use super::{Change, Observer, outbox};
 use crate::dom::{Node, Page, Rect, elements_at, window};
 use reenact_model::point::Point;
-use reenact_model::record::gesture::Gesture;
 use reenact_model::step::Drag;
+use reenact_protocol::gesture::Gesture;
 
 /// Pixels. A press that moves less is a click.
 const SLOP: f64 = 6.0;

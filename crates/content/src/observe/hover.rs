@@ -3,7 +3,7 @@
 use super::{Change, Observer, hover_rules, outbox};
 use crate::dom::{Node, Page, aria, document};
 use reenact_chrome::global::now;
-use reenact_model::record::gesture::{Gesture, Subject};
+use reenact_protocol::gesture::{Gesture, Subject};
 use std::collections::VecDeque;
 
 /// A change this soon after the pointer arrived is the page's direct answer.

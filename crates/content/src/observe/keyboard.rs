@@ -6,7 +6,7 @@ use crate::dom::Node;
 use reenact_chrome::field;
 use reenact_chrome::global::now;
 use reenact_model::key::{Chord, Key, Modifier};
-use reenact_model::record::gesture::Gesture;
+use reenact_protocol::gesture::Gesture;
 use web_sys::Event;
 
 /// The `keyCode` of a key that an input method has taken.

@@ -5,9 +5,9 @@ use crate::wire;
 use js_sys::JSON;
 use reenact_chrome::global::{now, sleep, uuid};
 use reenact_chrome::{field, runtime};
-use reenact_model::page::{FromPage, Receipt};
-use reenact_model::record::gesture::{Gesture, Report};
 use reenact_model::secret::SecretKind;
+use reenact_protocol::gesture::{Gesture, Report};
+use reenact_protocol::page::{FromPage, Receipt};
 use std::cell::{Cell, RefCell};
 use wasm_bindgen::JsValue;
 

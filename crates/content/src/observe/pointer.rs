@@ -8,8 +8,8 @@ use reenact_chrome::field;
 use reenact_chrome::global::now;
 use reenact_model::key::Modifier;
 use reenact_model::point::Point;
-use reenact_model::record::gesture::{Gesture, Subject};
 use reenact_model::step::{Button, Click};
+use reenact_protocol::gesture::{Gesture, Subject};
 use web_sys::Event;
 
 /// A press this soon after the window got the focus is what gave it the focus.

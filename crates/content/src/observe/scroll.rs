@@ -6,7 +6,7 @@ use crate::dom::{Node, Page};
 use reenact_chrome::field;
 use reenact_chrome::global::now;
 use reenact_model::point::Point;
-use reenact_model::record::gesture::Gesture;
+use reenact_protocol::gesture::Gesture;
 use web_sys::Event;
 
 /// How long a scroll may go on after the wheel that began it.

@@ -6,10 +6,10 @@ use crate::secrets;
 use reenact_chrome::field;
 use reenact_chrome::global::now;
 use reenact_model::key::Chord;
-use reenact_model::record::gesture::{Gesture, Subject};
 use reenact_model::secret::SecretKind;
 use reenact_model::step::Typing;
 use reenact_model::text::normalize;
+use reenact_protocol::gesture::{Gesture, Subject};
 use web_sys::Event;
 
 pub struct Run {

@@ -2,9 +2,9 @@
 
 use crate::dom::{Node, Page, aria};
 use crate::secrets;
-use reenact_model::outline::Item;
 use reenact_model::secret::SecretKind;
 use reenact_model::text::{is_glyph, normalize, shorten};
+use reenact_protocol::outline::Item;
 
 const LONGEST_NAME: usize = 150;
 const LONGEST_VALUE: usize = 500;

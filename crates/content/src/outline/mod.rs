@@ -8,9 +8,9 @@ use crate::dom::{Node, Page, document, window};
 use crate::{highlight, locate, play, secrets, wire};
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::outline::{Outline, Piece};
-use reenact_model::page::{ControlState, Inspection, PageMetadata, Reply};
 use reenact_model::secret::SecretKind;
+use reenact_protocol::outline::{Outline, Piece};
+use reenact_protocol::page::{ControlState, Inspection, PageMetadata, Reply};
 pub use refs::hold;
 use wasm_bindgen::prelude::*;
 

@@ -4,10 +4,10 @@ use super::item;
 use super::walk::Named;
 use crate::dom::{Node, Page, aria};
 use js_sys::WeakMap;
-use reenact_model::outline::{Item, Line, Piece};
-use reenact_model::page::Reply;
 use reenact_model::text::hash;
 use reenact_model::{Code, Error};
+use reenact_protocol::outline::{Item, Line, Piece};
+use reenact_protocol::page::Reply;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 

@@ -2,8 +2,8 @@
 
 use super::item;
 use crate::dom::{Node, Page, aria, window};
-use reenact_model::outline::{Item, Line, Piece};
 use reenact_model::text::{is_glyph, normalize, shorten};
+use reenact_protocol::outline::{Item, Line, Piece};
 use wasm_bindgen::JsCast;
 use web_sys::CssStyleDeclaration;
 

@@ -3,10 +3,10 @@
 use super::{hold, persist};
 use crate::dom::{Node, Page};
 use crate::{locate, secrets};
-use reenact_model::page::{Expectation, Found, Reply, Search};
 use reenact_model::step::AssertionType;
 use reenact_model::text::{normalize, shorten};
 use reenact_model::{Code, Error};
+use reenact_protocol::page::{Expectation, Found, Reply, Search};
 
 fn expect(holds: bool, otherwise: impl FnOnce() -> String) -> Reply<()> {
     if holds { Ok(()) } else { Err(Error::new(Code::AssertionFailed, otherwise())) }

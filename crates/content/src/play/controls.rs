@@ -5,10 +5,10 @@ use crate::dom::events::next_frame;
 use crate::dom::{Node, invoke, window};
 use js_sys::Reflect;
 use reenact_chrome::Failure;
-use reenact_model::page::{self, Reply};
 use reenact_model::point::Point;
 use reenact_model::text::normalize;
 use reenact_model::{Code, Error};
+use reenact_protocol::page::{self, Reply};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, EventInit};
 

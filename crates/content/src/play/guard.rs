@@ -4,8 +4,8 @@ use super::ready::reaches;
 use super::{held, not_ready};
 use crate::dom::element_at;
 use crate::dom::events::{Listeners, target_of};
-use reenact_model::page::Reply;
 use reenact_model::point::Point;
+use reenact_protocol::page::Reply;
 use std::cell::{Cell, RefCell};
 
 const EVENTS: [&str; 8] =

@@ -5,8 +5,8 @@ use crate::dom::events::{Listeners, Watcher};
 use crate::dom::{Node, Page, aria, document, invoke};
 use crate::{locate, outline};
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::page::{Lapse, Reply, Steering};
 use reenact_model::text::is_glyph;
+use reenact_protocol::page::{Lapse, Reply, Steering};
 use std::cell::{Cell, RefCell};
 
 const FOCUSABLE: &str = "a[href], button, input, select, textarea, summary, iframe, [tabindex], [contenteditable]";

@@ -16,8 +16,8 @@ use crate::locate::{self, Resolved};
 pub use assertion::assert;
 use reenact_chrome::global::now;
 use reenact_model::locator::Shadow;
-use reenact_model::page::{Found, Need, Reply, Search};
 use reenact_model::{Code, Error};
+use reenact_protocol::page::{Found, Need, Reply, Search};
 use std::cell::RefCell;
 
 /// How often a wait looks again when the document reports no change.

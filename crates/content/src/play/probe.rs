@@ -4,8 +4,8 @@ use super::held;
 use crate::dom::{Page, invoke, window};
 use reenact_chrome::field;
 use reenact_model::locator::selector::css_string;
-use reenact_model::page::{Reply, Stored};
 use reenact_model::security::MARK;
+use reenact_protocol::page::{Reply, Stored};
 use wasm_bindgen::JsValue;
 
 /// The browser's checks keep a value from the server, which an attacker's client would not.

@@ -4,8 +4,8 @@ use super::{calm, not_ready};
 use crate::dom::events::next_frame;
 use crate::dom::{Node, Page, element_at, viewport};
 use crate::locate::label;
-use reenact_model::page::{Need, Reply};
 use reenact_model::point::Point;
+use reenact_protocol::page::{Need, Reply};
 
 /// Where in a box to try, as fractions, when something covers its middle.
 const SPOTS: [(f64, f64); 5] = [(0.5, 0.5), (0.2, 0.5), (0.8, 0.5), (0.5, 0.2), (0.5, 0.8)];

@@ -3,7 +3,7 @@
 use super::{held, not_ready};
 use crate::dom::{document, invoke, options};
 use reenact_chrome::field;
-use reenact_model::page::Reply;
+use reenact_protocol::page::Reply;
 use wasm_bindgen::prelude::*;
 
 /// Types `text` over the held field's selection, or without any clicks the held element.

@@ -8,7 +8,7 @@ mod read;
 mod write;
 
 use reenact_chrome::runtime;
-use reenact_model::page::{FromPage, Receipt};
+use reenact_protocol::page::{FromPage, Receipt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fmt;

@@ -4,10 +4,10 @@ use super::edit::{Edits, Metadata, Whole, card_line};
 use crate::backend::{Done, ask, backend};
 use crate::widgets::{Button, Field, Switch, icon};
 use leptos::prelude::*;
-use reenact_model::agent::card::{Answer, CardLine, CardView, FailedCard, Verdict};
-use reenact_model::agent::message::CardQuery;
-use reenact_model::classify::Classification;
-use reenact_model::message::Request;
+use reenact_agent::card::{Answer, CardLine, CardView, FailedCard, Verdict};
+use reenact_agent::message::CardQuery;
+use reenact_api::message::Request;
+use reenact_model::classification::Classification;
 use reenact_model::step::Scalar;
 use reenact_model::text::{count, shorten};
 

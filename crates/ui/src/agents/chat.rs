@@ -4,9 +4,9 @@ use super::sharing::AllShared;
 use crate::backend::backend;
 use crate::widgets::{Button, icon};
 use leptos::prelude::*;
-use reenact_model::agent::wire::Status;
-use reenact_model::live::transcript::{Entry, Speaker, Transcript};
-use reenact_model::message::Request;
+use reenact_agent::live::transcript::{Entry, Speaker, Transcript};
+use reenact_agent::wire::Status;
+use reenact_api::message::Request;
 use std::collections::BTreeSet;
 
 fn entry(Entry { speaker, text, .. }: Entry) -> impl IntoView {

@@ -9,9 +9,9 @@ use crate::backend::backend;
 use crate::widgets::{Button, icon};
 use card::{Card, Failed};
 use leptos::prelude::*;
-use reenact_model::agent::card::CardView;
-use reenact_model::agent::message::{Automatic, UndoRequest, Undone};
-use reenact_model::message::{Connection, Request};
+use reenact_agent::card::CardView;
+use reenact_agent::message::{Automatic, UndoRequest, Undone};
+use reenact_api::message::{Connection, Request};
 use reenact_model::test::TestType;
 use reenact_model::text::count;
 
@@ -52,7 +52,7 @@ fn Bar() -> impl IntoView {
     let unsent = backend
         .about(|info| Some(info.agents.unsent).filter(|unsent| *unsent > 0 && info.mqtt != Connection::Connected));
     let archive_due = backend.about(|info| info.agents.archive_due);
-    let running = move |test: reenact_model::agent::lifecycle::Start| {
+    let running = move |test: reenact_agent::lifecycle::Start| {
         let name = if test.test_name.is_empty() {
             test.test_id.clone()
         } else {

@@ -3,10 +3,10 @@
 use crate::backend::backend;
 use crate::widgets::{Button, Switch};
 use leptos::prelude::*;
+use reenact_agent::message::{Shared, SharedTab};
+use reenact_agent::policy::EVERY_ORIGIN;
+use reenact_api::message::Request;
 use reenact_model::address;
-use reenact_model::agent::message::{Shared, SharedTab};
-use reenact_model::agent::policy::EVERY_ORIGIN;
-use reenact_model::message::Request;
 use reenact_model::text::shorten;
 
 fn shared() -> RwSignal<Option<Shared>> {

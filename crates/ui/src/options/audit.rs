@@ -5,8 +5,8 @@ use crate::files;
 use crate::widgets::Button;
 use crate::widgets::focus::asks;
 use leptos::prelude::*;
-use reenact_model::audit::{Head, Verified};
-use reenact_model::message::{AuditLog, Request};
+use reenact_agent::audit::{Head, Verified};
+use reenact_api::message::{AuditLog, Request};
 use serde_json::Value;
 
 const PAGE: usize = 50;

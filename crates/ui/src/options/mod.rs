@@ -8,10 +8,10 @@ use crate::backend::backend;
 use crate::export::format_picker;
 use crate::widgets::{Button, Field, Messages, Switch, choice, focus, icon};
 use leptos::prelude::*;
-use reenact_model::export::Options as ExportOptions;
+use reenact_api::message::Request;
+use reenact_api::settings::Settings;
+use reenact_model::format::Options as ExportOptions;
 use reenact_model::locator::strategy::{BUILT_IN, Ranking};
-use reenact_model::message::Request;
-use reenact_model::settings::Settings;
 use reenact_model::test::TestType;
 use serde_json::json;
 

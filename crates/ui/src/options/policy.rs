@@ -4,9 +4,9 @@ use crate::backend::backend;
 use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, Switch, choice};
 use leptos::prelude::*;
-use reenact_model::agent::policy::{ACTIONS, EVERY_ORIGIN, Mode, Policy, SENSITIVE};
-use reenact_model::message::Request;
-use reenact_model::settings::Settings;
+use reenact_agent::policy::{ACTIONS, EVERY_ORIGIN, Mode, Policy, SENSITIVE};
+use reenact_api::message::Request;
+use reenact_api::settings::Settings;
 use reenact_model::test::TestType;
 use serde_json::json;
 

@@ -3,8 +3,8 @@
 use crate::backend::backend;
 use crate::widgets::Button;
 use leptos::prelude::*;
+use reenact_api::message::Request;
 use reenact_model::Step;
-use reenact_model::message::Request;
 use reenact_model::variable::{name_clashes, suggest_name};
 use serde::Deserialize;
 

@@ -6,12 +6,12 @@ use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, choice, icon, sentence};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use reenact_api::message::Request;
 use reenact_model::edit::Edit;
-use reenact_model::message::Request;
-use reenact_model::page::Picked;
 use reenact_model::step::{AssertionType, Check, Choice, Click, Scalar, Typing};
 use reenact_model::variable::escape;
 use reenact_model::{Action, Step};
+use reenact_protocol::page::Picked;
 use serde::Deserialize;
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use crate::backend::{Done, ask, backend};
 use crate::files::{self, Chooser};
 use crate::widgets::{Button, Field, icon};
 use leptos::prelude::*;
-use reenact_model::message::Request;
+use reenact_api::message::Request;
 use reenact_model::resource::{self, MAX_RESOURCE_BYTES, Resource, Signature};
 use reenact_model::step::{Argument, Keyword};
 use reenact_model::{Action, sentence};

@@ -5,8 +5,8 @@ use super::insert::Picker;
 use crate::backend::backend;
 use crate::widgets::{Button, Field, icon};
 use leptos::prelude::*;
+use reenact_api::message::Request;
 use reenact_model::locator::{Element, Locator};
-use reenact_model::message::Request;
 use reenact_model::sentence;
 
 #[component]

@@ -17,8 +17,8 @@ use editor::StepEditor;
 use insert::{Inserter, PickBanner, Picker};
 use leptos::html::Li;
 use leptos::prelude::*;
+use reenact_api::message::{Request, Row, Rows, State};
 use reenact_model::edit::Edit;
-use reenact_model::message::{Request, Row, Rows, State};
 use reenact_model::run::Status;
 
 /// How many rows are in the document at a time, however long the test is.

@@ -1,0 +1,200 @@
+//! The commands that are not steps: test orchestration, tabs, reading a page, recording and export.
+
+use super::lifecycle::{Outcome, Start};
+use reenact_model::format::{Format, Options};
+use reenact_model::step::Scalar;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+/// Where a `tabId` is optional, the agent's own latest tab or the active one is meant. Without a `testId`, the
+/// current test is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "action", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Command {
+    StartTest(Start),
+    EndTest {
+        test_id: String,
+        #[serde(default)]
+        result: Outcome,
+        message: Option<String>,
+    },
+    GetTestStatus,
+    AbortTest {
+        test_id: String,
+        reason: Option<String>,
+    },
+    VerifyCleanup {
+        #[serde(default)]
+        expected_closed_tabs: Vec<i32>,
+    },
+    OpenUrl {
+        url: String,
+        #[serde(flatten)]
+        opening: Opening,
+    },
+    ReloadTab {
+        tab_id: Option<i32>,
+    },
+    CloseTab {
+        tab_id: i32,
+    },
+    ListTabs,
+    GetPageMetadata {
+        tab_id: Option<i32>,
+    },
+    CaptureScreenshot {
+        tab_id: Option<i32>,
+        #[serde(default)]
+        format: ImageFormat,
+        /// For JPEG, from 0 to 100.
+        quality: Option<u8>,
+    },
+    Snapshot {
+        tab_id: Option<i32>,
+        /// A ref or an XPath.
+        within: Option<String>,
+        #[serde(default)]
+        changes_only: bool,
+    },
+    #[serde(alias = "record")]
+    StartRecording {
+        tab_id: Option<i32>,
+        /// Go on at the end of the current test.
+        #[serde(default)]
+        extend: bool,
+    },
+    #[serde(alias = "stop")]
+    StopRecording,
+    ListTests {
+        #[serde(default)]
+        query: String,
+    },
+    GetTest {
+        test_id: Option<String>,
+    },
+    Export {
+        test_id: Option<String>,
+        /// A test to export in place of a stored one.
+        test: Option<Value>,
+        #[serde(default)]
+        format: Format,
+        #[serde(default)]
+        options: Options,
+    },
+    Replay {
+        test_id: Option<String>,
+        /// A test to play in place of a stored one.
+        test: Option<Value>,
+        #[serde(flatten)]
+        options: PlayOptions,
+    },
+}
+
+pub const NAMES: [&str; 20] = [
+    "startTest",
+    "endTest",
+    "getTestStatus",
+    "abortTest",
+    "verifyCleanup",
+    "openUrl",
+    "reloadTab",
+    "closeTab",
+    "listTabs",
+    "getPageMetadata",
+    "captureScreenshot",
+    "snapshot",
+    "startRecording",
+    "record",
+    "stopRecording",
+    "stop",
+    "listTests",
+    "getTest",
+    "export",
+    "replay",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Opening {
+    /// Bring the tab's window to the front.
+    pub active: bool,
+    pub capture_console: bool,
+    /// Milliseconds to stay after the page has loaded, up to ten minutes.
+    pub duration: u32,
+    pub auto_close: bool,
+}
+
+/// What any request that plays steps may say beside them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PlayOptions {
+    #[serde(alias = "tab_id")]
+    pub tab_id: Option<i32>,
+    /// For each step.
+    pub timeout_ms: Option<u32>,
+    /// Values for `{{NAME}}`. A secret given here is typed on the base URL's origin only.
+    pub values: BTreeMap<String, Scalar>,
+    /// Whether a failure comes with a screenshot.
+    pub screenshot: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ImageFormat {
+    #[default]
+    Png,
+    #[serde(alias = "jpg")]
+    Jpeg,
+}
+
+impl Command {
+    /// Whether it shows the agent a page.
+    pub fn reads_page(&self) -> bool {
+        matches!(self, Self::GetPageMetadata { .. } | Self::CaptureScreenshot { .. } | Self::Snapshot { .. })
+    }
+
+    /// Whether it is answered at once, even while other work hangs.
+    pub fn is_urgent(&self) -> bool {
+        matches!(self, Self::GetTestStatus | Self::AbortTest { .. })
+    }
+
+    /// Whether doing it again after a restart does no harm.
+    pub fn can_repeat(&self) -> bool {
+        !matches!(self, Self::StartTest(_) | Self::CloseTab { .. } | Self::StartRecording { .. } | Self::StopRecording)
+    }
+
+    /// `None` if it needs no tab; else the tab that it names, if any.
+    pub fn tab(&self) -> Option<Option<i32>> {
+        match self {
+            Self::CloseTab { tab_id } => Some(Some(*tab_id)),
+            Self::GetPageMetadata { tab_id } | Self::CaptureScreenshot { tab_id, .. } => Some(*tab_id),
+            Self::Snapshot { tab_id, .. } | Self::StartRecording { tab_id, .. } => Some(*tab_id),
+            _ => None,
+        }
+    }
+
+    /// For a card and the audit log.
+    pub fn in_words(&self) -> String {
+        match self {
+            Self::StartTest(start) => format!("Start the test {}", start.test_id),
+            Self::EndTest { test_id, .. } => format!("End the test {test_id}, and close its tabs"),
+            Self::GetTestStatus => "See which test is running".into(),
+            Self::AbortTest { test_id, .. } => format!("Abort the test {test_id}, and close its tabs"),
+            Self::VerifyCleanup { .. } => "Close the tabs that it left open".into(),
+            Self::OpenUrl { url, .. } => format!("Open {url}"),
+            Self::ReloadTab { .. } => "Reload the page".into(),
+            Self::CloseTab { .. } => "Close its own tab".into(),
+            Self::ListTabs => "List the shared tabs".into(),
+            Self::GetPageMetadata { .. } => "Read the page's address, title and test metadata".into(),
+            Self::CaptureScreenshot { .. } => "Take a screenshot of the page".into(),
+            Self::Snapshot { .. } => "Read the page's text and controls".into(),
+            Self::StartRecording { .. } => "Start recording, your own clicks and typing included".into(),
+            Self::StopRecording => "Stop the recording".into(),
+            Self::ListTests { .. } => "List the tests of shared sites".into(),
+            Self::GetTest { .. } | Self::Export { .. } => "Read a test, with what was typed in it".into(),
+            Self::Replay { .. } => "Replay a test".into(),
+        }
+    }
+}

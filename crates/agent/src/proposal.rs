@@ -1,0 +1,391 @@
+//! Turns a remote request, from whichever road it came, into a `Proposal`.
+
+use super::command::{self, Command, Opening, PlayOptions};
+use super::wire::{Envelope, Meta, Time};
+use crate::time;
+use reenact_model::classification::Classification;
+use reenact_model::step::Scalar;
+use reenact_model::test::{Origin, TestType};
+use reenact_model::text::sha256;
+use reenact_model::{Action, Code, Error, Step, Test, json, text, variable};
+use reenact_protocol::outline::REF_PREFIX;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+/// A request sent longer ago than this, or this far in the future, waits for the person.
+const FRESH_MS: f64 = 5.0 * 60_000.0;
+const LONGEST_ID: usize = 200;
+const LONGEST_STAY_MS: u32 = 600_000;
+
+/// Where the answers to a request go.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Route {
+    pub id: String,
+    /// The live session, for a tool call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Command,
+    Suggestion,
+    Plan,
+    Assertions,
+    Run,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    pub route: Route,
+    /// Of its content, to tell a repeat from another request under the same id.
+    pub digest: String,
+    pub kind: Kind,
+    /// The sender's claim, then what the content raises it to.
+    pub types: Vec<TestType>,
+    pub meta: Meta,
+    /// Why it may be an old message, if it may.
+    pub stale: Option<String>,
+    pub work: Work,
+    /// Values for variables. They may be secrets, so they are not stored with the rest.
+    #[serde(skip)]
+    pub values: BTreeMap<String, Scalar>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Work {
+    Play(Box<Play>),
+    /// A test to play that has yet to be read from the library; the current one if there is no id.
+    Stored {
+        id: Option<String>,
+        options: PlayOptions,
+    },
+    Command(Command),
+    /// Metadata for the current test. Nothing runs, and only the person can take it in.
+    Classify(Box<Classification>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Play {
+    pub test: Test,
+    /// It comes from the person's library, under the id in its details.
+    pub stored: bool,
+    pub options: PlayOptions,
+    /// It opens a tab of its own.
+    pub new_tab: bool,
+    /// For `openUrl`.
+    pub opening: Option<Opening>,
+    /// The person gave values on its card. They meant them for the site that it showed, whatever the sender declares.
+    pub answered: bool,
+    /// The steps before this one have run already.
+    pub from: usize,
+}
+
+#[derive(Debug)]
+pub enum Request {
+    Propose(Box<Proposal>),
+    Cancel(String),
+    /// What the extension itself says on a two-way topic.
+    Ignore,
+}
+
+/// A message that cannot be taken, with its id if it has one.
+#[derive(Debug)]
+pub struct Malformed {
+    pub id: Option<String>,
+    pub error: Error,
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(Code::InvalidRequest, message)
+}
+
+/// Reads a message from one of the request topics.
+pub fn read(payload: &[u8], retained: bool, now: f64) -> Result<Request, Malformed> {
+    let text = std::str::from_utf8(payload).map_err(|_| invalid("The message is not UTF-8."));
+    let value =
+        text.and_then(|text| json::parse(text, Code::InvalidRequest)).map_err(|error| Malformed { id: None, error })?;
+    let id = value.get("id").and_then(Value::as_str).map(|id| text::shorten(id, LONGEST_ID));
+    request(value, retained, now).map_err(|error| Malformed { id, error })
+}
+
+fn request(value: Value, retained: bool, now: f64) -> Result<Request, Error> {
+    let kind = match value.get("type").and_then(Value::as_str) {
+        _ if !value.is_object() => return Err(invalid("The message must be a JSON object.")),
+        Some("command") => Kind::Command,
+        Some("suggestion") => Kind::Suggestion,
+        Some("plan") => Kind::Plan,
+        Some("assertions") => Kind::Assertions,
+        Some("run") => Kind::Run,
+        Some("execution") => return Ok(Request::Ignore),
+        Some("cancel") => return json::typed(value, Code::InvalidRequest).map(|Route { id, .. }| Request::Cancel(id)),
+        _ => {
+            return Err(invalid("Could not read type: expected command, suggestion, plan, assertions, run or cancel."));
+        }
+    };
+    Ok(Request::Propose(Box::new(Proposal::new(kind, value, retained, now)?)))
+}
+
+/// Reads a tool call of the live protocol or MCP.
+pub fn call(
+    route: Route,
+    name: &str,
+    mut arguments: json::Unknown,
+    retained: bool,
+    now: f64,
+) -> Result<Proposal, Error> {
+    let mut message = json!({ "id": route.id });
+    for field in ["test_type", "explain", "confidence", "meta"] {
+        message[field] = arguments.shift_remove(field).unwrap_or_default();
+    }
+    arguments.insert("action".into(), name.into());
+    message["command"] = arguments.into();
+    Proposal::new(Kind::Command, message, retained, now).map(|proposal| Proposal { route, ..proposal })
+}
+
+/// The types that a message's content makes it, whatever it claims.
+fn raised(fields: &json::Unknown) -> impl Iterator<Item = TestType> {
+    let signs = [("chaos_config", TestType::Chaos), ("load_profile", TestType::Load)];
+    signs
+        .into_iter()
+        .filter(|(field, _)| fields.get(*field).is_some_and(|value| !value.is_null()))
+        .map(|(_, kind)| kind)
+}
+
+fn staleness(sent: Option<Time>, now: f64) -> Result<Option<String>, Error> {
+    let sent = match sent {
+        None => return Ok(None),
+        Some(Time::Milliseconds(ms)) => ms,
+        Some(Time::Text(text)) => {
+            time::parse(&text).ok_or_else(|| invalid("Could not read time: it is not RFC 3339."))?
+        }
+    };
+    Ok(((now - sent).abs() > FRESH_MS).then(|| "Its time is more than five minutes off.".into()))
+}
+
+impl Proposal {
+    fn new(kind: Kind, mut message: Value, retained: bool, now: f64) -> Result<Self, Error> {
+        let envelope: Envelope = json::typed(message.clone(), Code::InvalidRequest)?;
+        if !(1..=LONGEST_ID).contains(&envelope.id.chars().count()) {
+            return Err(invalid("Could not read id: it must have from 1 to 200 characters."));
+        }
+        message["time"] = Value::Null;
+        let mut sorted = message.clone();
+        sorted.sort_all_objects();
+        let objects = [&message, &message["command"]].into_iter().filter_map(Value::as_object);
+        let types = std::iter::once(envelope.test_type.unwrap_or_default()).chain(objects.flat_map(raised)).collect();
+        let mut meta = envelope.meta.unwrap_or(envelope.own_meta);
+        meta.explain = meta.explain.map(|explain| text::shorten(&explain, 2000));
+        let work = match kind {
+            Kind::Command => command(message["command"].take())?,
+            Kind::Run => {
+                let id =
+                    message["test_id"].as_str().ok_or_else(|| invalid("Could not read test_id: expected text."))?;
+                Work::Stored { id: Some(id.to_owned()), options: options(&mut message)? }
+            }
+            Kind::Assertions if !message["assertions"].is_array() => {
+                return Err(invalid("Could not read assertions: expected a list."));
+            }
+            Kind::Suggestion if is_classification(&message) => {
+                let mut proposed = classification(message)?;
+                proposed.confidence = meta.confidence;
+                proposed.reasons.extend(meta.explain.clone());
+                Work::Classify(Box::new(proposed))
+            }
+            Kind::Assertions | Kind::Suggestion | Kind::Plan => {
+                if kind == Kind::Assertions {
+                    message["steps"] = json!([]);
+                }
+                let options = options(&mut message)?;
+                Work::Play(Box::new(Play::new(sent_test(message)?, options, kind == Kind::Plan)))
+            }
+        };
+        let is_replay = matches!(&work, Work::Stored { .. }) || sorted["command"]["action"] == "replay";
+        let mut proposal = Self {
+            route: Route { id: envelope.id, session: None },
+            digest: sha256(sorted.to_string().as_bytes())[..32].to_owned(),
+            kind: if is_replay { Kind::Run } else { kind },
+            types,
+            meta,
+            stale: staleness(envelope.time, now)?
+                .or(retained.then(|| "The broker kept it from some earlier time.".into())),
+            work: Work::Command(Command::GetTestStatus),
+            values: BTreeMap::new(),
+        };
+        proposal.set_work(work);
+        Ok(proposal)
+    }
+
+    /// Work can raise the proposal's type and never lowers it.
+    pub fn set_work(&mut self, mut work: Work) {
+        if let Work::Play(play) = &work {
+            let details = &play.test.details;
+            let own = Some(details.test_type).filter(|kind| *kind != TestType::default());
+            let chaos = details.chaos_config.as_ref().map(|_| TestType::Chaos);
+            self.types
+                .extend(own.into_iter().chain(chaos).chain(details.load_profile.as_ref().map(|_| TestType::Load)));
+        }
+        let options = match &mut work {
+            Work::Play(play) => Some(&mut play.options),
+            Work::Stored { options, .. } => Some(options),
+            Work::Command(_) | Work::Classify(_) => None,
+        };
+        self.values.extend(options.into_iter().flat_map(|options| std::mem::take(&mut options.values)));
+        self.types.dedup();
+        self.work = work;
+    }
+
+    /// Puts the test from the library in the place of its id. Its type is then a fact, not a claim.
+    pub fn load(&mut self, test: Test) {
+        if let Work::Stored { options, .. } = &self.work {
+            if self.types == [TestType::default()] {
+                self.types = vec![test.details.test_type];
+            }
+            self.set_work(Work::Play(Box::new(Play { stored: true, ..Play::new(test, options.clone(), true) })));
+        }
+    }
+
+    pub fn play(&self) -> Option<&Play> {
+        if let Work::Play(play) = &self.work { Some(play) } else { None }
+    }
+
+    /// The type to file it under.
+    pub fn test_type(&self) -> TestType {
+        self.types.last().copied().unwrap_or_default()
+    }
+}
+
+impl Play {
+    /// With `whole`, a test that says where it starts gets a tab of its own, unless it is given one.
+    fn new(test: Test, options: PlayOptions, whole: bool) -> Self {
+        let mut play = Self { test, options, ..Self::default() };
+        play.new_tab = whole && play.options.tab_id.is_none() && play.opens_own_page();
+        play
+    }
+
+    /// The steps that are still to run, closing assertions included.
+    pub fn steps(&self) -> Vec<Step> {
+        self.test.all_steps().into_iter().skip(self.from).filter(|step| !step.disabled).collect()
+    }
+
+    /// Whether the first step opens an address that does not depend on where the tab is.
+    pub fn opens_own_page(&self) -> bool {
+        let first = self.test.steps.iter().skip(self.from).find(|step| !step.disabled);
+        first
+            .filter(|step| step.action == Action::Navigate)
+            .and_then(|step| step.path.as_deref())
+            .is_some_and(|path| self.test.details.base_url.is_some() || reenact_model::address::origin(path).is_some())
+    }
+}
+
+/// Takes the options out of a message. Its `variables` may be values, or declarations as in a test file.
+fn options(message: &mut Value) -> Result<PlayOptions, Error> {
+    let Some(fields) = message.as_object_mut() else { return Ok(PlayOptions::default()) };
+    let names = ["tabId", "tab_id", "timeoutMs", "values", "screenshot"];
+    let mut given: json::Unknown = names.iter().filter_map(|name| fields.shift_remove_entry(*name)).collect();
+    if fields.get("variables").and_then(Value::as_object).is_some_and(|all| !all.values().any(Value::is_object)) {
+        given.extend(fields.shift_remove("variables").map(|values| ("values".to_owned(), values)));
+    }
+    given.retain(|_, value| !value.is_null());
+    json::typed(given.into(), Code::InvalidRequest)
+}
+
+/// Lets a `ref` stand for a path, and `<NAME>` for `{{NAME}}`.
+fn spell_out(step: &mut Value) {
+    let Some(fields) = step.as_object_mut() else { return };
+    if let Some(Value::String(reference)) = fields.shift_remove("ref") {
+        fields.insert("path".into(), format!("{REF_PREFIX}{reference}").into());
+    }
+    if fields.get("action").is_some_and(|action| action == "navigate")
+        && let Some(url) = fields.shift_remove("url")
+    {
+        fields.entry("path").or_insert(url);
+    }
+    fields.get_mut("to").into_iter().for_each(spell_out);
+    for value in
+        fields.iter_mut().filter(|(name, _)| ["value", "expected"].contains(&name.as_str())).map(|(_, value)| value)
+    {
+        let name = value.as_str().and_then(|text| text.strip_prefix('<')?.strip_suffix('>'));
+        if let Some(name) = name.filter(|name| variable::is_name(name) && !name.contains(char::is_lowercase)) {
+            *value = variable::reference(name).into();
+        }
+    }
+}
+
+/// A suggestion that has metadata and no steps.
+fn is_classification(message: &Value) -> bool {
+    let has = |field: &str| !message[field].is_null();
+    (!has("steps") || (message["steps"] == json!([]) && !has("assertions")))
+        && ["test_type", "title", "tags", "priority", "intent", "assertions"].into_iter().any(has)
+}
+
+pub(super) fn classification(mut message: Value) -> Result<Classification, Error> {
+    let (has_title, has_type) = (message["title"].is_string(), message["test_type"].is_string());
+    message["steps"] = json!([]);
+    let mut proposed = Classification::of(&sent_test(message)?.details);
+    (proposed.title, proposed.test_type) =
+        (proposed.title.filter(|_| has_title), proposed.test_type.filter(|_| has_type));
+    if proposed.assertions.iter().any(|made| made.path.as_ref().is_some_and(|path| path.starts_with(REF_PREFIX))) {
+        return Err(invalid("Could not read assertions: a ref does not outlast its page. Give a path."));
+    }
+    Ok(proposed)
+}
+
+pub(crate) fn sent_test(mut message: Value) -> Result<Test, Error> {
+    if let Some(fields) = message.as_object_mut() {
+        fields.retain(|name, value| {
+            !["type", "id", "time", "meta", "explain"].contains(&name.as_str()) && !value.is_null()
+        });
+        let lists = fields.iter_mut().filter(|(name, _)| ["steps", "assertions"].contains(&name.as_str()));
+        lists.filter_map(|(_, list)| list.as_array_mut()).flatten().for_each(spell_out);
+    }
+    let mut test = anonymous(Test::read(message)?);
+    test.details.origin.get_or_insert(Origin::LlmSuggested);
+    Ok(test)
+}
+
+/// An id would pass it off as the stored test that has it.
+fn anonymous(mut test: Test) -> Test {
+    test.details.id.clear();
+    test
+}
+
+fn command(mut value: Value) -> Result<Work, Error> {
+    let in_command = |error: Error| invalid(format!("In command: {error}"));
+    let name = value["action"].as_str().ok_or_else(|| invalid("Could not read command.action: expected text."))?;
+    let one = |step: Step| Test { steps: vec![step], ..Test::default() };
+    if !command::NAMES.contains(&name) {
+        let options = options(&mut value).map_err(in_command)?;
+        spell_out(&mut value);
+        let step = Step::read(value).map_err(|reason| invalid(format!("The command is not valid: {reason}.")))?;
+        reenact_model::test::check_nesting(&step)?;
+        return Ok(Work::Play(Box::new(Play::new(one(step), options, false))));
+    }
+    let given = if name == "replay" { options(&mut value).map_err(in_command)? } else { PlayOptions::default() };
+    let play = match json::tagged(value, "action")
+        .map_err(|reason| invalid(format!("The command is not valid: {reason}.")))?
+    {
+        Command::OpenUrl { opening, .. } if opening.duration > LONGEST_STAY_MS => {
+            return Err(Error::new(Code::LimitExceeded, "The duration is over the limit of ten minutes."));
+        }
+        Command::OpenUrl { url, opening } => {
+            let url = reenact_model::address::resolve(&url, None)
+                .map_err(|error| invalid(format!("Could not read url. {error}")))?;
+            Play { opening: Some(opening), ..Play::new(one(Step::navigate(variable::escape(&url))), given, true) }
+        }
+        Command::ReloadTab { tab_id } => {
+            Play::new(one(Step::new(Action::Reload)), PlayOptions { tab_id, ..given }, false)
+        }
+        // A test file, in which `<NAME>` is text.
+        Command::Replay { test: Some(test), .. } => Play::new(anonymous(Test::read(test)?), given, true),
+        Command::Replay { test_id, .. } => return Ok(Work::Stored { id: test_id, options: given }),
+        Command::CaptureScreenshot { quality: Some(101..), .. } => {
+            return Err(invalid("Could not read quality: it must be from 0 to 100."));
+        }
+        other => return Ok(Work::Command(other)),
+    };
+    Ok(Work::Play(Box::new(play)))
+}

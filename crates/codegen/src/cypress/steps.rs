@@ -1,0 +1,160 @@
+//! Each action as Cypress commands. A chain ends at its action, since the page may then draw the element anew.
+
+use super::locator::locate;
+use crate::Script;
+use crate::javascript::{address, answers, list, object, state, string, value};
+use crate::moves::{Move, fingerprint, moves, takes_value};
+use crate::writer::Writer;
+use reenact_model::Action;
+use reenact_model::key::{Chord, Modifier};
+use reenact_model::step::{AssertionType, Button, Check, Choice, Click, Typing, UploadRoute};
+
+fn modifier_name(modifier: Modifier) -> String {
+    if modifier == Modifier::Control { "ctrl".into() } else { modifier.name().to_lowercase() }
+}
+
+/// A chord as `type` takes it, if it can.
+pub fn keys(chord: &Chord) -> Option<String> {
+    let key = match chord.key.key.as_str() {
+        "{" => "{{}".to_owned(),
+        "Delete" => "{del}".to_owned(),
+        "Escape" => "{esc}".to_owned(),
+        name @ ("Backspace" | "End" | "Enter" | "Home" | "Insert" | "PageDown" | "PageUp") => {
+            format!("{{{}}}", name.to_lowercase())
+        }
+        name if name.chars().count() == 1 => name.to_owned(),
+        name => format!("{{{}arrow}}", name.strip_prefix("Arrow")?.to_lowercase()),
+    };
+    Some(chord.modifiers.iter().map(|held| format!("{{{}}}", modifier_name(*held))).chain([key]).collect())
+}
+
+fn pause(ms: u32) -> String {
+    format!("cy.wait({ms}); // eslint-disable-line cypress/no-unnecessary-waiting")
+}
+
+pub fn write(script: &Script<'_>) -> String {
+    let mut out = Writer::new("  ");
+    for made in moves(script) {
+        if let Some(shown) = made.shown().filter(|_| script.options.verify) {
+            out.line(format!("{}.should('be.visible');", locate(&shown, false)));
+        }
+        let answers = answers(&made);
+        let before =
+            (!answers.is_empty()).then(|| format!("const unanswered{} = answerDialogs({answers});", made.number));
+        let after = before.as_ref().map(|_| format!("cy.wrap(unanswered{}).should('be.empty');", made.number));
+        let demo = script.options.demo.then(|| pause(1000));
+        [before, action(script, &made), after, demo].into_iter().flatten().for_each(|line| out.line(line));
+    }
+    out.finish()
+}
+
+fn action(script: &Script<'_>, made: &Move) -> Option<String> {
+    let step = &made.step;
+    let counts = matches!(&step.action, Action::Assert(check) if check.is_about_all_matches());
+    let element = step.element().map(|element| locate(&element, counts));
+    let on = element.as_deref().unwrap_or("cy");
+    Some(match &step.action {
+        Action::Navigate => format!("cy.visit({});", address(step.path.as_deref().unwrap_or_default())),
+        Action::Back => "cy.go('back');".into(),
+        Action::Forward => "cy.go('forward');".into(),
+        Action::Reload => "cy.reload();".into(),
+        Action::Click(given) => click(on, given),
+        Action::Input { value: text, .. } if takes_value(step) => format!("{on}.then(setValue({}));", value(text)),
+        Action::Input { value: text, typing } => input(script, on, text, *typing)?,
+        Action::Select { value: Choice::One(choice) } => format!("{on}.select({});", value(choice)),
+        Action::Select { value: Choice::Many(choices) } => {
+            format!("{on}.select({});", list(choices.iter().map(|one| value(one))))
+        }
+        Action::Check { value } if fingerprint(step).is_some_and(|print| print.tag == "input") => {
+            format!("{on}.{}();", if *value { "check" } else { "uncheck" })
+        }
+        Action::Check { value } => {
+            format!(
+                "{on}.then(box => {{\n  if ({}isChecked(box)) cy.wrap(box).click();\n}});",
+                if *value { "!" } else { "" }
+            )
+        }
+        Action::Press { value } => match Chord::parse(value).ok().as_ref().and_then(keys) {
+            Some(keys) if element.is_some() => format!("{on}.type({});", string(&keys)),
+            Some(keys) => format!("cy.document().its('activeElement').type({});", string(&keys)),
+            None => {
+                element.iter().map(|on| format!("{on}.focus();\n")).collect::<String>()
+                    + "cy.press(Cypress.Keyboard.Keys.TAB);"
+            }
+        },
+        Action::Hover => format!("{on}.trigger('mouseover');\n{on}.trigger('mouseenter', {{ bubbles: false }});"),
+        Action::Scroll { x, y } => format!("{on}.scrollTo({x}, {y}, {{ ensureScrollable: false }});"),
+        Action::Wheel { delta, offset } => {
+            let at = offset.map(|at| format!("{}, {}, ", at.x, at.y)).unwrap_or_default();
+            format!(
+                "{on}.trigger('wheel', {at}{{ eventConstructor: 'WheelEvent', deltaX: {}, deltaY: {} }});",
+                delta.x, delta.y
+            )
+        }
+        Action::Upload { files, through } => {
+            let paths =
+                list(script.upload_paths(made.number, files).iter().map(|path| format!("beside({})", string(path))));
+            // A file input is often hidden.
+            format!(
+                "{on}.selectFile({paths}, {{ {} }});",
+                if *through == UploadRoute::Drop { "action: 'drag-drop'" } else { "force: true" }
+            )
+        }
+        Action::Wait { .. } if element.is_some() => format!("{on}.should('be.visible');"),
+        Action::Wait { ms } => pause(ms.unwrap_or(0)),
+        Action::Assert(check) => assertion(on, check),
+        Action::Unsupported { reason } => format!("cy.then(() => {{\n  throw new Error({});\n}});", string(reason)),
+        // A dialog is among the move's answers, and `Script` has made a failure of the others.
+        Action::Dialog { .. } | Action::Drag(_) | Action::Tab { .. } | Action::Keyword(_) => return None,
+    })
+}
+
+fn click(on: &str, click: &Click) -> String {
+    let command = match (click.button, click.count) {
+        (Button::Right, _) => "rightclick",
+        (_, 2) => "dblclick",
+        _ => "click",
+    };
+    let held: Vec<String> = click.modifiers.iter().map(|held| format!("{}Key: true", modifier_name(*held))).collect();
+    let at = click.offset.map(|at| format!("{}, {}", at.x, at.y));
+    let arguments: Vec<String> = at.into_iter().chain((!held.is_empty()).then(|| object(&held))).collect();
+    format!("{on}.{command}({});", arguments.join(", "))
+}
+
+fn input(script: &Script<'_>, on: &str, text: &str, typing: Typing) -> Option<String> {
+    let options = [(text.contains('{'), "parseSpecialCharSequences: false"), (script.is_secret(text), "log: false")];
+    let options: Vec<String> =
+        options.into_iter().filter(|(applies, _)| *applies).map(|(_, one)| one.to_owned()).collect();
+    let options = if options.is_empty() { String::new() } else { format!(", {}", object(&options)) };
+    let clear = (typing != Typing::Caret).then(|| format!("{on}.clear();"));
+    // Cypress refuses to type nothing.
+    let typed = (!text.is_empty()).then(|| format!("{on}.type({}{options});", value(text)));
+    clear.into_iter().chain(typed).reduce(|clear, typed| clear + "\n" + &typed)
+}
+
+fn assertion(on: &str, check: &Check) -> String {
+    let (text, state) = (check.text(), state(check, check.kind == AssertionType::Hidden));
+    let (on, condition) = match check.kind {
+        AssertionType::Contains | AssertionType::Equals => {
+            (on, format!("says({}, {{ whole: {} }})", value(&text), check.kind == AssertionType::Equals))
+        }
+        AssertionType::Value => (on, format!("'have.value', {}", value(&text))),
+        AssertionType::Visible | AssertionType::Hidden if check.state().is_none() => {
+            (on, format!("found => expect(found.is(':visible')).to.equal({state})"))
+        }
+        AssertionType::Visible => (on, "'be.visible'".into()),
+        // `not.be.visible` would fail for an element that is gone.
+        AssertionType::Hidden => (on, "found => expect(found.filter(':visible')).to.have.length(0)".into()),
+        AssertionType::Checked => (on, format!("box => expect(isChecked(box)).to.equal({state})")),
+        AssertionType::Enabled => (on, format!("control => expect(isEnabled(control)).to.equal({state})")),
+        AssertionType::Count => {
+            let count = text.parse::<u32>().map_or_else(|_| format!("Number({})", value(&text)), |n| n.to_string());
+            (on, format!("'have.length', {count}"))
+        }
+        AssertionType::Url => ("cy.url()", format!("'equal', {}", address(&text))),
+        AssertionType::Title => {
+            ("cy.title()", format!("title => expect(plain(title)).to.equal(plain({}))", value(&text)))
+        }
+    };
+    format!("{on}.should({condition});")
+}

@@ -1,0 +1,80 @@
+//! Chrome Recorder's JSON, which DevTools and `@puppeteer/replay` play.
+
+mod expression;
+mod steps;
+
+use super::{Script, Translator, query};
+use reenact_model::key::Chord;
+use reenact_model::{Action, Step, Test};
+use serde_json::{Map, Value, json};
+
+pub struct Devtools;
+
+fn pretty(value: &Value) -> String {
+    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}
+
+impl Translator for Devtools {
+    fn suffix(&self) -> &'static str {
+        ".recorder.json"
+    }
+
+    fn shares_environment(&self) -> bool {
+        false
+    }
+
+    fn steps(&self, script: &Script<'_>) -> String {
+        pretty(&steps::all(script).into())
+    }
+
+    fn file(&self, script: &Script<'_>) -> String {
+        let details = &script.test.details;
+        let viewport = details.viewport.map(|size| {
+            json!({ "type": "setViewport", "width": size.width, "height": size.height, "deviceScaleFactor": 1,
+                "isMobile": false, "hasTouch": false, "isLandscape": false })
+        });
+        let metadata: Map<_, _> =
+            script.facts().into_iter().map(|(name, value)| (name.to_lowercase(), value.into())).collect();
+        let steps: Vec<Value> = viewport.into_iter().chain(steps::all(script)).collect();
+        pretty(&json!({ "title": details.title, "metadata": metadata, "steps": steps }))
+    }
+
+    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
+        let framed =
+            script.steps.iter().any(|(_, step)| step.target.as_ref().is_some_and(|target| !target.frames.is_empty()));
+        let remarks = [
+            (
+                framed,
+                "Chrome Recorder knows a frame by its number, which is taken from its position. A step before each use fails if it is wrong.",
+            ),
+            (!script.parameters().is_empty(), "Chrome Recorder has no variables, so their defaults are written out."),
+        ];
+        let remarks = remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned());
+        remarks.chain(script.left_out(false)).collect()
+    }
+
+    fn cannot(&self, step: &Step) -> Option<&'static str> {
+        let frames = step.target.iter().flat_map(|target| &target.frames);
+        query::cannot(step).or(match &step.action {
+            Action::Drag(_) => Some("Chrome Recorder has no drag"),
+            Action::Wheel { .. } => Some("Chrome Recorder has no wheel"),
+            Action::Upload { .. } => Some("Chrome Recorder cannot upload files"),
+            Action::Dialog { .. } => Some("Chrome Recorder cannot answer a dialog"),
+            Action::Tab { .. } => Some("Chrome Recorder knows a tab only by its address, which is not recorded"),
+            Action::Click(click) if click.count > 2 => Some("Chrome Recorder has no triple click"),
+            Action::Press { value } if Chord::parse(value).is_ok_and(|chord| chord.key.code.is_empty()) => {
+                Some("Chrome Recorder presses only the keys of an American keyboard")
+            }
+            _ if frames.into_iter().any(|frame| frame.target.shadow.is_some()) => {
+                Some("Chrome Recorder has no number for a frame in a shadow root")
+            }
+            _ => None,
+        })
+    }
+
+    fn cannot_within(&self, test: &Test, step: &Step) -> Option<&'static str> {
+        let lacks =
+            reenact_model::test::variables_used([step]).iter().any(|name| steps::default_of(test, name).is_none());
+        lacks.then_some("Chrome Recorder has no variables, and this one is secret or has no default")
+    }
+}

@@ -1,0 +1,141 @@
+//! k6's browser module: the steps, in a Chromium for each user.
+
+mod steps;
+
+use super::scenario::{self, REQUIRED, from_environment};
+use super::{profile, profile_remark};
+use crate::javascript::{heading, identifier, string, value_functions};
+use crate::prelude::{self, Definition, joined};
+use crate::script::in_closed_root;
+use crate::writer::Writer;
+use crate::{Script, Translator};
+use reenact_model::step::UploadRoute;
+use reenact_model::{Action, Step};
+
+pub struct K6Browser;
+
+const FRAMED: &str = "k6 can miss a click in a frame from another site, and go on. Assert what such a click does.";
+
+const EXPECT: &str = "\
+/** k6's locators have no assertions that wait. */
+async function expect(what, holds) {
+  const deadline = Date.now() + timeout;
+  while (!(await holds().catch(() => false)) && Date.now() < deadline) await new Promise(resolve => setTimeout(resolve, 100));
+  if (!check(Date.now() < deadline, { [what]: inTime => inTime })) throw new Error(`Failed: ${what}`);
+}
+
+const plain = text => text.replace(/[\\u00ad\\u200b]/g, '').replace(/\\s+/g, ' ').trim();";
+
+/// Functions that run in the page.
+const READERS: [Definition; 2] = [
+    (
+        "isChecked)",
+        "\
+/** Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither. */
+function isChecked(element) {
+  const box = [element, element.closest('label')?.control].find(one => ['checkbox', 'radio'].includes(one?.type));
+  return box ? box.checked : element.ariaChecked && element.ariaChecked === 'true';
+}",
+    ),
+    (
+        "isEnabled)",
+        "\
+function isEnabled(element) {
+  const control = (element.localName === 'label' && element.control) || element;
+  let outer = control;
+  while (outer && !outer.matches('button:disabled, [aria-disabled]')) outer = outer.assignedSlot ?? outer.parentElement ?? outer.parentNode.host;
+  return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]');
+}",
+    ),
+];
+
+impl Translator for K6Browser {
+    fn suffix(&self) -> &'static str {
+        ".k6-browser.js"
+    }
+
+    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
+        let unloaded = profile_remark(script);
+        let is_framed = |(_, step): &(usize, Step)| step.target.as_ref().is_some_and(|on| !on.frames.is_empty());
+        let framed = script.steps.iter().any(is_framed).then(|| FRAMED.to_owned());
+        unloaded.into_iter().chain(framed).chain(script.left_out(false)).collect()
+    }
+
+    fn steps(&self, script: &Script<'_>) -> String {
+        steps::write(script).out.finish()
+    }
+
+    fn file(&self, script: &Script<'_>) -> String {
+        let (body, profile, parameters, mut out) =
+            (steps::write(script), profile(script), script.parameters(), Writer::new("  "));
+        out.line(heading(script).trim_end());
+        if body.expects {
+            out.line("import { check } from 'k6';");
+        }
+        out.line("import { browser } from 'k6/browser';");
+        if !body.files.is_empty() {
+            out.line("import encoding from 'k6/encoding';");
+        }
+        out.line("import { Counter, Rate } from 'k6/metrics';\n");
+        let thresholds = [
+            format!("browser_http_req_duration: ['p(95)<={}']", profile.p95_ms()),
+            format!("failed_flows: ['rate<={}']", profile.max_error_rate()),
+        ];
+        scenario::options(
+            &mut out,
+            script,
+            2 * script.steps.len() as u64,
+            &["options: { browser: { type: 'chromium' } }"],
+            &thresholds,
+        );
+        if parameters.iter().any(|parameter| parameter.default.is_none()) {
+            out.line(REQUIRED);
+        }
+        out.line(format!("const baseURL = (__ENV.BASE_URL ?? {}).replace(/\\/$/, '');", string(script.base_url())));
+        out.line("const timeout = 1000 * Number(__ENV.STEP_TIMEOUT ?? 10);");
+        for parameter in &parameters {
+            out.line(format!(
+                "const {} = {};",
+                identifier(&parameter.name),
+                from_environment(&parameter.name, parameter.default)
+            ));
+        }
+        if !body.files.is_empty() {
+            let paths: Vec<String> = body.files.iter().map(|path| string(&format!("./{path}"))).collect();
+            out.line(format!("const files = [{}].map(path => encoding.b64encode(open(path, 'b')));", paths.join(", ")));
+        }
+        out.line(
+            "const completedFlows = new Counter('completed_flows');\nconst failedFlows = new Rate('failed_flows');\n",
+        );
+        let steps = body.out.finish();
+        out.line("export default async function () {");
+        out.indented(|out| {
+            let size = script.test.details.viewport;
+            let size = size.map(|size| format!("{{ viewport: {{ width: {}, height: {} }} }}", size.width, size.height));
+            out.line(format!("const context = await browser.newContext({});", size.unwrap_or_default()));
+            out.line("let failed = true;\ntry {");
+            out.indented(|out| {
+                out.line("const page = await context.newPage();\npage.setDefaultTimeout(timeout);");
+                out.line(steps.trim_end());
+                out.line("completedFlows.add(1);\nfailed = false;");
+            });
+            out.line("} finally {\n  failedFlows.add(failed);\n  await context.close();\n}");
+        });
+        out.line("}");
+        let (flow, functions) = (out.finish(), value_functions(&steps, false));
+        let definitions = body.expects.then_some(EXPECT).into_iter().chain(prelude::used(&READERS, &steps));
+        joined([flow.as_str(), &functions].into_iter().chain(definitions), "\n\n")
+    }
+
+    fn cannot(&self, step: &Step) -> Option<&'static str> {
+        match &step.action {
+            _ if in_closed_root(step) => Some("k6 cannot reach into a closed shadow root"),
+            Action::Dialog { accept: true, .. } => Some("k6 dismisses every dialog"),
+            Action::Wheel { .. } => Some("k6 has no mouse wheel"),
+            Action::Upload { through: UploadRoute::Chooser | UploadRoute::Drop, .. } => {
+                Some("k6 uploads only through a file input")
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! Page objects in no language: the elements and methods of each page, and the test that calls them.
+
+use super::Script;
+use super::moves::{Move, fingerprint, moves};
+use super::name::{Name, Names};
+use reenact_model::locator::Element;
+use reenact_model::scan::Control;
+use reenact_model::step::{Choice, Click, TabMove, Typing};
+use reenact_model::{Action, Step, address, sentence, variable};
+use serde_json::json;
+use std::collections::BTreeMap;
+
+/// A long form becomes several methods, so that a call can be read.
+const MOST_PARAMETERS: usize = 4;
+
+pub struct Page {
+    pub name: Name,
+    pub members: Vec<(Name, Element)>,
+    pub methods: Vec<Method>,
+    /// Where each member and method is in its list, by its identity.
+    places: BTreeMap<String, usize>,
+    names: Names,
+}
+
+pub struct Method {
+    pub name: Name,
+    pub parameters: Vec<Parameter>,
+    /// Their values are placeholders for the parameters.
+    pub moves: Vec<Move>,
+}
+
+pub struct Parameter {
+    pub name: Name,
+    pub secret: bool,
+}
+
+/// One statement of the test.
+pub struct Part {
+    /// The move itself, or the last move of the method that is called.
+    pub last: Move,
+    pub page: Option<usize>,
+    /// The page's method, and the values for it.
+    pub call: Option<(usize, Vec<String>)>,
+}
+
+/// Without the `page_objects` option there are no pages, and each move is a part.
+pub struct Plan {
+    pub pages: Vec<Page>,
+    pub parts: Vec<Part>,
+}
+
+fn placeholder(index: usize) -> String {
+    variable::reference(&format!("p{index}"))
+}
+
+/// What is equal for two elements that a script finds in the same way.
+fn identity(element: &Element) -> String {
+    let frames: Vec<String> = element.target.frames.iter().map(identity).collect();
+    // In a shadow root the path is the host's, and the position says the rest.
+    let position = element.target.shadow.and(super::query::position(element));
+    json!([element.path, element.target.locators.first(), position, frames]).to_string()
+}
+
+/// What a person calls the element, with the row that it is in.
+fn label(element: &Element) -> String {
+    let Some(print) = &element.target.fingerprint else {
+        return element.path.rsplit(['"', '\'']).nth(1).unwrap_or_default().to_owned();
+    };
+    let hints = ["title", "placeholder", "name", "id", "icon"].map(|name| print.hint(name));
+    let own = [print.name.as_str()].into_iter().chain(hints).find(|hint| !hint.is_empty()).unwrap_or_default();
+    let row = print.row.iter().flat_map(|row| row.says.first()).map(String::as_str);
+    [own].into_iter().chain(row).collect::<Vec<_>>().join(" ")
+}
+
+fn noun(element: &Element) -> String {
+    let print = element.target.fingerprint.clone().unwrap_or_default();
+    Name::of(sentence::noun(&print.role, &print.tag), "element").snake()
+}
+
+/// A method is named after what it ends with, which is what the steps before were for.
+fn method_name(last: &Step, label: &str) -> Name {
+    let role = fingerprint(last).map_or("", |print| print.role.as_str());
+    let named = Name::of(label, &last.element().map_or("page".to_owned(), |element| noun(&element)));
+    match &last.action {
+        Action::Click(_) if role == "button" && !named.is_reserved() => named,
+        Action::Click(_) if role == "link" => named.after("open"),
+        Action::Press { value } if value == "Enter" => Name::of("submit", ""),
+        Action::Press { value } => Name::of(value, "key").after("press"),
+        Action::Input { .. } => named.after("fill"),
+        Action::Check { value: false } => named.after("uncheck"),
+        action => named.after(action.name()),
+    }
+}
+
+impl Method {
+    /// The parameter that a value in one of its moves stands for.
+    pub fn parameter(&self, value: &str) -> Option<&Parameter> {
+        self.parameters.iter().enumerate().find(|(index, _)| placeholder(*index) == value).map(|(_, found)| found)
+    }
+
+    /// What is equal for two methods that do the same.
+    fn identity(&self) -> String {
+        let step = |step: &Step| json!([step.action, step.element().as_ref().map(identity), step.leads_to.is_some()]);
+        let steps: Vec<_> = self.moves.iter().flat_map(Move::steps).map(step).collect();
+        let parameters: Vec<_> = self.parameters.iter().map(|one| (one.name.snake(), one.secret)).collect();
+        // How long a move waits can depend on the step after it.
+        let last = self.moves.last().filter(|last| last.leads_to().is_some());
+        let next = last.and_then(|last| last.next.as_ref()).map(|next| next.element().is_some());
+        json!([steps, parameters, next]).to_string()
+    }
+}
+
+impl Page {
+    fn new(name: Name) -> Self {
+        // pytest takes a class whose name starts with "Test" for tests.
+        let name = if name.snake().starts_with("test") { name.after("app") } else { name };
+        Self { name, places: BTreeMap::new(), members: Vec::new(), methods: Vec::new(), names: Names::default() }
+    }
+
+    /// A member for each control, and a method for each thing that can be done with it.
+    pub fn scanned(title: &str, path: &str, controls: &[&Control]) -> Self {
+        let mut page = Self::new(Name::of(title, "home").ending("page"));
+        let open = vec![Move::alone(Step::navigate(variable::escape(path)))];
+        page.methods.push(Method {
+            name: page.names.unique(Name::of("open", "")),
+            parameters: Vec::new(),
+            moves: open,
+        });
+        for control in controls {
+            let element = Element { path: control.path.clone(), target: control.target.clone() };
+            page.add_member(&element, &control.name);
+            let actions = match control.kind.as_str() {
+                "text" | "password" | "textarea" | "range" | "textbox" | "searchbox" => {
+                    vec![Action::Input { value: placeholder(0), typing: Typing::Fill }]
+                }
+                "select" => vec![Action::Select { value: Choice::One(placeholder(0)) }],
+                "checkbox" | "switch" => vec![Action::Check { value: true }, Action::Check { value: false }],
+                "radio" => vec![Action::Check { value: true }],
+                "file" => Vec::new(),
+                _ => vec![Action::Click(Click::default())],
+            };
+            for action in actions {
+                let typed = matches!(action, Action::Input { .. });
+                let value = Parameter { name: Name::of("value", ""), secret: control.kind == "password" };
+                let parameters = if typed || control.kind == "select" { vec![value] } else { Vec::new() };
+                let verb = if matches!(action, Action::Click(_)) { Some("click") } else { None };
+                let step = Step::on(action, element.clone());
+                let name = match verb {
+                    Some(verb) => Name::of(&control.name, &noun(&element)).after(verb),
+                    None => method_name(&step, &control.name),
+                };
+                page.methods.push(Method { name: page.names.unique(name), parameters, moves: vec![Move::alone(step)] });
+            }
+        }
+        page
+    }
+
+    pub fn member(&self, element: &Element) -> Option<&Name> {
+        self.members.get(*self.places.get(&identity(element))?).map(|(name, _)| name)
+    }
+
+    fn add_member(&mut self, element: &Element, label: &str) {
+        if self.member(element).is_none() {
+            let noun = noun(element);
+            self.places.insert(identity(element), self.members.len());
+            self.members.push((self.names.unique(Name::with_kind(label, &noun)), element.clone()));
+        }
+    }
+
+    /// Makes a method of these moves, unless the page has one that does the same.
+    fn add_method(&mut self, mut moves: Vec<Move>, script: &Script<'_>) -> Option<(usize, Vec<String>)> {
+        let (mut parameters, mut values, mut names) = (Vec::new(), Vec::new(), Names::default());
+        for step in moves.iter_mut().flat_map(|made| [&mut made.step].into_iter().chain(&mut made.dialogs)) {
+            let name = Name::of(&step.element().map_or("answer".to_owned(), |element| label(&element)), "value");
+            let name = if name.is_reserved() { name.ending("value") } else { name };
+            for value in step.templates_mut().into_iter().filter(|value| !value.is_empty()) {
+                let secret = script.is_secret(value);
+                values.push(std::mem::replace(value, placeholder(parameters.len())));
+                parameters.push(Parameter { name: names.unique(name.clone()), secret });
+            }
+        }
+        let last = &moves.last()?.step;
+        let name = method_name(last, &last.element().as_ref().map(label).unwrap_or_default());
+        let mut method = Method { name, parameters, moves };
+        let index = *self.places.entry(method.identity()).or_insert_with(|| {
+            method.name = self.names.unique(method.name.clone());
+            self.methods.push(method);
+            self.methods.len() - 1
+        });
+        Some((index, values))
+    }
+}
+
+/// An address's path without the parts that name a record, so that `/users/3/edit` and `/users/8/edit` are one page.
+fn page_key(address: &str) -> String {
+    let path = address::relative_text(address::without_query(address), Some(address));
+    let fixed =
+        |part: &&str| !part.is_empty() && !part.contains("{{") && !part.starts_with(|c: char| c.is_ascii_digit());
+    path.split('/').filter(fixed).map(|part| part.trim_end_matches(".html")).collect::<Vec<_>>().join("/")
+}
+
+/// The pages that each tab has shown, and which of them it shows.
+#[derive(Default)]
+struct Histories(BTreeMap<u32, (Vec<String>, usize)>);
+
+impl Histories {
+    fn of(&mut self, tab: u32) -> &mut (Vec<String>, usize) {
+        // A recording does not note the address that a new tab starts at.
+        let first = || if tab == 0 { String::new() } else { format!("tab {}", tab.saturating_add(1)) };
+        self.0.entry(tab).or_insert_with(|| (vec![first()], 0))
+    }
+
+    fn current(&mut self, tab: u32) -> String {
+        let (keys, at) = self.of(tab);
+        keys.get(*at).cloned().unwrap_or_default()
+    }
+
+    fn follow(&mut self, made: &Move) {
+        let (keys, at) = self.of(made.tab);
+        let opened = made.step.path.as_deref().filter(|_| made.step.action == Action::Navigate);
+        match (&made.step.action, made.leads_to().or(opened)) {
+            (Action::Back, _) => *at = at.saturating_sub(1),
+            (Action::Forward, _) => *at = (*at + 1).min(keys.len() - 1),
+            (_, Some(address)) => {
+                *at += 1;
+                keys.truncate(*at);
+                keys.push(page_key(address));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Whether a move belongs in the test: it checks something, moves between pages or tabs, or needs the test's files.
+fn stays_in_test(made: &Move) -> bool {
+    use Action::{Check, Click, Drag, Hover, Input, Press, Scroll, Select, Wait, Wheel};
+    let action = &made.step.action;
+    let acts = matches!(action, Click(_) | Input { .. } | Select { .. } | Check { .. } | Press { .. });
+    made.new_tab.is_some() || !(acts || matches!(action, Hover | Scroll { .. } | Wheel { .. } | Drag(_) | Wait { .. }))
+}
+
+fn ends_method(made: &Move) -> bool {
+    let commands = fingerprint(&made.step).is_none_or(|print| matches!(print.role.as_str(), "button" | "link"));
+    made.leads_to().is_some()
+        || matches!(&made.step.action, Action::Click(_) if commands)
+        || matches!(&made.step.action, Action::Press { value } if value == "Enter")
+}
+
+impl Plan {
+    pub fn new(script: &Script<'_>) -> Self {
+        let (mut plan, mut histories) = (Self { pages: Vec::new(), parts: Vec::new() }, Histories::default());
+        let splits = script.options.page_objects && !script.options.steps_only;
+        let (mut names, mut places, mut method) = (Names::default(), BTreeMap::new(), Vec::new());
+        let mut rest = moves(script).into_iter().peekable();
+        while let Some(made) = rest.next() {
+            let (key, inline) = (histories.current(made.tab), !splits || stays_in_test(&made));
+            histories.follow(&made);
+            let elements = super::script::own_elements(&made.step);
+            let page = (splits && !(inline && elements.is_empty()))
+                .then(|| *places.entry(key).or_insert_with_key(|key| plan.add_page(key, &mut names)));
+            let Some(known) = page.and_then(|page| plan.pages.get_mut(page)) else {
+                plan.parts.push(Part { last: made, page, call: None });
+                continue;
+            };
+            elements.iter().for_each(|element| known.add_member(element, &label(element)));
+            if inline {
+                plan.parts.push(Part { last: made, page, call: None });
+                continue;
+            }
+            method.push(made.clone());
+            let has_value = |made: &Move| matches!(made.step.action, Action::Input { .. } | Action::Select { .. });
+            let is_full = || method.iter().filter(|made| has_value(made)).count() >= MOST_PARAMETERS;
+            if ends_method(&made)
+                || rest.peek().is_none_or(|next| stays_in_test(next) || (has_value(next) && is_full()))
+            {
+                let call = known.add_method(std::mem::take(&mut method), script);
+                plan.parts.push(Part { last: made, page, call });
+            }
+        }
+        plan
+    }
+
+    fn add_page(&mut self, key: &str, names: &mut Names) -> usize {
+        let parts: Vec<&str> = key.split('/').collect();
+        let mut page = Page::new(Name::of(&parts[parts.len().saturating_sub(2)..].join(" "), "home").ending("page"));
+        page.name = names.unique(page.name);
+        self.pages.push(page);
+        self.pages.len() - 1
+    }
+
+    pub fn page_of(&self, part: &Part) -> Option<&Page> {
+        self.pages.get(part.page?)
+    }
+
+    pub fn call_of<'a>(&'a self, part: &'a Part) -> Option<(&'a Method, &'a [String])> {
+        let (method, values) = part.call.as_ref()?;
+        Some((self.page_of(part)?.methods.get(*method)?, values))
+    }
+}
+
+impl Part {
+    /// The tab that is current after it.
+    pub fn tab_after(&self) -> u32 {
+        match self.last.step.action {
+            Action::Tab { value: TabMove::Open | TabMove::Switch, tab } => tab,
+            _ => self.last.tab,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! An element as a Playwright locator.
+
+use super::language::Language;
+use reenact_model::locator::selector::{css_attribute, css_string, xpath_beside};
+use reenact_model::locator::{By, Container, Element, Locator};
+
+impl Language {
+    fn css(self, selector: &str) -> String {
+        self.call("locator", &[self.string(selector)], &[])
+    }
+
+    fn exact(self, method: &str, text: &str) -> String {
+        self.call(method, &[self.string(text)], &[self.on("exact")])
+    }
+
+    fn role(self, role: &str, name: &str) -> String {
+        let named = [("name", self.string(name)), self.on("exact")];
+        self.call("getByRole", &[self.string(role)], if name.is_empty() { &[] } else { &named })
+    }
+
+    fn by(self, root: &str, by: &By) -> String {
+        match by {
+            By::Attribute { attribute, value, tag } => match attribute.as_str() {
+                "data-testid" => self.call("getByTestId", &[self.string(value)], &[]),
+                "placeholder" => self.exact("getByPlaceholder", value),
+                "title" if tag.is_empty() => self.exact("getByTitle", value),
+                _ => self.css(&css_attribute(tag, attribute, value)),
+            },
+            By::Role { role, name } => self.role(role, name),
+            By::Label { text } => self.exact("getByLabel", text),
+            By::Text { text, .. } => self.exact("getByText", text),
+            By::Beside { text, tag, after } => self.css(&format!("xpath={}", xpath_beside(text, tag, *after))),
+            By::Holding(holder) => self.container(root, holder),
+            By::Css { css } => self.css(css),
+            // Playwright's CSS goes from a host into its shadow root by itself.
+            By::Position { css } => self.css(&css.join("").replace(":host", "")),
+        }
+    }
+
+    /// `root` is the page or frame, which the locator of a container's text must start from too.
+    fn container(self, root: &str, container: &Container) -> String {
+        let mut code = match &container.role {
+            Some(role) => self.role(role, ""),
+            None => self.css(&container.css),
+        };
+        for phrase in &container.says {
+            // `hasText` would also accept "Benjamin" for "Ben".
+            let text = if phrase.partial {
+                self.css(&format!("text={}", css_string(&phrase.text)))
+            } else {
+                self.exact("getByText", &phrase.text)
+            };
+            code += &self.call("filter", &[], &[("has", format!("{root}{text}"))]);
+        }
+        code
+    }
+
+    fn within(self, root: &str, element: &Element) -> String {
+        let Some(Locator { by, within, visible }) = element.target.locators.first() else {
+            return format!("{root}{}", self.css(&format!("xpath={}", element.path)));
+        };
+        let scope = within.as_ref().map(|scope| self.container(root, scope)).unwrap_or_default();
+        // A role locator leaves hidden elements out anyway.
+        let filters = *visible && !matches!(by, By::Role { .. });
+        let filter = if filters { self.call("filter", &[], &[self.on("visible")]) } else { String::new() };
+        format!("{root}{scope}{}{filter}", self.by(root, by))
+    }
+
+    /// The locator for an element, starting from the variable `page`.
+    pub fn locate(self, page: &str, element: &Element) -> String {
+        let enter = |root: String, frame| self.within(&root, frame) + &self.getter("contentFrame");
+        self.within(&element.target.frames.iter().fold(page.to_owned(), enter), element)
+    }
+}

@@ -1,0 +1,289 @@
+//! Each action as Playwright statements, in either language.
+
+use super::language::{Language, Setting};
+use crate::Script;
+use crate::javascript::list;
+use crate::moves::{Move, fingerprint, page_variable};
+use crate::pages::{Method, Page};
+use crate::writer::Writer;
+use reenact_model::key::{Chord, Modifier};
+use reenact_model::locator::Element;
+use reenact_model::point::Point;
+use reenact_model::step::{
+    AssertionType, Button, Check, Choice, Click, Drag, TabMove, Typing, UploadFile, UploadRoute,
+};
+use reenact_model::{Action, Step};
+
+pub struct Steps<'a> {
+    pub script: &'a Script<'a>,
+    pub language: Language,
+    pub out: Writer,
+    /// The code for the current tab.
+    pub page: String,
+    /// The page object that names elements here, and the code for it.
+    pub object: Option<(&'a Page, String)>,
+    pub method: Option<&'a Method>,
+}
+
+/// `base`, plus or minus a distance.
+fn shifted(base: &str, by: f64) -> String {
+    format!("{base} {} {}", if by < 0.0 { '-' } else { '+' }, by.abs())
+}
+
+/// Control on one system is Command on another.
+fn modifier_name(modifier: Modifier) -> &'static str {
+    if matches!(modifier, Modifier::Control | Modifier::Meta) { "ControlOrMeta" } else { modifier.name() }
+}
+
+/// Whether Playwright would call the step's element enabled whatever it says: it heeds `aria-disabled` only on controls.
+fn is_never_disabled(step: &Step) -> bool {
+    let control_tags = "button fieldset input label optgroup option select textarea";
+    let control_roles = "application button checkbox columnheader combobox grid gridcell group link listbox menu \
+        menubar menuitem menuitemcheckbox menuitemradio option radio radiogroup row searchbox slider spinbutton \
+        switch tab textbox toolbar tree treeitem";
+    let is_among = |names: &str, name: &str| names.split_whitespace().any(|known| known == name);
+    fingerprint(step).is_some_and(|print| !is_among(control_tags, &print.tag) && !is_among(control_roles, &print.role))
+}
+
+impl Steps<'_> {
+    pub fn run(&mut self, call: &str) {
+        self.out.line(self.language.statement(call));
+    }
+
+    pub fn locate(&self, element: &Element) -> String {
+        let member =
+            |(page, code): &(&Page, String)| Some(format!("{code}.{}", self.language.name(page.member(element)?)));
+        self.object.as_ref().and_then(member).unwrap_or_else(|| self.language.locate(&self.page, element))
+    }
+
+    pub fn value(&self, template: &str) -> String {
+        let parameter = self.method.and_then(|method| method.parameter(template));
+        parameter.map_or_else(|| self.language.value(template), |parameter| self.language.name(&parameter.name))
+    }
+
+    pub fn call(&self, on: &str, method: &str, arguments: &[String]) -> String {
+        on.to_owned() + &self.language.call(method, arguments, &[])
+    }
+
+    fn position(&self, name: &'static str, at: Option<Point>) -> Vec<Setting> {
+        at.map(|at| (name, self.language.point(at))).into_iter().collect()
+    }
+
+    fn hover(&mut self, on: &str, options: &[Setting]) {
+        self.run(&(on.to_owned() + &self.language.call("hover", &[], options)));
+    }
+
+    /// Writes what must come first, and returns the call that does the step itself.
+    pub fn action(&mut self, made: &Move) -> Option<String> {
+        let element = made.step.element().map(|element| self.locate(&element));
+        let (language, page, on) = (self.language, &self.page.clone(), element.as_deref().unwrap_or_default());
+        Some(match &made.step.action {
+            Action::Navigate => {
+                self.call(page, "goto", &[language.address(made.step.path.as_deref().unwrap_or_default())])
+            }
+            Action::Back => self.call(page, "goBack", &[]),
+            Action::Forward => self.call(page, "goForward", &[]),
+            Action::Reload => self.call(page, "reload", &[]),
+            Action::Click(click) => self.click(on, click),
+            Action::Input { value, typing } => match typing {
+                _ if value.is_empty() && *typing != Typing::Caret => self.call(on, "clear", &[]),
+                Typing::Fill => self.call(on, "fill", &[self.value(value)]),
+                Typing::Keys | Typing::Caret => {
+                    if *typing == Typing::Keys {
+                        self.run(&self.call(on, "clear", &[]));
+                    }
+                    self.call(on, "pressSequentially", &[self.value(value)])
+                }
+            },
+            Action::Select { value: Choice::One(choice) } => self.call(on, "selectOption", &[self.value(choice)]),
+            Action::Select { value: Choice::Many(choices) } => {
+                self.call(on, "selectOption", &[list(choices.iter().map(|choice| self.value(choice)))])
+            }
+            Action::Check { value } => self.call(on, if *value { "check" } else { "uncheck" }, &[]),
+            Action::Press { value } => self.press(element.as_deref(), value),
+            Action::Hover => self.call(on, "hover", &[]),
+            Action::Scroll { x, y } => self.scroll(element.as_deref(), *x, *y, made.sought()),
+            Action::Wheel { delta, offset } => {
+                self.hover(on, &self.position("position", *offset));
+                format!("{page}.mouse.wheel({}, {})", delta.x, delta.y)
+            }
+            Action::Drag(drag) => self.drag(made.number, on, drag),
+            Action::Upload { files, through } => self.upload(made.number, on, files, *through),
+            Action::Tab { value, tab } => return self.tab(*value, *tab, made.new_tab.is_some()),
+            Action::Wait { .. } if element.is_some() => self.call(on, "waitFor", &[]),
+            Action::Wait { ms } => self.call(page, "waitForTimeout", &[ms.unwrap_or(0).to_string()]),
+            Action::Assert(check) if check.kind == AssertionType::Enabled && is_never_disabled(&made.step) => {
+                self.enabled_by_markup(on, check)
+            }
+            Action::Assert(check) => self.assertion(on, check),
+            // A dialog is among the move's answers, and `Script` has made a failure of any keyword.
+            Action::Dialog { .. } | Action::Keyword(_) => return None,
+            Action::Unsupported { reason } => {
+                let reason = language.string(reason);
+                self.out.line(language.either(format!("throw new Error({reason});"), format!("pytest.fail({reason})")));
+                return None;
+            }
+        })
+    }
+
+    fn click(&self, on: &str, click: &Click) -> String {
+        let (language, mut options) = (self.language, Vec::new());
+        match click.button {
+            Button::Left => {}
+            Button::Middle => options.push(("button", language.string("middle"))),
+            Button::Right => options.push(("button", language.string("right"))),
+        }
+        if click.count > 2 {
+            options.push(("clickCount", click.count.to_string()));
+        }
+        if !click.modifiers.is_empty() {
+            options.push(("modifiers", list(click.modifiers.iter().map(|held| language.string(modifier_name(*held))))));
+        }
+        options.extend(self.position("position", click.offset));
+        on.to_owned() + &language.call(if click.count == 2 { "dblclick" } else { "click" }, &[], &options)
+    }
+
+    fn press(&self, on: Option<&str>, chord: &str) -> String {
+        let parsed = Chord::parse(chord).ok();
+        // Playwright's keyboard is American: any other character has to be typed, not pressed.
+        let foreign = parsed.as_ref().is_some_and(|chord| chord.key.code.is_empty() && chord.modifiers.is_empty());
+        let chord = [self.language.string(&parsed.map_or(chord.to_owned(), |chord| chord.to_string()))];
+        match on {
+            Some(on) => self.call(on, if foreign { "pressSequentially" } else { "press" }, &chord),
+            None => self.call(&format!("{}.keyboard", self.page), if foreign { "type" } else { "press" }, &chord),
+        }
+    }
+
+    fn scroll(&self, on: Option<&str>, x: i32, y: i32, sought: Option<Element>) -> String {
+        let function = on.map_or("() => window", |_| "element => element").to_owned() + &format!(".scrollTo({x}, {y})");
+        let function = self.language.either(function.clone(), self.language.string(&function));
+        let scroll = self.call(on.unwrap_or(&self.page), "evaluate", &[function]);
+        let Some(sought) = sought.map(|sought| self.locate(&sought)) else { return scroll };
+        // A list that loads as it scrolls gets only part of the way each time.
+        let appears = format!("await expect({sought}).toBeAttached({{ timeout: 1000 }});");
+        self.language.either(
+            format!("expect(async () => {{\n  await {scroll};\n  {appears}\n}}).toPass()"),
+            format!("scroll_to_find(\n    {sought},\n    lambda: {scroll},\n)"),
+        )
+    }
+
+    fn drag(&mut self, number: usize, on: &str, drag: &Drag) -> String {
+        let (language, mouse) = (self.language, format!("{}.mouse", self.page));
+        self.hover(on, &self.position("position", drag.offset));
+        // Unforced, Playwright refuses to drop where the dragged thing itself is under the pointer.
+        let (smooth, force) = (vec![("steps", "10".to_owned())], vec![language.on("force")]);
+        if let (Some(to), true) = (&drag.to, drag.via.is_empty()) {
+            let ends = [self.position("sourcePosition", drag.offset), self.position("targetPosition", drag.to_offset)];
+            return on.to_owned()
+                + &language.call("dragTo", &[self.locate(to)], &[ends.concat(), smooth, force].concat());
+        }
+        let (frame, measure) = (format!("box{number}"), self.call(on, "boundingBox", &[]));
+        self.out.line(language.declare(&frame, &language.either(format!("(await {measure})!"), measure.clone())));
+        self.run(&format!("{mouse}.down()"));
+        let field = |name: &str| language.either(format!("{frame}.{name}"), format!("{frame}[\"{name}\"]"));
+        let start = |edge, size| drag.offset.map_or(format!("{} + {} / 2", field(edge), field(size)), |_| field(edge));
+        let end = drag.to_offset.filter(|_| drag.to.is_none());
+        for stop in drag.via.iter().copied().chain(end).map(|stop| stop.plus(drag.offset.unwrap_or_default())) {
+            let place = [shifted(&start("x", "width"), stop.x), shifted(&start("y", "height"), stop.y)];
+            self.run(
+                &(mouse.clone() + &language.call("move", &place, if drag.via.is_empty() { &smooth } else { &[] })),
+            );
+        }
+        if let Some(to) = &drag.to {
+            self.hover(&self.locate(to), &[self.position("position", drag.to_offset), force].concat());
+        }
+        format!("{mouse}.up()")
+    }
+
+    fn upload(&mut self, number: usize, on: &str, files: &[UploadFile], through: UploadRoute) -> String {
+        let language = self.language;
+        let path = |path: &String| {
+            let path = language.string(path);
+            language.either(format!("path.join(folder, {path})"), format!("FOLDER / {path}"))
+        };
+        let each: Vec<String> = self.script.upload_paths(number, files).iter().map(path).collect();
+        let paths = if let [only] = each.as_slice() { only.clone() } else { list(each.iter().cloned()) };
+        match (through, language) {
+            (UploadRoute::Input, _) => self.call(on, "setInputFiles", &[paths]),
+            (UploadRoute::Drop, Language::TypeScript) => format!("{on}.drop({{ files: {paths} }})"),
+            (UploadRoute::Drop, Language::Python) => format!("{on}.drop({{\"files\": {paths}}})"),
+            (UploadRoute::Chooser, Language::TypeScript) => {
+                self.out.line(format!("const chooser{number} = {}.waitForEvent('filechooser');", self.page));
+                self.run(&format!("{on}.click()"));
+                format!("(await chooser{number}).setFiles({paths})")
+            }
+            (UploadRoute::Chooser, Language::Python) => {
+                self.out.line(format!("with {}.expect_file_chooser() as chooser:\n    {on}.click()", self.page));
+                format!("chooser.value.set_files({paths})")
+            }
+        }
+    }
+
+    fn tab(&mut self, how: TabMove, tab: u32, is_new: bool) -> Option<String> {
+        let (language, name) = (self.language, page_variable(tab));
+        if is_new {
+            let found = match how {
+                TabMove::Open => {
+                    language.either("await page.context().newPage()", "page.context.new_page()").to_owned()
+                }
+                TabMove::Switch | TabMove::Close => language.either(
+                    format!("page.context().pages()[{tab}] ?? (await page.context().waitForEvent('page'))"),
+                    format!("(page.context.pages[{tab}:] or [page.context.wait_for_event(\"page\")])[0]"),
+                ),
+            };
+            self.out.line(language.declare(&name, &found));
+        }
+        if how == TabMove::Close {
+            // A popup that has done its work closes itself, and must be given the time to.
+            let close = format!("await {name}.waitForEvent('close', {{ timeout: 2000 }}).catch(() => {name}.close());");
+            self.out.line(language.either(format!("if (!{name}.isClosed()) {close}"), format!("close_tab({name})")));
+        }
+        None
+    }
+
+    fn enabled_by_markup(&mut self, on: &str, check: &Check) -> String {
+        let language = self.language;
+        self.run(&self.call(&format!("expect({on})"), "toBeAttached", &[]));
+        let disabler = "xpath=ancestor-or-self::*[@aria-disabled or self::button[@disabled]][1]\
+            [@aria-disabled=\"true\" or @disabled]";
+        let disabler = self.call(on, "locator", &[language.string(disabler)]);
+        format!(
+            "expect({disabler}){}",
+            language.call("toBeAttached", &[], &[("attached", language.state(check, true))])
+        )
+    }
+
+    fn assertion(&self, on: &str, check: &Check) -> String {
+        let (language, text) = (self.language, check.text());
+        let expected = Some(language.value(&text));
+        let by_variable = |matcher: &str, option: &'static str| {
+            let state = language.state(check, check.kind == AssertionType::Hidden);
+            format!("expect({on}){}", language.call(matcher, &[], &[(option, state)]))
+        };
+        let (is_fixed, is_yes) = (check.state().is_some(), check.state() == Some(true));
+        let (matcher, expected) = match check.kind {
+            AssertionType::Contains => ("toContainText", expected),
+            AssertionType::Equals => ("toHaveText", expected),
+            AssertionType::Value => ("toHaveValue", expected),
+            AssertionType::Visible | AssertionType::Hidden if !is_fixed => {
+                return by_variable("toBeVisible", "visible");
+            }
+            AssertionType::Checked if !is_fixed => return by_variable("toBeChecked", "checked"),
+            AssertionType::Enabled if !is_fixed => return by_variable("toBeEnabled", "enabled"),
+            AssertionType::Visible => ("toBeVisible", None),
+            AssertionType::Hidden => ("toBeHidden", None),
+            AssertionType::Checked => (if is_yes { "toBeChecked" } else { "not.toBeChecked" }, None),
+            AssertionType::Enabled => (if is_yes { "toBeEnabled" } else { "toBeDisabled" }, None),
+            AssertionType::Count => {
+                let parsed = || format!("{}({})", language.either("Number", "int"), language.value(&text));
+                ("toHaveCount", Some(text.parse::<u32>().map_or_else(|_| parsed(), |count| count.to_string())))
+            }
+            AssertionType::Url => ("toHaveURL", Some(language.address(&text))),
+            AssertionType::Title => ("toHaveTitle", expected),
+        };
+        let shown =
+            matches!(check.kind, AssertionType::Contains | AssertionType::Equals).then(|| language.on("useInnerText"));
+        let subject = if check.kind.needs_element() { on } else { &self.page };
+        format!("expect({subject}){}", language.call(matcher, expected.as_slice(), shown.as_slice()))
+    }
+}

@@ -1,0 +1,209 @@
+//! Each action as Puppeteer calls.
+
+use crate::Script;
+use crate::javascript::{address, answers, button, list, object, point, state, string, value};
+use crate::moves::{Move, drag_legs, moves, page_variable, takes_value};
+use crate::query::{self, Query};
+use crate::writer::Writer;
+use reenact_model::Action;
+use reenact_model::key::{Chord, Modifier};
+use reenact_model::locator::Element;
+use reenact_model::point::Point;
+use reenact_model::step::{AssertionType, Check, Click, Drag, TabMove, Typing, UploadRoute};
+
+fn selector(element: &Element) -> String {
+    // Chrome's name for an element follows `text-transform` and keeps stray spaces, unless an attribute gives it.
+    let aria =
+        query::aria(element).filter(|_| element.path.contains("[@aria-label=") && element.target.shadow.is_none());
+    string(&match (aria, Query::to(element)) {
+        (Some(aria), _) => format!("aria/{aria}"),
+        (_, Query::Id(id)) => format!("#{id}"),
+        (_, Query::Css(css)) => css,
+        (_, Query::XPath(xpath)) => format!("xpath/{xpath}"),
+        (_, Query::Shadow(parts)) => parts.join(" >>>> "),
+    })
+}
+
+fn locate(element: &Element) -> String {
+    match element.target.frames.as_slice() {
+        [] => selector(element),
+        frames => list(frames.iter().chain([element]).map(selector)),
+    }
+}
+
+pub fn write(script: &Script<'_>) -> String {
+    let mut out = Writer::new("  ");
+    for made in moves(script) {
+        let steps = Steps { script, made: &made, page: page_variable(made.tab) };
+        if let Some(shown) = made.shown().filter(|_| script.options.verify) {
+            out.line(format!("await {};", steps.call("waitFor", &locate(&shown), [])));
+        }
+        steps.write(&mut out);
+        if script.options.demo {
+            out.line("await sleep(1000);");
+        }
+    }
+    out.finish()
+}
+
+struct Steps<'a> {
+    script: &'a Script<'a>,
+    made: &'a Move,
+    page: String,
+}
+
+impl Steps<'_> {
+    /// A call of one of the file's own functions.
+    fn call(&self, function: &str, on: &str, rest: impl IntoIterator<Item = String>) -> String {
+        let rest: String = rest.into_iter().filter(|one| !one.is_empty()).map(|one| format!(", {one}")).collect();
+        format!("{function}({}, {on}{rest})", self.page)
+    }
+
+    fn write(&self, out: &mut Writer) {
+        let (made, page) = (self.made, &self.page);
+        let answers = answers(made);
+        let loads = made.leads_to().is_some() && !made.precedes_closing();
+        let promises = [
+            made.opens().map(|_| "newTab(browser)".to_owned()),
+            loads.then(|| format!("{page}.waitForNavigation({{ timeout }})")),
+            (!answers.is_empty()).then(|| self.call("answerDialogs", &answers, [])),
+            self.action(out),
+        ];
+        match promises.into_iter().flatten().collect::<Vec<_>>().as_slice() {
+            [] => {}
+            [only] if made.opens().is_none() => out.line(format!("await {only};")),
+            promises => {
+                let receiver = made.opens().map(|tab| format!("const [{}] = ", page_variable(tab))).unwrap_or_default();
+                out.line(format!("{receiver}await Promise.all(["));
+                out.indented(|out| promises.iter().for_each(|promise| out.line(format!("{promise},"))));
+                out.line("]);");
+            }
+        }
+    }
+
+    /// Writes what must come first, and returns the call that does the step itself.
+    fn action(&self, out: &mut Writer) -> Option<String> {
+        let (step, page) = (&self.made.step, &self.page);
+        let element = step.element().as_ref().map(locate);
+        let on = element.as_deref().unwrap_or("null");
+        Some(match &step.action {
+            Action::Navigate => format!("{page}.goto({})", address(step.path.as_deref().unwrap_or_default())),
+            Action::Back => format!("{page}.goBack()"),
+            Action::Forward => format!("{page}.goForward()"),
+            Action::Reload => format!("{page}.reload()"),
+            Action::Click(click) => self.click(on, click),
+            Action::Input { value: text, .. } if takes_value(step) => self.call("setValue", on, [value(text)]),
+            Action::Input { value: text, typing: Typing::Caret } => {
+                out.line(format!("await {};", self.call("focus", on, [])));
+                self.call("typeText", &value(text), [])
+            }
+            Action::Input { value: text, .. } => self.call("fill", on, [value(text)]),
+            Action::Select { value: choice } => self.call("select", on, choice.items().iter().map(|one| value(one))),
+            Action::Check { value } => self.call("setChecked", on, [value.to_string()]),
+            Action::Press { value } => {
+                element.iter().for_each(|on| out.line(format!("await {};", self.call("focus", on, []))));
+                self.press(value)
+            }
+            Action::Hover => self.call("hover", on, []),
+            Action::Scroll { x, y } => self.call("scroll", on, [x.to_string(), y.to_string()]),
+            Action::Wheel { delta, offset } => {
+                out.line(format!("await {};", self.call("hover", on, offset.map(point))));
+                format!("{page}.mouse.wheel({{ deltaX: {}, deltaY: {} }})", delta.x, delta.y)
+            }
+            Action::Drag(drag) => self.drag(on, drag),
+            Action::Upload { files, through } => {
+                let path = |path: &String| format!("beside({})", string(path));
+                let function = match through {
+                    UploadRoute::Input => "upload",
+                    UploadRoute::Chooser => "chooseFiles",
+                    UploadRoute::Drop => "dropFiles",
+                };
+                self.call(function, on, self.script.upload_paths(self.made.number, files).iter().map(path))
+            }
+            Action::Tab { value, tab } => return self.tab(out, *value, *tab),
+            Action::Wait { .. } if element.is_some() => self.call("waitFor", on, []),
+            Action::Wait { ms } => format!("sleep({})", ms.unwrap_or(0)),
+            Action::Assert(check) => self.assertion(on, check),
+            // A dialog is among the move's answers, and `Script` has made a failure of any keyword.
+            Action::Dialog { .. } | Action::Keyword(_) => return None,
+            Action::Unsupported { reason } => {
+                out.line(format!("assert.fail({});", string(reason)));
+                return None;
+            }
+        })
+    }
+
+    fn holding(&self, modifiers: &[Modifier], action: String) -> String {
+        if modifiers.is_empty() {
+            return action;
+        }
+        self.call("holding", &list(modifiers.iter().map(|held| string(held.name()))), [format!("() => {action}")])
+    }
+
+    fn click(&self, on: &str, click: &Click) -> String {
+        let button = button(click.button);
+        let count = (click.count > 1).then(|| format!("count: {}", click.count));
+        let offset = click.offset.map(|at| format!("offset: {}", point(at)));
+        let options: Vec<String> = [button, count, offset].into_iter().flatten().collect();
+        self.holding(&click.modifiers, self.call("click", on, [object(&options)]))
+    }
+
+    fn press(&self, chord: &str) -> String {
+        let Ok(Chord { modifiers, key }) = Chord::parse(chord) else {
+            return format!("{}.keyboard.press({})", self.page, string(chord));
+        };
+        // Puppeteer's keyboard is American: any other character has to be typed, not pressed.
+        let method = if key.code.is_empty() { "type" } else { "press" };
+        self.holding(&modifiers, format!("{}.keyboard.{method}({})", self.page, string(key.name())))
+    }
+
+    fn drag(&self, on: &str, drag: &Drag) -> String {
+        let at = |name: &str, offset: Option<Point>| offset.map(|at| format!("{name}: {}", point(at)));
+        let legs = format!("by: {}", list(drag_legs(drag).iter().map(|by| format!("[{}, {}]", by.x, by.y))));
+        let to = drag.to.iter().flat_map(|to| [Some(format!("to: {}", locate(to))), at("toOffset", drag.to_offset)]);
+        let options: Vec<String> = [at("offset", drag.offset), Some(legs)].into_iter().chain(to).flatten().collect();
+        self.call("drag", on, [object(&options)])
+    }
+
+    fn tab(&self, out: &mut Writer, how: TabMove, tab: u32) -> Option<String> {
+        let name = page_variable(tab);
+        if self.made.new_tab.is_some() {
+            let found = match how {
+                TabMove::Open => "browser.newPage()".to_owned(),
+                _ => format!("eventually(async () => (await browser.pages())[{tab}] ?? assert.fail('No tab opened'))"),
+            };
+            out.line(format!("const {name} = await {found};"));
+        }
+        match how {
+            TabMove::Open => None,
+            TabMove::Switch => Some(format!("{name}.bringToFront()")),
+            TabMove::Close => Some(format!("closeTab({name})")),
+        }
+    }
+
+    fn assertion(&self, on: &str, check: &Check) -> String {
+        let text = check.text();
+        let read = |what: &str| self.call("read", on, [format!("element => {what}")]);
+        let (found, expected) = match check.kind {
+            AssertionType::Contains | AssertionType::Equals => {
+                let whole = format!("{{ whole: {} }}", check.kind == AssertionType::Equals);
+                return self.call("expectText", on, [value(&text), whole]);
+            }
+            AssertionType::Visible if check.state().is_some() => return self.call("waitFor", on, []),
+            AssertionType::Visible => (self.call("isVisible", on, []), state(check, false)),
+            AssertionType::Hidden => (self.call("isVisible", on, []), state(check, true)),
+            AssertionType::Value => (read("element.value"), value(&text)),
+            AssertionType::Checked => (self.call("isChecked", on, []), state(check, false)),
+            AssertionType::Enabled => (self.call("isEnabled", on, []), state(check, false)),
+            AssertionType::Count => {
+                let count = text.parse::<u32>().map_or_else(|_| format!("Number({})", value(&text)), |n| n.to_string());
+                (self.call("findAll", on, []) + ".then(found => found.length)", count)
+            }
+            AssertionType::Url => (format!("{}.url()", self.page), address(&text)),
+            AssertionType::Title => {
+                (format!("{}.title().then(title => plain(title))", self.page), format!("plain({})", value(&text)))
+            }
+        };
+        format!("expect(() => {found}, {expected})")
+    }
+}

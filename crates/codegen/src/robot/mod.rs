@@ -1,0 +1,194 @@
+//! Robot Framework with SeleniumLibrary: the suite file, and a resource file for each page object.
+
+mod keywords;
+mod resources;
+mod steps;
+mod syntax;
+
+use super::pages::{Method, Page, Plan};
+use super::prelude::joined;
+use super::script::{Parameter, own_elements};
+use super::writer::Writer;
+use super::{File, PageWriter, Script, Translator, query, selenium};
+use reenact_model::step::{AssertionType, Button, Check};
+use reenact_model::{Action, Step, Test};
+use syntax::{cell, exact, row, tag, variable_name};
+
+pub struct Robot;
+
+/// Without arguments, since Robot warns of a second import that has others, as a person's resource file would.
+const LIBRARY: &str = "Library           SeleniumLibrary";
+
+/// The resource file of the keywords that the test and its page objects share.
+const SHARED: &str = "browser.resource";
+
+fn folder(script: &Script<'_>) -> String {
+    format!("{}-pages", script.name())
+}
+
+fn page_file_name(page: &Page) -> String {
+    format!("{}.resource", page.name.snake())
+}
+
+fn section(name: &str, parts: impl IntoIterator<Item = String>, gap: &str) -> String {
+    let content = joined(parts, gap);
+    if content.trim().is_empty() { String::new() } else { format!("*** {name} ***\n{content}") }
+}
+
+fn block(name: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let mut out = Writer::new("    ");
+    out.line(name);
+    out.indented(|out| out.line(joined(lines, "\n").trim_end()));
+    out.finish()
+}
+
+fn variable(name: &str, value: &str) -> String {
+    format!("{name:<15}    {value}")
+}
+
+fn own_keywords(code: &str) -> impl Iterator<Item = String> {
+    keywords::used(code).into_iter().map(str::to_owned)
+}
+
+fn common_variables(script: &Script<'_>) -> [String; 2] {
+    let base = format!("%{{BASE_URL={}}}", cell(script.base_url()));
+    [variable("${BASE_URL}", &base), variable("${TIMEOUT}", "%{STEP_TIMEOUT=10}s")]
+}
+
+fn read_variables(parameters: &[Parameter<'_>]) -> String {
+    let read = |Parameter { name, default }: &Parameter<'_>| {
+        let target = format!("${{{}}}", variable_name(name));
+        let set = |source: String| row(&["VAR", &target, &source, "scope=TEST"]);
+        match default {
+            Some(default) => {
+                row(&["VAR", "${default}", &exact(default)]) + "\n" + &set(format!("%{{{name}=${{default}}}}"))
+            }
+            None => set(format!("%{{{name}}}")),
+        }
+    };
+    let start = "[Documentation]    Takes the test's variables from the environment, without logging them.\n\
+        ${level}=    Set Log Level    NONE";
+    let lines = [start.to_owned()].into_iter().chain(parameters.iter().map(read));
+    block("Read Variables", lines.chain(["[Teardown]    Set Log Level    ${level}".to_owned()]))
+}
+
+fn test_case(script: &Script<'_>, steps: &str) -> String {
+    let details = &script.test.details;
+    // A name that starts like a section header or a continuation would be read as one.
+    let title = cell(Some(details.title.as_str()).filter(|title| !title.trim().is_empty()).unwrap_or("Untitled test"));
+    let title = if title.starts_with(['*', '|']) { format!("\\{title}") } else { title };
+    let tags: Vec<String> = script.tags().iter().map(|one| tag(one)).collect();
+    let lines = [
+        details.intent.as_ref().map(|intent| row(&["[Documentation]", &cell(intent)])),
+        Some(row(&["[Tags]", &tags.join("    ")])),
+        (!script.parameters().is_empty()).then(|| "Read Variables".to_owned()),
+        Some(if steps.is_empty() { "No Operation" } else { steps }.to_owned()),
+    ];
+    block(&title, lines.into_iter().flatten())
+}
+
+fn page_keywords(script: &Script<'_>, page: &Page) -> String {
+    let keyword = |method: &Method| {
+        let names: String = method.parameters.iter().map(|one| format!("    ${{{}}}", one.name.snake())).collect();
+        let arguments = if names.is_empty() { names } else { format!("[Arguments]{names}") };
+        block(&steps::keyword_name(page, method), [arguments, steps::method(script, page, method)])
+    };
+    joined(page.methods.iter().map(keyword), "\n\n")
+}
+
+/// One that is not `shared` has all that it needs in it.
+fn page_file(script: &Script<'_>, page: &Page, shared: bool) -> File {
+    let code = page_keywords(script, page);
+    let members = page
+        .members
+        .iter()
+        .map(|(name, element)| variable(&steps::member_variable(page, name), &steps::locator(element)));
+    let (import, common, own): (_, Vec<_>, Vec<_>) = match shared {
+        true => (format!("Resource          {SHARED}"), Vec::new(), Vec::new()),
+        false => (LIBRARY.to_owned(), common_variables(script).into(), own_keywords(&code).collect()),
+    };
+    let sections = [
+        section("Settings", [import], "\n"),
+        section("Variables", common.into_iter().chain(members), "\n"),
+        section("Keywords", [code].into_iter().chain(own), "\n\n"),
+    ];
+    File::text(page_file_name(page), joined(sections, "\n\n"))
+}
+
+impl Translator for Robot {
+    fn suffix(&self) -> &'static str {
+        ".robot"
+    }
+
+    fn steps(&self, script: &Script<'_>) -> String {
+        steps::test(script, &Plan::new(script))
+    }
+
+    fn file(&self, script: &Script<'_>) -> String {
+        let (plan, parameters) = (Plan::new(script), script.parameters());
+        let steps = steps::test(script, &plan);
+        let facts = script.facts().into_iter().filter(|(name, _)| !matches!(*name, "Type" | "Tags" | "Intent"));
+        let metadata = facts.map(|(name, value)| format!("Metadata          {name}    {}", cell(&value)));
+        let pages = plan.pages.iter().map(|page| format!("{}/{}", folder(script), page_file_name(page)));
+        let imports = pages.chain(resources::imports(script)).map(|path| format!("Resource          {}", cell(&path)));
+        let fixtures = "Test Setup        Start Browser\nTest Teardown     Close All Browsers".to_owned();
+        let browser = [("CHROME", ""), ("CHROMEDRIVER", ""), ("HEADLESS", "true")];
+        let browser =
+            browser.map(|(name, default)| variable(&format!("${{{name}}}"), &format!("%{{{name}={default}}}")));
+        let viewport = script.test.details.viewport;
+        let viewport =
+            viewport.map(|size| format!("\n    Set Window Size    {}    {}    inner=True", size.width, size.height));
+        let start = keywords::START_BROWSER.to_owned() + &viewport.unwrap_or_default();
+        let read = (!parameters.is_empty()).then(|| read_variables(&parameters));
+        let own = own_keywords(if plan.pages.is_empty() { &steps } else { "" });
+        let sections = [
+            section("Settings", metadata.chain([LIBRARY.to_owned()]).chain(imports).chain([fixtures]), "\n"),
+            section("Variables", common_variables(script).into_iter().chain(browser), "\n"),
+            section("Test Cases", [test_case(script, &steps)], "\n"),
+            section("Keywords", [start].into_iter().chain(read).chain(own), "\n\n"),
+        ];
+        joined(sections, "\n\n")
+    }
+
+    fn beside(&self, script: &Script<'_>) -> Vec<File> {
+        let plan = Plan::new(script);
+        let code =
+            plan.pages.iter().map(|page| page_keywords(script, page)).collect::<String>() + &steps::test(script, &plan);
+        let shared =
+            [section("Settings", [LIBRARY.to_owned()], "\n"), section("Keywords", own_keywords(&code), "\n\n")];
+        let shared = (!plan.pages.is_empty()).then(|| File::text(SHARED.into(), joined(shared, "\n\n")));
+        let pages = plan.pages.iter().map(|page| page_file(script, page, true)).chain(shared);
+        pages.map(|file| file.within(&folder(script))).chain(resources::files(script)).collect()
+    }
+
+    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
+        script.left_out(false)
+    }
+
+    fn calls_keywords(&self) -> bool {
+        true
+    }
+
+    fn cannot(&self, step: &Step) -> Option<&'static str> {
+        let frames = || {
+            own_elements(step).into_iter().map(|one| one.target.frames.iter().map(steps::locator).collect::<Vec<_>>())
+        };
+        query::cannot(step).or(selenium::cannot(step)).or(match &step.action {
+            Action::Click(click) if click.button == Button::Middle => Some("SeleniumLibrary has no middle click"),
+            Action::Assert(Check { kind: AssertionType::Count, .. }) if query::in_shadow(step) => {
+                Some("SeleniumLibrary cannot count elements across shadow roots")
+            }
+            _ => frames().zip(frames().skip(1)).any(|(a, b)| a != b).then_some("its elements are in different frames"),
+        })
+    }
+
+    fn cannot_within(&self, test: &Test, step: &Step) -> Option<&'static str> {
+        if let Action::Keyword(call) = &step.action { resources::cannot(test, call) } else { None }
+    }
+}
+
+impl PageWriter for Robot {
+    fn page(&self, script: &Script<'_>, page: &Page) -> File {
+        page_file(script, page, false)
+    }
+}

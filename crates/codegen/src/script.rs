@@ -1,0 +1,242 @@
+//! A test as every translator needs it: the enabled steps, its variables, and names for its uploads.
+
+use crate::{Encoding, File, Translator};
+use reenact_model::format::Options;
+use reenact_model::locator::{Element, Shadow};
+use reenact_model::step::{Argument, UploadFile};
+use reenact_model::test::{TestType, variables_used};
+use reenact_model::variable::{self, Part};
+use reenact_model::{Action, Step, Test, sentence, text};
+use std::collections::BTreeSet;
+
+/// The bytes that file systems allow in a name.
+const LONGEST_NAME: usize = 255;
+
+pub struct Script<'a> {
+    pub test: &'a Test,
+    pub options: &'a Options,
+    /// Each with its number in the test. A step that cannot be exported is an `Unsupported` here.
+    pub steps: Vec<(usize, Step)>,
+    pub warnings: Vec<String>,
+    name: String,
+    /// Whether any typed text has a character that WebDriver would take for a key.
+    pub types_keys: bool,
+}
+
+pub struct Parameter<'a> {
+    pub name: String,
+    pub default: Option<&'a str>,
+}
+
+/// How the warning starts for an export that stops after `length` steps.
+pub fn cut_warning(length: usize) -> String {
+    format!("Only the first {length} of")
+}
+
+impl<'a> Script<'a> {
+    pub fn new(test: &'a Test, options: &'a Options, translator: &dyn Translator) -> Self {
+        let mut steps: Vec<_> = (1..).zip(test.all_steps()).filter(|(_, step)| !step.disabled).collect();
+        let mut warnings = Vec::new();
+        if let Some(length) = options.length.filter(|length| (1..steps.len()).contains(length)) {
+            warnings.push(format!("{} {} steps are exported.", cut_warning(length), steps.len()));
+            steps.truncate(length);
+        }
+        for (number, step) in &mut steps {
+            if let Action::Assert(check) = &mut step.action {
+                *check = check.simplified();
+            }
+            let reason = match &step.action {
+                Action::Assert(check) if check.state_error().is_some() => {
+                    format!("Step {number} cannot be exported. {}", check.state_error().unwrap_or_default())
+                }
+                Action::Unsupported { reason } => format!("Step {number} was not captured: {reason}"),
+                Action::Upload { files, .. } if files.iter().any(|file| file.content.is_none()) => {
+                    format!("Step {number} uploads a file that is not kept with the test.")
+                }
+                Action::Keyword(_) if !translator.calls_keywords() => {
+                    format!(
+                        "Step {number} ({}) cannot be exported: only Robot Framework has keywords.",
+                        sentence::step(step)
+                    )
+                }
+                _ => match translator.cannot(step).or_else(|| translator.cannot_within(test, step)) {
+                    Some(why) => format!("Step {number} ({}) cannot be exported: {why}.", sentence::step(step)),
+                    None => continue,
+                },
+            };
+            warnings.push(reason.clone());
+            *step = Step::new(Action::Unsupported { reason });
+        }
+        let types_keys =
+            steps.iter().any(|(_, step)| matches!(&step.action, Action::Input { value, .. } if has_keys(value)));
+        Self { test, options, steps, warnings, types_keys, name: text::slug(&test.details.title) }
+    }
+
+    pub fn named(self, name: String) -> Self {
+        Self { name, ..self }
+    }
+
+    /// What the names of its files start with.
+    pub fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    pub fn base_url(&self) -> &str {
+        self.test.details.base_url.as_deref().unwrap_or("http://localhost:8000").trim_end_matches('/')
+    }
+
+    /// The variables in use. A secret never has a default.
+    pub fn parameters(&self) -> Vec<Parameter<'a>> {
+        let parameter = |name: String| {
+            let declared = self.test.details.variables.get(&name).filter(|variable| !variable.secret);
+            Parameter { default: declared.and_then(|variable| variable.default.as_deref()), name }
+        };
+        variables_used(self.steps.iter().map(|(_, step)| step)).into_iter().map(parameter).collect()
+    }
+
+    /// The test's own tags, and its type and priority.
+    pub fn tags(&self) -> Vec<String> {
+        let details = &self.test.details;
+        let mut tags = vec![details.test_type.name().to_owned()];
+        let mut seen = BTreeSet::from_iter(tags.clone());
+        for tag in details.tags.iter().chain(&details.priority) {
+            let tag = tag.split_whitespace().collect::<Vec<_>>().join("-");
+            if !tag.is_empty() && seen.insert(tag.clone()) {
+                tags.push(tag);
+            }
+        }
+        tags
+    }
+
+    /// The metadata that the test has, for a file's heading or a report.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let details = &self.test.details;
+        let origin = details.origin.and_then(|origin| Some(serde_json::to_value(origin).ok()?.as_str()?.to_owned()));
+        let facts = [
+            ("Type", Some(details.test_type.name().to_owned())),
+            ("Tags", (!details.tags.is_empty()).then(|| details.tags.join(", "))),
+            ("Priority", details.priority.clone()),
+            ("Intent", details.intent.clone()),
+            ("Origin", origin),
+            ("Created by", details.created_by.clone()),
+            ("Confidence", details.confidence.map(|confidence| confidence.to_string())),
+        ];
+        facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
+    pub fn is_secret(&self, template: &str) -> bool {
+        variable::names(template).iter().any(|name| self.test.is_secret(name))
+    }
+
+    /// What the test asks for beside its steps, for a script that only plays those.
+    /// With `probes`, the script does inject the test's fault and check accessibility.
+    pub fn left_out(&self, probes: bool) -> Vec<String> {
+        let details = &self.test.details;
+        let remarks = [
+            (
+                details.chaos_config.is_some() && !probes,
+                "The fault in chaos_config is not injected. A whole Playwright (TypeScript) file injects it.",
+            ),
+            (
+                details.test_type == TestType::Accessibility && !probes,
+                "No accessibility checks are made. A whole Playwright (TypeScript) file makes them.",
+            ),
+            (
+                details.test_type == TestType::Security,
+                "No security checks are made: the script only plays the steps. Replay in Reenact makes them.",
+            ),
+        ];
+        remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned()).collect()
+    }
+
+    pub fn has(&self, is_such: impl Fn(&Action) -> bool) -> bool {
+        self.steps.iter().any(|(_, step)| is_such(&step.action))
+    }
+
+    /// Whether a later step goes on in this tab.
+    pub fn uses_tab(&self, number: u32) -> bool {
+        self.steps.iter().any(|(_, step)| matches!(step.action, Action::Tab { tab, .. } if tab == number))
+    }
+
+    /// Where a step's uploads lie, from the script's folder. Each keeps its own name, which the page sees, so one
+    /// whose name is taken gets a folder of its own. Many file systems ignore case.
+    pub fn upload_paths(&self, step: usize, files: &[UploadFile]) -> Vec<String> {
+        let mut taken = BTreeSet::new();
+        let path = |(number, file): (usize, &UploadFile)| {
+            let name = safe_file_name(&file.name);
+            let apart = if taken.insert(name.to_lowercase()) { String::new() } else { format!("-{number}") };
+            format!("{}-files/{step}{apart}/{name}", self.name)
+        };
+        (1..).zip(files).map(path).collect()
+    }
+
+    pub fn uploads(&self) -> Vec<File> {
+        let mut uploads = Vec::new();
+        for (number, step) in &self.steps {
+            let Action::Upload { files, .. } = &step.action else { continue };
+            uploads.extend(files.iter().zip(self.upload_paths(*number, files)).map(|(file, name)| File {
+                name,
+                content: file.content.clone().unwrap_or_default(),
+                encoding: Some(Encoding::Base64),
+                is_checklist: false,
+            }));
+        }
+        uploads
+    }
+}
+
+/// Whether WebDriver would take a character of this text for a key.
+pub fn has_keys(text: &str) -> bool {
+    text.contains(|c| matches!(c, '\t' | '\n' | '\r' | '\u{e000}'..='\u{e05d}'))
+}
+
+/// A name that every system accepts for a file, and that leads to no other folder.
+pub fn safe_file_name(name: &str) -> String {
+    let name = name.replace(|c: char| c.is_control() || "/\\:*?\"<>|".contains(c), "_");
+    if name.trim_matches('.').is_empty() {
+        return "file".into();
+    }
+    if name.len() <= LONGEST_NAME {
+        return name;
+    }
+    // The end has the file's type.
+    let kept = |(at, c): &(usize, char)| at + c.len_utf8() <= LONGEST_NAME - 20 || *at >= name.len() - 20;
+    name.char_indices().filter(kept).map(|(_, c)| c).collect()
+}
+
+/// The elements that a step names: its own, where it drops something, and those that it hands to a keyword.
+pub fn own_elements(step: &Step) -> Vec<Element> {
+    let others = match &step.action {
+        Action::Drag(drag) => drag.to.iter().cloned().collect(),
+        Action::Keyword(call) => {
+            let element = |argument: &Argument| match argument {
+                Argument::Element(element) => Some(element.clone()),
+                Argument::Text(_) => None,
+            };
+            call.arguments.iter().filter_map(element).collect()
+        }
+        _ => Vec::new(),
+    };
+    step.element().into_iter().chain(others).collect()
+}
+
+/// Those, and the frames on the way to them.
+pub fn elements(step: &Step) -> Vec<Element> {
+    own_elements(step).into_iter().flat_map(|element| [element.target.frames.clone(), vec![element]].concat()).collect()
+}
+
+/// Whether a step needs an element, or a frame, that is in a closed shadow root.
+pub fn in_closed_root(step: &Step) -> bool {
+    elements(step).iter().any(|element| element.target.shadow == Some(Shadow::Closed))
+}
+
+/// Whether only the run can tell if an address takes the base URL before it.
+pub fn starts_with_variable(template: &str) -> bool {
+    matches!(variable::parts(template).first(), Some(Part::Variable(_)))
+}
+
+/// Whether an address starts with its own scheme, and so takes no base URL before it.
+pub fn is_absolute(address: &str) -> bool {
+    let has_scheme = address.split_once("://").is_some_and(|(scheme, _)| !scheme.contains(['/', '?', '#']));
+    has_scheme || reenact_model::address::origin(address).is_some()
+}

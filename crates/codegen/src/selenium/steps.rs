@@ -1,0 +1,260 @@
+//! Each action as Selenium calls.
+
+use super::key_name;
+use crate::Script;
+use crate::javascript::list;
+use crate::moves::{Move, drag_legs, takes_value};
+use crate::pages::{Method, Page, Plan};
+use crate::python::{self, address, flag, string};
+use crate::query::Query;
+use crate::writer::Writer;
+use reenact_model::key::{Chord, Modifier};
+use reenact_model::locator::Element;
+use reenact_model::point::Point;
+use reenact_model::step::{AssertionType, Button, Check, Click, Drag, TabMove, Typing, UploadRoute};
+use reenact_model::{Action, Step};
+use std::collections::BTreeSet;
+
+struct Steps<'a> {
+    script: &'a Script<'a>,
+    out: Writer,
+    driver: &'static str,
+    /// The page object that names elements here, and the code for it.
+    object: Option<(&'a Page, String)>,
+    method: Option<&'a Method>,
+    /// The variables that hold a tab's handle.
+    tabs: Vec<String>,
+}
+
+pub fn locator(element: &Element) -> String {
+    let by = |kind: &str, text: &str| format!("(By.{kind}, {})", string(text));
+    let parts = |element: &Element| match Query::to(element) {
+        Query::Id(id) => vec![by("ID", &id)],
+        Query::Css(css) => vec![by("CSS_SELECTOR", &css)],
+        Query::XPath(xpath) => vec![by("XPATH", &xpath)],
+        Query::Shadow(parts) => parts.iter().map(|css| by("CSS_SELECTOR", css)).collect(),
+    };
+    let parts: Vec<String> = element.target.frames.iter().chain([element]).flat_map(parts).collect();
+    if let [only] = parts.as_slice() { only.clone() } else { list(parts.into_iter()) }
+}
+
+fn tab_variable(tab: u32) -> String {
+    format!("tab{}", tab.saturating_add(1))
+}
+
+fn pair(offset: Option<Point>) -> Option<String> {
+    offset.map(|at| format!("({}, {})", at.x, at.y))
+}
+
+/// A chain of actions, with keys held around it.
+fn holding(modifiers: &[Modifier], actions: &str) -> String {
+    let each =
+        |verb| modifiers.iter().map(|key| format!(".{verb}(Keys.{})", key.name().to_uppercase())).collect::<String>();
+    format!("{}{actions}{}.perform()", each("key_down"), each("key_up"))
+}
+
+fn steps<'a>(script: &'a Script<'a>) -> Steps<'a> {
+    Steps {
+        script,
+        out: Writer::new("    "),
+        driver: "driver",
+        object: None,
+        method: None,
+        tabs: vec![tab_variable(0)],
+    }
+}
+
+pub fn test(script: &Script<'_>, plan: &Plan) -> String {
+    let (mut steps, mut declared) = (steps(script), BTreeSet::new());
+    if script.steps.iter().any(|(_, step)| matches!(step.action, Action::Tab { .. })) {
+        steps.out.line(format!("{} = driver.current_window_handle", tab_variable(0)));
+    }
+    for part in &plan.parts {
+        steps.object = plan.page_of(part).map(|page| (page, page.name.snake()));
+        if let Some((page, object)) = steps.object.clone().filter(|(_, object)| !declared.contains(object)) {
+            steps.out.line(format!("\n{object} = {}(driver)", page.name.pascal()));
+            declared.insert(object);
+        }
+        match plan.call_of(part).zip(steps.object.as_ref()) {
+            Some(((method, values), (_, object))) => {
+                let values: Vec<String> = values.iter().map(|value| python::value(value)).collect();
+                steps.out.line(format!("{object}.{}({})", method.name.snake(), values.join(", ")));
+            }
+            None => steps.write(&part.last),
+        }
+    }
+    steps.out.finish()
+}
+
+pub fn method(script: &Script<'_>, page: &Page, method: &Method) -> String {
+    let mut steps =
+        Steps { driver: "self.driver", object: Some((page, "self".into())), method: Some(method), ..steps(script) };
+    method.moves.iter().for_each(|made| steps.write(made));
+    steps.out.finish()
+}
+
+impl Steps<'_> {
+    fn locate(&self, element: &Element) -> String {
+        let member = |(page, code): &(&Page, String)| Some(format!("{code}.{}", page.member(element)?.snake()));
+        self.object.as_ref().and_then(member).unwrap_or_else(|| locator(element))
+    }
+
+    fn value(&self, template: &str) -> String {
+        let parameter = self.method.and_then(|method| method.parameter(template));
+        parameter.map_or_else(|| python::value(template), |parameter| parameter.name.snake())
+    }
+
+    /// A call of one of the file's own functions.
+    fn call<T: AsRef<str>>(&self, function: &str, on: &str, rest: impl IntoIterator<Item = T>) -> String {
+        let rest: String = rest.into_iter().map(|argument| format!(", {}", argument.as_ref())).collect();
+        format!("{function}({}, {on}{rest})", self.driver)
+    }
+
+    fn on(&self, function: &str, on: &str) -> String {
+        self.call(function, on, None::<&str>)
+    }
+
+    fn write(&mut self, made: &Move) {
+        if let Some(shown) = made.shown().filter(|_| self.script.options.verify) {
+            self.out.line(self.on("wait_for", &self.locate(&shown)));
+        }
+        if made.opens().is_some() {
+            self.out.line("known = driver.window_handles");
+        }
+        let code = made.steps().map(|step| self.step(made, step)).collect::<Vec<_>>().join("\n");
+        if made.leads_to().is_some() {
+            self.out.line(format!("with loading({}):", self.driver));
+            self.out.indented(|out| out.line(code));
+        } else {
+            self.out.line(code);
+        }
+        if let Some(tab) = made.opens() {
+            self.out.line(format!("{} = new_tab(driver, known)", tab_variable(tab)));
+        }
+        self.tabs.extend(made.new_tab.map(tab_variable));
+        if self.script.options.demo {
+            self.out.line("time.sleep(1)");
+        }
+    }
+
+    fn step(&self, made: &Move, step: &Step) -> String {
+        let element = step.element().map(|element| self.locate(&element));
+        let (driver, on) = (self.driver, element.as_deref().unwrap_or("None"));
+        match &step.action {
+            Action::Navigate => format!("{driver}.get({})", address(step.path.as_deref().unwrap_or_default())),
+            Action::Back => format!("{driver}.back()"),
+            Action::Forward => format!("{driver}.forward()"),
+            Action::Reload => format!("{driver}.refresh()"),
+            Action::Click(click) => self.click(on, click),
+            Action::Input { value, .. } if takes_value(step) => self.call("set_value", on, [self.value(value)]),
+            Action::Input { value, typing: Typing::Caret } => {
+                format!("{}\n{}", self.on("focus", on), self.on("type_text", &self.value(value)))
+            }
+            Action::Input { value, .. } => self.call("fill", on, [self.value(value)]),
+            Action::Select { value } => self.call("select", on, value.items().iter().map(|choice| self.value(choice))),
+            Action::Check { value } => self.call("set_checked", on, [flag(*value)]),
+            Action::Press { value } => {
+                let focus = element.as_ref().map(|on| self.on("focus", on) + "\n").unwrap_or_default();
+                let (held, key) = Chord::parse(value).map_or((Vec::new(), string(value)), |chord| {
+                    // Selenium's ENTER is the one on the number pad.
+                    let named = key_name(&chord.key).map(|name| format!("Keys.{}", name.replace("ENTER", "RETURN")));
+                    (chord.modifiers, named.unwrap_or_else(|| string(&chord.key.key)))
+                });
+                format!("{focus}ActionChains({driver}){}", holding(&held, &format!(".send_keys({key})")))
+            }
+            Action::Hover => self.on("point_at", on) + ".perform()",
+            Action::Scroll { x, y } => self.call("scroll", on, [x.to_string(), y.to_string()]),
+            Action::Wheel { delta, offset } => {
+                let by = delta.rounded();
+                self.call("wheel", on, [by.x.to_string(), by.y.to_string()].into_iter().chain(pair(*offset)))
+            }
+            Action::Drag(drag) => self.drag(on, drag),
+            Action::Upload { files, through } => {
+                let path = |path: &String| format!("FOLDER / {}", string(path));
+                self.call(
+                    if *through == UploadRoute::Chooser { "choose_files" } else { "upload" },
+                    on,
+                    self.script.upload_paths(made.number, files).iter().map(path),
+                )
+            }
+            Action::Dialog { accept: true, value: Some(text), .. } => self.on("answer_dialog", &self.value(text)),
+            Action::Dialog { accept, .. } => self.on("answer_dialog", flag(*accept)),
+            Action::Tab { value, tab } => self.tab(made, *value, *tab),
+            Action::Wait { .. } if element.is_some() => self.on("wait_for", on),
+            Action::Wait { ms } => format!("time.sleep({})", f64::from(ms.unwrap_or(0)) / 1000.0),
+            Action::Assert(check) => self.assertion(on, check),
+            Action::Keyword(call) => format!("pytest.fail({})", string(&call.keyword)),
+            Action::Unsupported { reason } => format!("pytest.fail({})", string(reason)),
+        }
+    }
+
+    fn click(&self, on: &str, click: &Click) -> String {
+        if *click == Click::default() {
+            return self.on("click", on);
+        }
+        let start = self.call("point_at", on, pair(click.offset));
+        let clicks = match (click.button, click.count) {
+            (Button::Left, 2) => ".double_click()".to_owned(),
+            (Button::Left, count) => ".click()".repeat(count.into()),
+            (Button::Right, count) => ".context_click()".repeat(count.into()),
+            (Button::Middle, count) => {
+                let click = "chain.w3c_actions.pointer_action.click(button=1)\n".repeat(count.into());
+                return format!("chain = {start}\n{click}chain.perform()");
+            }
+        };
+        start + &holding(&click.modifiers, &clicks)
+    }
+
+    fn drag(&self, on: &str, drag: &Drag) -> String {
+        let legs: String = drag_legs(drag).iter().map(|by| format!(".move_by_offset({}, {})", by.x, by.y)).collect();
+        let held = format!("{}.click_and_hold(){legs}", self.call("point_at", on, pair(drag.offset)));
+        match &drag.to {
+            Some(to) => {
+                format!(
+                    "drag = {held}\n{}",
+                    self.call("drop_on", "drag", [self.locate(to)].into_iter().chain(pair(drag.to_offset)))
+                )
+            }
+            None => held + ".release().perform()",
+        }
+    }
+
+    fn tab(&self, made: &Move, how: TabMove, tab: u32) -> String {
+        let name = tab_variable(tab);
+        let find = made.new_tab.map(|_| format!("{name} = new_tab(driver, {})\n", list(self.tabs.iter().cloned())));
+        let switch = |name: &str| format!("driver.switch_to.window({name})");
+        match how {
+            TabMove::Open => format!("driver.switch_to.new_window(\"tab\")\n{name} = driver.current_window_handle"),
+            TabMove::Switch => find.unwrap_or_default() + &switch(&name),
+            TabMove::Close => {
+                let back =
+                    if tab == made.tab { String::new() } else { format!("\n{}", switch(&tab_variable(made.tab))) };
+                format!("{}close_tab(driver, {name}){back}", find.unwrap_or_default())
+            }
+        }
+    }
+
+    fn assertion(&self, on: &str, check: &Check) -> String {
+        let (text, state) = (check.text(), python::state(check, false));
+        let (read, expected) = match check.kind {
+            AssertionType::Contains | AssertionType::Equals => {
+                let whole = format!("whole={}", flag(check.kind == AssertionType::Equals));
+                return self.call("expect_text", on, [python::value(&text), whole]);
+            }
+            AssertionType::Visible if check.state().is_some() => return self.on("wait_for", on),
+            AssertionType::Visible => (self.on("is_visible", on), state),
+            AssertionType::Value => (self.on("find", on) + ".get_property(\"value\")", python::value(&text)),
+            AssertionType::Hidden => (self.on("is_visible", on), python::state(check, true)),
+            AssertionType::Checked => (self.on("is_checked", on), state),
+            AssertionType::Enabled => (self.on("is_enabled", on), state),
+            AssertionType::Count => {
+                let count =
+                    text.parse::<u32>().map_or_else(|_| format!("int({})", python::value(&text)), |n| n.to_string());
+                (format!("len({})", self.on("find_all", on)), count)
+            }
+            AssertionType::Url => ("driver.current_url".to_owned(), address(&text)),
+            AssertionType::Title => ("plain(driver.title)".to_owned(), format!("plain({})", python::value(&text))),
+        };
+        self.call("expect", &format!("lambda: {read}"), [expected])
+    }
+}

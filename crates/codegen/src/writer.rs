@@ -1,0 +1,40 @@
+//! Builds indented source, line by line.
+
+pub struct Writer {
+    text: String,
+    unit: &'static str,
+    depth: usize,
+}
+
+impl Writer {
+    pub fn new(unit: &'static str) -> Self {
+        Self { text: String::new(), unit, depth: 0 }
+    }
+
+    /// Writes one line or several.
+    pub fn line(&mut self, lines: impl AsRef<str>) {
+        for line in lines.as_ref().split('\n') {
+            if !line.is_empty() {
+                self.text += &self.unit.repeat(self.depth);
+            }
+            self.text += line;
+            self.text.push('\n');
+        }
+    }
+
+    pub fn indented(&mut self, write: impl FnOnce(&mut Self)) {
+        self.depth += 1;
+        write(self);
+        self.depth -= 1;
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}
+
+/// Whether a character is written as an escape, since a reader would miss it or an editor would act on it.
+pub fn is_unseen(c: char) -> bool {
+    let steers = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}');
+    c.is_control() || (c.is_whitespace() && c != ' ') || reenact_model::text::is_invisible(c) || steers
+}

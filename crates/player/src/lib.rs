@@ -1,0 +1,3 @@
+//! Plays a test's steps.
+
+pub mod plan;
