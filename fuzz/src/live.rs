@@ -5,11 +5,11 @@ use reenact_agent::proposal::{self, Route};
 use reenact_agent::wire::{Report, Status};
 use reenact_agent::live::lines::Lines;
 use reenact_agent::live::transcript::Transcript;
-use reenact_agent::live::{Duty, Message, Problem, Session};
+use reenact_agent::live::{SessionOutput, Message, LiveError, Session};
 use reenact_model::{Code, Error};
 use serde_json::{Value, json};
 
-fn split(bytes: &[u8], piece: usize) -> Vec<Result<Message, Problem>> {
+fn split(bytes: &[u8], piece: usize) -> Vec<Result<Message, LiveError>> {
     let mut lines = Lines::new(Message::read);
     let whole: Vec<_> = bytes.chunks(piece).flat_map(|piece| lines.feed(piece)).collect();
     whole.into_iter().chain(lines.finish()).collect()
@@ -46,13 +46,13 @@ pub fn session(bytes: &[u8]) {
     let stopped = || Report::ended(Status::Failed, Error::new(Code::Stopped, "Stopped."));
     for message in messages {
         now += 700.0;
-        let duties = message.inspect_err(|problem| session.complain(problem, now));
-        for duty in duties.map(|message| session.receive(message, now)).unwrap_or_default() {
-            match duty {
-                Duty::Call(request) => call(&mut session, &request, now),
-                Duty::Cancel(id) => session.report(&id, stopped(), now),
-                Duty::Show(message) => transcript.show(&message),
-                Duty::State(asked) => session.state(&asked, json!({}), now),
+        let outputs = message.inspect_err(|problem| session.complain(problem, now));
+        for output in outputs.map(|message| session.receive(message, now)).unwrap_or_default() {
+            match output {
+                SessionOutput::Call(request) => call(&mut session, &request, now),
+                SessionOutput::Cancel(id) => session.report(&id, stopped(), now),
+                SessionOutput::Show(message) => transcript.show(&message),
+                SessionOutput::State(asked) => session.state(&asked, json!({}), now),
             }
         }
         session.tick(now);

@@ -3,7 +3,7 @@
 use crate::files::keep;
 use crate::{NOW, stored};
 use reenact_agent::card::{Answer, Verdict};
-use reenact_agent::desk::{Desk, Effect, Next, World};
+use reenact_agent::scheduler::{Scheduler, Effect, Next, World};
 use reenact_agent::gate::TabFacts;
 use reenact_agent::parts::Joiner;
 use reenact_agent::policy::Policy;
@@ -38,17 +38,17 @@ pub fn packets(bytes: &[u8]) {
     link.disconnect();
 }
 
-fn settle(desk: &mut Desk, world: &World<'_>) {
-    for next in desk.advance(world) {
+fn settle(scheduler: &mut Scheduler, world: &World<'_>) {
+    for next in scheduler.advance(world) {
         match next {
-            Next::Run(ticket, _) => desk.finish(ticket, Report::of(Ok::<_, Error>(json!({}))), &[]),
-            Next::Load(ticket, _) => desk.loaded(ticket, Ok(Test::default())),
+            Next::Run(job_id, _) => scheduler.finish(job_id, Report::of(Ok::<_, Error>(json!({}))), &[]),
+            Next::Load(job_id, _) => scheduler.loaded(job_id, Ok(Test::default())),
         }
     }
-    for effect in desk.take_effects() {
+    for effect in scheduler.take_effects() {
         match effect {
-            Effect::Preview(ticket) => desk.previewed(ticket, Vec::new(), Vec::new()),
-            Effect::Store(ticket) => drop(desk.job(ticket).map(stored)),
+            Effect::Preview(job_id) => scheduler.previewed(job_id, Vec::new(), Vec::new()),
+            Effect::Store(job_id) => drop(scheduler.job(job_id).map(stored)),
             _ => {}
         }
     }
@@ -61,23 +61,23 @@ pub fn payloads(bytes: &[u8]) {
     let tabs = [(1, "http://app.test/"), (2, "https://bank.test/")];
     let tabs = tabs.map(|(id, url)| TabFacts { id, url: url.into(), title: "Page".into() });
     let world = World { now: NOW, policy: &policy, tabs: &tabs, front: Some((1, 0.0)), busy: &[] };
-    let (mut joiner, mut desk) = (Joiner::default(), Desk::default());
+    let (mut joiner, mut scheduler) = (Joiner::default(), Scheduler::default());
     for payload in bytes.split(|byte| *byte == b'\n') {
         let Ok(Some(message)) = joiner.take(payload.to_vec()) else { continue };
         match proposal::read(&message, false, NOW) {
             Ok(Request::Propose(proposal)) => {
-                let known = desk.receipt(&proposal.route);
-                desk.admit(*proposal, message.len(), known.as_ref());
+                let known = scheduler.receipt(&proposal.route);
+                scheduler.submit(*proposal, message.len(), known.as_ref());
             }
-            Ok(Request::Cancel(id)) => desk.cancel(&Route { id, session: None }),
+            Ok(Request::Cancel(id)) => scheduler.cancel(&Route { id, session: None }),
             Ok(Request::Ignore) | Err(_) => {}
         }
-        settle(&mut desk, &world);
+        settle(&mut scheduler, &world);
     }
-    for card in desk.views(&policy) {
+    for card in scheduler.views(&policy) {
         let answer = Answer::new(&card.id, None, Verdict::Accept);
-        desk.as_test(&answer, &policy).iter().for_each(keep);
-        desk.answer(answer, None, &policy).expect("a card that is shown can be accepted");
+        scheduler.as_test(&answer, &policy).iter().for_each(keep);
+        scheduler.answer(answer, None, &policy).expect("a card that is shown can be accepted");
     }
-    settle(&mut desk, &world);
+    settle(&mut scheduler, &world);
 }

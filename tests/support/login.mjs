@@ -8,7 +8,7 @@ const FORM = `<form method="post" action="/login"><input name="username" aria-la
 
 /** A careless page: it puts the password into its address and its title, spelled by the function that the query names. */
 const CARELESS = `<input name="password" type="password" aria-label="Password"><button onclick="
-  const spell = { component: encodeURIComponent, twice: text => encodeURIComponent(encodeURIComponent(text)), escape, btoa };
+  const spell = { component: encodeURIComponent, twice: text => encodeURIComponent(encodeURIComponent(text)), escape, btoa: text => btoa(text) };
   location = '/shown?key=' + spell[location.search.slice(1)](this.previousSibling.value)">Log in</button>`;
 
 export async function serveLogin(password) {

@@ -1,7 +1,7 @@
 //! The commands that are not steps: test orchestration, tabs, reading a page, recording and export.
 
 use super::lifecycle::{Outcome, Start};
-use reenact_model::format::{Format, Options};
+use reenact_model::format::{Format, ImageFormat, Options};
 use reenact_model::step::Scalar;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -138,15 +138,6 @@ pub struct PlayOptions {
     pub values: BTreeMap<String, Scalar>,
     /// Whether a failure comes with a screenshot.
     pub screenshot: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ImageFormat {
-    #[default]
-    Png,
-    #[serde(alias = "jpg")]
-    Jpeg,
 }
 
 impl Command {

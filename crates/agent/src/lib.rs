@@ -1,10 +1,9 @@
-//! Remote work: what an agent may ask for, the one gate that it passes, and the desk that keeps track of it.
+//! Remote work: what an agent may ask for, the one gate that it passes, and the scheduler that keeps track of it.
 
 pub mod audit;
 pub mod broker;
 pub mod card;
 pub mod command;
-pub mod desk;
 pub mod fixture;
 pub mod gate;
 pub mod ledger;
@@ -18,6 +17,7 @@ pub mod privacy;
 #[cfg(test)]
 mod properties;
 pub mod proposal;
+pub mod scheduler;
 pub mod sharing;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,6 @@
 //! Test orchestration: one test at a time, the tabs that it owns, and the last ten results.
 
-use super::wire::Fault;
+use super::wire::WireError;
 use reenact_model::{Code, Error};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -89,12 +89,12 @@ impl Lifecycle {
         self.active.as_ref()
     }
 
-    pub fn start(&mut self, start: Start, now: u64) -> Result<Value, Fault> {
+    pub fn start(&mut self, start: Start, now: u64) -> Result<Value, WireError> {
         if let Some(active) = &self.active {
             let message =
                 format!("Test {} is still active. Call endTest() or abortTest() first.", active.start.test_id);
             return Err(
-                Fault::from(Error::new(Code::TestAlreadyRunning, message)).with("activeTest", active.facts(now))
+                WireError::from(Error::new(Code::TestAlreadyRunning, message)).with("activeTest", active.facts(now))
             );
         }
         let state = json!({ "activeTest": start.test_id, "tabsCreated": [], "startTime": now });

@@ -2,7 +2,7 @@
 
 use super::wire::{Event, Outbound};
 use reenact_model::scan::control_type;
-use reenact_model::test::Assertion;
+use reenact_model::test::ClosingAssertion;
 use reenact_model::text::sha256;
 use reenact_model::variable::{self, Part};
 use reenact_model::{Action, Step, Test, address};
@@ -74,7 +74,7 @@ impl Redact {
             .flat_map(|variable| &mut variable.default)
             .for_each(|value| *value = self.value(value));
         details.assertions =
-            details.assertions.iter().filter_map(|one| Assertion::of(&self.step(&one.as_step()))).collect();
+            details.assertions.iter().filter_map(|one| ClosingAssertion::of(&self.step(&one.as_step()))).collect();
         Test { details, steps: test.steps.iter().map(|step| self.step(step)).collect() }
     }
 

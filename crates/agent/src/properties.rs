@@ -134,7 +134,7 @@ impl Judge {
             (origin_of(&browser.tabs, tab), ["snapshot", "captureScreenshot", "getPageMetadata"].contains(&name));
         assert!(self.ran.insert(id.clone()) || reads, "{id} ran twice");
         assert!(name != "closeTab" || self.owned.contains(&tab), "a tab of the person's was closed");
-        let scope = browser.desk.standing.scope(&browser.policy);
+        let scope = browser.scheduler.state.scope(&browser.policy);
         let approved = self.accepted.get(id).filter(|(yeses, needed)| yeses.len() >= *needed);
         for (other, origin) in (1..4).flat_map(|tab| ORIGINS.map(|origin| (tab, origin))) {
             assert_eq!(permit.may_close(scope, other), self.owned.contains(&other));
@@ -180,23 +180,24 @@ impl Judge {
             }
             Event::Answer(id, verdict) => {
                 let id = id.to_string();
-                let shown = browser.desk.card(&id, None, &browser.policy).ok().map(|(.., view)| view.tab.unwrap().url);
+                let shown =
+                    browser.scheduler.card(&id, None, &browser.policy).ok().map(|(.., view)| view.tab.unwrap().url);
                 if let Some(url) = shown.filter(|_| verdict == Verdict::Accept) {
                     let needed = 1 + usize::from(self.is_sensitive(&self.sent[&id].0));
                     let (yeses, _) = self.accepted.remove(&id).unwrap_or_default();
                     self.accepted
                         .insert(id.clone(), ([yeses, vec![url.trim_end_matches('/').into()]].concat(), needed));
                 }
-                _ = browser.desk.answer(Answer::new(&id, None, verdict), None, &browser.policy);
+                _ = browser.scheduler.answer(Answer::new(&id, None, verdict), None, &browser.policy);
             }
             Event::Share(tab, true) => {
                 self.shared.insert((tab, origin_of(&browser.tabs, tab)));
-                browser.desk.standing.sharing.share(tab, [origin_of(&browser.tabs, tab)]);
+                browser.scheduler.state.sharing.share(tab, [origin_of(&browser.tabs, tab)]);
             }
             Event::Share(tab, false) => {
                 self.shared.retain(|(shared, _)| *shared != tab);
                 self.owned.remove(&tab);
-                browser.desk.standing.tab_left(tab);
+                browser.scheduler.state.tab_left(tab);
             }
             Event::Go(tab, origin) => browser.tabs[tab as usize - 1].url = format!("{origin}/"),
             Event::Policy(policy) => {
@@ -204,7 +205,7 @@ impl Judge {
             }
             Event::AgentOpens(tab) => {
                 self.owned.insert(tab);
-                browser.desk.standing.tab_opened(tab, None);
+                browser.scheduler.state.tab_opened(tab, None);
             }
             Event::Finish => browser.finish(),
             Event::Restart => browser.restart(),
@@ -227,7 +228,7 @@ fn nothing_runs_is_read_or_is_closed_that_the_policy_forbids() {
         browser.tabs.push(TabFacts { id: 3, url: format!("{APP}/"), title: String::new() });
         for event in events {
             judge.take(event, &mut browser);
-            let new = browser.settle();
+            let new = browser.run_until_idle();
             for (_, permit) in browser.running.iter().rev().take(new) {
                 let mut counts = permits.get();
                 counts[usize::from(judge.check(permit, &browser))] += 1;

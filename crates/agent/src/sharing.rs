@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// It lasts until the browser closes, like the tab ids in it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sharing {
+pub struct SharedTabs {
     tabs: BTreeMap<i32, Share>,
     /// Granted on a card: "this site, for this session".
     sites: BTreeSet<String>,
@@ -32,7 +32,7 @@ impl Share {
     }
 }
 
-impl Sharing {
+impl SharedTabs {
     pub fn share(&mut self, tab: i32, origins: impl IntoIterator<Item = String>) {
         self.tabs.entry(tab).or_default().origins.extend(origins);
     }
@@ -104,7 +104,7 @@ impl Sharing {
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub policy: &'a Policy,
-    pub sharing: &'a Sharing,
+    pub sharing: &'a SharedTabs,
 }
 
 impl Scope<'_> {

@@ -1,12 +1,12 @@
 //! Messages in, statuses out.
 
 use super::card::{Answer, Verdict};
-use super::desk::{Desk, Effect, Next, Ticket, World};
 use super::gate::{Permit, TabFacts};
 use super::ledger::Page;
 use super::policy::Policy;
 use super::privacy::Redact;
 use super::proposal::{self, Request, Route};
+use super::scheduler::{Effect, JobId, Next, Scheduler, World};
 use super::wire::{Report, Status};
 use reenact_model::secret::Secret;
 use reenact_model::{Code, Step};
@@ -15,13 +15,13 @@ use serde_json::{Value, json};
 pub(super) const APP: &str = "http://app.test";
 pub(super) const BANK: &str = "https://bank.test";
 
-/// The desk, with a stand-in for the background around it.
+/// The scheduler, with a stand-in for the background around it.
 pub(super) struct Browser {
-    pub desk: Desk,
+    pub scheduler: Scheduler,
     pub policy: Policy,
     pub tabs: Vec<TabFacts>,
     pub now: f64,
-    pub running: Vec<(Ticket, Box<Permit>)>,
+    pub running: Vec<(JobId, Box<Permit>)>,
     pub reports: Vec<(String, Report)>,
     ledger: Page,
 }
@@ -29,9 +29,9 @@ pub(super) struct Browser {
 impl Browser {
     pub fn new(policy: Value) -> Self {
         let tab = |id, origin| TabFacts { id, url: format!("{origin}/"), title: "Page".into() };
-        let (desk, policy, tabs) =
-            (Desk::default(), serde_json::from_value(policy).unwrap(), vec![tab(1, APP), tab(2, BANK)]);
-        Self { desk, policy, tabs, now: 1.7e12, running: Vec::new(), reports: Vec::new(), ledger: Page::default() }
+        let (scheduler, policy, tabs) =
+            (Scheduler::default(), serde_json::from_value(policy).unwrap(), vec![tab(1, APP), tab(2, BANK)]);
+        Self { scheduler, policy, tabs, now: 1.7e12, running: Vec::new(), reports: Vec::new(), ledger: Page::default() }
     }
 
     fn automatic() -> Self {
@@ -39,19 +39,21 @@ impl Browser {
     }
 
     /// Returns how many permits it brought.
-    pub fn settle(&mut self) -> usize {
+    pub fn run_until_idle(&mut self) -> usize {
         let world = World { now: self.now, policy: &self.policy, tabs: &self.tabs, front: Some((1, 0.0)), busy: &[] };
         let before = self.running.len();
-        for next in self.desk.advance(&world) {
+        for next in self.scheduler.advance(&world) {
             match next {
-                Next::Run(ticket, permit) => self.running.push((ticket, permit)),
-                Next::Load(ticket, _) => self.desk.loaded(ticket, Err(reenact_model::Error::new(Code::NoSuchTest, ""))),
+                Next::Run(job_id, permit) => self.running.push((job_id, permit)),
+                Next::Load(job_id, _) => {
+                    self.scheduler.loaded(job_id, Err(reenact_model::Error::new(Code::NoSuchTest, "")))
+                }
             }
         }
-        while let Some(effects) = Some(self.desk.take_effects()).filter(|effects| !effects.is_empty()) {
+        while let Some(effects) = Some(self.scheduler.take_effects()).filter(|effects| !effects.is_empty()) {
             for effect in effects {
                 match effect {
-                    Effect::Preview(ticket) => self.desk.previewed(ticket, Vec::new(), Vec::new()),
+                    Effect::Preview(job_id) => self.scheduler.previewed(job_id, Vec::new(), Vec::new()),
                     Effect::Report { route, digest, report } => {
                         digest.iter().for_each(|digest| self.ledger.note(&route, digest, &report));
                         self.reports.push((route.id, report));
@@ -66,39 +68,40 @@ impl Browser {
     pub fn deliver(&mut self, message: &Value, retained: bool) {
         match proposal::read(message.to_string().as_bytes(), retained, self.now) {
             Ok(Request::Propose(proposal)) => {
-                let known = self.desk.receipt(&proposal.route).or_else(|| self.ledger.get(&proposal.route).cloned());
-                self.desk.admit(*proposal, 100, known.as_ref());
+                let known =
+                    self.scheduler.receipt(&proposal.route).or_else(|| self.ledger.get(&proposal.route).cloned());
+                self.scheduler.submit(*proposal, 100, known.as_ref());
             }
-            Ok(Request::Cancel(id)) => self.desk.cancel(&Route { id, session: None }),
+            Ok(Request::Cancel(id)) => self.scheduler.cancel(&Route { id, session: None }),
             Ok(Request::Ignore) => {}
             Err(malformed) => {
-                self.desk.turn_away(Route { id: malformed.id.unwrap_or_default(), session: None }, malformed.error)
+                self.scheduler.turn_away(Route { id: malformed.id.unwrap_or_default(), session: None }, malformed.error)
             }
         }
     }
 
     fn send(&mut self, message: Value) -> usize {
         self.deliver(&message, false);
-        self.settle()
+        self.run_until_idle()
     }
 
     pub fn finish(&mut self) {
-        for (ticket, _) in std::mem::take(&mut self.running) {
-            self.desk.finish(ticket, Report::of(Ok::<_, reenact_model::Error>(json!({}))), &[]);
+        for (job_id, _) in std::mem::take(&mut self.running) {
+            self.scheduler.finish(job_id, Report::of(Ok::<_, reenact_model::Error>(json!({}))), &[]);
         }
     }
 
     /// The worker dies, and another takes up what was stored.
     pub fn restart(&mut self) {
-        let stored = |(ticket, job)| (ticket, serde_json::from_value(json!(job)).unwrap());
-        let standing = serde_json::from_str(&json!(self.desk.standing).to_string()).unwrap();
-        self.desk = Desk::recover(standing, self.desk.jobs().map(stored).collect(), true, self.now);
+        let stored = |(job_id, job)| (job_id, serde_json::from_value(json!(job)).unwrap());
+        let state = serde_json::from_str(&json!(self.scheduler.state).to_string()).unwrap();
+        self.scheduler = Scheduler::recover(state, self.scheduler.jobs().map(stored).collect(), true, self.now);
         self.running.clear();
     }
 
     fn accept(&mut self, id: &str) -> usize {
-        self.desk.answer(Answer::new(id, None, Verdict::Accept), None, &self.policy).unwrap();
-        self.settle()
+        self.scheduler.answer(Answer::new(id, None, Verdict::Accept), None, &self.policy).unwrap();
+        self.run_until_idle()
     }
 
     fn last(&self) -> (Status, Option<Code>) {
@@ -148,7 +151,7 @@ fn an_id_runs_once_across_repeats_and_restarts() {
     assert_eq!([browser.send(click("a")), browser.send(click("a"))], [1, 0]);
     assert_eq!(browser.last(), (Status::Pending, None));
     browser.restart();
-    assert_eq!([browser.settle(), browser.send(click("a"))], [0, 0]);
+    assert_eq!([browser.run_until_idle(), browser.send(click("a"))], [0, 0]);
     assert_eq!(browser.last(), (Status::Failed, Some(Code::OutcomeUnknown)));
     browser.send(command("a", json!({ "action": "back" })));
     assert_eq!(browser.last(), (Status::Refused, Some(Code::IdReused)));
@@ -165,8 +168,8 @@ fn content_raises_the_type_and_an_edit_starts_the_confirmations_again() {
         metadata: json!({ "chaos_config": null }).as_object().cloned(),
         ..Answer::new("p", None, Verdict::Accept)
     };
-    browser.desk.answer(edit, None, &browser.policy).unwrap();
-    assert_eq!([browser.settle(), browser.accept("p")], [0, 1]);
+    browser.scheduler.answer(edit, None, &browser.policy).unwrap();
+    assert_eq!([browser.run_until_idle(), browser.accept("p")], [0, 1]);
 }
 
 #[test]
@@ -177,8 +180,8 @@ fn a_card_expires_is_withdrawn_and_holds_only_for_its_site() {
     assert_eq!(browser.last(), (Status::Refused, Some(Code::Cancelled)));
     browser.tabs[0].url = BANK.into();
     assert_eq!((browser.accept("b"), browser.last()), (0, (Status::Refused, Some(Code::Forbidden))));
-    browser.now = browser.desk.deadline(&browser.policy, browser.now).unwrap();
-    browser.settle();
+    browser.now = browser.scheduler.deadline(&browser.policy, browser.now).unwrap();
+    browser.run_until_idle();
     assert_eq!((browser.now - 1.7e12, browser.last()), (900_000.0, (Status::Refused, Some(Code::Expired))));
 }
 
@@ -186,7 +189,7 @@ fn a_card_expires_is_withdrawn_and_holds_only_for_its_site() {
 fn the_limits_on_cards_and_the_queue_hold_from_both_sides() {
     for (mut browser, most) in [(Browser::new(json!({})), 200), (Browser::automatic(), 2000)] {
         (0..most).for_each(|number| browser.deliver(&click(&number.to_string()), false));
-        browser.settle();
+        browser.run_until_idle();
         assert!(browser.reports.iter().all(|(_, report)| report.status == Status::Pending));
         browser.send(click("one more"));
         assert_eq!(browser.last(), (Status::Refused, Some(Code::LimitExceeded)));
@@ -200,11 +203,11 @@ fn work_waits_for_the_rate_limit_and_for_room() {
             "max_concurrent": 2 }));
     let in_tab = |id, tab| command(id, json!({ "action": "reload", "tabId": tab }));
     assert_eq!([in_tab("a", 1), in_tab("b", 2), in_tab("c", 1)].map(|message| browser.send(message)), [1, 1, 0]);
-    (0..2).for_each(|_| browser.desk.standing.spend(&browser.policy, browser.now).unwrap());
+    (0..2).for_each(|_| browser.scheduler.state.rate_limiter.spend(&browser.policy, browser.now).unwrap());
     browser.finish();
-    assert_eq!(browser.settle(), 0);
-    browser.now = browser.desk.deadline(&browser.policy, browser.now).unwrap();
-    assert_eq!((browser.now - 1.7e12, browser.settle()), (61_000.0, 1));
+    assert_eq!(browser.run_until_idle(), 0);
+    browser.now = browser.scheduler.deadline(&browser.policy, browser.now).unwrap();
+    assert_eq!((browser.now - 1.7e12, browser.run_until_idle()), (61_000.0, 1));
 }
 
 #[test]
@@ -246,8 +249,8 @@ fn a_site_is_shared_only_by_the_last_confirmation() {
     let mut answer = |id: &str, decision| {
         browser.send(chaos_plan(id));
         let answer = Answer { grant_site: true, ..Answer::new(id, None, decision) };
-        browser.desk.answer(answer, None, &browser.policy).unwrap();
-        browser.desk.standing.scope(&browser.policy).covers(Some(1), APP)
+        browser.scheduler.answer(answer, None, &browser.policy).unwrap();
+        browser.scheduler.state.scope(&browser.policy).covers(Some(1), APP)
     };
     assert_eq!([answer("a", Verdict::Accept), answer("a", Verdict::Reject)], [false, false]);
     assert_eq!([answer("b", Verdict::Accept), answer("b", Verdict::Accept)], [false, true]);
@@ -259,19 +262,19 @@ fn an_address_that_is_edited_away_is_neither_approved_nor_shared() {
     browser.send(command("a", json!({ "action": "navigate", "path": BANK })));
     let steps = Some(vec![json!({ "action": "navigate", "path": "/help" })]);
     let edit = Answer { steps, grant_site: true, ..Answer::new("a", None, Verdict::Accept) };
-    browser.desk.answer(edit, None, &browser.policy).unwrap();
-    assert_eq!(browser.desk.standing.sharing.sites().collect::<Vec<_>>(), [APP]);
+    browser.scheduler.answer(edit, None, &browser.policy).unwrap();
+    assert_eq!(browser.scheduler.state.sharing.sites().collect::<Vec<_>>(), [APP]);
 }
 
 #[test]
 fn a_withheld_tab_is_shared_again_only_by_the_next_recording() {
     let mut browser = Browser::new(json!({}));
-    browser.desk.standing.sharing.withhold(1);
+    browser.scheduler.state.sharing.withhold(1);
     browser.restart();
     let shared = [(); 2].map(|()| {
-        browser.desk.standing.sharing.seen_while_recording(1, APP.into());
-        let shared = browser.desk.standing.scope(&browser.policy).covers(Some(1), APP);
-        browser.desk.standing.sharing.recording_ended();
+        browser.scheduler.state.sharing.seen_while_recording(1, APP.into());
+        let shared = browser.scheduler.state.scope(&browser.policy).covers(Some(1), APP);
+        browser.scheduler.state.sharing.recording_ended();
         shared
     });
     assert_eq!(shared, [false, true]);
@@ -285,8 +288,8 @@ fn a_saved_card_keeps_the_elements_that_it_showed() {
     let steps = json!([typing, counting, { "action": "navigate", "path": "/next" }, typing]);
     browser.send(json!({ "type": "suggestion", "id": "a", "steps": steps }));
     let element = |path: &str| reenact_model::locator::Element { path: path.into(), ..Default::default() };
-    browser.desk.previewed(1, vec![(element("//input"), element("//input[@id='pin']"))], Vec::new());
-    let saved = browser.desk.as_test(&Answer::new("a", None, Verdict::Save), &browser.policy).unwrap();
+    browser.scheduler.previewed(1, vec![(element("//input"), element("//input[@id='pin']"))], Vec::new());
+    let saved = browser.scheduler.as_test(&Answer::new("a", None, Verdict::Save), &browser.policy).unwrap();
     let paths: Vec<_> = saved.steps.iter().filter_map(|step| step.path.as_deref()).collect();
     assert_eq!(paths, ["//input[@id='pin']", "//input", "/next", "//input"]);
 }
@@ -299,10 +302,10 @@ fn an_accepted_card_that_cannot_run_stays_until_it_is_dismissed() {
     browser.tabs[0].url = BANK.into();
     browser.accept("accepted");
     browser.restart();
-    let failed: Vec<_> = browser.desk.standing.failed_cards.iter().map(|card| (&*card.id, &*card.message)).collect();
+    let failed: Vec<_> = browser.scheduler.state.failed_cards.iter().map(|card| (&*card.id, &*card.message)).collect();
     assert_eq!(failed, [("accepted", "The tab has left the site that the card showed.")]);
-    browser.desk.answer(Answer::new("accepted", None, Verdict::Dismiss), None, &browser.policy).unwrap();
-    assert_eq!(browser.desk.standing.failed_cards, []);
+    browser.scheduler.answer(Answer::new("accepted", None, Verdict::Dismiss), None, &browser.policy).unwrap();
+    assert_eq!(browser.scheduler.state.failed_cards, []);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::command::{Command, PlayOptions};
 use reenact_model::json::Unknown;
 use reenact_model::scan::Control;
-use reenact_model::test::{Assertion, TestType};
+use reenact_model::test::{ClosingAssertion, TestType};
 use reenact_model::{Code, Error, Step, Test};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -82,7 +82,7 @@ pub enum Inbound {
     Assertions {
         #[serde(flatten)]
         envelope: Envelope,
-        assertions: Vec<Assertion>,
+        assertions: Vec<ClosingAssertion>,
     },
     /// On `executions`.
     Run {
@@ -146,20 +146,21 @@ pub enum Status {
 
 /// An error, with whatever more there is to say.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Fault {
+#[schemars(rename = "Fault")]
+pub struct WireError {
     pub code: Code,
     pub message: String,
     #[serde(flatten)]
     pub details: Box<Unknown>,
 }
 
-impl From<Error> for Fault {
+impl From<Error> for WireError {
     fn from(Error { code, message }: Error) -> Self {
         Self { code, message, details: Box::default() }
     }
 }
 
-impl Fault {
+impl WireError {
     pub fn with(mut self, name: &str, value: Value) -> Self {
         self.details.insert(name.into(), value);
         self
@@ -173,18 +174,18 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<Value>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub error: Option<Fault>,
+    pub error: Option<WireError>,
 }
 
 impl Report {
-    pub fn of(outcome: Result<Value, impl Into<Fault>>) -> Self {
+    pub fn of(outcome: Result<Value, impl Into<WireError>>) -> Self {
         match outcome {
             Ok(result) => Self { status: Status::Executed, result: Some(result), error: None },
             Err(error) => Self::ended(Status::Failed, error),
         }
     }
 
-    pub fn ended(status: Status, error: impl Into<Fault>) -> Self {
+    pub fn ended(status: Status, error: impl Into<WireError>) -> Self {
         Self { status, result: None, error: Some(error.into()) }
     }
 
@@ -241,7 +242,7 @@ pub enum Outbound {
     /// On `assertions`.
     Assertions {
         id: String,
-        assertions: Vec<Assertion>,
+        assertions: Vec<ClosingAssertion>,
     },
     /// On `actions`. The `id` is null if the request had none.
     Result {

@@ -273,7 +273,7 @@ pub enum State {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Connection {
+pub enum ConnectionState {
     #[default]
     Off,
     Connecting,
@@ -284,7 +284,7 @@ pub enum Connection {
 #[serde(default, rename_all = "camelCase")]
 pub struct Info {
     pub state: State,
-    pub mqtt: Connection,
+    pub mqtt: ConnectionState,
     /// Remote requests that wait for the person's decision.
     pub pending: Vec<CardView>,
     pub agents: Agents,

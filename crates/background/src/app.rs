@@ -1,7 +1,7 @@
 //! The state, and the queue in which events take turns with it.
 
 use crate::agent::publish::{self, Pace};
-use crate::agent::{self, Office};
+use crate::agent::{self, AgentState};
 use crate::{broker, store, toolbar};
 use futures::channel::oneshot;
 use reenact_api::library;
@@ -16,7 +16,7 @@ use reenact_model::run::Run;
 use reenact_model::secret::Vault;
 use reenact_model::suite::SuiteRun;
 use reenact_model::{Code, Error, Test};
-use reenact_recorder::{Recorder, Tape};
+use reenact_recorder::{RecordContext, Recorder};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -51,7 +51,7 @@ pub struct App {
     /// The suite that is running, or ran last.
     pub suite: Option<SuiteRun>,
     pub notice: Option<Error>,
-    pub office: Office,
+    pub agents: AgentState,
     /// The last write of the current test failed.
     unsaved: bool,
     /// Settings from the file that the `reenact` command puts into the copy of the extension that it launches.
@@ -60,15 +60,15 @@ pub struct App {
 }
 
 /// One event's hold on the state. Dropping it hands the state to the next in line.
-pub struct Turn {
+pub struct StateGuard {
     app: Box<App>,
     next: Option<oneshot::Sender<Box<App>>>,
 }
 
 thread_local!(static LAST_IN_LINE: RefCell<Option<oneshot::Receiver<Box<App>>>> = const { RefCell::new(None) });
 
-/// Joins the queue now, so that events are handled in the order they came. If the future is dropped, so is its turn.
-pub fn turn() -> impl Future<Output = Turn> {
+/// Joins the queue now, so that events are handled in the order they came. If the future is dropped, so is its place in the queue.
+pub fn lock_state() -> impl Future<Output = StateGuard> {
     let ((next, after), (give, given)) = (oneshot::channel(), oneshot::channel());
     let before = LAST_IN_LINE.replace(Some(after));
     wasm_bindgen_futures::spawn_local(async move {
@@ -80,11 +80,11 @@ pub fn turn() -> impl Future<Output = Turn> {
             Some(app) => app,
             None => Box::new(load_when_readable().await),
         };
-        _ = give.send(Turn { app, next: Some(next) });
+        _ = give.send(StateGuard { app, next: Some(next) });
     });
     async move {
         match given.await {
-            Ok(turn) => turn,
+            Ok(guard) => guard,
             // The task above always gives.
             Err(oneshot::Canceled) => std::future::pending().await,
         }
@@ -121,22 +121,22 @@ async fn load_when_readable() -> App {
     }
 }
 
-/// As `turn`, for a request that a person is waiting on: it fails while storage cannot be read.
-pub fn turn_unless_unreadable() -> impl Future<Output = Result<Turn, Error>> {
+/// As `lock_state`, for a request that a person is waiting on: it fails while storage cannot be read.
+pub fn lock_state_unless_unreadable() -> impl Future<Output = Result<StateGuard, Error>> {
     let (waiter, unreadable) = oneshot::channel();
     AWAITING_LOAD.with_borrow_mut(|waiters| waiters.as_mut().map(|waiters| waiters.push(waiter)));
-    let turn = turn();
+    let locking = lock_state();
     async move {
         match unreadable.await {
             Ok(error) => Err(error),
-            Err(oneshot::Canceled) => Ok(turn.await),
+            Err(oneshot::Canceled) => Ok(locking.await),
         }
     }
 }
 
 /// Loads the state ahead of the first event, and takes up what the last worker left.
 pub fn wake(fault: Option<Error>) {
-    let first = turn();
+    let first = lock_state();
     wasm_bindgen_futures::spawn_local(async move {
         let mut app = first.await;
         if let Some(preset) = app.preset.take() {
@@ -147,7 +147,7 @@ pub fn wake(fault: Option<Error>) {
             app.remember().await;
         }
         broker::configure(&app.settings.mqtt);
-        agent::settle(&mut app).await;
+        agent::commit_and_dispatch(&mut app).await;
         publish::after_pause();
         app.show();
         let stranded = app
@@ -163,7 +163,7 @@ pub fn announce() {
     drop(SESSION.set(&json!({ REVISION_KEY: reenact_chrome::global::uuid() })));
 }
 
-impl Drop for Turn {
+impl Drop for StateGuard {
     fn drop(&mut self) {
         if let Some(next) = self.next.take() {
             _ = next.send(std::mem::take(&mut self.app));
@@ -171,7 +171,7 @@ impl Drop for Turn {
     }
 }
 
-impl Deref for Turn {
+impl Deref for StateGuard {
     type Target = App;
 
     fn deref(&self) -> &App {
@@ -179,7 +179,7 @@ impl Deref for Turn {
     }
 }
 
-impl DerefMut for Turn {
+impl DerefMut for StateGuard {
     fn deref_mut(&mut self) -> &mut App {
         &mut self.app
     }
@@ -198,7 +198,7 @@ pub fn no_test() -> Error {
     Error::new(Code::NoSuchTest, "There is no test yet. Record one, or open one from the library.")
 }
 
-fn open_storage_warning(failure: &reenact_chrome::Failure) -> Error {
+fn open_storage_warning(failure: &reenact_chrome::ChromeError) -> Error {
     let message = format!(
         "Chrome did not close Reenact's storage to the scripts that Reenact runs in web pages ({failure}). A page that \
          breaks into Chrome could read your tests and the broker's password. Update Chrome, or restart it."
@@ -227,7 +227,7 @@ impl App {
         app.recorder = unpacked(&local, RECORDER);
         app.load_current(&session, &local).await?;
         // The last read: a load that fails is tried again, and this one fills the outbox.
-        app.office = Office::load(same_browser).await?;
+        app.agents = AgentState::load(same_browser).await?;
         // At every start, so that a failure is made good as soon as Chrome allows.
         if let Err(failure) = LOCAL.hide_from_content_scripts().await {
             app.notice = Some(open_storage_warning(&failure));
@@ -275,7 +275,7 @@ impl App {
         let preset = reenact_chrome::runtime::own_file("/preset.json").await;
         self.preset = preset.and_then(|text| serde_json::from_str(&text).ok());
         // Before the browser counts as known: the tab ids of the last one must never be taken for this one's.
-        agent::settle(self).await;
+        agent::commit_and_dispatch(self).await;
         _ = SESSION.set(&json!({ AWAKE: true, NOTICE: packed(&self.notice) })).await;
     }
 
@@ -359,10 +359,10 @@ impl App {
     }
 
     /// Lets the recorder take an event, and stores what that changed. Trouble becomes a notice.
-    pub async fn record(&mut self, event: impl FnOnce(&mut Recorder, &mut Tape<'_>) -> Result<(), Error>) {
+    pub async fn record(&mut self, event: impl FnOnce(&mut Recorder, &mut RecordContext<'_>) -> Result<(), Error>) {
         let (Some(recorder), Some(test)) = (&mut self.recorder, &mut self.current) else { return };
         let before = recorder.clone();
-        let result = event(recorder, &mut Tape { test, vault: &mut self.vault, now: now() });
+        let result = event(recorder, &mut RecordContext { test, vault: &mut self.vault, now: now() });
         let changed = recorder.take_changes();
         if changed.is_none() && *recorder == before {
             return;
@@ -416,7 +416,7 @@ impl App {
 
     /// Tells the toolbar and the extension's pages that there is something new.
     pub fn show(&mut self) {
-        let (cards, working) = self.office.desk.counts();
+        let (cards, working) = self.agents.scheduler.counts();
         if self.is_watched() {
             toolbar::show(toolbar::Look { state: self.state(), cards, agent_at_work: working > 0 });
         }

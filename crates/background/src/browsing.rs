@@ -1,13 +1,14 @@
 //! Tells the recorder and the player of tabs and navigations.
 
-use crate::app::{Turn, turn};
-use crate::frames::Frame;
-use crate::{agent, player, recording, traffic};
+use crate::app::{StateGuard, lock_state};
+use crate::driver::registry;
+use crate::{agent, recording, traffic};
 use futures::future::join_all;
 use reenact_chrome::global::sleep;
 use reenact_chrome::tabs;
 use reenact_chrome::web_navigation::{self, Navigation, TOP_FRAME};
 use reenact_model::Code;
+use reenact_protocol::page::Frame;
 use reenact_recorder::Transition;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -36,11 +37,11 @@ fn note_arrival(event: &Navigation, new_document: bool) {
     }
 }
 
-/// Handles an event in its turn, if the tab is being recorded by then.
-fn if_recorded(tab: i32, handle: impl AsyncFnOnce(Turn) + 'static) {
-    let turn = turn();
+/// Handles an event under the state lock, if the tab is being recorded by then.
+fn if_recorded(tab: i32, handle: impl AsyncFnOnce(StateGuard) + 'static) {
+    let locking = lock_state();
     wasm_bindgen_futures::spawn_local(async move {
-        let app = turn.await;
+        let app = locking.await;
         if app.recorder.as_ref().is_some_and(|recorder| recorder.covers(tab)) {
             handle(app).await;
         }
@@ -48,10 +49,10 @@ fn if_recorded(tab: i32, handle: impl AsyncFnOnce(Turn) + 'static) {
 }
 
 /// A tab that a page opened comes with the time of that.
-async fn add_tab(mut app: Turn, tab: i32, opened_at: Option<f64>) {
-    app.record(|recorder, tape| {
-        tape.now = opened_at.unwrap_or(tape.now);
-        recorder.tab_opened(tape, tab, opened_at.is_none());
+async fn add_tab(mut app: StateGuard, tab: i32, opened_at: Option<f64>) {
+    app.record(|recorder, context| {
+        context.now = opened_at.unwrap_or(context.now);
+        recorder.tab_opened(context, tab, opened_at.is_none());
         Ok(())
     })
     .await;
@@ -60,9 +61,9 @@ async fn add_tab(mut app: Turn, tab: i32, opened_at: Option<f64>) {
 
 /// An empty tab has no opener. It joins the recording if it is in the window of a recorded tab.
 fn opened_by_person(tab: i32, window: i32) {
-    let turn = turn();
+    let locking = lock_state();
     wasm_bindgen_futures::spawn_local(async move {
-        let app = turn.await;
+        let app = locking.await;
         let recorded =
             app.recorder.iter().filter(|recorder| !recorder.is_paused()).flat_map(|recorder| recorder.open_tabs());
         if join_all(recorded.map(tabs::get)).await.iter().flatten().any(|other| other.window_id == window) {
@@ -93,9 +94,9 @@ fn navigated(event: Navigation, how: impl FnOnce(Transition) -> Transition, new_
         agent::tabs::navigated(tab, event.url.clone(), matches!(how, Transition::Typed(_)), event.time_stamp);
     }
     if_recorded(tab, async move |mut app| {
-        app.record(|recorder, tape| {
-            tape.now = event.time_stamp;
-            recorder.navigated(tape, tab, &event.url, &how)
+        app.record(|recorder, context| {
+            context.now = event.time_stamp;
+            recorder.navigated(context, tab, &event.url, &how)
         })
         .await;
         if new_document {
@@ -119,7 +120,7 @@ fn look_after(tab: i32) {
             && let Err(error) = recording::observe(Frame::top(tab), &ranking).await
             && error.code == Code::PageOffLimits
         {
-            turn().await.record(|recorder, tape| recorder.missed(tape, tab, error.message)).await;
+            lock_state().await.record(|recorder, context| recorder.missed(context, tab, error.message)).await;
         }
     });
 }
@@ -142,7 +143,7 @@ pub fn listen() {
         navigated(event, |how| if how == Transition::Traversal { how } else { Transition::Routed }, false);
     });
     web_navigation::on_created_target(|target| {
-        player::tab_opened(target.source_tab_id, target.tab_id);
+        registry().tab_opened(target.source_tab_id, target.tab_id);
         agent::tabs::opened(target.source_tab_id, target.tab_id, target.time_stamp);
         if_recorded(target.source_tab_id, async move |app| add_tab(app, target.tab_id, Some(target.time_stamp)).await);
     });
@@ -155,8 +156,8 @@ pub fn listen() {
         ASKED.with_borrow_mut(|asked| asked.remove(&tab));
         ARRIVED.with_borrow_mut(|arrived| arrived.remove(&tab));
         agent::undo::page_left(tab, f64::MAX);
-        player::tab_closed(tab);
+        registry().tab_closed(tab);
         agent::tabs::closed(tab);
-        if_recorded(tab, async move |mut app| app.record(|recorder, tape| recorder.tab_closed(tape, tab)).await);
+        if_recorded(tab, async move |mut app| app.record(|recorder, context| recorder.tab_closed(context, tab)).await);
     });
 }

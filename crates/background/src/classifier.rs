@@ -1,19 +1,21 @@
 //! Has the rules propose metadata for the current test, and takes a proposal in.
 
-use crate::app::{App, Turn, turn};
+use crate::app::{App, StateGuard, lock_state};
+use crate::driver::driver;
 use crate::editor;
-use crate::frames::{Frame, PATIENCE_MS};
 use reenact_api::library::NO_STEPS;
 use reenact_chrome::global::within;
 use reenact_model::Error;
 use reenact_model::classification::Classification;
 use reenact_model::edit::Edit;
-use reenact_protocol::page::{Ending, ToPage};
+use reenact_player::driver::PAGE_TIMEOUT_MS;
+use reenact_protocol::page::{Ending, Frame};
+use reenact_protocol::request;
 use reenact_recorder::classify;
 
 /// Gives a new recording the person's default type.
 pub async fn start_with_default_type() {
-    let mut app = turn().await;
+    let mut app = lock_state().await;
     let default = app.settings.recording.default_type;
     if let Some(test) = app.current.as_mut().filter(|test| test.details.test_type != default) {
         test.details.test_type = default;
@@ -22,14 +24,17 @@ pub async fn start_with_default_type() {
 }
 
 /// `tab` shows the page that the test ends on. Without it, or if it does not answer, no assertion is proposed.
-pub async fn propose(app: Turn, tab: Option<i32>) -> Result<(Turn, Classification), Error> {
-    let request = ToPage::Ending(app.settings.locators.clone());
+pub async fn propose(app: StateGuard, tab: Option<i32>) -> Result<(StateGuard, Classification), Error> {
+    let request = request::Ending(app.settings.locators.clone());
     drop(app);
     let mut ending: Ending = match tab {
-        Some(tab) => within(PATIENCE_MS, Frame::top(tab).ask(&request)).await.and_then(Result::ok).unwrap_or_default(),
+        Some(tab) => within(PAGE_TIMEOUT_MS, driver().call_or_inject(Frame::top(tab), request))
+            .await
+            .and_then(Result::ok)
+            .unwrap_or_default(),
         None => Ending::default(),
     };
-    let mut app = turn().await;
+    let mut app = lock_state().await;
     let holds_secret = |text: &str| app.vault.redact(text) != text;
     for slot in [&mut ending.message, &mut ending.heading] {
         slot.take_if(|remark| holds_secret(&remark.text));

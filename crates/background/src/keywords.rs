@@ -1,6 +1,6 @@
 //! The Robot Framework resource files that the person has imported, and the steps that call their keywords.
 
-use crate::app::{App, Turn, turn};
+use crate::app::{App, StateGuard, lock_state};
 use crate::{editor, picking, store};
 use reenact_chrome::storage::LOCAL;
 use reenact_model::edit::{Edit, step_at};
@@ -75,14 +75,14 @@ fn slot(app: &App, at: Option<usize>, argument: Option<usize>) -> Result<(usize,
 
 /// Returns the element, unless the person cancelled.
 pub async fn select(
-    app: Turn,
+    app: StateGuard,
     tab: Option<i32>,
     at: Option<usize>,
     argument: Option<usize>,
 ) -> Result<Option<Element>, Error> {
     slot(&app, at, argument)?;
     let Some(picked) = picking::pick(app, tab).await? else { return Ok(None) };
-    let mut app = turn().await;
+    let mut app = lock_state().await;
     let (at, place) = slot(&app, at, argument)?;
     let mut step = Box::new(step_at(app.test()?, at)?.clone());
     if let Action::Keyword(call) = &mut step.action {

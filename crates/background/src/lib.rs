@@ -5,13 +5,13 @@ mod app;
 mod broker;
 mod browsing;
 mod classifier;
+mod driver;
 mod editor;
-mod frames;
 mod keywords;
 mod library;
 mod picking;
-mod player;
 mod recording;
+mod replay;
 mod requests;
 mod saving;
 mod scanning;
@@ -22,8 +22,8 @@ mod toolbar;
 mod traffic;
 mod view;
 
-use reenact_chrome::{Failure, runtime};
-use reenact_model::{Code, Error};
+use reenact_chrome::runtime;
+use reenact_model::Error;
 use wasm_bindgen::prelude::*;
 
 /// Chrome delivers the event that woke the worker only to listeners added in its first turn, which is this one.
@@ -38,12 +38,8 @@ pub fn start(fault: Option<String>) {
     runtime::on_message(requests::receive);
     runtime::on_startup(|| {});
     browsing::listen();
-    player::listen();
+    driver::listen(agent::downloads::on_tab_event, agent::on_debugger_cancelled);
     agent::listen();
     traffic::listen();
     app::wake(fault);
-}
-
-fn browser_error(failure: Failure) -> Error {
-    Error::new(Code::Browser, format!("Chrome said: {failure}"))
 }

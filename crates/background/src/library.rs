@@ -64,7 +64,7 @@ async fn put_copy(mut test: Test, note: &str) -> Result<String, Error> {
 }
 
 /// Stores a test from outside under its own id, keeping as a copy what was there. Returns whether it was new.
-async fn admit(app: &mut App, test: &mut Test) -> Result<bool, Error> {
+async fn store_without_overwriting(app: &mut App, test: &mut Test) -> Result<bool, Error> {
     if test.details.id.is_empty() {
         test.details.id = new_id();
     }
@@ -100,7 +100,7 @@ pub async fn load(app: &mut App, given: Value) -> Result<Value, Error> {
     let Imported { mut tests, warnings, secrets } = reenact_api::files::read(given)?;
     app.require_saved().await?;
     for (test, vault) in tests.iter_mut().zip(&secrets) {
-        admit(app, test).await?;
+        store_without_overwriting(app, test).await?;
         if *vault != Default::default() {
             store::set_vault(test, vault).await;
         }
@@ -198,7 +198,7 @@ pub async fn restore(app: &mut App, text: &str) -> Result<Restored, Error> {
                 Ok(settings) => store::set_settings(&settings).await.map(|()| app.settings = settings),
                 Err(error) => Err(error),
             },
-            Ok(BackupLine::Test(mut test)) => match admit(app, &mut test).await {
+            Ok(BackupLine::Test(mut test)) => match store_without_overwriting(app, &mut test).await {
                 Ok(true) if app.is_current(&test.details.id) => {
                     app.switch_to(Some(*test)).await.map(|()| restored.added += 1)
                 }

@@ -1,8 +1,8 @@
 //! Starts, pauses and stops a recording, and takes in what its pages report.
 
-use crate::app::{App, Turn, turn};
-use crate::frames::{self, Frame, PATIENCE_MS};
-use crate::{agent, browser_error, library, player, traffic};
+use crate::app::{App, StateGuard, lock_state};
+use crate::driver::{browser_error, driver, registry, workable_tab};
+use crate::{agent, library, traffic};
 use futures::future::join_all;
 use reenact_api::library::NO_STEPS;
 use reenact_chrome::global::within;
@@ -12,8 +12,10 @@ use reenact_chrome::tabs;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::{Code, Error};
+use reenact_player::driver::PAGE_TIMEOUT_MS;
 use reenact_protocol::gesture::{Gesture, Report};
-use reenact_protocol::page::{FromPage, PageFacts, Receipt, ToPage};
+use reenact_protocol::page::{Frame, FromPage, PageFacts, Receipt};
+use reenact_protocol::request;
 use reenact_recorder::{Recorder, Start};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -32,7 +34,7 @@ fn not_recording() -> Error {
 
 pub async fn observe(frame: Frame, ranking: &Ranking) -> Result<(), Error> {
     let in_page_world = scripting::execute(frame.tab, frame.id, "page-world.js", World::Main);
-    let observing = frame.ask(&ToPage::Observe(ranking.clone())).await;
+    let observing = driver().call_or_inject(frame, request::Observe(ranking.clone())).await;
     _ = in_page_world.await;
     observing
 }
@@ -47,8 +49,8 @@ async fn observe_all(tab: i32, ranking: &Ranking) {
         wasm_bindgen_futures::spawn_local(async move { _ = started.send(observe(frame, &ranking).await) });
         has_started
     };
-    let all: Vec<_> = frames::all(tab).await.into_iter().map(start).collect();
-    within(PATIENCE_MS + PER_FRAME_MS * all.len().saturating_sub(1).min(150) as u32, join_all(all)).await;
+    let all: Vec<_> = driver().all_frames(tab).await.into_iter().map(start).collect();
+    within(PAGE_TIMEOUT_MS + PER_FRAME_MS * all.len().saturating_sub(1).min(150) as u32, join_all(all)).await;
 }
 
 /// What to record, and how.
@@ -63,17 +65,18 @@ pub struct Order {
     pub by_agent: bool,
 }
 
-pub async fn start(mut app: Turn, Order { tab, ranking, at, traffic, by_agent }: Order) -> Result<(), Error> {
+pub async fn start(mut app: StateGuard, Order { tab, ranking, at, traffic, by_agent }: Order) -> Result<(), Error> {
     app.require_idle()?;
     if traffic && at.is_some() {
         return Err(Error::new(Code::InvalidRequest, "Requests can be captured only from the start of a new test."));
     }
     app.require_saved().await?;
-    let tab = frames::workable_tab(tab).await?.id;
+    let tab = workable_tab(tab).await?.id;
     let ranking = ranking.unwrap_or_else(|| app.settings.locators.clone());
     let silent =
         || Error::new(Code::Browser, "The page does not answer. Close its dialog, or reload it, and try again.");
-    let facts: PageFacts = within(START_MS, Frame::top(tab).ask(&ToPage::Facts)).await.ok_or_else(silent)??;
+    let facts: PageFacts =
+        within(START_MS, driver().call_or_inject(Frame::top(tab), request::Facts)).await.ok_or_else(silent)??;
     let page = Start { tab, address: &facts.address, title: &facts.title, viewport: Some(facts.viewport) };
     _ = scripting::unregister_all().await;
     let mut recorder = match at {
@@ -94,11 +97,11 @@ pub async fn start(mut app: Turn, Order { tab, ranking, at, traffic, by_agent }:
     if !by_agent {
         agent::tabs::taken_over(&mut app, tab);
         agent::tabs::person_is_at(&mut app, tab, &facts.address);
-        app.office.desk.standing.latest_own = None;
+        app.agents.scheduler.state.latest_own = None;
     }
     agent::publish::events(&mut app, agent::publish::Pace::Busy).await;
     agent::publish::snapshot_soon(&app, tab);
-    agent::settle(&mut app).await;
+    agent::commit_and_dispatch(&mut app).await;
     app.remember().await;
     _ = app.save(NO_STEPS).await;
     drop(app);
@@ -106,7 +109,7 @@ pub async fn start(mut app: Turn, Order { tab, ranking, at, traffic, by_agent }:
     Ok(())
 }
 
-pub async fn from_page(mut app: Turn, message: FromPage, sender: &Sender) -> Receipt {
+pub async fn from_page(mut app: StateGuard, message: FromPage, sender: &Sender) -> Receipt {
     let frame = Frame { tab: sender.tab.as_ref().map_or(-1, |tab| tab.id), id: sender.frame_id };
     let observed = app.recorder.as_ref().filter(|recorder| recorder.observes(frame.tab));
     let ranking = observed.map(|recorder| recorder.ranking.clone());
@@ -133,7 +136,7 @@ async fn take(app: &mut App, frame: Frame, origin: &str, mut report: Report) {
     let is_new = PATHS.with_borrow(|paths| !paths.contains_key(&frame));
     if recorder.covers(frame.tab)
         && (is_new || report.gestures.last() == Some(&Gesture::Entered))
-        && let Some(Ok(path)) = within(PATIENCE_MS, frame.path(&recorder.ranking)).await
+        && let Some(Ok(path)) = within(PAGE_TIMEOUT_MS, driver().frame_elements(frame, &recorder.ranking)).await
     {
         PATHS.with_borrow_mut(|paths| paths.insert(frame, path));
     }
@@ -150,27 +153,27 @@ async fn take(app: &mut App, frame: Frame, origin: &str, mut report: Report) {
     }
     if report.gestures.iter_mut().any(|gesture| gesture.subject_mut().is_some()) {
         agent::tabs::person_is_at(app, frame.tab, origin);
-        agent::settle(app).await;
+        agent::commit_and_dispatch(app).await;
     }
-    app.record(|recorder, tape| recorder.report(tape, frame.tab, origin, report)).await;
+    app.record(|recorder, context| recorder.report(context, frame.tab, origin, report)).await;
 }
 
 /// An agent takes a tab, or gives it back. Meanwhile its pages do not observe, and the player tells the steps.
 pub async fn drive(tab: i32, driven: bool) {
-    let mut app = turn().await;
+    let mut app = lock_state().await;
     app.set_driven(tab, driven);
     let Some(recorder) = app.recorder.as_ref().filter(|recorder| recorder.covers(tab)) else { return };
-    let (ranking, answers) = (recorder.ranking.clone(), player::dialog_in(tab).is_none());
+    let (ranking, answers) = (recorder.ranking.clone(), registry().dialog_in(tab).is_none());
     if driven && answers {
         drop(app);
-        let reports = frames::tell_all::<(String, Report)>(tab, &ToPage::Flush).await;
-        app = turn().await;
+        let reports = driver().call_all(tab, request::Flush).await;
+        app = lock_state().await;
         for (frame, (origin, report)) in reports {
             take(&mut app, frame, &origin, report).await;
         }
     }
-    app.record(|recorder, tape| {
-        recorder.drive(tab, driven, tape.now);
+    app.record(|recorder, context| {
+        recorder.drive(tab, driven, context.now);
         Ok(())
     })
     .await;
@@ -182,18 +185,18 @@ pub async fn drive(tab: i32, driven: bool) {
 }
 
 /// Has every page of the recording hand over what it still holds, and stop observing.
-async fn gather(app: Turn) -> Result<Turn, Error> {
+async fn gather(app: StateGuard) -> Result<StateGuard, Error> {
     let open: Vec<i32> = app.recorder.as_ref().ok_or_else(not_recording)?.open_tabs().collect();
     drop(app);
-    let reports = join_all(open.into_iter().map(|tab| frames::tell_all::<(String, Report)>(tab, &ToPage::Flush))).await;
-    let mut app = turn().await;
+    let reports = join_all(open.into_iter().map(|tab| driver().call_all(tab, request::Flush))).await;
+    let mut app = lock_state().await;
     for (frame, (origin, report)) in reports.into_iter().flatten() {
         take(&mut app, frame, &origin, report).await;
     }
     Ok(app)
 }
 
-pub async fn pause(app: Turn) -> Result<(), Error> {
+pub async fn pause(app: StateGuard) -> Result<(), Error> {
     let mut app = gather(app).await?;
     app.record(|recorder, _| {
         recorder.pause();
@@ -204,12 +207,12 @@ pub async fn pause(app: Turn) -> Result<(), Error> {
     Ok(())
 }
 
-pub async fn resume(mut app: Turn) -> Result<(), Error> {
+pub async fn resume(mut app: StateGuard) -> Result<(), Error> {
     let recorder = app.recorder.as_ref().ok_or_else(not_recording)?;
     let ranking = recorder.ranking.clone();
     let open = join_all(recorder.open_tabs().map(tabs::get)).await;
     let addresses: Vec<(i32, String)> = open.into_iter().flatten().map(|tab| (tab.id, tab.url)).collect();
-    app.record(|recorder, tape| recorder.resume(tape, &addresses)).await;
+    app.record(|recorder, context| recorder.resume(context, &addresses)).await;
     traffic::follow(&mut app).await;
     drop(app);
     join_all(addresses.iter().map(|(tab, _)| observe_all(*tab, &ranking))).await;
@@ -220,9 +223,9 @@ async fn finish(app: &mut App) {
     agent::publish::finished(app).await;
     // After publishing: the privacy settings know steps, not requests.
     traffic::finish(app).await;
-    app.office.records.learn_secrets(app.secrets());
-    app.office.desk.standing.sharing.recording_ended();
-    agent::settle(app).await;
+    app.agents.records.learn_secrets(app.secrets());
+    app.agents.scheduler.state.sharing.recording_ended();
+    agent::commit_and_dispatch(app).await;
     app.recorder = None;
     PATHS.take();
     _ = scripting::unregister_all().await;
@@ -230,7 +233,7 @@ async fn finish(app: &mut App) {
     _ = app.save(NO_STEPS).await;
 }
 
-pub async fn stop(app: Turn) -> Result<Turn, Error> {
+pub async fn stop(app: StateGuard) -> Result<StateGuard, Error> {
     let mut app = gather(app).await?;
     finish(&mut app).await;
     Ok(app)

@@ -1,9 +1,10 @@
 //! Takes each message, checks who sent it, and hands it to the part that answers it.
 
 use crate::agent::{self, audit, person};
-use crate::app::{Turn, turn, turn_unless_unreadable};
+use crate::app::{StateGuard, lock_state, lock_state_unless_unreadable};
+use crate::driver::registry;
 use crate::{
-    broker, classifier, editor, keywords, library, picking, player, recording, saving, scanning, secrets, suites, view,
+    broker, classifier, editor, keywords, library, picking, recording, replay, saving, scanning, secrets, suites, view,
 };
 use reenact_api::message::{Request, reply};
 use reenact_chrome::runtime::{self, Responder, Sender};
@@ -16,16 +17,16 @@ pub fn receive(text: String, sender: Sender, responder: Responder) {
     if sender.origin == runtime::origin() {
         let request =
             json::parse(&text, Code::InvalidRequest).and_then(|value| json::typed(value, Code::InvalidRequest));
-        let turn = turn_unless_unreadable();
+        let locking = lock_state_unless_unreadable();
         return spawn_local(async move {
-            responder.send(&reply(async { answer(turn.await?, request?).await }.await));
+            responder.send(&reply(async { answer(locking.await?, request?).await }.await));
         });
     }
     // A content script runs in a web page's process, and is trusted no further than the page.
     match serde_json::from_str::<FromPage>(&text) {
         Ok(message) => {
-            let turn = turn();
-            spawn_local(async move { responder.send(&recording::from_page(turn.await, message, &sender).await) });
+            let locking = lock_state();
+            spawn_local(async move { responder.send(&recording::from_page(locking.await, message, &sender).await) });
         }
         Err(_) => {
             responder.send(&reply(Err(Error::new(Code::Forbidden, "Only Reenact's own pages may ask for that."))))
@@ -38,10 +39,10 @@ fn fields<T: serde::Serialize>(value: T) -> Value {
 }
 
 /// One Stop for everything. The cards stay when it is the end of a recording: they may be about it.
-async fn stop(mut app: Turn) -> Result<Value, Error> {
+async fn stop(mut app: StateGuard) -> Result<Value, Error> {
     let recording = app.recorder.is_some();
     let stopped_other =
-        agent::stop(&mut app, !recording).await | player::control(reenact_model::run::Control::Stop).is_ok();
+        agent::stop(&mut app, !recording).await | registry().control(reenact_model::run::Control::Stop).is_ok();
     if stopped_other && !recording {
         return Ok(Value::Null);
     }
@@ -51,7 +52,7 @@ async fn stop(mut app: Turn) -> Result<Value, Error> {
     Ok(json!({ "test": app.test()?, "script": script, "classification": classification }))
 }
 
-async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
+async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Error> {
     match request {
         Request::Record { tab_id, locators, at, traffic } => {
             recording::start(app, recording::Order { tab: tab_id, ranking: locators, at, traffic, by_agent: false })
@@ -68,14 +69,14 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
             Err(Error::new(Code::WrongState, "Another test has been opened meanwhile, so nothing was played."))
         }
         Request::Replay { test, options, .. } => {
-            player::replay(app, test, options).await.map(|run| json!({ "run": run }))
+            replay::replay(app, test, options).await.map(|run| json!({ "run": run }))
         }
         Request::SetSecret { ids, name, site, value } => {
             secrets::set(&mut app, &ids, &name, site.as_deref(), value).await.map(fields)
         }
         Request::Bin { limit } => library::list_bin(limit).await.map(fields),
         Request::EmptyBin => library::empty_bin(&mut app).await.map(fields),
-        Request::Control { command } => player::control(command).map(fields),
+        Request::Control { command } => registry().control(command).map(fields),
         Request::Export { test, format, options } => saving::export(&app, test, format, options).map(fields),
         Request::Preview => saving::preview(&app).map(fields),
         Request::Save { format } => {
@@ -159,13 +160,13 @@ async fn answer(mut app: Turn, request: Request) -> Result<Value, Error> {
             drop(app);
             broker::try_out(&settings).await.map(fields)
         }
-        Request::Audit { query, limit } => app.office.records.log.read(&query, limit).await.map(fields),
-        Request::VerifyAudit => app.office.records.log.verify().await.map(fields),
+        Request::Audit { query, limit } => app.agents.records.log.read(&query, limit).await.map(fields),
+        Request::VerifyAudit => app.agents.records.log.verify().await.map(fields),
         Request::ArchiveAudit { through } => audit::archive(&mut app, through).await.map(fields),
-        Request::Transcript => Ok(fields(&app.office.live.transcript)),
+        Request::Transcript => Ok(fields(&app.agents.live.transcript)),
         Request::Tell { session, content } => {
-            app.office.live.tell(&session, &content)?;
-            agent::settle(&mut app).await;
+            app.agents.live.tell(&session, &content)?;
+            agent::commit_and_dispatch(&mut app).await;
             Ok(Value::Null)
         }
         Request::Interrupt { session } => person::interrupt(&mut app, &session).await.map(fields),

@@ -1,7 +1,7 @@
 //! Exports, as text or as downloads.
 
 use crate::app::App;
-use crate::browser_error;
+use crate::driver::browser_error;
 use base64::Engine;
 use reenact_chrome::downloads::{self, Download};
 use reenact_chrome::global::{now, sleep};

@@ -1,23 +1,24 @@
 //! Scans a page's controls for the person, and writes page objects for them.
 
 use crate::agent::publish;
-use crate::app::Turn;
-use crate::{frames, saving};
+use crate::app::StateGuard;
+use crate::driver::workable_tab;
+use crate::saving;
 use reenact_api::message::Scanned;
 use reenact_model::format::Format;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::{Error, address};
 use serde_json::Value;
 
-pub async fn scan(app: Turn, tab: Option<i32>, ranking: Option<Ranking>) -> Result<Scanned, Error> {
-    let tab = frames::workable_tab(tab).await?;
+pub async fn scan(app: StateGuard, tab: Option<i32>, ranking: Option<Ranking>) -> Result<Scanned, Error> {
+    let tab = workable_tab(tab).await?;
     let (title, address) = (app.vault.redact(&tab.title), app.vault.redact(address::without_query(&tab.url)));
     Ok(Scanned { scripts: publish::scan(app, Some(tab.id), ranking).await?, tab_id: tab.id, title, address })
 }
 
 /// Without `scanned`, scans the tab now.
 pub async fn page_object(
-    app: Turn,
+    app: StateGuard,
     scanned: Option<Scanned>,
     tab: Option<i32>,
     format: Option<Format>,

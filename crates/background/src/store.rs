@@ -2,7 +2,7 @@
 
 use reenact_api::library::{self, Header, Summary};
 use reenact_api::settings::Settings;
-use reenact_chrome::Failure;
+use reenact_chrome::ChromeError;
 use reenact_chrome::global::now;
 use reenact_chrome::storage::{Entries, LOCAL, SESSION};
 use reenact_model::secret::Vault;
@@ -13,11 +13,11 @@ use serde_json::json;
 const BIN: &str = "bin";
 
 /// A read that failed says nothing about what is stored, so it is never taken for empty data.
-pub fn read_error(failure: Failure) -> Error {
+pub fn read_error(failure: ChromeError) -> Error {
     Error::new(Code::StorageFailed, format!("Reenact could not read its storage ({failure}). Nothing was changed."))
 }
 
-pub fn write_error(failure: Failure) -> Error {
+pub fn write_error(failure: ChromeError) -> Error {
     let advice = "The disk may be full: free some space or delete tests. No stored test is harmed.";
     Error::new(Code::StorageFailed, format!("Reenact could not save ({failure}). {advice}"))
 }

@@ -1,7 +1,7 @@
 //! Lists, runs and exports the library's tests with some tags and types, as one.
 
-use crate::app::{App, Turn};
-use crate::{library, player, store};
+use crate::app::{App, StateGuard};
+use crate::{library, replay, store};
 use reenact_api::library::Summary;
 use reenact_api::message::SuiteListing;
 use reenact_codegen::Export;
@@ -98,7 +98,7 @@ async fn options_for(test: &Test, given: &RunOptions) -> Result<RunOptions, Erro
     Ok(RunOptions { variables, timeout_ms, confirmed, clear_session, close_tabs: true, ..RunOptions::default() })
 }
 
-pub async fn run(mut app: Turn, selection: &Selection, options: &RunOptions) -> Result<SuiteRun, Error> {
+pub async fn run(mut app: StateGuard, selection: &Selection, options: &RunOptions) -> Result<SuiteRun, Error> {
     app.require_idle()?;
     let verdict = |Summary { id, title, .. }| Verdict { id, title, ..Verdict::default() };
     let members = some_members(selection).await?;
@@ -114,8 +114,8 @@ pub async fn run(mut app: Turn, selection: &Selection, options: &RunOptions) -> 
         let outcome = match prepared.await {
             Ok((test, options)) => {
                 let outcome;
-                // The turn comes back with the outcome, so that nothing else starts between two tests.
-                (app, outcome) = player::play_test(app, test, options).await;
+                // The lock comes back with the outcome, so that nothing else starts between two tests.
+                (app, outcome) = replay::play_test(app, test, options).await;
                 outcome
             }
             Err(error) => Err(error),

@@ -1,11 +1,11 @@
-//! Captures the HTTP requests behind a recording, for a load test. What they mean is decided in `model::load`.
+//! Captures the HTTP requests behind a recording, for a load test. What they mean is decided in `reenact_recorder::traffic`.
 
-use crate::app::{App, packed, turn, unpacked};
-use crate::frames::PATIENCE_MS;
+use crate::app::{App, lock_state, packed, unpacked};
 use reenact_chrome::global::{now, sleep, within};
 use reenact_chrome::storage::SESSION;
 use reenact_chrome::{debugger, tabs};
 use reenact_model::{Code, Error, address};
+use reenact_player::driver::PAGE_TIMEOUT_MS;
 use reenact_recorder::traffic::capture::{Capture, LARGEST_BODY, Need};
 use serde_json::{Value, json};
 use std::cell::RefCell;
@@ -115,8 +115,8 @@ async fn watch(app: &mut App, tab: i32) {
     with(|traffic| traffic.watched.insert(tab));
     match debugger::watch(tab, "Network.enable", &enable).await {
         Ok(enabled) if found.status == "complete" => {
-            within(PATIENCE_MS, enabled).await;
-            if within(PATIENCE_MS, read_page(tab, seen)).await.flatten().is_none() {
+            within(PAGE_TIMEOUT_MS, enabled).await;
+            if within(PAGE_TIMEOUT_MS, read_page(tab, seen)).await.flatten().is_none() {
                 gap(app, "A page that was open already did not answer, so its request is missing.".into()).await;
             }
             store();
@@ -165,7 +165,7 @@ pub async fn start(app: &mut App) {
 }
 
 pub async fn pause() {
-    let deadline = now() + f64::from(PATIENCE_MS);
+    let deadline = now() + f64::from(PAGE_TIMEOUT_MS);
     while now() < deadline && with(|traffic| traffic.awaited > 0) == Some(true) {
         sleep(20).await;
     }
@@ -256,9 +256,9 @@ pub fn listen() {
         if was_watched != Some(true) {
             return;
         }
-        let turn = turn();
+        let locking = lock_state();
         spawn_local(async move {
-            let mut app = turn.await;
+            let mut app = locking.await;
             if cancelled {
                 let message = "Cancel on Chrome's banner ended the capture of requests. The steps are still recorded.";
                 gap(&mut app, message.into()).await;
@@ -268,6 +268,6 @@ pub fn listen() {
             }
         });
     });
-    let first = turn();
+    let first = lock_state();
     spawn_local(async move { recover(&mut *first.await).await });
 }

@@ -42,7 +42,7 @@ pub fn info(app: &App) -> Info {
         suite: app.suite.clone(),
         notice: app.notice.clone(),
         mqtt: crate::broker::status().0,
-        pending: app.office.desk.views(&app.settings.execution_policy),
+        pending: app.agents.scheduler.views(&app.settings.execution_policy),
         agents: crate::agent::person::view(app),
     }
 }

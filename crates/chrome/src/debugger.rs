@@ -65,7 +65,7 @@ pub fn detach(tab: i32) -> Pending<()> {
 }
 
 /// Attaches unless someone has, and sends the command that turns a domain's events on.
-pub async fn watch(tab: i32, method: &str, parameters: &Value) -> Result<Pending<Value>, crate::Failure> {
+pub async fn watch(tab: i32, method: &str, parameters: &Value) -> Result<Pending<Value>, crate::ChromeError> {
     join(tab, |attachment| attachment.watch = Some((method.to_owned(), parameters.clone()))).await?;
     Ok(command(tab, method, parameters))
 }

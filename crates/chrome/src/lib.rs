@@ -30,22 +30,22 @@ use wasm_bindgen_futures::JsFuture;
 
 /// What the browser said when a call failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure(pub String);
+pub struct ChromeError(pub String);
 
-impl fmt::Display for Failure {
+impl fmt::Display for ChromeError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.0)
     }
 }
 
-impl From<JsValue> for Failure {
+impl From<JsValue> for ChromeError {
     fn from(thrown: JsValue) -> Self {
         Self(field(&thrown, "message").as_string().or(thrown.as_string()).unwrap_or("unknown error".into()))
     }
 }
 
 /// A call that is under way.
-pub type Pending<T> = Pin<Box<dyn Future<Output = Result<T, Failure>>>>;
+pub type Pending<T> = Pin<Box<dyn Future<Output = Result<T, ChromeError>>>>;
 
 /// Lends a text as a JavaScript string. Making one costs more than most DOM calls, so the latest are kept.
 pub fn with_string<T>(text: &str, act: impl FnOnce(&JsValue) -> T) -> T {
@@ -77,21 +77,21 @@ pub fn to_json(value: &JsValue) -> String {
     JSON::stringify(value).ok().and_then(|text| text.as_string()).unwrap_or("null".into())
 }
 
-pub fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T, Failure> {
-    serde_json::from_str(&to_json(value)).map_err(|error| Failure(error.to_string()))
+pub fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T, ChromeError> {
+    serde_json::from_str(&to_json(value)).map_err(|error| ChromeError(error.to_string()))
 }
 
 /// Calls `chrome.<path>` and returns what it does.
-fn invoke(path: &str, arguments: &[JsValue]) -> Result<JsValue, Failure> {
+fn invoke(path: &str, arguments: &[JsValue]) -> Result<JsValue, ChromeError> {
     let (mut owner, mut member) = (JsValue::UNDEFINED, field(&js_sys::global(), "chrome"));
     for name in path.split('.') {
         (member, owner) = (field(&member, name), member);
     }
-    let function = member.dyn_into::<Function>().map_err(|_| Failure(format!("chrome.{path} is not available")))?;
+    let function = member.dyn_into::<Function>().map_err(|_| ChromeError(format!("chrome.{path} is not available")))?;
     Ok(function.apply(&owner, &arguments.iter().collect::<Array>())?)
 }
 
-fn start(path: &str, arguments: &[JsValue]) -> impl Future<Output = Result<JsValue, Failure>> + use<> {
+fn start(path: &str, arguments: &[JsValue]) -> impl Future<Output = Result<JsValue, ChromeError>> + use<> {
     let started = invoke(path, arguments).map(|result| JsFuture::from(Promise::resolve(&result)));
     async move { Ok(started?.await?) }
 }

@@ -1,6 +1,6 @@
 //! `chrome.runtime`: messages within the extension.
 
-use crate::{Failure, Pending, call, field, from_js, invoke, listen, run, start, to_js, to_json};
+use crate::{ChromeError, Pending, call, field, from_js, invoke, listen, run, start, to_js, to_json};
 use js_sys::Function;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -47,7 +47,7 @@ pub fn send_message<T: DeserializeOwned + 'static>(message: &impl Serialize) -> 
     call("runtime.sendMessage", &[to_js(message)])
 }
 
-pub fn send_value(message: &JsValue) -> impl Future<Output = Result<JsValue, Failure>> + use<> {
+pub fn send_value(message: &JsValue) -> impl Future<Output = Result<JsValue, ChromeError>> + use<> {
     start("runtime.sendMessage", std::slice::from_ref(message))
 }
 

@@ -1,6 +1,6 @@
 //! A binary WebSocket.
 
-use crate::{Failure, field};
+use crate::{ChromeError, field};
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
@@ -32,7 +32,7 @@ pub struct Socket {
 }
 
 impl Socket {
-    pub fn open(url: &str, protocol: &str, listener: impl Fn(Event) + 'static) -> Result<Self, Failure> {
+    pub fn open(url: &str, protocol: &str, listener: impl Fn(Event) + 'static) -> Result<Self, ChromeError> {
         let socket = WebSocket::new(url, protocol)?;
         let handler = Closure::<dyn Fn(JsValue)>::new(move |event: JsValue| {
             listener(match field(&event, "type").as_string().as_deref() {

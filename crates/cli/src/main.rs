@@ -1,6 +1,7 @@
 //! The `reenact` command. It reaches the extension over MQTT, through the same gate as any agent.
 
 mod broker;
+mod browser_connection;
 mod chrome;
 mod export_folder;
 mod files;
@@ -8,7 +9,6 @@ mod home;
 mod live;
 mod mcp;
 mod output;
-mod reach;
 mod run;
 mod suite;
 
@@ -41,9 +41,9 @@ enum Command {
     /// Run the broker, and the live protocol on TCP and pipes. Prints the pairing string
     Serve(live::Serve),
     /// Speak the live protocol on standard input and output
-    Live(reach::Options),
+    Live(browser_connection::Options),
     /// Speak MCP on standard input and output
-    Mcp(reach::Options),
+    Mcp(browser_connection::Options),
     /// Write a page for an orchestrated test, with its metadata and banner
     Fixture(files::Fixture),
     /// Work with an audit log that was exported from the options page

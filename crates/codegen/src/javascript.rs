@@ -1,12 +1,12 @@
 //! Text as JavaScript or TypeScript source.
 
 use super::Script;
-use super::moves::Move;
+use super::moves::ActionWithSignals;
 use super::prelude::{joined, mentions};
 use super::quoting::{Quoting, escaped};
 use super::script::starts_with_variable;
 use reenact_model::point::Point;
-use reenact_model::step::{Button, Check, NO_WORDS, YES_WORDS};
+use reenact_model::step::{Assertion, Button, NO_WORDS, YES_WORDS};
 use reenact_model::{Action, Step};
 
 const QUOTING: Quoting = Quoting {
@@ -39,7 +39,7 @@ pub fn address(template: &str) -> String {
 }
 
 /// Whether the state that an assertion names is expected, or with `negated` the opposite.
-pub fn state(check: &Check, negated: bool) -> String {
+pub fn state(check: &Assertion, negated: bool) -> String {
     match check.state() {
         Some(state) => (state != negated).to_string(),
         None => format!("{}yesOrNo({})", if negated { "!" } else { "" }, value(&check.text())),
@@ -90,7 +90,7 @@ pub fn button(button: Button) -> Option<String> {
 }
 
 /// The answers to a move's dialogs, as arguments: a prompt's text, or whether to accept.
-pub fn answers(made: &Move) -> String {
+pub fn answers(made: &ActionWithSignals) -> String {
     let answer = |step: &Step| match &step.action {
         Action::Dialog { accept: true, value: Some(text), .. } => Some(value(text)),
         Action::Dialog { accept, .. } => Some(accept.to_string()),

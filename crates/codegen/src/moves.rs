@@ -8,7 +8,7 @@ use reenact_model::{Action, Step};
 
 /// A dialog blocks the action that opens it, so no framework can treat the two apart.
 #[derive(Clone)]
-pub struct Move {
+pub struct ActionWithSignals {
     pub number: usize,
     pub step: Step,
     pub dialogs: Vec<Step>,
@@ -20,7 +20,7 @@ pub struct Move {
     pub new_tab: Option<u32>,
 }
 
-impl Move {
+impl ActionWithSignals {
     pub fn alone(step: Step) -> Self {
         Self { number: 0, step, dialogs: Vec::new(), next: None, tab: 0, new_tab: None }
     }
@@ -56,7 +56,7 @@ impl Move {
     }
 }
 
-pub fn moves(script: &Script<'_>) -> Vec<Move> {
+pub fn moves(script: &Script<'_>) -> Vec<ActionWithSignals> {
     let (mut moves, mut known, mut current) = (Vec::new(), vec![0], 0);
     let mut rest = script.steps.as_slice();
     while let [(number, step), after @ ..] = rest {
@@ -64,7 +64,13 @@ pub fn moves(script: &Script<'_>) -> Vec<Move> {
         let dialogs: Vec<Step> = after.iter().take_while(is_dialog).map(|(_, dialog)| dialog.clone()).collect();
         rest = &after[dialogs.len()..];
         let next = rest.first().map(|(_, next)| next.clone());
-        let mut made = Move { number: *number, dialogs, next, tab: current, ..Move::alone(step.clone()) };
+        let mut made = ActionWithSignals {
+            number: *number,
+            dialogs,
+            next,
+            tab: current,
+            ..ActionWithSignals::alone(step.clone())
+        };
         let met = match step.action {
             Action::Tab { value, tab } => {
                 current = if value == TabMove::Close { current } else { tab };

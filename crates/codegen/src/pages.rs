@@ -1,7 +1,7 @@
 //! Page objects in no language: the elements and methods of each page, and the test that calls them.
 
 use super::Script;
-use super::moves::{Move, fingerprint, moves};
+use super::moves::{ActionWithSignals, fingerprint, moves};
 use super::name::{Name, Names};
 use reenact_model::locator::Element;
 use reenact_model::scan::Control;
@@ -26,7 +26,7 @@ pub struct Method {
     pub name: Name,
     pub parameters: Vec<Parameter>,
     /// Their values are placeholders for the parameters.
-    pub moves: Vec<Move>,
+    pub moves: Vec<ActionWithSignals>,
 }
 
 pub struct Parameter {
@@ -37,7 +37,7 @@ pub struct Parameter {
 /// One statement of the test.
 pub struct Part {
     /// The move itself, or the last move of the method that is called.
-    pub last: Move,
+    pub last: ActionWithSignals,
     pub page: Option<usize>,
     /// The page's method, and the values for it.
     pub call: Option<(usize, Vec<String>)>,
@@ -101,7 +101,7 @@ impl Method {
     /// What is equal for two methods that do the same.
     fn identity(&self) -> String {
         let step = |step: &Step| json!([step.action, step.element().as_ref().map(identity), step.leads_to.is_some()]);
-        let steps: Vec<_> = self.moves.iter().flat_map(Move::steps).map(step).collect();
+        let steps: Vec<_> = self.moves.iter().flat_map(ActionWithSignals::steps).map(step).collect();
         let parameters: Vec<_> = self.parameters.iter().map(|one| (one.name.snake(), one.secret)).collect();
         // How long a move waits can depend on the step after it.
         let last = self.moves.last().filter(|last| last.leads_to().is_some());
@@ -120,7 +120,7 @@ impl Page {
     /// A member for each control, and a method for each thing that can be done with it.
     pub fn scanned(title: &str, path: &str, controls: &[&Control]) -> Self {
         let mut page = Self::new(Name::of(title, "home").ending("page"));
-        let open = vec![Move::alone(Step::navigate(variable::escape(path)))];
+        let open = vec![ActionWithSignals::alone(Step::navigate(variable::escape(path)))];
         page.methods.push(Method {
             name: page.names.unique(Name::of("open", "")),
             parameters: Vec::new(),
@@ -149,7 +149,11 @@ impl Page {
                     Some(verb) => Name::of(&control.name, &noun(&element)).after(verb),
                     None => method_name(&step, &control.name),
                 };
-                page.methods.push(Method { name: page.names.unique(name), parameters, moves: vec![Move::alone(step)] });
+                page.methods.push(Method {
+                    name: page.names.unique(name),
+                    parameters,
+                    moves: vec![ActionWithSignals::alone(step)],
+                });
             }
         }
         page
@@ -168,7 +172,7 @@ impl Page {
     }
 
     /// Makes a method of these moves, unless the page has one that does the same.
-    fn add_method(&mut self, mut moves: Vec<Move>, script: &Script<'_>) -> Option<(usize, Vec<String>)> {
+    fn add_method(&mut self, mut moves: Vec<ActionWithSignals>, script: &Script<'_>) -> Option<(usize, Vec<String>)> {
         let (mut parameters, mut values, mut names) = (Vec::new(), Vec::new(), Names::default());
         for step in moves.iter_mut().flat_map(|made| [&mut made.step].into_iter().chain(&mut made.dialogs)) {
             let name = Name::of(&step.element().map_or("answer".to_owned(), |element| label(&element)), "value");
@@ -215,7 +219,7 @@ impl Histories {
         keys.get(*at).cloned().unwrap_or_default()
     }
 
-    fn follow(&mut self, made: &Move) {
+    fn follow(&mut self, made: &ActionWithSignals) {
         let (keys, at) = self.of(made.tab);
         let opened = made.step.path.as_deref().filter(|_| made.step.action == Action::Navigate);
         match (&made.step.action, made.leads_to().or(opened)) {
@@ -232,14 +236,14 @@ impl Histories {
 }
 
 /// Whether a move belongs in the test: it checks something, moves between pages or tabs, or needs the test's files.
-fn stays_in_test(made: &Move) -> bool {
+fn stays_in_test(made: &ActionWithSignals) -> bool {
     use Action::{Check, Click, Drag, Hover, Input, Press, Scroll, Select, Wait, Wheel};
     let action = &made.step.action;
     let acts = matches!(action, Click(_) | Input { .. } | Select { .. } | Check { .. } | Press { .. });
     made.new_tab.is_some() || !(acts || matches!(action, Hover | Scroll { .. } | Wheel { .. } | Drag(_) | Wait { .. }))
 }
 
-fn ends_method(made: &Move) -> bool {
+fn ends_method(made: &ActionWithSignals) -> bool {
     let commands = fingerprint(&made.step).is_none_or(|print| matches!(print.role.as_str(), "button" | "link"));
     made.leads_to().is_some()
         || matches!(&made.step.action, Action::Click(_) if commands)
@@ -268,7 +272,8 @@ impl Plan {
                 continue;
             }
             method.push(made.clone());
-            let has_value = |made: &Move| matches!(made.step.action, Action::Input { .. } | Action::Select { .. });
+            let has_value =
+                |made: &ActionWithSignals| matches!(made.step.action, Action::Input { .. } | Action::Select { .. });
             let is_full = || method.iter().filter(|made| has_value(made)).count() >= MOST_PARAMETERS;
             if ends_method(&made)
                 || rest.peek().is_none_or(|next| stays_in_test(next) || (has_value(next) && is_full()))

@@ -7,7 +7,7 @@ use super::quoting::{Quoting, escaped};
 use super::script::starts_with_variable;
 use super::writer::Writer;
 use super::{File, Script};
-use reenact_model::step::Check;
+use reenact_model::step::Assertion;
 
 /// What goes between a file's definitions.
 pub const GAP: &str = "\n\n\n";
@@ -109,7 +109,7 @@ pub fn address(template: &str) -> String {
 }
 
 /// Whether the state that an assertion names is expected, or with `negated` the opposite.
-pub fn state(check: &Check, negated: bool) -> String {
+pub fn state(check: &Assertion, negated: bool) -> String {
     match check.state() {
         Some(state) => flag(state != negated).to_owned(),
         None => format!("{}yes_or_no({})", if negated { "not " } else { "" }, value(&check.text())),

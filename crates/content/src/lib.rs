@@ -17,7 +17,8 @@ pub mod wire;
 use reenact_chrome::runtime;
 use reenact_model::test::Viewport;
 use reenact_model::{Code, Error};
-use reenact_protocol::page::{PageFacts, Reply, ToPage};
+use reenact_protocol::page::{PageFacts, Reply};
+use reenact_protocol::request::{self, PageRequest, ToPage};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
@@ -36,12 +37,16 @@ pub fn start(fault: Option<String>) {
     });
 }
 
-/// As `Reply<T>` is written, without the code for that once for each type.
-fn reply<T: Serialize>(reply: Reply<T>) -> JsValue {
-    reply.map_or_else(failed, done)
+/// The request's own type of reply, as `Reply<T>` is written.
+fn reply<R: PageRequest>(reply: Reply<R::Reply>) -> JsValue {
+    reply.map_or_else(failed, succeeded)
 }
 
-fn done(value: impl Serialize) -> JsValue {
+fn done<R: PageRequest>(value: R::Reply) -> JsValue {
+    succeeded(value)
+}
+
+fn succeeded(value: impl Serialize) -> JsValue {
     dom::options(&[("Ok", wire::write(&value))])
 }
 
@@ -51,49 +56,57 @@ fn failed(error: Error) -> JsValue {
 
 async fn answer(request: ToPage) -> JsValue {
     match request {
-        ToPage::Flush => done((dom::window().origin(), observe::flush().await)),
-        ToPage::Facts => done(facts()),
-        ToPage::Slot { token } => done(frames::own_slot(token)),
-        ToPage::DescribeFrame { slot, ranking } => reply(frames::describe(&slot, &ranking).await),
-        ToPage::Seek(search) => reply(play::seek(&search).await),
-        ToPage::Describe(ranking) => {
-            reply(play::held().map(|held| locate::describe(&dom::Page::around(&held), &held, &ranking)))
+        ToPage::Flush => done::<request::Flush>((dom::window().origin(), observe::flush().await)),
+        ToPage::Facts => done::<request::Facts>(facts()),
+        ToPage::Slot { token } => done::<request::Slot>(frames::own_slot(token)),
+        ToPage::DescribeFrame { slot, ranking } => {
+            reply::<request::DescribeFrame>(frames::describe(&slot, &ranking).await)
         }
-        ToPage::WhichFrame(slots) => reply(play::held().map(|held| frames::which(&held, &slots))),
-        ToPage::Project { slot, point, check } => reply(frames::project(&slot, point, check).await),
-        ToPage::Landed => done(play::guard::landed()),
-        ToPage::Focus { replace } => reply(play::controls::focus(replace)),
-        ToPage::IsChecked => reply(play::controls::is_checked()),
-        ToPage::Scroll { held, to: position } => reply(play::controls::scroll(held, position).await),
-        ToPage::Pick(ranking) => done(pick::pick(&ranking).await),
-        ToPage::Outline { prefix, held } => reply(outline::outline(prefix, held)),
-        ToPage::FocusIsInFrame => done(outline::focus_is_in_frame()),
-        ToPage::Scan { ranking, limit, highlight_ms } => done(outline::scan(&ranking, limit, highlight_ms)),
-        ToPage::Steer { begin, inside } => reply(play::keyboard::steer(begin, inside)),
-        ToPage::Lap { begin } => done(play::keyboard::has_lapped(begin)),
-        ToPage::Answered => done(play::keyboard::has_answered()),
-        ToPage::Lapses(ranking) => done(play::keyboard::lapses(&ranking)),
-        ToPage::Marked(mark) => done(play::probe::is_marked(&mark)),
-        ToPage::Texts => done(outline::texts()),
-        ToPage::SwapStorage(stored) => done(play::probe::swap_storage(stored)),
-        ToPage::Ending(ranking) => done(ending::ending(&ranking)),
-        ToPage::Unguard => reply(play::probe::unguard()),
-        ToPage::Metadata => done(outline::metadata()),
-        ToPage::Hold(reference) => reply(outline::hold(&reference)),
-        ToPage::Veil => reply(secrets::veil().await),
-        ToPage::Observe(ranking) => reply(observe::start(ranking)),
-        ToPage::Guard { point, dressed } => reply(play::guard::arm(point, dressed)),
-        ToPage::Simulate { text } => reply(play::untrusted::simulate(text.as_deref())),
-        ToPage::SetValue(value) => reply(play::controls::set_value(&value)),
-        ToPage::Select(choices) => reply(play::controls::select(&choices)),
-        ToPage::CatchChooser => reply(play::upload::catch_chooser()),
-        ToPage::Upload { files, through } => reply(play::upload::upload(&files, through)),
-        ToPage::Assert { search, expected } => reply(play::assert(&search, &expected).await),
-        ToPage::Highlight { ms, reveal } => reply(play::held().map(|held| highlight::flash(&held, ms, reveal))),
-        ToPage::MarkSecret => reply(play::held().map(|held| secrets::mark(&held))),
-        ToPage::Conceal(texts) => reply(secrets::conceal(texts.as_deref())),
-        ToPage::CancelPick => reply(pick::cancel()),
-        ToPage::Release => reply(play::release()),
+        ToPage::Seek(search) => reply::<request::Seek>(play::wait_for_element(&search).await),
+        ToPage::Describe(ranking) => reply::<request::Describe>(
+            play::held().map(|held| locate::describe(&dom::Page::around(&held), &held, &ranking)),
+        ),
+        ToPage::WhichFrame(slots) => {
+            reply::<request::WhichFrame>(play::held().map(|held| frames::which(&held, &slots)))
+        }
+        ToPage::Project { slot, point, check } => reply::<request::Project>(frames::project(&slot, point, check).await),
+        ToPage::Landed => done::<request::Landed>(play::guard::landed()),
+        ToPage::Focus { replace } => reply::<request::Focus>(play::controls::focus(replace)),
+        ToPage::IsChecked => reply::<request::IsChecked>(play::controls::is_checked()),
+        ToPage::Scroll { held, to: position } => reply::<request::Scroll>(play::controls::scroll(held, position).await),
+        ToPage::Pick(ranking) => done::<request::Pick>(pick::pick(&ranking).await),
+        ToPage::Outline { prefix, held } => reply::<request::Outline>(outline::outline(prefix, held)),
+        ToPage::FocusIsInFrame => done::<request::FocusIsInFrame>(outline::focus_is_in_frame()),
+        ToPage::Scan { ranking, limit, highlight_ms } => {
+            done::<request::Scan>(outline::scan(&ranking, limit, highlight_ms))
+        }
+        ToPage::Steer { begin, inside } => reply::<request::Steer>(play::keyboard::steer(begin, inside)),
+        ToPage::Lap { begin } => done::<request::Lap>(play::keyboard::has_lapped(begin)),
+        ToPage::Answered => done::<request::Answered>(play::keyboard::has_answered()),
+        ToPage::Lapses(ranking) => done::<request::Lapses>(play::keyboard::lapses(&ranking)),
+        ToPage::Marked(mark) => done::<request::Marked>(play::probe::is_marked(&mark)),
+        ToPage::Texts => done::<request::Texts>(outline::texts()),
+        ToPage::SwapStorage(stored) => done::<request::SwapStorage>(play::probe::swap_storage(stored)),
+        ToPage::Ending(ranking) => done::<request::Ending>(ending::ending(&ranking)),
+        ToPage::Unguard => reply::<request::Unguard>(play::probe::unguard()),
+        ToPage::Metadata => done::<request::Metadata>(outline::metadata()),
+        ToPage::Hold(reference) => reply::<request::Hold>(outline::hold(&reference)),
+        ToPage::Mask => reply::<request::Mask>(secrets::mask().await),
+        ToPage::Observe(ranking) => reply::<request::Observe>(observe::start(ranking)),
+        ToPage::Guard { point, dressed } => reply::<request::Guard>(play::guard::arm(point, dressed)),
+        ToPage::Simulate { text } => reply::<request::Simulate>(play::untrusted::simulate(text.as_deref())),
+        ToPage::SetValue(value) => reply::<request::SetValue>(play::controls::set_value(&value)),
+        ToPage::Select(choices) => reply::<request::Select>(play::controls::select(&choices)),
+        ToPage::CatchChooser => reply::<request::CatchChooser>(play::upload::catch_chooser()),
+        ToPage::Upload { files, through } => reply::<request::Upload>(play::upload::upload(&files, through)),
+        ToPage::Assert { search, expected } => reply::<request::Assert>(play::assert(&search, &expected).await),
+        ToPage::Highlight { ms, reveal } => {
+            reply::<request::Highlight>(play::held().map(|held| highlight::flash(&held, ms, reveal)))
+        }
+        ToPage::MarkSecret => reply::<request::MarkSecret>(play::held().map(|held| secrets::mark(&held))),
+        ToPage::Conceal(texts) => reply::<request::Conceal>(secrets::conceal(texts.as_deref())),
+        ToPage::CancelPick => reply::<request::CancelPick>(pick::cancel()),
+        ToPage::Release => reply::<request::Release>(play::release()),
     }
 }
 

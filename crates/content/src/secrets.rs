@@ -36,7 +36,7 @@ pub fn kind(page: &Page, field: &Node) -> Option<SecretKind> {
 }
 
 /// Hides all of a frame that is not shared.
-pub async fn veil() -> Reply<()> {
+pub async fn mask() -> Reply<()> {
     let hidden =
         crate::dom::document().children().filter_map(|root| root.restyle(&[("opacity", 0.into())], CONCEAL_MS));
     CONCEALED.with_borrow_mut(|concealed| concealed.extend(hidden));

@@ -10,7 +10,7 @@ use reenact_model::locator::strategy::Ranking;
 use reenact_model::point::Point;
 use reenact_model::{Code, sentence};
 use reenact_protocol::gesture::{Gesture, Report, Subject};
-use reenact_protocol::page::{FromPage, Need, Search, ToPage};
+use reenact_protocol::page::{Actionability, FromPage, Search, ToPage};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
@@ -149,7 +149,7 @@ fn a_field_is_still_in_its_row_while_its_list_is_open() {
 #[wasm_bindgen_test]
 fn messages_have_the_shape_of_their_json() {
     let element = described("<ul><li>Ada <button>X</button><li>Ben <button it name=b>X</button></ul>");
-    let need = Need::Pointer { offset: Some(Point { x: 0.5, y: -2.0 }), enabled: true };
+    let need = Actionability::Pointer { offset: Some(Point { x: 0.5, y: -2.0 }), enabled: true };
     let search = Box::new(Search::new(element.clone(), need, Ranking::default()));
     let stored = [vec![("key".into(), "ü".into())], Vec::new()];
     for request in [ToPage::Seek(search), ToPage::Release, ToPage::Conceal(None), ToPage::SwapStorage(stored)] {

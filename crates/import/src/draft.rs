@@ -4,7 +4,7 @@ use super::Imported;
 use reenact_model::locator::Element;
 use reenact_model::secret::Vault;
 use reenact_model::secret::conceal::{SecretNames, conceal_test};
-use reenact_model::step::{AssertionType, Check, Click, Scalar, Typing, UploadFile, UploadRoute};
+use reenact_model::step::{Assertion, AssertionType, Click, Scalar, Typing, UploadFile, UploadRoute};
 use reenact_model::test::{MAX_STEPS, check_nesting, too_many_steps};
 use reenact_model::{Action, Error, Step, Test, sentence};
 use serde_json::Value;
@@ -26,7 +26,7 @@ pub fn unsupported(reason: String, original: Value) -> Step {
 }
 
 pub fn assertion(kind: AssertionType, expected: Option<Scalar>) -> Action {
-    Action::Assert(Check { kind, expected })
+    Action::Assert(Assertion { kind, expected })
 }
 
 /// Every text contains nothing, so this holds for any element that is there, shown or not.

@@ -1,7 +1,7 @@
 //! What is proposed for a test's type, tags, priority, intent and assertions.
 
 use crate::Test;
-use crate::test::{Assertion, Details, TestType};
+use crate::test::{ClosingAssertion, Details, TestType};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ pub struct Classification {
     pub tags: Vec<String>,
     pub priority: Option<String>,
     pub intent: Option<String>,
-    pub assertions: Vec<Assertion>,
+    pub assertions: Vec<ClosingAssertion>,
     /// In the type, from 0 to 1.
     pub confidence: Option<f64>,
     pub reasons: Vec<String>,
@@ -53,8 +53,8 @@ impl Classification {
 
     /// Leaves out the assertions that the test makes at its end already.
     pub fn drop_known_assertions(&mut self, test: &Test) {
-        let last_steps = test.steps.iter().rev().map_while(Assertion::of);
-        let known: Vec<Assertion> = last_steps.chain(test.details.assertions.iter().cloned()).collect();
+        let last_steps = test.steps.iter().rev().map_while(ClosingAssertion::of);
+        let known: Vec<ClosingAssertion> = last_steps.chain(test.details.assertions.iter().cloned()).collect();
         self.assertions.retain(|proposed| !known.iter().any(|made| made.checks_the_same_as(proposed)));
     }
 

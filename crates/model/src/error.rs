@@ -66,6 +66,11 @@ impl Error {
         )
     }
 
+    /// For an agent that would read a tab which it may not.
+    pub fn not_shared() -> Self {
+        Self::new(Code::Forbidden, "The tab is on a site that is not shared.")
+    }
+
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
     }

@@ -1,4 +1,4 @@
-//! The formats that a test can be exported to, and the options of an export.
+//! The formats of an export and of a screenshot, and the options of an export.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -71,4 +71,21 @@ pub struct Options {
     pub steps_only: bool,
     /// Split the test into page classes and a short test that calls them.
     pub page_objects: bool,
+}
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ImageFormat {
+    #[default]
+    Png,
+    #[serde(alias = "jpg")]
+    Jpeg,
+}
+
+impl ImageFormat {
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Png => "image/png",
+            Self::Jpeg => "image/jpeg",
+        }
+    }
 }

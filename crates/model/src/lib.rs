@@ -9,6 +9,7 @@ pub mod edit;
 pub mod error;
 pub mod finding;
 pub mod format;
+pub mod id;
 pub mod json;
 pub mod key;
 pub mod load;

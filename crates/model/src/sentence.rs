@@ -1,7 +1,7 @@
 //! Steps and locators in words, for the step list, error messages and comments in exports.
 
 use crate::locator::{By, Container, Element, Locator};
-use crate::step::{Argument, AssertionType, Button, Check, Click, TabMove, UploadRoute};
+use crate::step::{Argument, Assertion, AssertionType, Button, Click, TabMove, UploadRoute};
 use crate::text::shorten;
 use crate::{Action, Step, variable};
 use serde::{Deserialize, Serialize};
@@ -101,7 +101,7 @@ fn click_verb(click: &Click) -> String {
     }
 }
 
-fn assertion(check: &Check, on: Option<&Element>) -> Sentence {
+fn assertion(check: &Assertion, on: Option<&Element>) -> Sentence {
     let (start, expected) = (Sentence::default().words("Check that "), check.text());
     let state = |start: Sentence, yes: &str, no: &str| match check.state() {
         Some(state) => start.element(on).words(if state { yes } else { no }),

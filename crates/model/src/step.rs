@@ -96,7 +96,7 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         ms: Option<u32>,
     },
-    Assert(Check),
+    Assert(Assertion),
     /// Calls a keyword of a Robot Framework resource file. Only the `robot` export can.
     Keyword(Box<Keyword>),
     /// Something that the person did and Reenact could not capture. Playback fails here.
@@ -234,14 +234,14 @@ pub enum Argument {
 
 /// What an assertion checks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Check {
+pub struct Assertion {
     #[serde(rename = "assertionType")]
     pub kind: AssertionType,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected: Option<Scalar>,
 }
 
-impl Check {
+impl Assertion {
     pub fn text(&self) -> String {
         self.expected.as_ref().map(Scalar::to_string).unwrap_or_default()
     }
@@ -473,7 +473,7 @@ impl Step {
             Action::Input { value, .. } | Action::Dialog { value: Some(value), .. } => vec![value],
             Action::Select { value: Choice::One(value) } => vec![value],
             Action::Select { value: Choice::Many(values) } => values.iter_mut().collect(),
-            Action::Assert(Check { expected: Some(Scalar::Text(text)), .. }) => vec![text],
+            Action::Assert(Assertion { expected: Some(Scalar::Text(text)), .. }) => vec![text],
             Action::Keyword(call) => call
                 .arguments
                 .iter_mut()
@@ -501,7 +501,7 @@ impl Step {
             Action::Assert(check) if !check.kind.takes_yes_or_no() && check.expected.is_none() => {
                 Err("it needs an expected value".into())
             }
-            Action::Assert(check @ Check { kind: AssertionType::Count, .. })
+            Action::Assert(check @ Assertion { kind: AssertionType::Count, .. })
                 if check.text().parse::<u32>().is_err() && crate::variable::names(&check.text()).is_empty() =>
             {
                 Err("the expected count must be a whole number".into())
@@ -532,7 +532,7 @@ mod tests {
     use super::*;
     use serde_json::{Value, json};
 
-    fn check(kind: &str, expected: Value) -> Check {
+    fn check(kind: &str, expected: Value) -> Assertion {
         let step = json!({ "action": "assert", "path": "//p", "assertionType": kind, "expected": expected });
         let Action::Assert(check) = Step::read(step).unwrap().action else { panic!("not an assertion") };
         check
@@ -567,7 +567,7 @@ mod tests {
 
     #[test]
     fn another_kind_does_not_inherit_a_value_that_it_would_misread() {
-        let changed = |mut check: Check, kind| {
+        let changed = |mut check: Assertion, kind| {
             check.change_kind(kind);
             check.text()
         };

@@ -5,7 +5,7 @@ use crate::json::{self, Unknown};
 use crate::load::{self, LoadProfile};
 use crate::locator::Target;
 use crate::security::SecurityConfig;
-use crate::step::Check;
+use crate::step::Assertion;
 use crate::variable::{self, Variable};
 use crate::{Action, Code, Error, Step};
 use schemars::JsonSchema;
@@ -55,7 +55,7 @@ pub struct Details {
     pub variables: BTreeMap<String, Variable>,
     /// Checked after the last step.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub assertions: Vec<Assertion>,
+    pub assertions: Vec<ClosingAssertion>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub load_profile: Option<LoadProfile>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -155,18 +155,19 @@ pub struct Viewport {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Assertion {
+#[schemars(rename = "Assertion")]
+pub struct ClosingAssertion {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<Target>,
     #[serde(flatten)]
-    pub check: Check,
+    pub check: Assertion,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
 
-impl Assertion {
+impl ClosingAssertion {
     /// The assertion that a step makes, if it makes one.
     pub fn of(step: &Step) -> Option<Self> {
         let Action::Assert(check) = &step.action else { return None };
@@ -180,7 +181,7 @@ impl Assertion {
 
     /// Whether both expect the same of one element, though they may have described it at different times.
     pub fn checks_the_same_as(&self, other: &Self) -> bool {
-        fn locators(assertion: &Assertion) -> &[crate::locator::Locator] {
+        fn locators(assertion: &ClosingAssertion) -> &[crate::locator::Locator] {
             assertion.target.as_ref().map_or(&[], |target| &target.locators)
         }
         let same_element = self.path == other.path || locators(self).iter().any(|one| locators(other).contains(one));
@@ -291,7 +292,7 @@ impl Test {
 
     /// The steps, disabled ones included, followed by the closing assertions as steps.
     pub fn all_steps(&self) -> Vec<Step> {
-        self.steps.iter().cloned().chain(self.details.assertions.iter().map(Assertion::as_step)).collect()
+        self.steps.iter().cloned().chain(self.details.assertions.iter().map(ClosingAssertion::as_step)).collect()
     }
 
     /// Every origin that the test holds something of.
@@ -334,7 +335,7 @@ impl Test {
 
     /// The variables that its enabled steps and its closing assertions use.
     pub fn variables(&self) -> Vec<String> {
-        let closing: Vec<Step> = self.details.assertions.iter().map(Assertion::as_step).collect();
+        let closing: Vec<Step> = self.details.assertions.iter().map(ClosingAssertion::as_step).collect();
         variables_used(self.steps.iter().chain(&closing))
     }
 

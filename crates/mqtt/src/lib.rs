@@ -42,7 +42,7 @@ pub struct Message {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Trouble {
+pub enum LinkError {
     Credentials,
     /// The broker does not speak this version.
     Version,
@@ -59,7 +59,7 @@ pub enum Event {
     /// The broker has answered a `publish`: with its reason, if it would not take it.
     Published(u16, Option<String>),
     /// The connection is over, and its socket is to be closed.
-    Ended(Trouble),
+    Ended(LinkError),
 }
 
 pub struct Link {
@@ -116,7 +116,7 @@ impl Link {
     /// To be called every few seconds.
     pub fn tick(&mut self, now: f64) {
         if now - self.heard > if self.ready { DEAD_AFTER_MS } else { CONNECT_MS } {
-            self.end(Trouble::Other("The broker does not answer.".into()));
+            self.end(LinkError::Other("The broker does not answer.".into()));
         } else if self.ready && now - self.pinged >= PING_AFTER_MS {
             self.pinged = now;
             self.send(packets::ping(self.options.legacy));
@@ -146,7 +146,7 @@ impl Link {
         self.send(packets::disconnect(self.options.legacy));
     }
 
-    fn end(&mut self, trouble: Trouble) {
+    fn end(&mut self, trouble: LinkError) {
         self.ready = false;
         if !self.events.iter().any(|event| matches!(event, Event::Ended(_))) {
             self.events.push_back(Event::Ended(trouble));
@@ -167,14 +167,14 @@ impl Link {
                 }
                 Core::NotifyPacketReceived(packet) => self.packet(packet),
                 // A 3.1.1 broker answers version 5 in its own format.
-                Core::NotifyError(_) if !self.accepted && !self.options.legacy => self.end(Trouble::Version),
-                Core::NotifyError(error) => self.end(Trouble::Other(format!("The MQTT exchange failed: {error:?}."))),
+                Core::NotifyError(_) if !self.accepted && !self.options.legacy => self.end(LinkError::Version),
+                Core::NotifyError(error) => self.end(LinkError::Other(format!("The MQTT exchange failed: {error:?}."))),
                 Core::RequestClose => closes = true,
                 _ => {}
             }
         }
         if closes {
-            self.end(Trouble::Other("The connection was closed.".into()));
+            self.end(LinkError::Other("The connection was closed.".into()));
         }
     }
 
@@ -207,7 +207,7 @@ impl Link {
                 self.published(reply.packet_id(), refusal.map(|code| format!("{code:?}")));
             }
             Packet::V3_1_1Puback(reply) => self.published(reply.packet_id(), None),
-            Packet::V5_0Disconnect(notice) => self.end(Trouble::Other(match notice.reason_code() {
+            Packet::V5_0Disconnect(notice) => self.end(LinkError::Other(match notice.reason_code() {
                 Some(code) if code as u8 == 0x8e => "Another client has connected with the same client id.".into(),
                 Some(code) => format!("The broker ended the connection: {code:?}."),
                 None => "The broker ended the connection.".into(),
@@ -227,15 +227,15 @@ impl Link {
                 let packet = self.connection.acquire_packet_id();
                 self.send(packet.and_then(|packet| packets::subscribe(&self.options, packet)));
             }
-            0x01 | 0x84 => self.end(Trouble::Version),
-            0x04 | 0x05 | 0x86 | 0x87 => self.end(Trouble::Credentials),
-            _ => self.end(Trouble::Other(format!("The broker refused the connection: {name}."))),
+            0x01 | 0x84 => self.end(LinkError::Version),
+            0x04 | 0x05 | 0x86 | 0x87 => self.end(LinkError::Credentials),
+            _ => self.end(LinkError::Other(format!("The broker refused the connection: {name}."))),
         }
     }
 
     fn subscribed(&mut self, refused: Option<usize>) {
         if let Some(topic) = refused.and_then(|at| self.options.subscriptions.get(at)) {
-            return self.end(Trouble::Other(format!("The broker does not let this user subscribe to {topic}.")));
+            return self.end(LinkError::Other(format!("The broker does not let this user subscribe to {topic}.")));
         }
         self.ready = true;
         self.events.push_back(Event::Ready);
@@ -271,9 +271,9 @@ mod tests {
 
     #[test]
     fn a_refusal_says_why() {
-        assert_eq!(answered(false, &[0x20, 3, 0, 0x86, 0]).1, [Event::Ended(Trouble::Credentials)]);
-        assert_eq!(answered(true, &[0x20, 2, 0, 5]).1, [Event::Ended(Trouble::Credentials)]);
-        assert_eq!(answered(false, &[0x20, 2, 0, 1]).1, [Event::Ended(Trouble::Version)]);
+        assert_eq!(answered(false, &[0x20, 3, 0, 0x86, 0]).1, [Event::Ended(LinkError::Credentials)]);
+        assert_eq!(answered(true, &[0x20, 2, 0, 5]).1, [Event::Ended(LinkError::Credentials)]);
+        assert_eq!(answered(false, &[0x20, 2, 0, 1]).1, [Event::Ended(LinkError::Version)]);
     }
 
     #[test]

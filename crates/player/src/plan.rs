@@ -4,14 +4,14 @@ use reenact_model::chaos::ChaosConfig;
 use reenact_model::run::RunOptions;
 use reenact_model::secret::{Secret, Secrets, Vault};
 use reenact_model::security::SecurityConfig;
-use reenact_model::step::{AssertionType, Check, Scalar};
+use reenact_model::step::{Assertion, AssertionType, Scalar};
 use reenact_model::test::{TestType, variables_used};
 use reenact_model::{Action, Code, Error, Step, Test, address, sentence, variable};
 use std::collections::BTreeMap;
 
 /// How a test's type has its steps played.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Trial {
+pub enum RunMode {
     #[default]
     Plain,
     Keyboard,
@@ -26,7 +26,7 @@ pub struct Plan {
     pub length: usize,
     pub base_url: Option<String>,
     pub secrets: Vault,
-    pub trial: Trial,
+    pub mode: RunMode,
     pub fault: Option<ChaosConfig>,
     /// What its type asks for and a replay does not do.
     pub caveat: Option<&'static str>,
@@ -46,13 +46,13 @@ impl Plan {
         }
         let base_url = test.details.base_url.clone();
         let (details, secrets) = (&test.details, remembered.clone());
-        let trial = match details.test_type {
-            TestType::Accessibility => Trial::Keyboard,
+        let mode = match details.test_type {
+            TestType::Accessibility => RunMode::Keyboard,
             // A run up to some step is for looking at that step.
             TestType::Security if options.to.is_none() => {
-                Trial::Security(details.security_config.clone().unwrap_or_default())
+                RunMode::Security(details.security_config.clone().unwrap_or_default())
             }
-            _ => Trial::Plain,
+            _ => RunMode::Plain,
         };
         let caveat = match details.test_type {
             TestType::Chaos if details.chaos_config.is_none() => {
@@ -64,7 +64,7 @@ impl Plan {
             _ => None,
         };
         let fault = details.chaos_config.clone();
-        let mut plan = Self { steps, length, base_url, secrets, trial, fault, caveat, ..Self::default() };
+        let mut plan = Self { steps, length, base_url, secrets, mode, fault, caveat, ..Self::default() };
         let mut missing = Vec::new();
         for name in variables_used(plan.steps.iter().map(|(_, step)| step)) {
             let declared = test.details.variables.get(&name);
@@ -96,16 +96,17 @@ impl Plan {
     }
 
     /// The step as a recording keeps it: secrets stay named, and other variables get their values.
-    pub fn settle(&self, step: &Step) -> Step {
+    pub fn inline_variables(&self, step: &Step) -> Step {
         let mut step = step.clone();
         for template in step.templates_mut() {
-            let settle = |part| match &part {
+            let inline_variables = |part| match &part {
                 variable::Part::Variable(name) => {
                     self.values.get(name).map_or(part.clone(), |value| variable::Part::Text(value.clone()))
                 }
                 variable::Part::Text(_) => part,
             };
-            *template = variable::join(&variable::parts(template).into_iter().map(settle).collect::<Vec<_>>());
+            *template =
+                variable::join(&variable::parts(template).into_iter().map(inline_variables).collect::<Vec<_>>());
         }
         step
     }
@@ -114,7 +115,7 @@ impl Plan {
     pub fn fill(&self, step: &Step) -> Step {
         let mut step = step.clone();
         let is_address =
-            matches!(step.action, Action::Navigate | Action::Assert(Check { kind: AssertionType::Url, .. }));
+            matches!(step.action, Action::Navigate | Action::Assert(Assertion { kind: AssertionType::Url, .. }));
         for template in step.templates_mut() {
             *template = variable::fill(template, |name, before| {
                 let value = self.values.get(name).map(String::as_str).or(self.secrets.get(name).map(Secret::expose));

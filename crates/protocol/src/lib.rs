@@ -3,3 +3,4 @@
 pub mod gesture;
 pub mod outline;
 pub mod page;
+pub mod request;

@@ -1,11 +1,12 @@
-//! The requests to a page and from it, and their replies.
+//! What a page reports, and the types in the requests to it and in their replies.
 
 use crate::gesture::Report;
+use reenact_model::id::{FrameId, TabId};
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::point::Point;
 use reenact_model::secret::SecretKind;
-use reenact_model::step::{AssertionType, Check, Choice, Typing, UploadFile, UploadRoute, yes_or_no};
+use reenact_model::step::{Assertion, AssertionType, Choice, Typing, yes_or_no};
 use reenact_model::test::Viewport;
 use reenact_model::variable::escape;
 use reenact_model::{Action, Code, Error};
@@ -29,6 +30,24 @@ pub struct Receipt {
     pub recording: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub tab: TabId,
+    pub id: FrameId,
+}
+
+impl Frame {
+    const TOP: FrameId = 0;
+
+    pub fn top(tab: TabId) -> Self {
+        Self { tab, id: Self::TOP }
+    }
+
+    pub fn is_top(self) -> bool {
+        self.id == Self::TOP
+    }
+}
+
 /// How a frame is known to its parent's content script.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,7 +66,7 @@ pub fn press_blocked() -> Error {
 /// What must be true of an element before it is used.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Need {
+pub enum Actionability {
     Attached,
     Visible,
     /// Visible, still and not covered at the offset, and with `enabled` also that.
@@ -68,7 +87,7 @@ pub enum Need {
     },
 }
 
-impl Need {
+impl Actionability {
     /// What an action asks of its element before anything is done to it. `None` where that takes more than one look.
     pub fn of(action: &Action) -> Option<Self> {
         match action {
@@ -84,7 +103,7 @@ impl Need {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Search {
     pub element: Element,
-    pub need: Need,
+    pub need: Actionability,
     /// Whether other means than the first locator may be used.
     pub heal: bool,
     /// The element must also have the name that it had: it is the one that a person approved.
@@ -97,15 +116,16 @@ pub struct Search {
     #[serde(default)]
     pub inspect: bool,
     /// How long to wait for the page before answering with what is wrong.
-    pub patience_ms: u32,
+    #[serde(rename = "patience_ms")]
+    pub timeout_ms: u32,
     /// For describing a healed element.
     pub ranking: Ranking,
 }
 
 impl Search {
     /// One look, by the first locator.
-    pub fn new(element: Element, need: Need, ranking: Ranking) -> Self {
-        Self { element, need, heal: false, exact: false, aside: false, inspect: false, patience_ms: 0, ranking }
+    pub fn new(element: Element, need: Actionability, ranking: Ranking) -> Self {
+        Self { element, need, heal: false, exact: false, aside: false, inspect: false, timeout_ms: 0, ranking }
     }
 }
 
@@ -117,106 +137,15 @@ pub struct Expectation {
     pub state: bool,
 }
 
-impl TryFrom<&Check> for Expectation {
+impl TryFrom<&Assertion> for Expectation {
     type Error = Error;
 
     /// For a check whose variables have been filled in.
-    fn try_from(check: &Check) -> Result<Self, Error> {
+    fn try_from(check: &Assertion) -> Result<Self, Error> {
         let (check, text) = (check.simplified(), check.text());
         let state = check.state().map_or_else(|| yes_or_no(&text), Ok);
         Ok(Self { kind: check.kind, state: state.map_err(|reason| Error::new(Code::InvalidTest, reason))?, text })
     }
-}
-
-/// To a content script. Each says the type of its reply, which comes as `Result<_, Error>`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ToPage {
-    /// Start reporting gestures: `()`.
-    Observe(Ranking),
-    /// Hand over what is not acknowledged yet, and report no more: the frame's origin and a `Report`.
-    Flush,
-    /// `PageFacts`.
-    Facts,
-    /// Which of its parent's frames this is: `Slot`.
-    Slot { token: String },
-    /// `Element`.
-    DescribeFrame { slot: Slot, ranking: Ranking },
-    /// Find an element and hold it for the requests below: `Found`.
-    Seek(Box<Search>),
-    /// The held element as a recording would describe it: `Element`.
-    Describe(Ranking),
-    /// Which of these frames the held element is: `Option<usize>`.
-    WhichFrame(Vec<Slot>),
-    /// Turn a point in a child frame into one in this frame, if nothing covers it there: `Point`.
-    Project { slot: Slot, point: Point, check: bool },
-    /// Block a press that lands on anything but the held element: `()`, or an error if the pointer is not on it.
-    /// With `dressed`, a field's floating label or placeholder counts as the field.
-    Guard { point: Point, dressed: bool },
-    /// End the guard, and say whether the press reached the element: `bool`.
-    Landed,
-    /// End the guard, focus the held element, and with `replace` select what it holds: whether it holds anything,
-    /// `bool`. An error if the guard has blocked a press.
-    Focus { replace: bool },
-    /// Click the held element, or type into it, by DOM events, for a tab that takes no trusted input: `()`.
-    Simulate { text: Option<String> },
-    /// Set a control that takes no text, such as a date or a slider: `()`.
-    SetValue(String),
-    /// `()`.
-    Select(Vec<String>),
-    /// Whether the held checkbox is checked: `Option<bool>`, absent once it has left the page.
-    IsChecked,
-    /// Keep the next file chooser from opening, and hold its input instead: `()`.
-    CatchChooser,
-    /// `()`.
-    Upload { files: Vec<UploadFile>, through: UploadRoute },
-    /// Scroll the held element or the page, and say how far it got: `Point`.
-    Scroll { held: bool, to: Point },
-    /// `Found`, or an error that says what is the case instead.
-    Assert { search: Box<Search>, expected: Expectation },
-    /// Outline the held element for a while: `()`.
-    Highlight { ms: u32, reveal: bool },
-    /// Hide these texts and every secret field from a screenshot, or with `None` show them again: `()`.
-    Conceal(Option<Vec<String>>),
-    /// Mark the held field as one that holds a secret: `()`.
-    MarkSecret,
-    /// Let the person point at an element: `Option<Picked>`, absent if they cancel.
-    Pick(Ranking),
-    /// `()`.
-    CancelPick,
-    /// What the frame shows, or with `held` that element: `Outline`, or `None` if the document has no letters for its
-    /// refs yet and none are given.
-    Outline { prefix: Option<String>, held: bool },
-    /// Hold the element with this ref, if it is still what it was: `()`.
-    Hold(String),
-    /// Whether keys would go to a frame in this one: `bool`.
-    FocusIsInFrame,
-    /// Every control of the frame, each outlined for a while: a list of `Element`s.
-    Scan { ranking: Ranking, limit: usize, highlight_ms: u32 },
-    /// The key that brings the focus nearer to the held element, or with `inside` to anything in it: `Steering`.
-    Steer { begin: bool, inside: bool },
-    /// Whether the focus has come back to where it has been, or with `begin` forget where that is: `bool`.
-    Lap { begin: bool },
-    /// Whether the page has answered the keys since the last `Steer`: `bool`.
-    Answered,
-    /// The frame's controls that have no name or take no focus: a list of `Lapse`s.
-    Lapses(Ranking),
-    /// Have the held field take any text, and its form send it: `()`.
-    Unguard,
-    /// Whether a probe with this mark has become markup: `bool`.
-    Marked(String),
-    /// What the frame says: a list of texts.
-    Texts,
-    /// Put these entries in place of the local and session storage's: those that were there, as `Stored`.
-    SwapStorage(Stored),
-    /// `Ending`.
-    Ending(Ranking),
-    /// `PageMetadata`.
-    Metadata,
-    /// Hide the whole frame from a screenshot, until `Conceal(None)`: `()`.
-    Veil,
-    /// Forget everything: the run is over. `()`.
-    Release,
 }
 
 /// The entries of `localStorage`, and those of `sessionStorage`.
@@ -264,7 +193,7 @@ pub struct Found {
     /// A `<select>`, in which to type a text is to choose that option.
     pub is_list: bool,
     /// An input with room for about one character at most. There Chrome leaves the caret before an inserted text.
-    /// Looked at only for `Need::Typing`.
+    /// Looked at only for `Actionability::Typing`.
     pub is_cramped: bool,
     pub inspection: Option<Inspection>,
     pub origin: String,

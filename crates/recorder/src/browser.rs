@@ -1,7 +1,7 @@
 //! Steps that come from the browser, not from a page: addresses, history and tabs.
 
 use super::consequence::{CONSEQUENCE_MS, Consequence};
-use super::{Recorder, Tab, Tape, Trace, navigate};
+use super::{RecordContext, Recorder, Tab, Trace, navigate};
 use reenact_model::step::TabMove;
 use reenact_model::{Action, Error, Step, address};
 
@@ -19,15 +19,21 @@ pub enum Transition {
 }
 
 impl Recorder {
-    pub fn navigated(&mut self, tape: &mut Tape<'_>, id: i32, to: &str, how: &Transition) -> Result<(), Error> {
+    pub fn navigated(
+        &mut self,
+        context: &mut RecordContext<'_>,
+        id: i32,
+        to: &str,
+        how: &Transition,
+    ) -> Result<(), Error> {
         let (paused, current) = (self.paused, self.current);
         let Some(tab) = self.tab_mut(id) else { return Ok(()) };
         let first_page = tab.history.is_empty();
         if first_page && address::check_page(to).is_err() {
             return Ok(());
         }
-        let by_page = tape.now - std::mem::take(&mut tab.page_navigates_at) < CONSEQUENCE_MS;
-        let (is_current, blank, driven) = (tab.number == current, tab.blank, tape.now <= tab.driven_until);
+        let by_page = context.now - std::mem::take(&mut tab.page_navigates_at) < CONSEQUENCE_MS;
+        let (is_current, blank, driven) = (tab.number == current, tab.blank, context.now <= tab.driven_until);
         tab.strayed |= paused;
         let moved = if *how == Transition::Traversal { tab.history.traverse(to) } else { None };
         tab.history.push(to);
@@ -37,26 +43,28 @@ impl Recorder {
         match (how, moved) {
             // The agent's own step says so.
             (Transition::Typed(_) | Transition::Reload | Transition::Traversal, _) if driven => Ok(()),
-            (Transition::Typed(asked), _) => self.open_address(tape, id, asked),
-            _ if first_page && blank => self.open_address(tape, id, to),
-            (Transition::Reload, _) if !by_page => self.push_in(tape, id, Step::new(Action::Reload), Trace::default()),
+            (Transition::Typed(asked), _) => self.open_address(context, id, asked),
+            _ if first_page && blank => self.open_address(context, id, to),
+            (Transition::Reload, _) if !by_page => {
+                self.push_in(context, id, Step::new(Action::Reload), Trace::default())
+            }
             (Transition::Traversal, Some(-1)) if !by_page => {
-                self.push_in(tape, id, Step::new(Action::Back), Trace::default())
+                self.push_in(context, id, Step::new(Action::Back), Trace::default())
             }
             (Transition::Traversal, Some(1)) if !by_page => {
-                self.push_in(tape, id, Step::new(Action::Forward), Trace::default())
+                self.push_in(context, id, Step::new(Action::Forward), Trace::default())
             }
             // A jump, or a page from before the recording: playback has no such history.
-            (Transition::Traversal, _) if !by_page => self.open_address(tape, id, to),
+            (Transition::Traversal, _) if !by_page => self.open_address(context, id, to),
             (Transition::Routed | Transition::Traversal, _) => Ok(()),
             (Transition::Followed | Transition::Reload, _) => {
                 if let Err(error) = address::check_page(to) {
-                    return self.missed(tape, id, error.message);
+                    return self.missed(context, id, error.message);
                 }
-                let page = address::relative(address::without_query(to), tape.test.details.base_url.as_deref());
-                let page = tape.vault.redact(&page);
+                let page = address::relative(address::without_query(to), context.test.details.base_url.as_deref());
+                let page = context.vault.redact(&page);
                 if is_current {
-                    self.attribute(tape.test, tape.now, Consequence::Page(page));
+                    self.attribute(context.test, context.now, Consequence::Page(page));
                 }
                 Ok(())
             }
@@ -64,11 +72,11 @@ impl Recorder {
     }
 
     /// A page in the recording opened a tab, or with `blank` the person opened an empty one.
-    pub fn tab_opened(&mut self, tape: &mut Tape<'_>, id: i32, blank: bool) {
+    pub fn tab_opened(&mut self, context: &mut RecordContext<'_>, id: i32, blank: bool) {
         if self.tab_mut(id).is_some() {
             return;
         }
-        let in_steps = tape.test.steps.iter().filter_map(|step| match step.action {
+        let in_steps = context.test.steps.iter().filter_map(|step| match step.action {
             Action::Tab { tab, .. } => Some(tab),
             _ => step.opens_tab,
         });
@@ -76,19 +84,19 @@ impl Recorder {
         // What opened it during a pause is in no step, so playback has to open it by its address.
         self.tabs.push(Tab { id, number, blank: blank || self.paused, ..Tab::default() });
         if !blank {
-            self.attribute(tape.test, tape.now, Consequence::Tab(number));
+            self.attribute(context.test, context.now, Consequence::Tab(number));
         }
     }
 
-    pub fn tab_closed(&mut self, tape: &mut Tape<'_>, id: i32) -> Result<(), Error> {
+    pub fn tab_closed(&mut self, context: &mut RecordContext<'_>, id: i32) -> Result<(), Error> {
         let Some(tab) = self.tab_mut(id).filter(|tab| !tab.closed) else { return Ok(()) };
         tab.closed = true;
         let (number, used) = (tab.number, tab.used);
         if !used {
             self.consequences.retain(|(_, consequence)| *consequence != Consequence::Tab(number));
             // A download or a hand-over to another program opens a tab for a moment.
-            if let Some(at) = tape.test.steps.iter().rposition(|step| step.opens_tab == Some(number)) {
-                tape.test.steps[at].opens_tab = None;
+            if let Some(at) = context.test.steps.iter().rposition(|step| step.opens_tab == Some(number)) {
+                context.test.steps[at].opens_tab = None;
                 self.touch(at);
             }
             return Ok(());
@@ -96,23 +104,23 @@ impl Recorder {
         if self.open_tabs().next().is_none() {
             return Ok(());
         }
-        self.push(tape, Step::new(Action::Tab { value: TabMove::Close, tab: number }), Trace::default())
+        self.push(context, Step::new(Action::Tab { value: TabMove::Close, tab: number }), Trace::default())
     }
 
     /// Notes a gap in the recording, once.
-    pub fn missed(&mut self, tape: &mut Tape<'_>, tab: i32, reason: String) -> Result<(), Error> {
+    pub fn missed(&mut self, context: &mut RecordContext<'_>, tab: i32, reason: String) -> Result<(), Error> {
         let step = Step::new(Action::Unsupported { reason });
-        if self.paused || self.earlier(tape.test, 0).is_some_and(|(last, _)| *last == step) {
+        if self.paused || self.earlier(context.test, 0).is_some_and(|(last, _)| *last == step) {
             return Ok(());
         }
-        self.push_in(tape, tab, step, Trace::default())
+        self.push_in(context, tab, step, Trace::default())
     }
 
-    pub(super) fn open_address(&mut self, tape: &mut Tape<'_>, tab: i32, to: &str) -> Result<(), Error> {
+    pub(super) fn open_address(&mut self, context: &mut RecordContext<'_>, tab: i32, to: &str) -> Result<(), Error> {
         match address::check_page(to) {
-            Ok(()) => self.push_in(tape, tab, navigate(tape.test, to), Trace::default()),
+            Ok(()) => self.push_in(context, tab, navigate(context.test, to), Trace::default()),
             Err(_) => self.missed(
-                tape,
+                context,
                 tab,
                 format!("a visit to {}, which Chrome keeps from extensions", address::without_query(to)),
             ),

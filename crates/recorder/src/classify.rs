@@ -1,8 +1,8 @@
 //! Proposes a test's type, tags, priority, intent and assertions, by rules.
 
 use reenact_model::classification::{Classification, PRIORITY_REASON, TYPE_REASON};
-use reenact_model::step::{AssertionType, Check, Scalar};
-use reenact_model::test::{Assertion, TestType, variables_used};
+use reenact_model::step::{Assertion, AssertionType, Scalar};
+use reenact_model::test::{ClosingAssertion, TestType, variables_used};
 use reenact_model::text::{count, shorten, words};
 use reenact_model::{Action, Step, Test, address, security, variable};
 use reenact_protocol::page::{Ending, Remark};
@@ -128,8 +128,9 @@ fn lasting_part(text: &str) -> Option<String> {
 }
 
 /// Each with its reason.
-fn assertions(test: &Test, ending: &Ending) -> Vec<(Assertion, &'static str)> {
-    let check = |kind, text: &str| Action::Assert(Check { kind, expected: Some(Scalar::Text(variable::escape(text))) });
+fn assertions(test: &Test, ending: &Ending) -> Vec<(ClosingAssertion, &'static str)> {
+    let check =
+        |kind, text: &str| Action::Assert(Assertion { kind, expected: Some(Scalar::Text(variable::escape(text))) });
     let says = |remark: &Remark| {
         Some(Step::on(check(AssertionType::Contains, &lasting_part(&remark.text)?), remark.element.clone()))
     };
@@ -148,7 +149,10 @@ fn assertions(test: &Test, ending: &Ending) -> Vec<(Assertion, &'static str)> {
     ];
     let made = test.all_steps();
     let is_new = |step: &Step| !made.iter().any(|other| other.action == step.action && other.path == step.path);
-    proposed.into_iter().filter_map(|(step, reason)| Some((Assertion::of(&step.filter(is_new)?)?, reason))).collect()
+    proposed
+        .into_iter()
+        .filter_map(|(step, reason)| Some((ClosingAssertion::of(&step.filter(is_new)?)?, reason)))
+        .collect()
 }
 
 /// `default` is the person's default type.

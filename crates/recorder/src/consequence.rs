@@ -2,7 +2,7 @@
 //!
 //! It goes by when things happened. A worker that is starting hears of a click and of its page in either order.
 
-use super::{Recorder, Tape};
+use super::{RecordContext, Recorder};
 use reenact_model::{Action, Step, Test};
 use serde::{Deserialize, Serialize};
 
@@ -49,10 +49,10 @@ impl Recorder {
     }
 
     /// Takes back what happened after the gestures that are only now arriving, to be attributed again after them.
-    pub(super) fn withdraw_consequences(&mut self, tape: &mut Tape<'_>) -> Vec<(f64, Consequence)> {
-        let later: Vec<_> = self.consequences.extract_if(.., |(time, _)| *time > tape.now).collect();
+    pub(super) fn withdraw_consequences(&mut self, context: &mut RecordContext<'_>) -> Vec<(f64, Consequence)> {
+        let later: Vec<_> = self.consequences.extract_if(.., |(time, _)| *time > context.now).collect();
         for (time, consequence) in &later {
-            match (self.cause(tape.test, *time), consequence) {
+            match (self.cause(context.test, *time), consequence) {
                 (Some(step), Consequence::Page(page)) => drop(step.leads_to.take_if(|own| own == page)),
                 (Some(step), Consequence::Tab(number)) => _ = step.opens_tab.take_if(|own| own == number),
                 (None, _) => {}

@@ -19,7 +19,7 @@ use reenact_model::step::TabMove;
 use reenact_model::test::{MAX_STEPS, Origin, Viewport, too_many_steps};
 use reenact_model::{Action, Error, Step, Test, address, variable};
 use reenact_protocol::gesture::Report;
-pub use remote::Deed;
+pub use remote::PerformedStep;
 use serde::{Deserialize, Serialize};
 
 /// How many of the latest steps a later gesture can still rewrite.
@@ -28,7 +28,7 @@ const REACH: usize = 16;
 const DOCUMENTS: usize = 256;
 
 /// What the recorder writes to, and when.
-pub struct Tape<'a> {
+pub struct RecordContext<'a> {
     pub test: &'a mut Test,
     pub vault: &'a mut Vault,
     /// When the event happened, in milliseconds since the epoch. Events do not always arrive in that order.
@@ -155,11 +155,11 @@ impl Recorder {
     }
 
     /// Resumes. If the person went elsewhere meanwhile, playback must go there too.
-    pub fn resume(&mut self, tape: &mut Tape<'_>, addresses: &[(i32, String)]) -> Result<(), Error> {
+    pub fn resume(&mut self, context: &mut RecordContext<'_>, addresses: &[(i32, String)]) -> Result<(), Error> {
         self.paused = false;
         for (id, address) in addresses {
             if self.tab_mut(*id).is_some_and(|tab| std::mem::take(&mut tab.strayed)) {
-                self.open_address(tape, *id, address)?;
+                self.open_address(context, *id, address)?;
             }
         }
         Ok(())
@@ -172,7 +172,13 @@ impl Recorder {
     }
 
     /// Takes in a document's gestures. Those that it has seen before are skipped.
-    pub fn report(&mut self, tape: &mut Tape<'_>, tab: i32, origin: &str, report: Report) -> Result<(), Error> {
+    pub fn report(
+        &mut self,
+        context: &mut RecordContext<'_>,
+        tab: i32,
+        origin: &str,
+        report: Report,
+    ) -> Result<(), Error> {
         let known = self.documents.iter().position(|(document, _)| *document == report.document);
         let next = known.map_or(0, |at| self.documents.remove(at).1);
         let end = report.first.saturating_add(report.gestures.len() as u32);
@@ -187,17 +193,17 @@ impl Recorder {
         if unseen.len() == 0 {
             return Ok(());
         }
-        let now = if report.at > 0.0 { report.at.min(tape.now) } else { tape.now };
-        let tape = &mut Tape { test: tape.test, vault: tape.vault, now };
-        let later = self.withdraw_consequences(tape);
+        let now = if report.at > 0.0 { report.at.min(context.now) } else { context.now };
+        let context = &mut RecordContext { test: context.test, vault: context.vault, now };
+        let later = self.withdraw_consequences(context);
         let taken = unseen.try_for_each(|mut gesture| {
             if gesture.subject_mut().is_some() {
-                self.credit(tape.test, Origin::UserRecorded);
-                self.visited(tape.test, origin);
+                self.credit(context.test, Origin::UserRecorded);
+                self.visited(context.test, origin);
             }
-            self.gesture(tape, &source, gesture)
+            self.gesture(context, &source, gesture)
         });
-        later.into_iter().for_each(|(at, consequence)| self.attribute(tape.test, at, consequence));
+        later.into_iter().for_each(|(at, consequence)| self.attribute(context.test, at, consequence));
         taken
     }
 
@@ -211,28 +217,28 @@ impl Recorder {
     }
 
     /// Adds a step in a tab, after a switch to that tab if the last step was in another.
-    fn push_in(&mut self, tape: &mut Tape<'_>, tab: i32, step: Step, trace: Trace) -> Result<(), Error> {
+    fn push_in(&mut self, context: &mut RecordContext<'_>, tab: i32, step: Step, trace: Trace) -> Result<(), Error> {
         let Some(tab) = self.tab_mut(tab) else { return Ok(()) };
         let value = if tab.blank && !tab.used { TabMove::Open } else { TabMove::Switch };
         let number = tab.number;
         tab.used = true;
         if std::mem::replace(&mut self.current, number) != number {
-            self.push(tape, Step::new(Action::Tab { value, tab: number }), Trace::default())?;
+            self.push(context, Step::new(Action::Tab { value, tab: number }), Trace::default())?;
         }
-        self.push(tape, step, trace)
+        self.push(context, step, trace)
     }
 
-    fn push(&mut self, tape: &mut Tape<'_>, mut step: Step, trace: Trace) -> Result<(), Error> {
-        if tape.test.steps.len() >= MAX_STEPS {
+    fn push(&mut self, context: &mut RecordContext<'_>, mut step: Step, trace: Trace) -> Result<(), Error> {
+        if context.test.steps.len() >= MAX_STEPS {
             return Err(too_many_steps());
         }
-        tape.vault.scrub(&mut step);
-        self.cursor = self.cursor.min(tape.test.steps.len());
-        tape.test.steps.insert(self.cursor, step);
+        context.vault.scrub(&mut step);
+        self.cursor = self.cursor.min(context.test.steps.len());
+        context.test.steps.insert(self.cursor, step);
         self.touch(self.cursor);
         self.cursor += 1;
         self.recent.drain(..self.recent.len().saturating_sub(REACH));
-        self.recent.push(Trace { at: tape.now, ..trace });
+        self.recent.push(Trace { at: context.now, ..trace });
         Ok(())
     }
 

@@ -1,13 +1,13 @@
 //! An agent's steps in a recording, and the recording's steps as events for agents.
 
-use super::{Recorder, Tape, Trace, coalesce};
+use super::{RecordContext, Recorder, Trace, coalesce};
 use reenact_model::secret::{Secret, SecretKind};
 use reenact_model::test::Origin;
 use reenact_model::text::hash;
 use reenact_model::{Action, Error, Step, Test, variable};
 
 /// A step that an agent ran, with its element as the page described it.
-pub struct Deed {
+pub struct PerformedStep {
     pub tab: i32,
     /// Where the tab was before the step.
     pub address: String,
@@ -38,41 +38,41 @@ impl Recorder {
     }
 
     /// `tape.now` is when the step began.
-    pub fn deed(
+    pub fn performed(
         &mut self,
-        tape: &mut Tape<'_>,
-        Deed { tab, address, mut step, origin, secret, named }: Deed,
+        context: &mut RecordContext<'_>,
+        PerformedStep { tab, address, mut step, origin, secret, named }: PerformedStep,
     ) -> Result<(), Error> {
         if self.paused || matches!(step.action, Action::Tab { .. }) {
             return Ok(());
         }
-        self.credit(tape.test, Origin::LlmSuggested);
-        self.visited(tape.test, &origin);
-        self.tab_opened(tape, tab, true);
+        self.credit(context.test, Origin::LlmSuggested);
+        self.visited(context.test, &origin);
+        self.tab_opened(context, tab, true);
         if step.action != Action::Navigate && self.tab_mut(tab).is_some_and(|tab| tab.blank && !tab.used) {
-            self.open_address(tape, tab, &address)?;
+            self.open_address(context, tab, &address)?;
         }
         for (name, value) in named {
-            coalesce::declare_secret(tape, name, value, &origin);
+            coalesce::declare_secret(context, name, value, &origin);
         }
         match &mut step.action {
             Action::Input { value, .. } if !value.is_empty() && variable::names(value).is_empty() => {
                 let text = variable::fill(value, |_, _| String::new());
                 if let Some(kind) = secret.or_else(|| SecretKind::of_value(&text)) {
-                    *value = variable::reference(&coalesce::name_secret(tape, kind, text, &origin).0);
+                    *value = variable::reference(&coalesce::name_secret(context, kind, text, &origin).0);
                 }
             }
             Action::Navigate => {
                 step.path = step
                     .path
-                    .map(|path| reenact_model::address::relative_text(&path, tape.test.details.base_url.as_deref()));
+                    .map(|path| reenact_model::address::relative_text(&path, context.test.details.base_url.as_deref()));
             }
             _ => {}
         }
         (step.leads_to, step.opens_tab) = (None, None);
-        let later = self.withdraw_consequences(tape);
-        let pushed = self.push_in(tape, tab, step, Trace::default());
-        later.into_iter().for_each(|(at, consequence)| self.attribute(tape.test, at, consequence));
+        let later = self.withdraw_consequences(context);
+        let pushed = self.push_in(context, tab, step, Trace::default());
+        later.into_iter().for_each(|(at, consequence)| self.attribute(context.test, at, consequence));
         pushed
     }
 

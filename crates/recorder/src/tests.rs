@@ -23,16 +23,16 @@ impl Session {
         Self { recorder, test, vault: Vault::default(), sent: 0, now: 1e6 }
     }
 
-    fn with<T>(&mut self, act: impl FnOnce(&mut Recorder, &mut Tape<'_>) -> T) -> T {
+    fn with<T>(&mut self, act: impl FnOnce(&mut Recorder, &mut RecordContext<'_>) -> T) -> T {
         // The worker may die between any two events, so every test goes through storage.
         self.recorder = serde_json::from_str(&serde_json::to_string(&self.recorder).unwrap()).unwrap();
-        act(&mut self.recorder, &mut Tape { test: &mut self.test, vault: &mut self.vault, now: self.now })
+        act(&mut self.recorder, &mut RecordContext { test: &mut self.test, vault: &mut self.vault, now: self.now })
     }
 
     fn send_in(&mut self, tab: i32, origin: &str, gestures: Vec<Gesture>) -> Result<(), Error> {
         let report = Report { document: "a".into(), first: self.sent, at: self.now, gestures };
         self.sent += report.gestures.len() as u32;
-        self.with(|recorder, tape| recorder.report(tape, tab, origin, report))
+        self.with(|recorder, context| recorder.report(context, tab, origin, report))
     }
 
     fn send(&mut self, gestures: Vec<Gesture>) {
@@ -40,7 +40,7 @@ impl Session {
     }
 
     fn go(&mut self, path: &str, how: Transition) {
-        self.with(|recorder, tape| recorder.navigated(tape, 7, &format!("{APP}{path}"), &how)).unwrap();
+        self.with(|recorder, context| recorder.navigated(context, 7, &format!("{APP}{path}"), &how)).unwrap();
     }
 
     fn sentences(&self) -> Vec<String> {
@@ -158,7 +158,7 @@ fn a_pause_records_nothing_but_where_it_ended() {
     session.recorder.pause();
     session.send(vec![press(1)]);
     session.go("/elsewhere", Transition::Followed);
-    session.with(|recorder, tape| recorder.resume(tape, &[(7, format!("{APP}/elsewhere"))])).unwrap();
+    session.with(|recorder, context| recorder.resume(context, &[(7, format!("{APP}/elsewhere"))])).unwrap();
     assert_eq!(session.sentences(), ["Open /elsewhere"]);
 }
 
@@ -166,10 +166,10 @@ fn a_pause_records_nothing_but_where_it_ended() {
 fn tabs_are_numbered_and_strangers_are_ignored() {
     let mut session = Session::new();
     session.send(vec![press(1)]);
-    session.with(|recorder, tape| recorder.tab_opened(tape, 8, false));
+    session.with(|recorder, context| recorder.tab_opened(context, 8, false));
     session.send_in(8, APP, vec![press(2)]).unwrap();
     session.send_in(99, APP, vec![press(3)]).unwrap();
-    session.with(|recorder, tape| recorder.tab_closed(tape, 8)).unwrap();
+    session.with(|recorder, context| recorder.tab_closed(context, 8)).unwrap();
     session.send(vec![press(4)]);
     assert_eq!(
         session.sentences(),

@@ -5,7 +5,7 @@ use leptos::task::spawn_local;
 use reenact_api::message::{Current, Info, REVISION_KEY, Request, State};
 use reenact_api::settings::Settings;
 use reenact_chrome::storage::SESSION;
-use reenact_chrome::{Failure, field, from_js, runtime};
+use reenact_chrome::{ChromeError, field, from_js, runtime};
 use reenact_model::edit::Edit;
 use reenact_model::{Code, Error};
 use serde::Deserialize;
@@ -46,20 +46,20 @@ pub fn backend() -> Backend {
     expect_context()
 }
 
-pub async fn ask<T: DeserializeOwned>(request: &Request) -> Result<T, Error> {
+pub async fn call<T: DeserializeOwned>(request: &Request) -> Result<T, Error> {
     read(runtime::send_message(request).await)
 }
 
 /// Takes the answer that the page's first script has asked for, if it has and that still holds.
-async fn ask_once<T: DeserializeOwned>(request: &Request) -> Result<T, Error> {
+async fn call_or_take_early<T: DeserializeOwned>(request: &Request) -> Result<T, Error> {
     let early = field(&field(&window(), "reenactAnswers"), &serde_json::to_string(request).unwrap_or_default());
     match early.dyn_into::<js_sys::Promise>() {
-        Ok(answer) => read(JsFuture::from(answer).await.map_err(Failure::from).and_then(|reply| from_js(&reply))),
-        Err(_) => ask(request).await,
+        Ok(answer) => read(JsFuture::from(answer).await.map_err(ChromeError::from).and_then(|reply| from_js(&reply))),
+        Err(_) => call(request).await,
     }
 }
 
-fn read<T: DeserializeOwned>(reply: Result<Value, Failure>) -> Result<T, Error> {
+fn read<T: DeserializeOwned>(reply: Result<Value, ChromeError>) -> Result<T, Error> {
     let unreadable = |reason: String| Error::new(Code::Browser, format!("Reenact did not answer: {reason}"));
     let mut reply = reply.map_err(|failure| unreadable(failure.0))?;
     if reply["ok"] != true {
@@ -89,7 +89,7 @@ fn follow<T>(
         spawn_local(async move {
             while let Some(request) = wanted.take() {
                 let reply = match request {
-                    Some(request) => ask_once::<T>(&request).await.map_err(failed).ok(),
+                    Some(request) => call_or_take_early::<T>(&request).await.map_err(failed).ok(),
                     None => None,
                 };
                 if signal.try_with_untracked(|old| *old != reply) == Some(true) {
@@ -156,7 +156,7 @@ impl Backend {
             sent.set(Some(value));
             under_way.update_value(|count| *count += 1);
             spawn_local(async move {
-                let reply = ask::<Stored>(&request).await;
+                let reply = call::<Stored>(&request).await;
                 under_way.try_update_value(|count| *count -= 1);
                 match reply {
                     Ok(Stored { concealed }) if concealed.is_empty() => {}
@@ -227,7 +227,7 @@ impl Backend {
     pub fn request<T: DeserializeOwned>(self, request: Request, then: impl FnOnce(T) + 'static) {
         self.toast.set(None);
         spawn_local(async move {
-            match ask(&request).await {
+            match call(&request).await {
                 Ok(reply) => then(reply),
                 Err(error) => self.complain(error.message),
             }

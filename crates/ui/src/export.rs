@@ -1,6 +1,6 @@
 //! The current test as a script, with Copy and Download.
 
-use crate::backend::{Backend, ask, backend};
+use crate::backend::{Backend, backend, call};
 use crate::widgets::{Button, choice, icon};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -46,10 +46,10 @@ pub fn Script() -> impl IntoView {
     let main = move |export: &Export| export.files.first().map(|file| file.content.clone()).unwrap_or_default();
     let copy = move || {
         spawn_local(async move {
-            let copied = match ask::<Export>(&Request::Export { test: None, format: None, options: None }).await {
+            let copied = match call::<Export>(&Request::Export { test: None, format: None, options: None }).await {
                 Ok(export) => JsFuture::from(window().navigator().clipboard().write_text(&main(&export)))
                     .await
-                    .map_err(|thrown| reenact_chrome::Failure::from(thrown).0),
+                    .map_err(|thrown| reenact_chrome::ChromeError::from(thrown).0),
                 Err(error) => Err(error.message),
             };
             match copied {

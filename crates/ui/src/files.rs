@@ -14,8 +14,9 @@ pub async fn read(file: &File, limit: usize) -> Result<String, Error> {
     if file.size() > limit as f64 {
         return Err(Error::new(Code::LimitExceeded, format!("It is larger than the limit of {} MiB.", limit >> 20)));
     }
-    let unreadable =
-        |thrown| Error::new(Code::Browser, format!("It could not be read: {}", reenact_chrome::Failure::from(thrown)));
+    let unreadable = |thrown| {
+        Error::new(Code::Browser, format!("It could not be read: {}", reenact_chrome::ChromeError::from(thrown)))
+    };
     json::decode(&Uint8Array::new(&JsFuture::from(file.array_buffer()).await.map_err(unreadable)?).to_vec())
 }
 

@@ -1,6 +1,6 @@
 //! Every stored test: search, name, tag, duplicate, delete, files and backups.
 
-use crate::backend::{Backend, Done, ask, backend};
+use crate::backend::{Backend, Done, backend, call};
 use crate::files::{self, Chooser, MAX_BACKUP_BYTES};
 use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, icon, split_tags};
@@ -30,7 +30,7 @@ async fn open_files(backend: Backend, chosen: Vec<File>) -> bool {
         let load = async {
             let url =
                 files::address_of(&Array::of1(&files::read(file, MAX_FILE_BYTES).await?.into())).unwrap_or_default();
-            let loaded = ask(&Request::LoadBlob { url: url.clone() }).await;
+            let loaded = call(&Request::LoadBlob { url: url.clone() }).await;
             _ = web_sys::Url::revoke_object_url(&url);
             loaded
         };
@@ -70,7 +70,7 @@ pub fn delete(backend: Backend, id: String, title: String) {
 async fn back_up(backend: Backend) -> Result<(), Error> {
     let (parts, mut problems, mut lines, mut after) = (Array::new(), Vec::new(), 0, None);
     loop {
-        let part: BackupPart = ask(&Request::Backup { after }).await?;
+        let part: BackupPart = call(&Request::Backup { after }).await?;
         lines += part.text.lines().count();
         parts.push(&part.text.into());
         problems.extend(part.problems);
@@ -97,7 +97,7 @@ async fn restore(backend: Backend, chosen: Vec<File>) -> Result<(), Error> {
                 size += line.len() + 1;
                 batch.push(line);
             }
-            let restored: Restored = ask(&Request::Restore { text: batch.join("\n") }).await?;
+            let restored: Restored = call(&Request::Restore { text: batch.join("\n") }).await?;
             (added, kept) = (added + restored.added, kept + restored.kept);
             problems
                 .extend(restored.problems.iter().map(|(line, problem)| format!("Line {}: {problem}", before + line)));

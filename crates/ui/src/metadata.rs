@@ -5,7 +5,7 @@ use crate::widgets::{Button, Field, choice, filled, sentence, split_tags};
 use leptos::prelude::*;
 use reenact_api::message::Request;
 use reenact_model::classification::Classification;
-use reenact_model::test::{Assertion, TestType};
+use reenact_model::test::{ClosingAssertion, TestType};
 
 #[component]
 pub fn MetadataForm(proposed: Classification, #[prop(into)] changed: Callback<(Classification,)>) -> impl IntoView {
@@ -19,12 +19,13 @@ pub fn MetadataForm(proposed: Classification, #[prop(into)] changed: Callback<(C
     };
     let Classification { title, test_type, tags, priority, intent, assertions, reasons, .. } = proposed;
     let offered = StoredValue::new(assertions.clone());
-    let assertion = move |own: Assertion| {
+    let assertion = move |own: ClosingAssertion| {
         let words = sentence(reenact_model::sentence::step_in_full(&own.as_step()));
         let keep = move |event| {
             let on = event_target_checked(&event);
             change(&|all| {
-                let is_kept = |other: &Assertion| if *other == own { on } else { all.assertions.contains(other) };
+                let is_kept =
+                    |other: &ClosingAssertion| if *other == own { on } else { all.assertions.contains(other) };
                 all.assertions = offered.get_value().into_iter().filter(is_kept).collect();
             });
         };

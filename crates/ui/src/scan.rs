@@ -1,6 +1,6 @@
 //! Every control of the page in front, and a page object for them.
 
-use crate::backend::{Done, ask, backend};
+use crate::backend::{Done, backend, call};
 use crate::export::Saved;
 use crate::widgets::{Button, choice, icon};
 use leptos::prelude::*;
@@ -21,7 +21,7 @@ pub fn Scan() -> impl IntoView {
     let scan = move || {
         scanning.set(true);
         leptos::task::spawn_local(async move {
-            match ask::<Scanned>(&Request::Scan { tab_id: None, locators: None }).await {
+            match call::<Scanned>(&Request::Scan { tab_id: None, locators: None }).await {
                 Ok(page) => _ = scanned.try_set(Some(page)),
                 Err(error) => backend.complain(error.message),
             }

@@ -41,7 +41,7 @@ pub fn Suite() -> impl IntoView {
         library.track();
         let request = Request::Suite(selection.get());
         leptos::task::spawn_local(async move {
-            match crate::backend::ask(&request).await {
+            match crate::backend::call(&request).await {
                 Ok(reply) => _ = listing.try_set(reply),
                 Err(error) => backend.complain(error.message),
             }

@@ -1,7 +1,7 @@
 //! A session's tool calls: taking them, telling how they go, and answering them.
 
-use super::{Duty, ErrorCode, MOST_HELD_BYTES, Message, Problem, Session, Type, WINDOW};
-use crate::desk::MOST_WAITING;
+use super::{ErrorCode, LiveError, MOST_HELD_BYTES, Message, Session, SessionOutput, Type, WINDOW};
+use crate::scheduler::MOST_WAITING;
 use crate::wire::{MAX_MESSAGE_BYTES, Report, Status, too_large};
 use reenact_model::{Code, Error};
 use serde::{Deserialize, Serialize};
@@ -31,7 +31,7 @@ impl Call {
 }
 
 impl Session {
-    pub(super) fn call(&mut self, request: Message, now: f64) -> Option<Duty> {
+    pub(super) fn call(&mut self, request: Message, now: f64) -> Option<SessionOutput> {
         let id = request.text("call_id").to_owned();
         let is_new = !self.calls.contains_key(&id);
         let correlation = Some(request.correlation_id.clone().unwrap_or_else(|| id.clone()));
@@ -39,7 +39,7 @@ impl Session {
             let message =
                 format!("Call {id} was not taken: 2,000 calls or 32 MiB of answers are waiting, which is the limit.");
             self.complain(
-                &Problem { correlation_id: correlation, ..Problem::new(ErrorCode::ResourceExhausted, message) },
+                &LiveError { correlation_id: correlation, ..LiveError::new(ErrorCode::ResourceExhausted, message) },
                 now,
             );
             return None;
@@ -55,7 +55,7 @@ impl Session {
             self.warned = true;
             self.announce_capacity(now);
         }
-        Some(Duty::Call(request))
+        Some(SessionOutput::Call(request))
     }
 
     fn tell_status(&mut self, id: &str, message: &str, now: f64) {
@@ -130,7 +130,7 @@ impl Session {
             json!({ "call_id": id, "status": status, "result": result, "error": error, "execution_time_ms": ms });
         self.send(Type::ToolCallResponse, data, call.correlation.clone(), now);
         if let Some(error) = error.filter(|_| !self.relayed) {
-            let mut data = Problem::new(error.code.into(), error.message).data();
+            let mut data = LiveError::new(error.code.into(), error.message).data();
             data["details"] = json!({ "call_id": id, "code": error.code });
             self.send(Type::Error, data, call.correlation, now);
         }

@@ -1,22 +1,22 @@
 //! Cuts a stream of bytes into lines, in bounded memory.
 
-use super::{ErrorCode, Problem};
+use super::{ErrorCode, LiveError};
 use crate::wire::{MAX_MESSAGE_BYTES, too_large};
 
 #[derive(Debug)]
 pub struct Lines<T> {
-    read: fn(&[u8]) -> Result<T, Problem>,
+    read: fn(&[u8]) -> Result<T, LiveError>,
     line: Vec<u8>,
     /// The line is too long and has had its error. The rest of it is dropped.
     skipping: bool,
 }
 
 impl<T> Lines<T> {
-    pub fn new(read: fn(&[u8]) -> Result<T, Problem>) -> Self {
+    pub fn new(read: fn(&[u8]) -> Result<T, LiveError>) -> Self {
         Self { read, line: Vec::new(), skipping: false }
     }
 
-    pub fn feed(&mut self, bytes: &[u8]) -> Vec<Result<T, Problem>> {
+    pub fn feed(&mut self, bytes: &[u8]) -> Vec<Result<T, LiveError>> {
         let mut found = Vec::new();
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             let text = piece.strip_suffix(b"\n");
@@ -36,15 +36,15 @@ impl<T> Lines<T> {
         found
     }
 
-    fn take(&mut self) -> Option<Result<T, Problem>> {
+    fn take(&mut self) -> Option<Result<T, LiveError>> {
         Some(std::mem::take(&mut self.line).trim_ascii()).filter(|line| !line.is_empty()).map(self.read)
     }
 
     /// At the end of input: a last line needs no line break, but must be whole.
-    pub fn finish(&mut self) -> Option<Result<T, Problem>> {
+    pub fn finish(&mut self) -> Option<Result<T, LiveError>> {
         Some(self.take()?.map_err(|problem| match problem.code {
             ErrorCode::InvalidMessageFormat => {
-                Problem { message: format!("The input ended within a line. {}", problem.message), ..problem }
+                LiveError { message: format!("The input ended within a line. {}", problem.message), ..problem }
             }
             _ => problem,
         }))

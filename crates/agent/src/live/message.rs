@@ -104,7 +104,7 @@ pub struct Message {
 
 /// Why a line or a connection cannot be taken.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Problem {
+pub struct LiveError {
     pub code: ErrorCode,
     pub message: String,
     /// What could be read of the line.
@@ -114,7 +114,7 @@ pub struct Problem {
     pub fatal: bool,
 }
 
-impl Problem {
+impl LiveError {
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), session_id: None, correlation_id: None, fatal: false }
     }
@@ -129,7 +129,7 @@ impl Problem {
     }
 }
 
-impl From<Error> for Problem {
+impl From<Error> for LiveError {
     fn from(error: Error) -> Self {
         let code = if error == too_large() { ErrorCode::ResourceExhausted } else { ErrorCode::InvalidMessageFormat };
         Self::new(code, error.message)
@@ -157,7 +157,7 @@ impl Message {
         serde_json::to_string(self).unwrap_or_default()
     }
 
-    pub fn read(line: &[u8]) -> Result<Self, Problem> {
+    pub fn read(line: &[u8]) -> Result<Self, LiveError> {
         if line.len() > MAX_MESSAGE_BYTES {
             return Err(too_large().into());
         }
@@ -165,18 +165,19 @@ impl Message {
         let value = json::parse(text, Code::InvalidRequest)?;
         let field = |name: &str| value[name].as_str().filter(|text| is_topic_level(text)).map(str::to_owned);
         let (session_id, correlation_id) = (field("session_id"), field("correlation_id"));
-        Self::typed(value).map_err(|problem| Problem { session_id, correlation_id, ..problem })
+        Self::typed(value).map_err(|problem| LiveError { session_id, correlation_id, ..problem })
     }
 
-    fn typed(value: Value) -> Result<Self, Problem> {
-        let invalid = |message: String| Problem::new(ErrorCode::InvalidMessageFormat, message);
-        let missing = |name: &str| Problem::new(ErrorCode::MissingRequiredField, format!("The message has no {name}."));
+    fn typed(value: Value) -> Result<Self, LiveError> {
+        let invalid = |message: String| LiveError::new(ErrorCode::InvalidMessageFormat, message);
+        let missing =
+            |name: &str| LiveError::new(ErrorCode::MissingRequiredField, format!("The message has no {name}."));
         let Value::Object(mut fields) = value else { return Err(invalid("A message must be a JSON object.".into())) };
         fields.retain(|_, value| !value.is_null());
         let kind = fields.get("type").ok_or_else(|| missing("type"))?;
         if Type::deserialize(kind).is_err() {
             let message = format!("{} is not a type of message.", text::shorten(&kind.to_string(), 80));
-            return Err(Problem::new(ErrorCode::UnknownMessageType, message));
+            return Err(LiveError::new(ErrorCode::UnknownMessageType, message));
         }
         if let Some(name) = ["session_id", "timestamp"].into_iter().find(|name| !fields.contains_key(*name)) {
             return Err(missing(name));

@@ -10,7 +10,7 @@ mod tests;
 pub mod transcript;
 
 use calls::Call;
-pub use message::{ErrorCode, Message, Problem, Type};
+pub use message::{ErrorCode, LiveError, Message, Type};
 use outflow::Outflow;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -24,7 +24,7 @@ const SEQS_REMEMBERED: usize = 256;
 
 /// What the host has to do for a message.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Duty {
+pub enum SessionOutput {
     /// Make the call in this `tool_call_request`, and `report` how it goes.
     Call(Message),
     /// Stop the call with this id, which is then reported like any other.
@@ -77,13 +77,13 @@ impl Session {
         }
     }
 
-    pub fn complain(&mut self, problem: &Problem, now: f64) {
+    pub fn complain(&mut self, problem: &LiveError, now: f64) {
         let session = problem.session_id.as_ref().unwrap_or(&self.id);
         let error = Message::new(Type::Error, session, problem.data(), now);
         self.out.push(Message { correlation_id: problem.correlation_id.clone(), ..error });
     }
 
-    pub fn receive(&mut self, message: Message, now: f64) -> Vec<Duty> {
+    pub fn receive(&mut self, message: Message, now: f64) -> Vec<SessionOutput> {
         self.heard = now;
         // A session begins with its first message of substance, whether or not that is a `session_start`.
         self.over &= message.kind.priority() == 0;
@@ -106,15 +106,15 @@ impl Session {
             Type::ToolCallRequest => return self.call(message, now).into_iter().collect(),
             Type::Interrupt => {
                 let meant = |id: &&String| message.get("call_id").as_str().is_none_or(|named| named == *id);
-                return self.calls.keys().filter(meant).cloned().map(Duty::Cancel).collect();
+                return self.calls.keys().filter(meant).cloned().map(SessionOutput::Cancel).collect();
             }
             Type::SessionState => {
                 self.questions += 1;
-                return vec![Duty::State(message)];
+                return vec![SessionOutput::State(message)];
             }
-            Type::UserInput | Type::MessageStart | Type::MessageStop => return vec![Duty::Show(message)],
+            Type::UserInput | Type::MessageStart | Type::MessageStop => return vec![SessionOutput::Show(message)],
             Type::ContentBlockStart | Type::ContentBlockDelta | Type::ContentBlockStop => {
-                return vec![Duty::Show(message)];
+                return vec![SessionOutput::Show(message)];
             }
             Type::SessionEnd => self.end("The client ended the session."),
             Type::FlowControl => {
@@ -127,8 +127,8 @@ impl Session {
             Type::Heartbeat => self.send(Type::Heartbeat, json!({}), correlation, now),
             Type::ToolCallConfirmation => {
                 let problem =
-                    Problem::new(ErrorCode::PermissionDenied, "Only the person, in the browser, can answer a card.");
-                self.complain(&Problem { correlation_id: correlation, ..problem }, now);
+                    LiveError::new(ErrorCode::PermissionDenied, "Only the person, in the browser, can answer a card.");
+                self.complain(&LiveError { correlation_id: correlation, ..problem }, now);
             }
             // The peer has no tools of ours to answer for, and its errors are its own.
             Type::SessionStart | Type::Error | Type::ToolCallResponse | Type::ToolExecutionStatus => {}
@@ -156,7 +156,7 @@ impl Session {
         self.send(Type::FlowControl, data, None, now);
     }
 
-    /// Answers `Duty::State`. `browser` has the `tabs` and the `running_test`.
+    /// Answers `SessionOutput::State`. `browser` has the `tabs` and the `running_test`.
     pub fn state(&mut self, asked: &Message, mut browser: Value, now: f64) {
         let call = |(id, call): (&String, &Call)| json!({ "call_id": id, "name": call.name, "status": call.status() });
         self.questions = self.questions.saturating_sub(1);

@@ -23,7 +23,7 @@ impl Peer {
         Self { session: Session::new("s", 1 << 20, 0.0), now: 0.0 }
     }
 
-    fn send(&mut self, message: Value) -> Vec<Duty> {
+    fn send(&mut self, message: Value) -> Vec<SessionOutput> {
         // The extension's worker may die between any two messages.
         self.session = serde_json::from_str(&json!(self.session).to_string()).unwrap();
         self.session.receive(Message::read(message.to_string().as_bytes()).unwrap(), self.now)
@@ -32,7 +32,7 @@ impl Peer {
     fn call(&mut self, id: &str, name: &str) {
         assert!(matches!(
             self.send(line("tool_call_request", json!({ "call_id": id, "name": name })))[..],
-            [Duty::Call(_)]
+            [SessionOutput::Call(_)]
         ));
     }
 
@@ -84,7 +84,9 @@ fn tf_003_every_type_is_recognised_and_an_unknown_one_is_an_error() {
 #[test]
 fn tc_001_a_request_becomes_a_call_with_all_its_fields() {
     let data = json!({ "call_id": "c", "name": "click", "args": { "ref": "a1" }, "is_client_initiated": true });
-    let [Duty::Call(request)] = &Peer::new().send(line("tool_call_request", data.clone()))[..] else { panic!() };
+    let [SessionOutput::Call(request)] = &Peer::new().send(line("tool_call_request", data.clone()))[..] else {
+        panic!()
+    };
     assert_eq!(json!(request.data), data);
     assert_eq!(problem(&line("tool_call_request", json!({ "call_id": "c" }))), ErrorCode::MissingRequiredField);
     assert_eq!(
@@ -177,7 +179,7 @@ fn only_what_is_not_acknowledged_is_replayed_and_a_replayed_input_is_shown_once(
 #[test]
 fn a_bad_line_gets_its_error_at_once_and_the_next_is_read() {
     let (mut lines, good) = (Lines::new(Message::read), line("heartbeat", json!({})).to_string());
-    let codes = |found: Vec<Result<Message, Problem>>| {
+    let codes = |found: Vec<Result<Message, LiveError>>| {
         found.into_iter().map(|line| line.err().map(|problem| problem.code)).collect::<Vec<_>>()
     };
     assert_eq!(codes(lines.feed(&vec![b'x'; MAX_MESSAGE_BYTES + 2])), [Some(ErrorCode::ResourceExhausted)]);

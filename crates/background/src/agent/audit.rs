@@ -133,7 +133,7 @@ impl Log {
 
 /// Removes the entries that the person has saved, and says so in the log.
 pub async fn archive(app: &mut App, through: Head) -> Result<(), Error> {
-    let records = &mut app.office.records;
+    let records = &mut app.agents.records;
     let last = chunk_of(through.seq);
     let text = chunks(&[last]).await?.concat();
     if !text.lines().any(|line| seq_of(line) == through.seq && sha256(line.as_bytes()) == through.hash) {
@@ -147,5 +147,5 @@ pub async fn archive(app: &mut App, through: Head) -> Result<(), Error> {
     }
     records.log.archived = through.seq;
     records.audit(Kind::Archive, json!({ "through": through }));
-    records.commit(&app.office.desk.standing).await.map(|_| app.show())
+    records.commit(&app.agents.scheduler.state).await.map(|_| app.show())
 }

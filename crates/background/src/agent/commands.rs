@@ -1,78 +1,85 @@
 //! Carries out the commands that are not steps.
 
-use super::reading::{self, LARGEST_OUTLINE, Sight};
-use super::{settle, tabs};
-use crate::app::{App, turn};
-use crate::player::{self, Runner};
+use super::reading::{self, LARGEST_OUTLINE, ReadScope};
+use super::{commit_and_dispatch, tabs};
+use crate::app::{App, lock_state};
+use crate::driver::{browser, registry};
 use crate::{library, recording, store};
 use reenact_agent::command::Command;
-use reenact_agent::desk::Ticket;
 use reenact_agent::gate::{Permit, Question};
 use reenact_agent::lifecycle::Outcome;
-use reenact_agent::wire::{Fault, Report, Status};
+use reenact_agent::scheduler::JobId;
+use reenact_agent::wire::{Report, Status, WireError};
 use reenact_chrome::global::now;
 use reenact_model::{Code, Error, Test};
+use reenact_player::plan::Plan;
+use reenact_player::{Player, PlayerOptions, Runner};
 use reenact_protocol::outline;
 use serde_json::{Value, json};
 use std::rc::Rc;
 
-enum Halt {
-    Fault(Fault),
+enum CommandError {
+    Fault(WireError),
     Ask(Question),
 }
 
-impl<T: Into<Fault>> From<T> for Halt {
+impl<T: Into<WireError>> From<T> for CommandError {
     fn from(fault: T) -> Self {
         Self::Fault(fault.into())
     }
 }
 
-pub async fn run(ticket: Ticket, permit: &Rc<Permit>, command: &Command) {
+pub async fn run(job_id: JobId, permit: &Rc<Permit>, command: &Command) {
     let outcome = if command.reads_page() {
-        let reading = player::unless_halted(Runner::Agent(ticket), read(ticket, permit, command)).await;
-        reading.map_err(Halt::from)
+        let reading = registry().unless_stopped(Runner::Agent(job_id), read(job_id, permit, command)).await;
+        reading.map_err(CommandError::from)
     } else {
         carry_out(permit, command).await
     };
-    player::dismiss(Runner::Agent(ticket)).await;
-    let mut app = turn().await;
-    let App { office, settings, .. } = &mut *app;
+    browser().finish(Runner::Agent(job_id)).await;
+    let mut app = lock_state().await;
+    let App { agents, settings, .. } = &mut *app;
     match outcome {
-        Ok(result) => office.desk.finish(ticket, Report::of(Ok::<_, Fault>(result)), &[]),
-        Err(Halt::Fault(fault)) => {
+        Ok(result) => agents.scheduler.finish(job_id, Report::of(Ok::<_, WireError>(result)), &[]),
+        Err(CommandError::Fault(fault)) => {
             let status =
                 if matches!(fault.code, Code::Forbidden | Code::StaleRef) { Status::Refused } else { Status::Failed };
-            office.desk.finish(ticket, Report::ended(status, fault), &[]);
+            agents.scheduler.finish(job_id, Report::ended(status, fault), &[]);
         }
-        Err(Halt::Ask(question)) => office.desk.escalate(ticket, 0, question, None, &settings.execution_policy, now()),
+        Err(CommandError::Ask(question)) => {
+            agents.scheduler.escalate(job_id, 0, question, None, &settings.execution_policy, now())
+        }
     }
-    settle(&mut app).await;
+    commit_and_dispatch(&mut app).await;
 }
 
-async fn read(ticket: Ticket, permit: &Rc<Permit>, command: &Command) -> Result<Value, Error> {
-    let (tab, sight) = (permit.tab().unwrap_or(-1), Sight::now(permit).await);
+async fn read(job_id: JobId, permit: &Rc<Permit>, command: &Command) -> Result<Value, Error> {
+    let tab = permit.tab().ok_or_else(|| Error::new(Code::NoSuchTab, "No tab was named."))?;
+    let read_scope = ReadScope::now(permit).await;
     let mut fields = json!({});
-    if let Some(dialog) = player::dialog_in(tab) {
-        fields["dialog"] = dialog.report(sight.sees(tab, &dialog.address), &sight.secrets);
+    if let Some(dialog) = registry().dialog_in(tab) {
+        fields["dialog"] = read_scope.dialog(&dialog, read_scope.sees(tab, &dialog.address));
         if !matches!(command, Command::Snapshot { .. }) {
             return Err(Error::new(Code::UnexpectedDialog, "A dialog is open. Answer it with a dialog step."));
         }
     } else if let Command::Snapshot { within, changes_only, .. } = command {
-        let lines = sight.outline(tab, within.as_deref()).await?;
+        let lines = read_scope.outline(tab, within.as_deref()).await?;
         let before = if within.is_none() { reading::remember(tab, &lines).await } else { None };
         let lines = match before.filter(|_| *changes_only) {
-            Some(before) => outline::changes(&sight.write(&before), &sight.write(&lines)),
-            None => sight.write(&lines),
+            Some(before) => outline::changes(&read_scope.write(&before), &read_scope.write(&lines)),
+            None => read_scope.write(&lines),
         };
         fields["outline"] = outline::join(&lines, LARGEST_OUTLINE).into();
     } else if let Command::CaptureScreenshot { format, quality, .. } = command {
-        let image = player::photograph(Runner::Agent(ticket), tab, &sight, *format, *quality).await?;
+        let options = PlayerOptions { ranking: read_scope.ranking.clone(), ..PlayerOptions::default() };
+        let player = Player::start(browser(), Runner::Agent(job_id), Plan::default(), options, (0, tab)).await?;
+        let image = player.screenshot_within(Some(&read_scope), *format, *quality).await?;
         fields = json!({ "dataUrl": image, "format": format, "timestamp": now() as u64 });
     } else {
-        fields["metadata"] = sight.metadata(tab).await?;
+        fields["metadata"] = read_scope.metadata(tab).await?;
     }
     // The tab may have moved on meanwhile, or the person taken it back.
-    let mut result = Sight::now(permit).await.whereabouts(tab).await?;
+    let mut result = ReadScope::now(permit).await.whereabouts(tab).await?;
     result
         .as_object_mut()
         .into_iter()
@@ -81,37 +88,40 @@ async fn read(ticket: Ticket, permit: &Rc<Permit>, command: &Command) -> Result<
 }
 
 pub async fn shared_tabs(app: &App) -> Vec<Value> {
-    let sight = Sight::new(app, None);
-    let shared = tabs::survey().await.0.into_iter().filter(|tab| sight.sees(tab.id, &tab.url));
-    let owns = |tab| app.office.desk.standing.sharing.owns(tab);
+    let read_scope = ReadScope::new(app, None);
+    let shared = tabs::survey().await.0.into_iter().filter(|tab| read_scope.sees(tab.id, &tab.url));
+    let owns = |tab| app.agents.scheduler.state.sharing.owns(tab);
     let facts = shared.map(|tab| {
-        json!({ "tabId": tab.id, "url": sight.redact.address(&tab.url), "title": tab.title,
+        json!({ "tabId": tab.id, "url": read_scope.redact.address(&tab.url), "title": tab.title,
         "own": owns(tab.id) })
     });
-    facts.map(|facts| sight.secrets.redact_all(facts)).collect()
+    facts.map(|facts| read_scope.secrets.redact_all(facts)).collect()
 }
 
 pub async fn end_test(app: &mut App, id: &str, outcome: Outcome, aborted: bool) -> Result<Value, Error> {
-    let own = app.office.desk.standing.lifecycle.end(id, outcome, aborted)?;
-    app.office.records.commit(&app.office.desk.standing).await?;
+    let own = app.agents.scheduler.state.lifecycle.end(id, outcome, aborted)?;
+    app.agents.records.commit(&app.agents.scheduler.state).await?;
     let open = tabs::close_owned(app, &own).await;
-    app.office.desk.standing.lifecycle.cleaned_up(&open, now() as u64)
+    app.agents.scheduler.state.lifecycle.cleaned_up(&open, now() as u64)
 }
 
 /// A test from the library as it may leave the browser.
-async fn readable(app: &App, permit: &Permit, id: Option<&str>) -> Result<Test, Halt> {
+async fn readable(app: &App, permit: &Permit, id: Option<&str>) -> Result<Test, CommandError> {
     let test = library::read(app, id).await?;
     let origins: Vec<String> = test.origins().into_iter().collect();
     let unplaced = origins.is_empty() && permit.approval().is_none() && !app.settings.execution_policy.lists("*");
     if unplaced || origins.iter().any(|origin| !permit.may_read(app.scope(), None, origin)) {
-        return Err(Halt::Ask(Question { reason: "The test is of a site that is not shared.".into(), origins }));
+        return Err(CommandError::Ask(Question {
+            reason: "The test is of a site that is not shared.".into(),
+            origins,
+        }));
     }
     Ok(app.settings.privacy.redact.test(&test))
 }
 
-async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, Halt> {
-    let mut app = turn().await;
-    let lifecycle = &mut app.office.desk.standing.lifecycle;
+async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, CommandError> {
+    let mut app = lock_state().await;
+    let lifecycle = &mut app.agents.scheduler.state.lifecycle;
     Ok(match command {
         Command::StartTest(start) => lifecycle.start(start.clone(), now() as u64)?,
         Command::GetTestStatus => lifecycle.status(now() as u64),
@@ -137,7 +147,7 @@ async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, Halt> {
             let at = if *extend { Some(app.test()?.steps.len()) } else { None };
             recording::start(app, recording::Order { tab: permit.tab(), at, by_agent: true, ..Default::default() })
                 .await?;
-            json!({ "tabId": permit.tab(), "testId": turn().await.test()?.details.id })
+            json!({ "tabId": permit.tab(), "testId": lock_state().await.test()?.details.id })
         }
         Command::StopRecording => {
             let app = recording::stop(app).await?;

@@ -1,11 +1,14 @@
 //! Stops a download that an automatic step set off without leave. No one can tell beforehand which click will.
 
-use super::settle;
-use crate::app::turn;
+use super::commit_and_dispatch;
+use crate::app::lock_state;
+use crate::driver::registry;
 use reenact_agent::audit::Kind;
 use reenact_chrome::downloads;
 use reenact_chrome::global::now;
 use reenact_model::address;
+use reenact_model::id::TabId;
+use reenact_player::tab_state::TabEvent;
 use serde_json::json;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -31,6 +34,15 @@ pub fn lift() {
     BARRED.take();
 }
 
+/// Only a tab's own events tell which download is its page's.
+pub fn on_tab_event(tab: TabId, event: &TabEvent) {
+    if let TabEvent::DownloadStarted { url } = event
+        && registry().read_tab(tab, |state| state.bars_downloads) == Some(true)
+    {
+        bar(url.clone());
+    }
+}
+
 pub fn listen() {
     downloads::on_created(|download| {
         wasm_bindgen_futures::spawn_local(async move {
@@ -47,12 +59,12 @@ pub fn listen() {
             }
             if is_barred() && download.by_extension_id.is_none() {
                 downloads::undo(download.id).await;
-                let mut app = turn().await;
-                app.office.desk.audit(
+                let mut app = lock_state().await;
+                app.agents.scheduler.audit(
                     Kind::Decision,
                     json!({ "by": "policy", "decision": "stop a download", "origin": origins[0] }),
                 );
-                settle(&mut app).await;
+                commit_and_dispatch(&mut app).await;
             }
         });
     });

@@ -3,11 +3,11 @@
 use super::records::{Records, SESSION_PREFIX};
 use super::{commands, inbound};
 use crate::app::{App, packed, unpacked};
-use crate::broker::outbox::Letter;
-use reenact_agent::desk::in_words;
+use crate::broker::outbox::OutboundMessage;
 use reenact_agent::live::transcript::{Speaker, Transcript};
-use reenact_agent::live::{Duty, ErrorCode, Message, Problem, Session, Type};
+use reenact_agent::live::{ErrorCode, LiveError, Message, Session, SessionOutput, Type};
 use reenact_agent::proposal::{self, Route};
+use reenact_agent::scheduler::in_words;
 use reenact_agent::wire::{Report, is_topic_level};
 use reenact_chrome::global::now;
 use reenact_chrome::storage::SESSION;
@@ -78,7 +78,7 @@ impl Sessions {
         for (id, session) in &mut self.all {
             session.tick(now());
             while let Some(payload) = session.pop(now()) {
-                records.post(Letter { topic: format!("live/{id}/out"), payload });
+                records.post(OutboundMessage { topic: format!("live/{id}/out"), payload });
                 self.changed.insert(id.clone());
             }
         }
@@ -118,40 +118,40 @@ pub(super) async fn take(app: &mut App, id: &str, payload: Result<Vec<u8>, Error
         return;
     }
     let bytes = payload.as_ref().map_or(0, Vec::len);
-    let elsewhere = || Problem::new(ErrorCode::InvalidMessageFormat, "The session_id is not the one in the topic.");
-    let message = payload.map_err(Problem::from).and_then(|payload| Message::read(&payload));
-    let session = app.office.live.session(id);
-    let duties = match message
+    let elsewhere = || LiveError::new(ErrorCode::InvalidMessageFormat, "The session_id is not the one in the topic.");
+    let message = payload.map_err(LiveError::from).and_then(|payload| Message::read(&payload));
+    let session = app.agents.live.session(id);
+    let outputs = match message
         .and_then(|message| Some(message).filter(|message| message.session_id == id).ok_or_else(elsewhere))
     {
         Ok(message) => session.receive(message, now()),
-        Err(problem) => return session.complain(&Problem { session_id: None, ..problem }, now()),
+        Err(problem) => return session.complain(&LiveError { session_id: None, ..problem }, now()),
     };
     let route = |call: &str| Route { id: call.to_owned(), session: Some(id.to_owned()) };
-    for duty in duties {
-        match duty {
-            Duty::Call(request) => {
+    for output in outputs {
+        match output {
+            SessionOutput::Call(request) => {
                 let (call, name) = (request.text("call_id"), request.text("name"));
                 let arguments = request.get("args").as_object().cloned().unwrap_or_default();
                 let proposal = proposal::call(route(call), name, arguments, retained, now());
                 let words =
                     proposal.as_ref().ok().map(in_words).filter(|words| words.len() == 1).map(|words| words.concat());
-                app.office.live.transcript.add(
+                app.agents.live.transcript.add(
                     id,
                     Speaker::Call { id: call.into(), status: None },
                     words.as_deref().unwrap_or(name),
                 );
                 match proposal {
                     Ok(proposal) => inbound::propose(app, proposal, bytes).await,
-                    Err(error) => app.office.desk.turn_away(route(call), error),
+                    Err(error) => app.agents.scheduler.turn_away(route(call), error),
                 }
             }
-            Duty::Cancel(call) => app.office.desk.cancel(&route(&call)),
-            Duty::Show(message) => app.office.live.transcript.show(&message),
-            Duty::State(asked) => {
-                let running = app.office.desk.standing.lifecycle.status(now() as u64)["activeTest"].take();
+            SessionOutput::Cancel(call) => app.agents.scheduler.cancel(&route(&call)),
+            SessionOutput::Show(message) => app.agents.live.transcript.show(&message),
+            SessionOutput::State(asked) => {
+                let running = app.agents.scheduler.state.lifecycle.status(now() as u64)["activeTest"].take();
                 let state = json!({ "tabs": commands::shared_tabs(app).await, "running_test": running });
-                app.office.live.session(id).state(&asked, state, now());
+                app.agents.live.session(id).state(&asked, state, now());
             }
         }
     }

@@ -1,17 +1,18 @@
 //! What the person does about agents: answering cards, sharing, undoing, and changing the rules.
 
 pub use super::undo::undo;
-use super::{commands, preview, publish, settle, tabs};
-use crate::app::{App, Turn};
+use super::{commands, commit_and_dispatch, preview, publish, tabs};
+use crate::app::{App, StateGuard};
 use crate::broker::{self, outbox};
-use crate::{classifier, editor, frames, library, picking, store};
+use crate::driver::{registry, workable_tab};
+use crate::{classifier, editor, library, picking, store};
 use reenact_agent::audit::Kind;
 use reenact_agent::card::{Answer, Verdict};
 use reenact_agent::gate::TabFacts;
 use reenact_agent::lifecycle::Outcome;
 use reenact_agent::message::{Agents, CardQuery, Shared, SharedTab};
 use reenact_agent::proposal::Kind as Request;
-use reenact_agent::sharing::{Scope, Sharing};
+use reenact_agent::sharing::{Scope, SharedTabs};
 use reenact_agent::wire;
 use reenact_model::edit::Edit;
 use reenact_model::json::Unknown;
@@ -19,24 +20,24 @@ use reenact_model::{Code, Error, Test, address};
 use serde_json::{Value, json};
 
 pub fn view(app: &App) -> Agents {
-    let office = &app.office;
+    let agents = &app.agents;
     Agents {
         trouble: broker::status().1,
-        working: office.desk.counts().1,
+        working: agents.scheduler.counts().1,
         unsent: outbox::with(|outbox| outbox.len()),
-        test: office.desk.standing.lifecycle.active().map(|active| active.start.clone()),
-        latest: office.latest.as_ref().map(|latest| latest.view()),
-        failed: office.desk.standing.failed_cards.clone(),
-        sessions: office.live.offered(),
-        archive_due: office.records.log.is_large(),
+        test: agents.scheduler.state.lifecycle.active().map(|active| active.start.clone()),
+        latest: agents.latest.as_ref().map(|latest| latest.view()),
+        failed: agents.scheduler.state.failed_cards.clone(),
+        sessions: agents.live.offered(),
+        archive_due: agents.records.log.is_large(),
     }
 }
 
 pub async fn change_settings(app: &mut App, changes: &Unknown) -> Result<(), Error> {
     let settings = app.settings.with(changes)?;
     if let Some(change) = settings.audited_change(&app.settings) {
-        app.office.records.audit(Kind::Policy, change);
-        app.office.records.commit(&app.office.desk.standing).await?;
+        app.agents.records.audit(Kind::Policy, change);
+        app.agents.records.commit(&app.agents.scheduler.state).await?;
     }
     store::set_settings(&settings).await?;
     let (then, now) = (app.settings.privacy, settings.privacy);
@@ -49,7 +50,7 @@ pub async fn change_settings(app: &mut App, changes: &Unknown) -> Result<(), Err
     }
     app.settings = settings;
     broker::configure(&app.settings.mqtt);
-    settle(app).await;
+    commit_and_dispatch(app).await;
     app.show();
     Ok(())
 }
@@ -57,20 +58,20 @@ pub async fn change_settings(app: &mut App, changes: &Unknown) -> Result<(), Err
 pub async fn decide(app: &mut App, answer: Answer) -> Result<Value, Error> {
     let policy = app.settings.execution_policy.clone();
     if answer.decision == Verdict::Dismiss {
-        app.office.desk.answer(answer, None, &policy)?;
-        settle(app).await;
+        app.agents.scheduler.answer(answer, None, &policy)?;
+        commit_and_dispatch(app).await;
         return Ok(Value::Null);
     }
-    let (.., view) = app.office.desk.card(&answer.id, answer.session.as_deref(), &policy)?;
+    let (.., view) = app.agents.scheduler.card(&answer.id, answer.session.as_deref(), &policy)?;
     let saved = match (answer.decision, &view.classification) {
         (Verdict::Accept | Verdict::Save, Some(proposed)) => {
             Some(classifier::apply(app, answer.adopted(proposed)?).await?)
         }
-        (Verdict::Save, None) => Some(save(app, app.office.desk.as_test(&answer, &policy)?, view.kind).await?),
+        (Verdict::Save, None) => Some(save(app, app.agents.scheduler.as_test(&answer, &policy)?, view.kind).await?),
         (Verdict::Accept | Verdict::Reject | Verdict::Dismiss, _) => None,
     };
-    app.office.desk.answer(answer, saved.clone(), &policy)?;
-    settle(app).await;
+    app.agents.scheduler.answer(answer, saved.clone(), &policy)?;
+    commit_and_dispatch(app).await;
     Ok(json!({ "testId": saved }))
 }
 
@@ -85,63 +86,63 @@ async fn save(app: &mut App, test: Test, kind: Request) -> Result<String, Error>
     library::add(app, test).await
 }
 
-pub async fn card(mut app: Turn, CardQuery { id, session, steps }: CardQuery) -> Result<Value, Error> {
+pub async fn card(mut app: StateGuard, CardQuery { id, session, steps }: CardQuery) -> Result<Value, Error> {
     let policy = app.settings.execution_policy.clone();
-    let (ticket, _, view) = app.office.desk.card(&id, session.as_deref(), &policy)?;
+    let (job_id, _, view) = app.agents.scheduler.card(&id, session.as_deref(), &policy)?;
     let edit = Answer { steps, ..Answer::new(&id, session, Verdict::Accept) };
     if edit.steps.is_some() {
-        app = preview::prepare_draft(app, ticket, &edit).await?;
+        app = preview::prepare_draft(app, job_id, &edit).await?;
     }
-    let (card, proposal) = app.office.desk.draft(&edit, &policy)?;
+    let (card, proposal) = app.agents.scheduler.draft(&edit, &policy)?;
     let (view, play) = (card.view(&proposal, view.confirmations_needed, true), proposal.play());
     let steps =
         play.map(|play| play.test.steps.iter().skip(play.from).filter(|step| !step.disabled).collect::<Vec<_>>());
     Ok(json!({ "card": view, "steps": steps.unwrap_or_default(), "details": play.map(|play| &play.test.details) }))
 }
 
-pub async fn point_out(app: Turn, id: &str, session: Option<&str>, at: usize) -> Result<(), Error> {
-    let (ticket, card, _) = app.office.desk.card(id, session, &app.settings.execution_policy)?;
-    let step = app.office.desk.job(ticket).and_then(|job| job.proposal.play()?.steps().into_iter().nth(at));
+pub async fn point_out(app: StateGuard, id: &str, session: Option<&str>, at: usize) -> Result<(), Error> {
+    let (job_id, card, _) = app.agents.scheduler.card(id, session, &app.settings.execution_policy)?;
+    let step = app.agents.scheduler.job(job_id).and_then(|job| job.proposal.play()?.steps().into_iter().nth(at));
     let unseen = || Error::new(Code::ElementNotFound, "That step's element is not on the page.");
     let (element, tab) =
         (step.and_then(|step| card.pin(&step).cloned()).ok_or_else(unseen)?, card.tab.as_ref().map(|tab| tab.id));
     let in_use = || Error::new(Code::WrongState, "A run is using that tab.");
-    let _turn = frames::lock(tab.ok_or_else(unseen)?).try_lock_owned().ok_or_else(in_use)?;
+    let _tab_lock = registry().tab_lock(tab.ok_or_else(unseen)?).try_lock_owned().ok_or_else(in_use)?;
     picking::highlight(app, tab, &element).await
 }
 
 pub async fn share(app: &mut App, tab: Option<i32>, shared: bool) -> Result<(), Error> {
     let (tab, origin) = match tab.filter(|_| !shared) {
         Some(tab) => (tab, None),
-        None => frames::workable_tab(tab).await.map(|tab| (tab.id, address::origin(&tab.url)))?,
+        None => workable_tab(tab).await.map(|tab| (tab.id, address::origin(&tab.url)))?,
     };
     let is_recorded = app.recorder.as_ref().is_some_and(|recorder| recorder.covers(tab));
-    let standing = &mut app.office.desk.standing;
+    let state = &mut app.agents.scheduler.state;
     if shared {
-        standing.sharing.share(tab, origin.clone());
-        standing.latest_own = None;
+        state.sharing.share(tab, origin.clone());
+        state.latest_own = None;
     } else {
-        standing.tab_left(tab);
+        state.tab_left(tab);
         if is_recorded {
-            standing.sharing.withhold(tab);
+            state.sharing.withhold(tab);
         }
     }
-    app.office.desk.audit(Kind::Sharing, json!({ "tab": tab, "origin": origin, "shared": shared }));
+    app.agents.scheduler.audit(Kind::Sharing, json!({ "tab": tab, "origin": origin, "shared": shared }));
     publish::snapshot_soon(app, tab);
-    settle(app).await;
+    commit_and_dispatch(app).await;
     Ok(())
 }
 
 pub async fn revoke(app: &mut App, origin: &str) {
-    app.office.desk.standing.sharing.revoke(origin);
-    app.office.desk.audit(Kind::Sharing, json!({ "revoked": origin }));
-    settle(app).await;
+    app.agents.scheduler.state.sharing.revoke(origin);
+    app.agents.scheduler.audit(Kind::Sharing, json!({ "revoked": origin }));
+    commit_and_dispatch(app).await;
 }
 
 pub async fn sharing(app: &App) -> Shared {
     let (all, front) = tabs::survey().await;
     let scope = app.scope();
-    let mut sites_only = Sharing::default();
+    let mut sites_only = SharedTabs::default();
     sites_only.grant(scope.sharing.sites().cloned());
     let describe = |tab: &TabFacts| {
         let covers =
@@ -162,21 +163,21 @@ pub async fn sharing(app: &App) -> Shared {
 }
 
 pub async fn abort_test(app: &mut App) -> Result<Value, Error> {
-    let active = app.office.desk.standing.lifecycle.active().map(|active| active.start.test_id.clone());
+    let active = app.agents.scheduler.state.lifecycle.active().map(|active| active.start.test_id.clone());
     let id = active.ok_or_else(|| Error::new(Code::WrongState, "No agent's test is running."))?;
-    app.office.desk.audit(Kind::Decision, json!({ "by": "person", "decision": "abort", "test": id }));
-    app.office.desk.stop(false);
+    app.agents.scheduler.audit(Kind::Decision, json!({ "by": "person", "decision": "abort", "test": id }));
+    app.agents.scheduler.stop(false);
     let ended = commands::end_test(app, &id, Outcome::Aborted, true).await?;
-    app.office.records.publish(&wire::Outbound::execution(&id, ended.clone()));
-    settle(app).await;
+    app.agents.records.publish(&wire::Outbound::execution(&id, ended.clone()));
+    commit_and_dispatch(app).await;
     Ok(ended)
 }
 
 pub async fn interrupt(app: &mut App, session: &str) -> Result<(), Error> {
-    app.office.desk.audit(Kind::Decision, json!({ "by": "person", "decision": "interrupt", "session": session }));
-    for route in app.office.live.interrupt(session)? {
-        app.office.desk.interrupt(&route);
+    app.agents.scheduler.audit(Kind::Decision, json!({ "by": "person", "decision": "interrupt", "session": session }));
+    for route in app.agents.live.interrupt(session)? {
+        app.agents.scheduler.interrupt(&route);
     }
-    settle(app).await;
+    commit_and_dispatch(app).await;
     Ok(())
 }

@@ -1,17 +1,19 @@
 //! Has the player run permitted steps, and makes of what happened a result that may leave the browser.
 
-use super::reading::{self, Sight};
+use super::reading::{self, ReadScope};
+use super::run::AgentRunResult;
 use super::undo::Latest;
-use super::{progress, settle, tabs};
-use crate::app::{App, turn};
-use crate::player::{self, Account, Runner};
+use super::{commit_and_dispatch, progress, tabs};
+use crate::app::{App, lock_state};
+use crate::driver::{browser, registry};
 use crate::store;
-use reenact_agent::desk::Ticket;
 use reenact_agent::gate::Permit;
 use reenact_agent::proposal::{Kind, Play, Proposal};
+use reenact_agent::scheduler::JobId;
 use reenact_agent::wire::{Report, Status};
 use reenact_chrome::global::now;
 use reenact_model::{Code, Error, run};
+use reenact_player::Runner;
 use reenact_player::plan::Plan;
 use reenact_protocol::outline;
 use serde_json::json;
@@ -29,63 +31,63 @@ pub async fn plan(app: &App, proposal: &Proposal, play: &Play, home: Option<&str
     reenact_agent::plan::for_remote_work(play, &proposal.values, &secrets, home)
 }
 
-pub async fn run(ticket: Ticket, permit: Rc<Permit>) {
-    let outcome = attend(ticket, &permit).await;
+pub async fn run(job_id: JobId, permit: Rc<Permit>) {
+    let outcome = attend(job_id, &permit).await;
     let latest = match &outcome {
-        Ok((account, _)) if permit.approval().is_none() => Latest::of(account).await,
+        Ok((played, _)) if permit.approval().is_none() => Latest::of(played).await,
         _ => None,
     };
-    player::dismiss(Runner::Agent(ticket)).await;
-    let tab = match outcome.as_ref().ok().and_then(|(account, _)| account.question.as_ref().and(account.tab)) {
+    browser().finish(Runner::Agent(job_id)).await;
+    let tab = match outcome.as_ref().ok().and_then(|(played, _)| played.question.as_ref().map(|_| played.tab)) {
         Some(tab) => reenact_chrome::tabs::get(tab).await.ok().map(tabs::facts),
         None => None,
     };
-    let mut app = turn().await;
+    let mut app = lock_state().await;
     match outcome {
-        Err(error) => app.office.desk.finish(ticket, Report::ended(Status::Failed, error), &[]),
-        Ok((account, report)) => {
+        Err(error) => app.agents.scheduler.finish(job_id, Report::ended(Status::Failed, error), &[]),
+        Ok((played, report)) => {
             if let Some(latest) = latest {
-                app.office.latest = Some(latest.unless_page_left());
+                app.agents.latest = Some(latest.unless_page_left());
             }
-            let App { office, settings, .. } = &mut *app;
-            if let Some((from, question)) = account.question {
-                office.desk.escalate(ticket, from, question, tab, &settings.execution_policy, now());
+            let App { agents, settings, .. } = &mut *app;
+            if let Some((from, question)) = played.question {
+                agents.scheduler.escalate(job_id, from, question, tab, &settings.execution_policy, now());
             } else {
                 let status = if report.status == Status::Executed { "passed" } else { "failed" };
-                office.desk.finish(ticket, report, &account.done);
-                if let Some(error) = account.run.error() {
-                    office.desk.explain_failure(&permit.proposal().route, &error.message);
+                agents.scheduler.finish(job_id, report, &played.done);
+                if let Some(error) = played.run.error() {
+                    agents.scheduler.explain_failure(&permit.proposal().route, &error.message);
                 }
-                progress(&mut app, &permit, status, account.done.len(), account.run.steps.len());
+                progress(&mut app, &permit, status, played.done.len(), played.run.steps.len());
             }
         }
     }
-    settle(&mut app).await;
+    commit_and_dispatch(&mut app).await;
 }
 
-async fn attend(ticket: Ticket, permit: &Rc<Permit>) -> Result<(Account, Report), Error> {
+async fn attend(job_id: JobId, permit: &Rc<Permit>) -> Result<(AgentRunResult, Report), Error> {
     let proposal = permit.proposal();
     let play = proposal.play().ok_or_else(|| Error::new(Code::NoSuchTest, "The test has not been read."))?;
-    let home = player::home_of(play, permit.tab()).await;
-    let mut app = turn().await;
+    let home = super::run::home_of(play, permit.tab()).await;
+    let mut app = lock_state().await;
     let plan = plan(&app, proposal, play, home.as_deref()).await?;
-    app.office.records.learn_secrets(plan.placed_secrets());
+    app.agents.records.learn_secrets(plan.placed_secrets());
     progress(&mut app, permit, "started", 0, plan.steps.len());
-    settle(&mut app).await;
+    commit_and_dispatch(&mut app).await;
     drop(app);
     // To say what changed, there has to be something to compare with.
     let tells_changes = matches!(proposal.kind, Kind::Command | Kind::Suggestion) && play.opening.is_none();
-    if let Some(tab) = permit.tab().filter(|tab| tells_changes && player::dialog_in(*tab).is_none())
+    if let Some(tab) = permit.tab().filter(|tab| tells_changes && registry().dialog_in(*tab).is_none())
         && !reading::has_outline(tab).await
     {
-        let sight = Sight::now(permit).await;
-        if let Some(Ok(lines)) = reenact_chrome::global::within(3000, sight.outline(tab, None)).await {
+        let read_scope = ReadScope::now(permit).await;
+        if let Some(Ok(lines)) = reenact_chrome::global::within(3000, read_scope.outline(tab, None)).await {
             reading::remember(tab, &lines).await;
         }
     }
-    let account = player::carry_out(ticket, permit.clone(), plan).await?;
-    let report = report(permit, play, &account, tells_changes).await;
-    Ok((account, report))
+    let played = super::run::play(job_id, permit.clone(), plan).await?;
+    let report = report(permit, play, &played, tells_changes).await;
+    Ok((played, report))
 }
 
 fn is_blank(url: &str) -> bool {
@@ -102,17 +104,18 @@ fn without_page(step: usize, code: Code) -> String {
     format!("Step {step} failed{cause}. Its page is not shared, so no more is said.")
 }
 
-async fn report(permit: &Rc<Permit>, play: &Play, account: &Account, tells_changes: bool) -> Report {
-    let (tab, sight) = (account.tab.unwrap_or(-1), Sight::now(permit).await);
-    let seen = sight.whereabouts(tab).await;
+async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells_changes: bool) -> Report {
+    let (tab, read_scope) = (played.tab, ReadScope::now(permit).await);
+    let seen = read_scope.whereabouts(tab).await;
     let is_closed = seen.as_ref().is_err_and(|error| error.code == Code::NoSuchTab);
     // A new tab whose first page did not load is still empty, and so has nothing to keep from the sender.
     // It may have come to the error page of a shared address since `whereabouts` looked.
-    let is_empty =
-        async || reenact_chrome::tabs::get(tab).await.is_ok_and(|now| is_blank(&now.url) || sight.sees(tab, &now.url));
-    let discloses = !account.private && (seen.is_ok() || is_closed || is_empty().await);
-    let mut result = seen.clone().unwrap_or_else(|_| json!({ "tabId": account.tab }));
-    let mut run = account.run.clone();
+    let is_empty = async || {
+        reenact_chrome::tabs::get(tab).await.is_ok_and(|now| is_blank(&now.url) || read_scope.sees(tab, &now.url))
+    };
+    let discloses = !played.private && (seen.is_ok() || is_closed || is_empty().await);
+    let mut result = seen.clone().unwrap_or_else(|_| json!({ "tabId": played.tab }));
+    let mut run = played.run.clone();
     for (number, step) in (1..).zip(&mut run.steps).filter(|_| !discloses) {
         (step.healed, step.learned) = (None, None);
         for error in step.error.iter_mut().filter(|error| error.code != Code::Stopped) {
@@ -128,23 +131,24 @@ async fn report(permit: &Rc<Permit>, play: &Play, account: &Account, tells_chang
             .is_some_and(|error| matches!(error.code, Code::Stopped | Code::UnexpectedDialog | Code::Browser))
     };
     let tells_changes = tells_changes && !run.steps.iter().any(cut_short);
-    if let Some(dialog) = player::dialog_in(tab) {
-        result["dialog"] = dialog.report(seen.is_ok() && sight.sees(tab, &dialog.address), &sight.secrets);
+    if let Some(dialog) = registry().dialog_in(tab) {
+        result["dialog"] = read_scope.dialog(&dialog, seen.is_ok() && read_scope.sees(tab, &dialog.address));
     } else if tells_changes
         && seen.is_ok()
-        && account.question.is_none()
-        && let Some(changes) = changes(&sight, tab).await
+        && played.question.is_none()
+        && let Some(changes) = changes(&read_scope, tab).await
     {
         result["changes"] = changes.into();
     }
-    if !account.opened.is_empty() {
-        result["openedTabs"] = json!(account.opened);
+    if !played.opened.is_empty() {
+        result["openedTabs"] = json!(played.opened);
     }
     if let Some(opening) = &play.opening {
-        let lines = account.console.iter().filter(|line| sight.sees(tab, &line.origin));
-        result["consoleLogs"] = sight.secrets.redact_all(json!(lines.collect::<Vec<_>>()));
-        let closes = opening.auto_close && account.question.is_none();
-        result["tabClosed"] = (closes && !tabs::close_owned(&mut *turn().await, &[tab]).await.contains(&tab)).into();
+        let lines = played.console.iter().filter(|line| read_scope.sees(tab, &line.origin));
+        result["consoleLogs"] = read_scope.secrets.redact_all(json!(lines.collect::<Vec<_>>()));
+        let closes = opening.auto_close && played.question.is_none();
+        result["tabClosed"] =
+            (closes && !tabs::close_owned(&mut *lock_state().await, &[tab]).await.contains(&tab)).into();
         result["url"] = result
             .get("url")
             .cloned()
@@ -156,7 +160,7 @@ async fn report(permit: &Rc<Permit>, play: &Play, account: &Account, tells_chang
     let error = run.error().cloned();
     let status = match error.as_ref().map(|error| error.code) {
         None if run.status == run::Status::Passed => Status::Executed,
-        Some(Code::StaleRef | Code::Forbidden) if account.done.is_empty() => Status::Refused,
+        Some(Code::StaleRef | Code::Forbidden) if played.done.is_empty() => Status::Refused,
         _ => Status::Failed,
     };
     if permit.proposal().kind != Kind::Command {
@@ -166,8 +170,8 @@ async fn report(permit: &Rc<Permit>, play: &Play, account: &Account, tells_chang
 }
 
 /// What is different from the last outline of the tab. After a load, that is the new page.
-async fn changes(sight: &Sight, tab: i32) -> Option<String> {
-    let lines = sight.outline(tab, None).await.ok()?;
+async fn changes(read_scope: &ReadScope, tab: i32) -> Option<String> {
+    let lines = read_scope.outline(tab, None).await.ok()?;
     let before = reading::remember(tab, &lines).await.unwrap_or_default();
     let prefix = |lines: &[outline::Line]| {
         lines
@@ -176,7 +180,7 @@ async fn changes(sight: &Sight, tab: i32) -> Option<String> {
             .find_map(|item| outline::prefix_of(item.reference.as_deref()?).map(str::to_owned))
     };
     let is_new_page = prefix(&before).zip(prefix(&lines)).is_some_and(|(then, now)| then != now);
-    let written = sight.write(&lines);
-    let changes = if is_new_page { written } else { outline::changes(&sight.write(&before), &written) };
+    let written = read_scope.write(&lines);
+    let changes = if is_new_page { written } else { outline::changes(&read_scope.write(&before), &written) };
     Some(outline::join(&changes, LARGEST_CHANGES))
 }

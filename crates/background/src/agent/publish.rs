@@ -1,16 +1,16 @@
 //! What is published unasked, by the privacy settings: recorded events, finished recordings, scans and snapshots.
 
-use super::reading::{LARGEST_OUTLINE, Sight};
-use super::settle;
-use crate::app::{App, Turn, turn};
-use crate::frames;
+use super::commit_and_dispatch;
+use super::reading::{LARGEST_OUTLINE, ReadScope};
+use crate::app::{App, StateGuard, lock_state};
+use crate::driver::{driver, workable_tab};
 use reenact_agent::wire::Outbound;
 use reenact_api::library::NO_STEPS;
 use reenact_chrome::global::{now, sleep, uuid};
 use reenact_model::Error;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::scan::Control;
-use reenact_model::test::Assertion;
+use reenact_model::test::ClosingAssertion;
 use reenact_protocol::outline;
 use serde_json::Value;
 use std::cell::Cell;
@@ -43,7 +43,7 @@ fn publishes_recording(app: &App) -> bool {
         || app.current.iter().flat_map(|test| test.origins()).all(|origin| app.scope().covers(None, &origin));
     app.settings.mqtt.enabled
         && app.settings.privacy.publish_events
-        && !app.office.desk.standing.sharing.withholds_any()
+        && !app.agents.scheduler.state.sharing.withholds_any()
         && app.recorder.as_ref().is_some_and(|recorder| !recorder.by_agent || is_shared())
 }
 
@@ -60,15 +60,18 @@ pub async fn events(app: &mut App, pace: Pace) {
     if !publishes || steps.is_empty() {
         return;
     }
-    let (tab, details) = (recorder.current_tab().unwrap_or(-1), test.details.clone());
-    let page = Sight::new(app, None).whereabouts(tab).await.unwrap_or_default();
+    let (tab, details) = (recorder.current_tab(), test.details.clone());
+    let page = match tab {
+        Some(tab) => ReadScope::new(app, None).whereabouts(tab).await.unwrap_or_default(),
+        None => Value::Null,
+    };
     for (at, step) in steps {
         let (title, seed) = (page["title"].as_str().unwrap_or_default().to_owned(), format!("{} {at}", details.id));
         let event = app.settings.privacy.redact.event(&step, details.base_url.as_deref(), title, &seed, now() as u64);
-        app.office.records.publish(&event);
+        app.agents.records.publish(&event);
     }
-    app.notice = app.office.records.take_overflow().or(app.notice.take());
-    settle(app).await;
+    app.notice = app.agents.records.take_overflow().or(app.notice.take());
+    commit_and_dispatch(app).await;
 }
 
 pub fn after_pause() {
@@ -76,7 +79,7 @@ pub fn after_pause() {
     GESTURES.set(mine);
     spawn_local(async move {
         sleep(PAUSE_MS).await;
-        let mut app = turn().await;
+        let mut app = lock_state().await;
         if GESTURES.get() == mine && app.recorder.as_ref().is_some_and(|recorder| recorder.has_untold()) {
             events(&mut app, Pace::Paused).await;
             _ = app.save(NO_STEPS).await;
@@ -93,11 +96,11 @@ pub async fn finished(app: &mut App) {
     let is_shared =
         |address: &str| reenact_model::address::origin(address).is_none_or(|origin| app.scope().covers(None, &origin));
     test.steps.iter_mut().for_each(|step| drop(step.leads_to.take_if(|address| !is_shared(address))));
-    let assertions: Vec<Assertion> = test.all_steps().iter().filter_map(Assertion::of).collect();
+    let assertions: Vec<ClosingAssertion> = test.all_steps().iter().filter_map(ClosingAssertion::of).collect();
     if !assertions.is_empty() {
-        app.office.records.publish(&Outbound::Assertions { id: format!("assertions-{}", uuid()), assertions });
+        app.agents.records.publish(&Outbound::Assertions { id: format!("assertions-{}", uuid()), assertions });
     }
-    app.office.records.publish(&Outbound::Plan(Box::new(test)));
+    app.agents.records.publish(&Outbound::Plan(Box::new(test)));
 }
 
 fn text(page: &Value, field: &str) -> String {
@@ -108,7 +111,7 @@ fn text(page: &Value, field: &str) -> String {
 pub fn snapshot_soon(app: &App, tab: i32) {
     if !app.settings.mqtt.enabled
         || !app.settings.privacy.publish_snapshots
-        || !app.office.desk.standing.sharing.knows(tab)
+        || !app.agents.scheduler.state.sharing.knows(tab)
     {
         return;
     }
@@ -124,42 +127,43 @@ pub fn snapshot_soon(app: &App, tab: i32) {
 }
 
 async fn snapshot(tab: i32) -> Result<(), Error> {
-    let sight = Sight::new(&*turn().await, None);
-    let outline = outline::join(&sight.write(&sight.outline(tab, None).await?), LARGEST_OUTLINE);
-    let mut locators = sight.scan(tab, MOST_IN_SNAPSHOT, 0, |origin| sight.sees(tab, origin)).await?;
+    let read_scope = ReadScope::new(&*lock_state().await, None);
+    let outline = outline::join(&read_scope.write(&read_scope.outline(tab, None).await?), LARGEST_OUTLINE);
+    let mut locators = read_scope.scan(tab, MOST_IN_SNAPSHOT, 0, |origin| read_scope.sees(tab, origin)).await?;
     locators.iter_mut().for_each(|control| control.target.fingerprint = None);
-    let mut app = turn().await;
-    let page = Sight::new(&app, None).whereabouts(tab).await?;
+    let mut app = lock_state().await;
+    let page = ReadScope::new(&app, None).whereabouts(tab).await?;
     let (id, time, url, title) = (format!("dom-{}", uuid()), now() as u64, text(&page, "url"), text(&page, "title"));
-    app.office.records.publish(&Outbound::DomSnapshot { id, time, tab_id: tab, url, title, outline, locators });
-    settle(&mut app).await;
+    app.agents.records.publish(&Outbound::DomSnapshot { id, time, tab_id: tab, url, title, outline, locators });
+    commit_and_dispatch(&mut app).await;
     Ok(())
 }
 
 /// The person's scan of a tab. What is shared of it is published too.
-pub async fn scan(app: Turn, tab: Option<i32>, ranking: Option<Ranking>) -> Result<Vec<Control>, Error> {
-    let mut sight = Sight::new(&app, None);
-    sight.ranking = ranking.unwrap_or(sight.ranking);
+pub async fn scan(app: StateGuard, tab: Option<i32>, ranking: Option<Ranking>) -> Result<Vec<Control>, Error> {
+    let mut read_scope = ReadScope::new(&app, None);
+    read_scope.ranking = ranking.unwrap_or(read_scope.ranking);
     let publishes = app.settings.mqtt.enabled && app.settings.privacy.publish_events;
     drop(app);
-    let tab = frames::workable_tab(tab).await?.id;
-    let controls = sight.scan(tab, MOST_SCANNED, SCAN_HIGHLIGHT_MS, |_| true).await?;
-    if publishes && let Ok(page) = sight.whereabouts(tab).await {
-        let all_shared = frames::origins(tab)
+    let tab = workable_tab(tab).await?.id;
+    let controls = read_scope.scan(tab, MOST_SCANNED, SCAN_HIGHLIGHT_MS, |_| true).await?;
+    if publishes && let Ok(page) = read_scope.whereabouts(tab).await {
+        let all_shared = driver()
+            .origins(tab)
             .await
             .iter()
-            .all(|(_, origin)| origin.as_ref().is_none_or(|origin| sight.sees(tab, origin)));
+            .all(|(_, origin)| origin.as_ref().is_none_or(|origin| read_scope.sees(tab, origin)));
         let scripts = if all_shared {
             controls.clone()
         } else {
-            sight.scan(tab, MOST_SCANNED, 0, |origin| sight.sees(tab, origin)).await?
+            read_scope.scan(tab, MOST_SCANNED, 0, |origin| read_scope.sees(tab, origin)).await?
         };
         let (id, time, url, title) =
             (format!("scan-{}", uuid()), now() as u64, text(&page, "url"), text(&page, "title"));
-        let mut app = turn().await;
-        app.office.records.publish(&Outbound::Scan { id, time, url, title, scripts });
-        settle(&mut app).await;
+        let mut app = lock_state().await;
+        app.agents.records.publish(&Outbound::Scan { id, time, url, title, scripts });
+        commit_and_dispatch(&mut app).await;
     }
-    snapshot_soon(&*turn().await, tab);
+    snapshot_soon(&*lock_state().await, tab);
     Ok(controls)
 }

@@ -3,12 +3,12 @@
 use super::audit::Log;
 use super::live::Sessions;
 use crate::app::{packed, unpacked};
-use crate::broker::outbox::{self, Letter};
+use crate::broker::outbox::{self, OutboundMessage};
 use crate::store;
 use reenact_agent::audit::Kind;
-use reenact_agent::desk::{Desk, Job, Standing, Ticket};
 use reenact_agent::ledger::{self, Page, Receipt};
 use reenact_agent::proposal::Route;
+use reenact_agent::scheduler::{Job, JobId, Scheduler, SchedulerState};
 use reenact_agent::wire::{self, Outbound, Report};
 use reenact_chrome::global::now;
 use reenact_chrome::storage::{Entries, LOCAL, SESSION};
@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-const STANDING: &str = "agent/standing";
+const SCHEDULER_STATE: &str = "agent/standing";
 const OWN: &str = "agent/own";
 /// In `storage.local`; and in `storage.session`, the job's values.
 const JOB_PREFIX: &str = "agent/job/";
@@ -36,10 +36,10 @@ pub struct Records {
     pub secrets: Secrets,
     /// A null removes its key.
     changes: Entries,
-    letters: Vec<(u64, Letter)>,
+    outbound_messages: Vec<(u64, OutboundMessage)>,
     /// The ledger's pages that are among the changes, or were used last.
     pages: HashMap<u16, Page>,
-    standing: Standing,
+    state: SchedulerState,
     /// The keys of the jobs that have values in `storage.session`.
     with_values: HashSet<String>,
     /// The hashes of what was published on two-way topics, which a 3.1.1 broker sends back.
@@ -53,11 +53,13 @@ fn page_key(page: u16) -> String {
 }
 
 impl Records {
-    pub async fn load(same_browser: bool) -> Result<(Self, Desk, Sessions), Error> {
+    pub async fn load(same_browser: bool) -> Result<(Self, Scheduler, Sessions), Error> {
         let mut keys = LOCAL.keys().await.map_err(store::read_error)?;
         let log = Log::load(&keys).await?;
         keys.retain(|key| {
-            [STANDING, OWN, JOB_PREFIX, SESSION_PREFIX, outbox::KEY_PREFIX].iter().any(|start| key.starts_with(start))
+            [SCHEDULER_STATE, OWN, JOB_PREFIX, SESSION_PREFIX, outbox::KEY_PREFIX]
+                .iter()
+                .any(|start| key.starts_with(start))
         });
         let stored = LOCAL.get(&keys).await.map_err(store::read_error)?;
         keys.retain(|key| key.starts_with(JOB_PREFIX));
@@ -72,24 +74,24 @@ impl Records {
             stored.keys().filter_map(move |key| Some((key.strip_prefix(prefix)?.parse::<u64>().ok()?, key)))
         };
         for (number, key) in numbered(outbox::KEY_PREFIX) {
-            unpacked(&stored, key).into_iter().for_each(|letter| outbox::with(|outbox| outbox.add(number, letter)));
+            unpacked(&stored, key).into_iter().for_each(|outbound| outbox::with(|outbox| outbox.add(number, outbound)));
         }
-        let job = |(ticket, key): (Ticket, &String)| {
+        let job = |(job_id, key): (JobId, &String)| {
             let mut job: Job = unpacked(&stored, key)?;
             job.proposal.values = unpacked(&session, key).unwrap_or_default();
-            Some((ticket, job))
+            Some((job_id, job))
         };
-        let jobs: BTreeMap<Ticket, Job> = numbered(JOB_PREFIX).filter_map(job).collect();
+        let jobs: BTreeMap<JobId, Job> = numbered(JOB_PREFIX).filter_map(job).collect();
         let records = Self {
             log,
             secrets: unpacked(&session, SECRETS).unwrap_or_default(),
-            standing: unpacked(&stored, STANDING).unwrap_or_default(),
+            state: unpacked(&stored, SCHEDULER_STATE).unwrap_or_default(),
             with_values: session.keys().filter(|key| key.starts_with(JOB_PREFIX)).cloned().collect(),
             own: unpacked(&stored, OWN).unwrap_or_default(),
             ..Self::default()
         };
-        let desk = Desk::recover(records.standing.clone(), jobs, same_browser, now());
-        Ok((records, desk, sessions))
+        let scheduler = Scheduler::recover(records.state.clone(), jobs, same_browser, now());
+        Ok((records, scheduler, sessions))
     }
 
     pub fn put(&mut self, key: String, value: Value) {
@@ -100,8 +102,8 @@ impl Records {
         self.changes.extend(self.log.append(kind, details));
     }
 
-    pub fn keep(&mut self, ticket: Ticket, job: Option<&Job>) {
-        let key = format!("{JOB_PREFIX}{ticket}");
+    pub fn keep(&mut self, job_id: JobId, job: Option<&Job>) {
+        let key = format!("{JOB_PREFIX}{job_id}");
         match job.map(|job| &job.proposal.values) {
             Some(values) if !values.is_empty() => {
                 self.with_values.insert(key.clone());
@@ -168,21 +170,21 @@ impl Records {
             self.own.push_back(sha256(payload.as_bytes()));
             self.put(OWN.into(), packed(&self.own));
         }
-        self.post(Letter { topic: message.topic().into(), payload });
+        self.post(OutboundMessage { topic: message.topic().into(), payload });
     }
 
     pub fn is_own(&self, payload: &[u8]) -> bool {
         !self.own.is_empty() && self.own.contains(&sha256(payload))
     }
 
-    pub fn post(&mut self, letter: Letter) {
-        if !outbox::with(|outbox| outbox.has_room(&letter)) {
+    pub fn post(&mut self, outbound: OutboundMessage) {
+        if !outbox::with(|outbox| outbox.has_room(&outbound)) {
             self.overflowed = true;
             return;
         }
         let number = outbox::with(outbox::Outbox::next_number);
-        self.put(outbox::key(number), packed(&letter));
-        self.letters.push((number, letter));
+        self.put(outbox::key(number), packed(&outbound));
+        self.outbound_messages.push((number, outbound));
     }
 
     /// The notice for the person, once, if a message has been dropped.
@@ -194,19 +196,19 @@ impl Records {
 
     /// Returns whether there was anything to write. If the disk takes nothing, the changes wait for the next time,
     /// and the messages go all the same.
-    pub async fn commit(&mut self, standing: &Standing) -> Result<bool, Error> {
-        if self.standing != *standing {
-            self.standing = standing.clone();
-            self.put(STANDING.into(), packed(standing));
+    pub async fn commit(&mut self, state: &SchedulerState) -> Result<bool, Error> {
+        if self.state != *state {
+            self.state = state.clone();
+            self.put(SCHEDULER_STATE.into(), packed(state));
         }
         if self.changes.is_empty() {
             self.forget_pages();
             return Ok(false);
         }
         let written = store::write(&self.changes).await;
-        for (number, letter) in std::mem::take(&mut self.letters) {
+        for (number, outbound) in std::mem::take(&mut self.outbound_messages) {
             self.changes.remove(&outbox::key(number));
-            outbox::with(|outbox| outbox.add(number, letter));
+            outbox::with(|outbox| outbox.add(number, outbound));
         }
         written?;
         let removed: Vec<String> = std::mem::take(&mut self.changes)

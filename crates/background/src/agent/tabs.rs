@@ -1,8 +1,8 @@
 //! Agents' tabs: opening them in a window of their own, and noticing when one closes or the person takes it over.
 
-use super::settle;
-use crate::app::{App, turn};
-use crate::browser_error;
+use super::commit_and_dispatch;
+use crate::app::{App, lock_state};
+use crate::driver::browser_error;
 use reenact_agent::audit::Kind;
 use reenact_agent::gate::TabFacts;
 use reenact_chrome::global::now;
@@ -32,8 +32,8 @@ pub async fn survey() -> (Vec<TabFacts>, Option<(i32, f64)>) {
 
 /// Opens an empty tab. In the person's window it would be hidden or in their way.
 pub async fn open(in_front: bool) -> Result<i32, Error> {
-    let mut app = turn().await;
-    let in_window = match app.office.desk.standing.window {
+    let mut app = lock_state().await;
+    let in_window = match app.agents.scheduler.state.window {
         Some(window) => tabs::create_in(window, BLANK).await.ok(),
         None => None,
     };
@@ -51,14 +51,14 @@ pub async fn open(in_front: bool) -> Result<i32, Error> {
     if in_front {
         _ = windows::focus(tab.window_id).await;
     }
-    app.office.desk.standing.window = Some(tab.window_id);
-    app.office.desk.standing.tab_opened(tab.id, None);
-    app.record(|recorder, tape| {
-        recorder.tab_opened(tape, tab.id, true);
+    app.agents.scheduler.state.window = Some(tab.window_id);
+    app.agents.scheduler.state.tab_opened(tab.id, None);
+    app.record(|recorder, context| {
+        recorder.tab_opened(context, tab.id, true);
         Ok(())
     })
     .await;
-    settle(&mut app).await;
+    commit_and_dispatch(&mut app).await;
     Ok(tab.id)
 }
 
@@ -67,7 +67,7 @@ pub async fn close_owned(app: &mut App, wanted: &[i32]) -> Vec<i32> {
     for tab in tabs::all().await.unwrap_or_default().into_iter().filter(|tab| wanted.contains(&tab.id)) {
         if tab.pinned {
             taken_over(app, tab.id);
-        } else if app.office.desk.standing.sharing.owns(tab.id) {
+        } else if app.agents.scheduler.state.sharing.owns(tab.id) {
             // A page that asks before it is left keeps its tab, and is reported as an orphan.
             reenact_chrome::global::within(3000, tabs::remove(tab.id)).await;
         }
@@ -77,44 +77,44 @@ pub async fn close_owned(app: &mut App, wanted: &[i32]) -> Vec<i32> {
 
 impl App {
     pub fn set_driven(&mut self, tab: i32, driven: bool) {
-        self.office.driven.insert(tab, if driven { f64::MAX } else { now() });
-        if self.office.desk.standing.sharing.owns(tab) {
-            self.office.desk.standing.latest_own = Some((tab, now()));
+        self.agents.driven.insert(tab, if driven { f64::MAX } else { now() });
+        if self.agents.scheduler.state.sharing.owns(tab) {
+            self.agents.scheduler.state.latest_own = Some((tab, now()));
         }
     }
 
     fn was_driven(&self, tab: i32, time: f64) -> bool {
-        self.office.driven.get(&tab).is_some_and(|until| time <= *until)
+        self.agents.driven.get(&tab).is_some_and(|until| time <= *until)
     }
 }
 
 pub fn taken_over(app: &mut App, tab: i32) {
-    if app.office.desk.standing.sharing.owns(tab) {
-        app.office.desk.standing.tab_left(tab);
-        app.office.desk.audit(Kind::Sharing, json!({ "tab": tab, "taken_over": true }));
+    if app.agents.scheduler.state.sharing.owns(tab) {
+        app.agents.scheduler.state.tab_left(tab);
+        app.agents.scheduler.audit(Kind::Sharing, json!({ "tab": tab, "taken_over": true }));
     }
 }
 
-/// Makes a change in its turn, and stores it if it says that there was one.
-fn in_turn(change: impl FnOnce(&mut App) -> bool + 'static) {
-    let turn = turn();
+/// Makes a change under the state lock, and stores it if it says that there was one.
+fn change_state(change: impl FnOnce(&mut App) -> bool + 'static) {
+    let locking = lock_state();
     spawn_local(async move {
-        let mut app = turn.await;
+        let mut app = locking.await;
         if change(&mut app) {
-            settle(&mut app).await;
+            commit_and_dispatch(&mut app).await;
         }
     });
 }
 
 /// A page has opened a tab.
 pub fn opened(opener: i32, tab: i32, time: f64) {
-    in_turn(move |app| {
-        let by_agent = app.office.desk.standing.sharing.owns(opener) || app.was_driven(opener, time);
+    change_state(move |app| {
+        let by_agent = app.agents.scheduler.state.sharing.owns(opener) || app.was_driven(opener, time);
         if by_agent {
-            app.office.desk.standing.tab_opened(tab, Some(opener));
+            app.agents.scheduler.state.tab_opened(tab, Some(opener));
             app.set_driven(tab, false);
         }
-        let sharing = &mut app.office.desk.standing.sharing;
+        let sharing = &mut app.agents.scheduler.state.sharing;
         let is_withheld = sharing.withholds(opener);
         if is_withheld {
             sharing.withhold(tab);
@@ -124,18 +124,18 @@ pub fn opened(opener: i32, tab: i32, time: f64) {
 }
 
 pub fn closed(tab: i32) {
-    in_turn(move |app| {
-        app.office.driven.remove(&tab);
-        app.office.outlines.remove(&tab);
-        let known = app.office.desk.standing.sharing.knows(tab);
-        app.office.desk.standing.tab_left(tab);
+    change_state(move |app| {
+        app.agents.driven.remove(&tab);
+        app.agents.outlines.remove(&tab);
+        let known = app.agents.scheduler.state.sharing.knows(tab);
+        app.agents.scheduler.state.tab_left(tab);
         known
     });
 }
 
 /// A tab has come to a new document. With `typed`, someone asked for it by its address.
 pub fn navigated(tab: i32, address: String, typed: bool, time: f64) {
-    in_turn(move |app| {
+    change_state(move |app| {
         if typed && address != BLANK && !app.was_driven(tab, time) {
             taken_over(app, tab);
         }
@@ -151,13 +151,13 @@ pub fn navigated(tab: i32, address: String, typed: bool, time: f64) {
 pub fn person_is_at(app: &mut App, tab: i32, address: &str) {
     let is_recorded = app.recorder.as_ref().is_some_and(|recorder| !recorder.by_agent && recorder.observes(tab));
     if let Some(origin) = address::origin(address).filter(|_| is_recorded) {
-        app.office.desk.standing.sharing.seen_while_recording(tab, origin);
+        app.agents.scheduler.state.sharing.seen_while_recording(tab, origin);
     }
 }
 
 pub fn listen() {
     tabs::on_attached(|tab| {
-        in_turn(move |app| {
+        change_state(move |app| {
             taken_over(app, tab);
             true
         });

@@ -1,21 +1,27 @@
 //! The toast's Undo: reverses the latest automatic work, on the very page and values that it left and on no others.
 
-use super::settle;
-use crate::app::{Turn, turn};
-use crate::frames::{self, Frame, PATIENCE_MS};
-use crate::player::{self, Account};
+use super::commit_and_dispatch;
+use super::run::AgentRunResult;
+use crate::app::{StateGuard, lock_state};
+use crate::driver::{browser, driver, registry};
 use crate::{browsing, recording};
 use reenact_agent::audit::Kind;
 use reenact_agent::message::{Automatic, UndoRequest, Undone};
 use reenact_agent::undo::{FieldChange, PageState, UndoPlan};
 use reenact_chrome::global::{now, uuid, within};
+use reenact_model::id::TabId;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::run::RunOptions;
+use reenact_model::secret::Vault;
 use reenact_model::{Code, Error, Step, Test, variable};
+use reenact_player::driver::PAGE_TIMEOUT_MS;
+use reenact_player::plan::Plan;
+use reenact_player::{Player, PlayerOptions, Runner};
 use reenact_protocol::outline::{Line, Outline};
-use reenact_protocol::page::{ControlState, Found, Need, Search, ToPage};
-use reenact_recorder::Deed;
+use reenact_protocol::page::{Actionability, ControlState, Found, Frame, Search};
+use reenact_protocol::request;
+use reenact_recorder::PerformedStep;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -43,13 +49,13 @@ struct Checkpoint {
 
 impl Latest {
     /// `None` if no step ran.
-    pub async fn of(account: &Account) -> Option<Self> {
-        let (last, tab) = account.done.last().zip(account.tab)?;
-        let did = match account.done.len() {
+    pub async fn of(played: &AgentRunResult) -> Option<Self> {
+        let (last, tab) = (played.done.last()?, played.tab);
+        let did = match played.done.len() {
             1 => last.clone(),
             steps => format!("{steps} steps, the last: {last}"),
         };
-        let plan = account.undo.clone().filter(|plan| !plan.changes_nothing() && player::dialog_in(tab).is_none());
+        let plan = played.undo.clone().filter(|plan| !plan.changes_nothing() && registry().dialog_in(tab).is_none());
         let checkpoint = match plan {
             Some(plan) => within(PAGE_MS, Checkpoint::take(tab, plan)).await.flatten(),
             None => None,
@@ -70,10 +76,10 @@ impl Latest {
 
 /// A tab has closed, or has come to another document or address at `time`.
 pub fn page_left(tab: i32, time: f64) {
-    let turn = turn();
+    let locking = lock_state();
     wasm_bindgen_futures::spawn_local(async move {
-        let mut app = turn.await;
-        let latest = app.office.latest.as_mut().filter(|latest| latest.tab == tab);
+        let mut app = locking.await;
+        let latest = app.agents.latest.as_mut().filter(|latest| latest.tab == tab);
         if latest.and_then(|latest| latest.checkpoint.take_if(|checkpoint| time > checkpoint.plan.since)).is_some() {
             app.show();
         }
@@ -81,9 +87,9 @@ pub fn page_left(tab: i32, time: f64) {
 }
 
 /// Has the frame hold an element, which is never healed, and says what that holds.
-async fn inspect(frame: Frame, element: &Element, need: Need, ranking: &Ranking) -> Result<Found, Error> {
+async fn inspect(frame: Frame, element: &Element, need: Actionability, ranking: &Ranking) -> Result<Found, Error> {
     let search = Search { inspect: true, ..Search::new(element.clone(), need, ranking.clone()) };
-    frame.tell(&ToPage::Seek(Box::new(search))).await
+    driver().call(frame, request::Seek(Box::new(search))).await
 }
 
 fn state_of(found: &Found) -> Option<&ControlState> {
@@ -92,15 +98,15 @@ fn state_of(found: &Found) -> Option<&ControlState> {
 
 /// What a field holds now. `None` if it is gone or holds a secret, or its page does not answer.
 pub async fn read_field(frame: Frame, element: &Element, ranking: &Ranking) -> Option<ControlState> {
-    if player::dialog_in(frame.tab).is_some() {
+    if registry().dialog_in(frame.tab).is_some() {
         return None;
     }
-    state_of(&within(PATIENCE_MS, inspect(frame, element, Need::Attached, ranking)).await?.ok()?).cloned()
+    state_of(&within(PAGE_TIMEOUT_MS, inspect(frame, element, Actionability::Attached, ranking)).await?.ok()?).cloned()
 }
 
 /// `None` also for a document that has no letters for its refs, unless `prefix` offers some.
 async fn outline(frame: Frame, prefix: Option<String>, held: bool) -> Option<Outline> {
-    frame.tell(&ToPage::Outline { prefix, held }).await.ok().flatten()
+    driver().call(frame, request::Outline { prefix, held }).await.ok().flatten()
 }
 
 fn changed_since() -> Error {
@@ -113,15 +119,15 @@ impl Checkpoint {
         if plan.fields.is_empty() {
             return Some(Self { plan, refs, pages });
         }
-        let ranking = turn().await.settings.locators.clone();
-        let _tab_lock = frames::lock(tab).lock_owned().await;
+        let ranking = lock_state().await.settings.locators.clone();
+        let _tab_lock = registry().tab_lock(tab).lock_owned().await;
         let frame_ids: BTreeSet<i32> = plan.fields.iter().map(|field| field.frame).collect();
         for id in frame_ids {
             let frame = Frame { tab, id };
             let whole = match outline(frame, None, false).await {
                 Some(whole) => whole,
                 None => {
-                    let prefix = turn().await.office.desk.standing.new_prefix();
+                    let prefix = lock_state().await.agents.scheduler.state.refs.new_prefix();
                     outline(frame, Some(prefix), false).await?
                 }
             };
@@ -178,13 +184,17 @@ impl Field<'_> {
     async fn hold(&self, ranking: &Ranking) -> Result<(Element, Found), Error> {
         let element = match self.reference {
             Some(reference) => {
-                self.frame.tell::<()>(&ToPage::Hold(reference.to_owned())).await.map_err(|_| changed_since())?;
-                self.frame.tell(&ToPage::Describe(ranking.clone())).await?
+                driver().call(self.frame, request::Hold(reference.to_owned())).await.map_err(|_| changed_since())?;
+                driver().call(self.frame, request::Describe(ranking.clone())).await?
             }
             None => self.change.element.clone(),
         };
         // A script can change a disabled list. The other controls refuse by themselves.
-        let need = if matches!(self.change.after, ControlState::Chosen(_)) { Need::Choosing } else { Need::Attached };
+        let need = if matches!(self.change.after, ControlState::Chosen(_)) {
+            Actionability::Choosing
+        } else {
+            Actionability::Attached
+        };
         let found = inspect(self.frame, &element, need, ranking).await?;
         if state_of(&found) == Some(&self.change.after) { Ok((element, found)) } else { Err(changed_since()) }
     }
@@ -192,42 +202,46 @@ impl Field<'_> {
     /// Writes to the held node by DOM events. Trusted input goes to a point, where another page may be by then.
     async fn restore(&self, ranking: &Ranking) -> Result<(), Error> {
         let (Self { frame, change, .. }, (element, found)) = (self, self.hold(ranking).await?);
-        let request = match &change.before {
-            ControlState::Checked(_) => ToPage::Simulate { text: None },
-            ControlState::Chosen(labels) => ToPage::Select(labels.clone()),
-            ControlState::Text(text) if found.takes_value => ToPage::SetValue(text.clone()),
+        match change.before.clone() {
+            ControlState::Checked(_) => driver().call(*frame, request::Simulate { text: None }).await?,
+            ControlState::Chosen(labels) => driver().call(*frame, request::Select(labels)).await?,
+            ControlState::Text(text) if found.takes_value => driver().call(*frame, request::SetValue(text)).await?,
             ControlState::Text(text) => {
-                frame.tell::<bool>(&ToPage::Focus { replace: true }).await?;
-                ToPage::Simulate { text: Some(text.clone()) }
+                driver().call(*frame, request::Focus { replace: true }).await?;
+                driver().call(*frame, request::Simulate { text: Some(text) }).await?;
             }
-        };
-        frame.tell::<()>(&request).await?;
+        }
         if read_field(*frame, &element, ranking).await.as_ref() != Some(&change.before) {
             return Err(Error::new(Code::ElementNotReady, "The field did not take its earlier value."));
         }
         // A recording has the agent's step, and would otherwise replay to another state than the page is in.
-        let deed = Deed {
+        let performed = PerformedStep {
             tab: frame.tab,
-            address: frames::address_of(frame.tab).await.unwrap_or_default(),
+            address: driver().address(frame.tab).await.unwrap_or_default(),
             step: Step::on(change.before.action(), change.element.clone()),
             origin: found.origin,
             secret: None,
             named: Vec::new(),
         };
-        let mut app = turn().await;
+        let mut app = lock_state().await;
         if app.recorder.as_ref().is_some_and(|recorder| recorder.covers(frame.tab)) {
-            app.record(|recorder, tape| recorder.deed(tape, deed)).await;
+            app.record(|recorder, context| recorder.performed(context, performed)).await;
         }
         Ok(())
     }
 }
 
-async fn go_back(tab: i32, address: &str) -> Result<(), Error> {
+async fn go_back(tab: TabId, address: &str) -> Result<(), Error> {
     let test = Test { steps: vec![Step::navigate(variable::escape(address))], ..Test::default() };
-    let mut app = turn().await;
-    app.set_driven(tab, true);
-    let run = player::play_aside(app, &test, RunOptions { tab_id: Some(tab), ..RunOptions::default() }).await;
-    turn().await.set_driven(tab, false);
+    let (plan, runner) = (Plan::new(&test, &RunOptions::default(), &Vault::default())?, Runner::Undo(tab));
+    lock_state().await.set_driven(tab, true);
+    registry().register(runner, false);
+    let run = match Player::start(browser(), runner, plan, PlayerOptions::default(), (0, tab)).await {
+        Ok(player) => Ok(player.run().await),
+        Err(error) => Err(error),
+    };
+    browser().finish(runner).await;
+    lock_state().await.set_driven(tab, false);
     run?.error().cloned().map_or(Ok(()), Err)
 }
 
@@ -235,19 +249,19 @@ async fn in_time(work: impl Future<Output = Result<(), Error>>) -> Result<(), Er
     within(PAGE_MS, work).await.unwrap_or_else(|| Err(Error::new(Code::Browser, "The page does not answer.")))
 }
 
-pub async fn undo(mut app: Turn, UndoRequest { id }: UndoRequest) -> Result<Undone, Error> {
+pub async fn undo(mut app: StateGuard, UndoRequest { id }: UndoRequest) -> Result<Undone, Error> {
     let refused = |reason: &str| Error::new(Code::WrongState, format!("Nothing was undone. {reason}"));
-    let latest = app.office.latest.as_mut().ok_or_else(|| refused("There is no automatic work to undo."))?;
+    let latest = app.agents.latest.as_mut().ok_or_else(|| refused("There is no automatic work to undo."))?;
     if id.is_some_and(|id| id != latest.id) {
         return Err(refused("An agent has done something else since."));
     }
     let (tab, id) = (latest.tab, latest.id.clone());
-    let tab_lock = frames::lock(tab).try_lock_owned().ok_or_else(|| refused("A run is using that tab."))?;
+    let tab_lock = registry().tab_lock(tab).try_lock_owned().ok_or_else(|| refused("A run is using that tab."))?;
     let irreversible = || Error::new(Code::Unsupported, format!("This cannot be undone: {}.", latest.did));
     let checkpoint = latest.checkpoint.take().ok_or_else(irreversible)?;
     let ranking = app.settings.locators.clone();
-    app.office.desk.audit(Kind::Decision, json!({ "by": "person", "decision": "undo", "tab": tab }));
-    settle(&mut app).await;
+    app.agents.scheduler.audit(Kind::Decision, json!({ "by": "person", "decision": "undo", "tab": tab }));
+    commit_and_dispatch(&mut app).await;
     drop(app);
 
     in_time(checkpoint.verify(tab, &ranking)).await.map_err(|error| refused(&error.message))?;
@@ -265,8 +279,8 @@ pub async fn undo(mut app: Turn, UndoRequest { id }: UndoRequest) -> Result<Undo
         }
         go_back(tab, address).await.map_err(unfinished)?;
     }
-    let mut app = turn().await;
-    app.office.latest.take_if(|latest| latest.id == id);
+    let mut app = lock_state().await;
+    app.agents.latest.take_if(|latest| latest.id == id);
     app.show();
     Ok(Undone { summary: checkpoint.plan.summary() })
 }

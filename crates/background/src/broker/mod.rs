@@ -1,19 +1,19 @@
 //! Keeps the connection to the broker, for as long as the settings ask for one.
 
-mod line;
+mod connection;
 pub mod outbox;
 
-use crate::app::{self, turn};
+use crate::app::{self, lock_state};
+use connection::{Connection, Input, explain};
 use futures::channel::mpsc::UnboundedSender;
-use line::{Input, Line, explain};
 use reenact_agent::broker::Broker;
 use reenact_agent::wire::{self, Presence};
-use reenact_api::message::Connection;
+use reenact_api::message::ConnectionState;
 use reenact_chrome::alarms;
 use reenact_chrome::global::{now, sleep};
 use reenact_chrome::storage::SESSION;
 use reenact_model::{Code, Error};
-use reenact_mqtt::{Event, Message, Options, SESSION_S, Trouble};
+use reenact_mqtt::{Event, LinkError, Message, Options, SESSION_S};
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use wasm_bindgen_futures::spawn_local;
@@ -33,24 +33,26 @@ struct State {
     broker: Option<Broker>,
     /// Counts changes of the settings. A connection from an earlier one ends.
     era: u32,
-    line: Option<UnboundedSender<Input>>,
+    connection: Option<UnboundedSender<Input>>,
     trouble: Option<String>,
 }
 
 thread_local!(static STATE: RefCell<State> = RefCell::default());
 
 /// The connection's state, and what last went wrong with it.
-pub fn status() -> (Connection, Option<String>) {
-    STATE.with_borrow(|state| match (&state.line, state.broker.as_ref().is_some_and(|broker| broker.enabled)) {
-        (_, false) => (Connection::Off, None),
-        (None, true) => (Connection::Connecting, state.trouble.clone()),
-        (Some(_), true) => (Connection::Connected, state.trouble.clone()),
+pub fn status() -> (ConnectionState, Option<String>) {
+    STATE.with_borrow(|state| match (&state.connection, state.broker.as_ref().is_some_and(|broker| broker.enabled)) {
+        (_, false) => (ConnectionState::Off, None),
+        (None, true) => (ConnectionState::Connecting, state.trouble.clone()),
+        (Some(_), true) => (ConnectionState::Connected, state.trouble.clone()),
     })
 }
 
 /// Has the connection look at the outbox.
 pub fn nudge() {
-    STATE.with_borrow(|state| state.line.iter().for_each(|line| _ = line.unbounded_send(Input::Nudge)));
+    STATE.with_borrow(|state| {
+        state.connection.iter().for_each(|connection| _ = connection.unbounded_send(Input::Nudge))
+    });
 }
 
 pub fn configure(broker: &Broker) {
@@ -99,29 +101,29 @@ async fn keep(broker: Broker, era: u32) {
             subscriptions: wire::INBOUND.iter().map(|topic| broker.root() + topic).collect(),
             ..Options::default()
         };
-        let trouble = match Line::dial(&broker, options).await {
-            Ok(line) => {
+        let trouble = match Connection::dial(&broker, options).await {
+            Ok(connection) => {
                 let since = now();
-                let trouble = serve(line, &broker, era).await;
+                let trouble = serve(connection, &broker, era).await;
                 wait = if now() - since > 1000.0 { FIRST_RETRY_MS } else { wait };
                 trouble
             }
             Err(trouble) => trouble,
         };
-        note(era, |state| (state.line, state.trouble) = (None, Some(explain(trouble))));
+        note(era, |state| (state.connection, state.trouble) = (None, Some(explain(trouble))));
         // Not all browsers of a restarted broker at the same instant.
         sleep((wait * (0.75 + js_sys::Math::random() / 2.0)) as u32).await;
         wait = (wait * 2.0).min(if broker.is_local() { LONGEST_LOCAL_RETRY_MS } else { LONGEST_RETRY_MS });
     }
 }
 
-async fn serve(mut line: Line, broker: &Broker, era: u32) -> Trouble {
+async fn serve(mut connection: Connection, broker: &Broker, era: u32) -> LinkError {
     let (root, status) = (broker.root(), broker.root() + wire::STATUS);
     if is_current(era) {
         outbox::with(outbox::Outbox::connection_lost);
-        line.link.publish(&status, presence(true).as_bytes(), true);
-        note(era, |state| (state.line, state.trouble) = (Some(line.inputs.clone()), None));
-        std::mem::take(&mut line.early).into_iter().for_each(|message| deliver(message, &root, &line));
+        connection.link.publish(&status, presence(true).as_bytes(), true);
+        note(era, |state| (state.connection, state.trouble) = (Some(connection.inputs.clone()), None));
+        std::mem::take(&mut connection.early).into_iter().for_each(|message| deliver(message, &root, &connection));
     }
     let (mut noted_at, mut resumes_at) = (0.0, 0.0);
     while is_current(era) {
@@ -129,16 +131,18 @@ async fn serve(mut line: Line, broker: &Broker, era: u32) -> Trouble {
             noted_at = now();
             drop(SESSION.set(&json!({ LAST_ONLINE: noted_at })));
         }
-        if outbox::with(|outbox| outbox.send(&mut line.link, &root, broker.max_packet_bytes)) && now() >= resumes_at {
+        if outbox::with(|outbox| outbox.send(&mut connection.link, &root, broker.max_packet_bytes))
+            && now() >= resumes_at
+        {
             resumes_at = now() + 200.0;
             spawn_local(async {
                 sleep(210).await;
                 nudge();
             });
         }
-        match line.next().await.filter(|_| is_current(era)) {
+        match connection.next().await.filter(|_| is_current(era)) {
             Some(Event::Ended(trouble)) => return trouble,
-            Some(Event::Message(message)) => deliver(message, &root, &line),
+            Some(Event::Message(message)) => deliver(message, &root, &connection),
             Some(Event::Published(packet, refusal)) => {
                 if let Some(trouble) = outbox::with(|outbox| outbox.published(packet, refusal)) {
                     note(era, |state| state.trouble = Some(trouble));
@@ -148,20 +152,20 @@ async fn serve(mut line: Line, broker: &Broker, era: u32) -> Trouble {
         }
     }
     // Without room for that message, a connection that just breaks has the will say the same.
-    if line.link.can_publish() {
-        line.link.publish(&status, presence(false).as_bytes(), true);
-        line.link.disconnect();
+    if connection.link.can_publish() {
+        connection.link.publish(&status, presence(false).as_bytes(), true);
+        connection.link.disconnect();
     }
-    while line.drain().is_some() {}
-    Trouble::Other(String::new())
+    while connection.drain().is_some() {}
+    LinkError::Other(String::new())
 }
 
-/// Hands a message on in its turn, and acknowledges it once it is stored.
-fn deliver(message: Message, root: &str, line: &Line) {
-    let (turn, inputs) = (turn(), line.inputs.clone());
+/// Hands a message on under the state lock, and acknowledges it once it is stored.
+fn deliver(message: Message, root: &str, connection: &Connection) {
+    let (locking, inputs) = (lock_state(), connection.inputs.clone());
     let topic = message.topic.strip_prefix(root).map(str::to_owned);
     spawn_local(async move {
-        let mut app = turn.await;
+        let mut app = locking.await;
         if let Some(topic) = topic {
             crate::agent::inbound::take(&mut app, &topic, message.payload, message.retained).await;
         }
@@ -176,9 +180,9 @@ pub async fn try_out(broker: &Broker) -> Result<Value, Error> {
     let subscriptions = vec![broker.root() + wire::CONTROL];
     let options =
         Options { client_id: format!("{}-test", broker.client_id), clean: true, subscriptions, ..Options::default() };
-    let mut line =
-        Line::dial(broker, options).await.map_err(|trouble| Error::new(Code::NotConnected, explain(trouble)))?;
-    line.link.disconnect();
-    while line.drain().is_some() {}
+    let mut connection =
+        Connection::dial(broker, options).await.map_err(|trouble| Error::new(Code::NotConnected, explain(trouble)))?;
+    connection.link.disconnect();
+    while connection.drain().is_some() {}
     Ok(json!({ "url": broker.url }))
 }

@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 pub const KEY_PREFIX: &str = "agent/out/";
-const MOST_LETTERS: usize = 20_000;
+const MOST_MESSAGES: usize = 20_000;
 const MOST_BYTES: usize = 64 * 1024 * 1024;
 const EVENTS_PER_SECOND: u32 = 50;
 /// What a packet needs beside its topic and payload.
@@ -18,13 +18,13 @@ const HEADER_BYTES: usize = 16;
 const SMALL_BYTES: usize = 2048;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Letter {
+pub struct OutboundMessage {
     /// Under `{prefix}/{clientId}/`.
     pub topic: String,
     pub payload: String,
 }
 
-impl Letter {
+impl OutboundMessage {
     /// Whether no one asked for it. Those are rate-limited, and give way to answers.
     pub fn is_unasked(&self) -> bool {
         [wire::EVENTS, wire::SNAPSHOTS, wire::PLANS, wire::ASSERTIONS].contains(&self.topic.as_str())
@@ -33,7 +33,7 @@ impl Letter {
 
 #[derive(Default)]
 pub struct Outbox {
-    letters: BTreeMap<u64, Letter>,
+    outbound_messages: BTreeMap<u64, OutboundMessage>,
     bytes: usize,
     last: u64,
     /// Not sent on this connection: the answers, and what no one asked for.
@@ -62,13 +62,14 @@ pub fn key(number: u64) -> String {
 
 impl Outbox {
     pub fn len(&self) -> usize {
-        self.letters.len()
+        self.outbound_messages.len()
     }
 
     /// What no one asked for may take up half, so that there is room for answers.
-    pub fn has_room(&self, letter: &Letter) -> bool {
-        let share = if letter.is_unasked() { 2 } else { 1 };
-        self.letters.len() < MOST_LETTERS / share && self.bytes + letter.payload.len() <= MOST_BYTES / share
+    pub fn has_room(&self, outbound: &OutboundMessage) -> bool {
+        let share = if outbound.is_unasked() { 2 } else { 1 };
+        self.outbound_messages.len() < MOST_MESSAGES / share
+            && self.bytes + outbound.payload.len() <= MOST_BYTES / share
     }
 
     pub fn next_number(&mut self) -> u64 {
@@ -77,20 +78,20 @@ impl Outbox {
     }
 
     /// Takes a letter that has been stored.
-    pub fn add(&mut self, number: u64, letter: Letter) {
-        (self.last, self.bytes) = (self.last.max(number), self.bytes + letter.payload.len());
-        self.unsent[usize::from(letter.is_unasked())].insert(number);
-        self.letters.insert(number, letter);
+    pub fn add(&mut self, number: u64, outbound: OutboundMessage) {
+        (self.last, self.bytes) = (self.last.max(number), self.bytes + outbound.payload.len());
+        self.unsent[usize::from(outbound.is_unasked())].insert(number);
+        self.outbound_messages.insert(number, outbound);
     }
 
     fn forget(&mut self, number: u64) {
-        self.bytes -= self.letters.remove(&number).map_or(0, |letter| letter.payload.len());
+        self.bytes -= self.outbound_messages.remove(&number).map_or(0, |outbound| outbound.payload.len());
         drop(LOCAL.remove(&[key(number)]));
     }
 
     /// Drops what the person no longer wants published.
     pub fn discard(&mut self, topics: &[&str]) {
-        let unwanted = self.letters.iter().filter(|(_, letter)| topics.contains(&letter.topic.as_str()));
+        let unwanted = self.outbound_messages.iter().filter(|(_, outbound)| topics.contains(&outbound.topic.as_str()));
         unwanted.map(|(number, _)| *number).collect::<Vec<_>>().into_iter().for_each(|number| self.forget(number));
     }
 
@@ -100,7 +101,7 @@ impl Outbox {
         let limit = limits.into_iter().flatten().fold(wire::MAX_MESSAGE_BYTES, usize::min);
         while link.can_publish() {
             if let Some((number, payload)) = self.parts.pop_front() {
-                let topic = self.letters.get(&number).map(|letter| format!("{root}{}", letter.topic));
+                let topic = self.outbound_messages.get(&number).map(|outbound| format!("{root}{}", outbound.topic));
                 let packet = topic.and_then(|topic| link.publish(&topic, payload.as_bytes(), false));
                 self.flying.extend(packet.map(|packet| (packet, (number, payload.len()))));
                 continue;
@@ -113,9 +114,9 @@ impl Outbox {
                 answer => answer,
             };
             let Some(number) = number else { break };
-            if let Some(letter) = self.letters.get(&number) {
-                let room = limit.saturating_sub(root.len() + letter.topic.len() + HEADER_BYTES);
-                self.parts.extend(parts::split(&letter.payload, room).into_iter().map(|payload| (number, payload)));
+            if let Some(outbound) = self.outbound_messages.get(&number) {
+                let room = limit.saturating_sub(root.len() + outbound.topic.len() + HEADER_BYTES);
+                self.parts.extend(parts::split(&outbound.payload, room).into_iter().map(|payload| (number, payload)));
             }
         }
         false
@@ -124,15 +125,15 @@ impl Outbox {
     /// The broker has answered a packet. Returns what to tell the person, if it would not take it.
     pub fn published(&mut self, packet: u16, refusal: Option<String>) -> Option<String> {
         let (number, size) = self.flying.remove(&packet)?;
-        let letter = self.letters.get(&number)?;
+        let outbound = self.outbound_messages.get(&number)?;
         if refusal.as_deref().is_some_and(|reason| reason != "NotAuthorized") && size > SMALL_BYTES {
             self.learned = Some(size / 2);
-            self.unsent[usize::from(letter.is_unasked())].insert(number);
+            self.unsent[usize::from(outbound.is_unasked())].insert(number);
             self.flying.retain(|_, (other, _)| *other != number);
             self.parts.retain(|(other, _)| *other != number);
             return None;
         }
-        let trouble = refusal.map(|reason| format!("The broker refused a message on {}: {reason}.", letter.topic));
+        let trouble = refusal.map(|reason| format!("The broker refused a message on {}: {reason}.", outbound.topic));
         if !self.flying.values().any(|(other, _)| *other == number)
             && self.parts.front().is_none_or(|(other, _)| *other != number)
         {
@@ -150,8 +151,8 @@ impl Outbox {
         }
         self.suspect = largest.map(|(number, _)| number);
         self.parts.clear();
-        for (number, letter) in &self.letters {
-            self.unsent[usize::from(letter.is_unasked())].insert(*number);
+        for (number, outbound) in &self.outbound_messages {
+            self.unsent[usize::from(outbound.is_unasked())].insert(*number);
         }
     }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use futures::{SinkExt, StreamExt};
 use reenact_agent::parts;
 use reenact_agent::wire::MAX_MESSAGE_BYTES;
-use reenact_mqtt::{Event, Link, Message, Options, Trouble};
+use reenact_mqtt::{Event, Link, LinkError, Message, Options};
 use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
 use tokio::sync::mpsc;
@@ -29,7 +29,7 @@ pub enum News {
     Taken(usize),
 }
 
-struct Line {
+struct OpenSocket {
     link: Link,
     incoming: Incoming,
     /// Written by a task of its own: a broker that is busy writing to us must not keep us from reading.
@@ -43,10 +43,10 @@ pub struct Connection {
     options: Options,
 }
 
-impl Line {
-    async fn open(address: &Address, options: Options) -> Result<Self, Trouble> {
+impl OpenSocket {
+    async fn open(address: &Address, options: Options) -> Result<Self, LinkError> {
         let (incoming, mut wire) =
-            transport::open(&address.url).await.map_err(|error| Trouble::Other(format!("{error:#}")))?;
+            transport::open(&address.url).await.map_err(|error| LinkError::Other(format!("{error:#}")))?;
         let (outgoing, mut unwritten) = mpsc::unbounded_channel();
         tokio::spawn(async move {
             while let Some(bytes) = unwritten.recv().await {
@@ -61,7 +61,7 @@ impl Line {
                 Some(Event::Ended(trouble)) => return Err(trouble),
                 Some(Event::Message(message)) => line.early.push(message),
                 Some(_) => {}
-                None => line.link.receive(&line.incoming.next().await.ok_or(Trouble::Version)?, now()),
+                None => line.link.receive(&line.incoming.next().await.ok_or(LinkError::Version)?, now()),
             }
         }
     }
@@ -87,31 +87,31 @@ impl Connection {
         })
     }
 
-    async fn dial(&self) -> Result<Line> {
+    async fn dial(&self) -> Result<OpenSocket> {
         // If another command hosts it already, this fails and that one is joined.
         let hosted = match &self.hosting {
             Some(hosting) => hosting.host().await.is_ok(),
             None => false,
         };
         let dialling = async {
-            match Line::open(&self.address, self.options.clone()).await {
-                Err(Trouble::Version) => {
-                    Line::open(&self.address, Options { legacy: true, ..self.options.clone() }).await
+            match OpenSocket::open(&self.address, self.options.clone()).await {
+                Err(LinkError::Version) => {
+                    OpenSocket::open(&self.address, Options { legacy: true, ..self.options.clone() }).await
                 }
                 outcome => outcome,
             }
         };
         let url = &self.address.url;
-        let patience = if self.hosting.is_some() { CONNECT / 3 } else { CONNECT };
-        timeout(patience, dialling)
+        let time_limit = if self.hosting.is_some() { CONNECT / 3 } else { CONNECT };
+        timeout(time_limit, dialling)
             .await
-            .unwrap_or(Err(Trouble::Other(
+            .unwrap_or(Err(LinkError::Other(
                 "it does not \
             answer"
                     .into(),
             )))
             .map_err(|trouble| match (trouble, &self.hosting) {
-                (Trouble::Credentials, Some(Hosting { port, .. })) => {
+                (LinkError::Credentials, Some(Hosting { port, .. })) => {
                     anyhow!(
                         "the broker on port {port} has another token. Stop the reenact that runs it, or choose a free \
                     port with --port"
@@ -123,12 +123,12 @@ impl Connection {
                     pair again"
                     )
                 }
-                (Trouble::Credentials, None) => anyhow!(
+                (LinkError::Credentials, None) => anyhow!(
                     "{url} refused the login. Put it in the URL, or in \
                 REENACT_BROKER_USERNAME and REENACT_BROKER_PASSWORD"
                 ),
-                (Trouble::Version, _) => anyhow!("{url} closed the connection. Check that this port speaks MQTT"),
-                (Trouble::Other(reason), _) => anyhow!(
+                (LinkError::Version, _) => anyhow!("{url} closed the connection. Check that this port speaks MQTT"),
+                (LinkError::Other(reason), _) => anyhow!(
                     "cannot connect to {url}: {}. Check that the broker runs there",
                     reason.trim_end_matches('.')
                 ),
@@ -166,7 +166,7 @@ impl Connection {
 
 /// Returns why the connection ended, or `None` if no one listens any more.
 async fn carry(
-    mut line: Line,
+    mut line: OpenSocket,
     posted: &mut mpsc::UnboundedReceiver<(String, String)>,
     news: &mpsc::Sender<News>,
 ) -> Option<String> {
@@ -181,7 +181,7 @@ async fn carry(
         }
         while let Some(event) = arrived.pop_front().map(Event::Message).or_else(|| line.drain()) {
             match event {
-                Event::Ended(Trouble::Other(reason)) => return Some(reason),
+                Event::Ended(LinkError::Other(reason)) => return Some(reason),
                 Event::Ended(_) => return Some("the broker ended the connection".into()),
                 Event::Published(_, Some(reason)) => {
                     eprintln!("reenact: the broker refused a message: {reason}. Check its access rules.")

@@ -5,7 +5,7 @@ use super::stream::NO_SESSION;
 use crate::broker::connection::{Connection, now};
 use crate::broker::{Address, Hosting};
 use anyhow::Result;
-use reenact_agent::live::{Duty, ErrorCode, Message, Problem, Session, Type};
+use reenact_agent::live::{ErrorCode, LiveError, Message, Session, SessionOutput, Type};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -22,7 +22,7 @@ const MOST_SESSIONS: usize = 256;
 /// How long a session whose connection is gone can be resumed.
 const RESUMABLE_MS: f64 = 600_000.0;
 
-type Lines = Vec<Result<Message, Problem>>;
+type Lines = Vec<Result<Message, LiveError>>;
 
 enum Event {
     Opened(u64, mpsc::Sender<String>),
@@ -155,7 +155,7 @@ impl State {
         }
     }
 
-    fn complain(&mut self, number: u64, problem: &Problem) {
+    fn complain(&mut self, number: u64, problem: &LiveError) {
         let Some(peer) = self.peers.get_mut(&number) else { return };
         let id = problem.session_id.as_ref().or(peer.latest.as_ref());
         match id.and_then(|id| self.sessions.get_mut(id)).filter(|(own, _)| *own == number) {
@@ -164,7 +164,7 @@ impl State {
         }
     }
 
-    fn take(&mut self, number: u64, message: Message) -> Result<(), Problem> {
+    fn take(&mut self, number: u64, message: Message) -> Result<(), LiveError> {
         let id = message.session_id.clone();
         if !self.sessions.contains_key(&id) && self.sessions.len() >= MOST_SESSIONS {
             let unused =
@@ -172,7 +172,7 @@ impl State {
             let oldest =
                 unused.min_by(|(_, (_, a)), (_, (_, b))| a.heard.total_cmp(&b.heard)).map(|(id, _)| id.clone());
             self.forget(&oldest.ok_or_else(|| {
-                Problem::new(ErrorCode::ResourceExhausted, "The limit of 256 sessions is reached. End one first.")
+                LiveError::new(ErrorCode::ResourceExhausted, "The limit of 256 sessions is reached. End one first.")
             })?);
         }
         self.peers.entry(number).and_modify(|peer| peer.latest = Some(id.clone()));
@@ -185,11 +185,11 @@ impl State {
         if message.kind == Type::SessionStart {
             self.relay.greet(&id);
         }
-        for duty in session.receive(message, now()) {
-            match duty {
-                Duty::Call(request) | Duty::State(request) => self.relay.ask(request),
-                Duty::Cancel(call) => self.relay.cancel(&id, &call),
-                Duty::Show(message) => self.relay.tell(message),
+        for output in session.receive(message, now()) {
+            match output {
+                SessionOutput::Call(request) | SessionOutput::State(request) => self.relay.ask(request),
+                SessionOutput::Cancel(call) => self.relay.cancel(&id, &call),
+                SessionOutput::Show(message) => self.relay.tell(message),
             }
         }
         Ok(())

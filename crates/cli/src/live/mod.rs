@@ -6,8 +6,8 @@ mod listen;
 pub mod relay;
 mod stream;
 
+use crate::browser_connection::{self, BrowserConnection};
 use crate::home::Home;
-use crate::reach::{self, Reach};
 use crate::{PASSED, files};
 use anyhow::Result;
 use clap::Args;
@@ -18,8 +18,8 @@ use std::path::PathBuf;
 /// Tells the Node client where `reenact serve` listens.
 const ADDRESS_FILE: &str = "serve";
 
-pub async fn stdio(options: reach::Options) -> Result<i32> {
-    let reach = Reach::open(options, false).await?;
+pub async fn stdio(options: browser_connection::Options) -> Result<i32> {
+    let reach = BrowserConnection::open(options, false).await?;
     let hub = reach.hub.clone();
     reach
         .during(async {
@@ -42,7 +42,7 @@ pub struct Serve {
     #[arg(long, value_name = "PATH")]
     fifo: Option<PathBuf>,
     #[command(flatten)]
-    reach: reach::Options,
+    reach: browser_connection::Options,
 }
 
 /// Removes the address file, unless a later `serve` has written its own.
@@ -63,7 +63,7 @@ pub async fn serve(options: Serve) -> Result<i32> {
     let pipe = options.pipe.as_deref().map(listen::Pipe::bind).transpose()?;
     #[cfg(unix)]
     let fifos = options.fifo.as_deref().map(listen::Fifos::make).transpose()?;
-    let reach = Reach::open(options.reach, true).await?;
+    let reach = BrowserConnection::open(options.reach, true).await?;
     let advertised = Advertised(home.path(ADDRESS_FILE), format!("{}\n", tcp.address));
     home.write(ADDRESS_FILE, &advertised.1)?;
 

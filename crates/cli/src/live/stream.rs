@@ -4,7 +4,7 @@ use super::Hub;
 use crate::broker::connection::now;
 use crate::home;
 use reenact_agent::live::lines::Lines;
-use reenact_agent::live::{ErrorCode, Message, Problem, Type};
+use reenact_agent::live::{ErrorCode, LiveError, Message, Type};
 use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 
@@ -14,10 +14,10 @@ const GREETING: Duration = Duration::from_secs(10);
 /// What a peer without the token can make us hold.
 const LONGEST_GREETING: u64 = 64 * 1024;
 
-async fn greeting(reader: &mut (impl AsyncBufReadExt + Unpin), token: &str) -> Result<Message, Problem> {
-    let denied = |session_id| Problem {
+async fn greeting(reader: &mut (impl AsyncBufReadExt + Unpin), token: &str) -> Result<Message, LiveError> {
+    let denied = |session_id| LiveError {
         session_id,
-        ..Problem::new(
+        ..LiveError::new(
             ErrorCode::PermissionDenied,
             "The first message must be a session_start with the right data.token. `reenact serve` prints which file \
                 holds it.",
@@ -25,7 +25,7 @@ async fn greeting(reader: &mut (impl AsyncBufReadExt + Unpin), token: &str) -> R
     };
     let mut line = Vec::new();
     if tokio::time::timeout(GREETING, reader.take(LONGEST_GREETING).read_until(b'\n', &mut line)).await.is_err() {
-        return Err(Problem::new(ErrorCode::ConnectionTimeout, "No session_start came within 10 s."));
+        return Err(LiveError::new(ErrorCode::ConnectionTimeout, "No session_start came within 10 s."));
     }
     let message = Message::read(&line).map_err(|problem| denied(problem.session_id))?;
     let admitted = message.kind == Type::SessionStart && home::is_token(message.text("token").as_bytes(), token);
@@ -41,8 +41,9 @@ pub async fn serve(hub: &Hub, reader: impl AsyncRead + Unpin, writer: impl Async
     };
     if let Some(Err(problem)) = &first {
         let session = problem.session_id.as_deref().unwrap_or(NO_SESSION);
-        let line =
-            Message::new(Type::Error, session, Problem { fatal: true, ..problem.clone() }.data(), now()).line() + "\n";
+        let line = Message::new(Type::Error, session, LiveError { fatal: true, ..problem.clone() }.data(), now())
+            .line()
+            + "\n";
         _ = writer.write_all(line.as_bytes()).await;
         _ = writer.shutdown().await;
         // Closing over unread input would reset the connection, and take the error with it.

@@ -5,8 +5,8 @@ mod stdio;
 mod tools;
 
 use crate::PASSED;
+use crate::browser_connection::{self, BrowserConnection};
 use crate::live::{Call, Client, Update};
-use crate::reach::{self, Reach};
 use anyhow::Result;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -21,7 +21,7 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, interval_at, sleep_until};
 
 /// Clients give up after about a minute.
-const PATIENCE: Duration = Duration::from_secs(20);
+const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 const PROGRESS: Duration = Duration::from_secs(2);
 const MOST_PENDING: usize = 256;
 
@@ -44,7 +44,7 @@ fn complaint(text: String) -> CallToolResult {
 
 impl Server {
     async fn attend(&self, mut waiting: Waiting, context: &RequestContext<RoleServer>) -> CallToolResult {
-        let (deadline, mut ticks) = (Instant::now() + PATIENCE, interval_at(Instant::now() + PROGRESS, PROGRESS));
+        let (deadline, mut ticks) = (Instant::now() + CALL_TIMEOUT, interval_at(Instant::now() + PROGRESS, PROGRESS));
         for notices in 1.. {
             tokio::select! {
                 update = waiting.call.next() => waiting.state = match update {
@@ -138,8 +138,8 @@ impl ServerHandler for Server {
     }
 }
 
-pub async fn serve(options: reach::Options) -> Result<i32> {
-    let reach = Reach::open(options, false).await?;
+pub async fn serve(options: browser_connection::Options) -> Result<i32> {
+    let reach = BrowserConnection::open(options, false).await?;
     let client = Client::open(&reach.hub, "mcp").await?;
     let (transport, written) = stdio::guarded();
     reach

@@ -1,6 +1,6 @@
 //! Standard input and output for rmcp, which by itself would hold a line of any length, and ignore a bad one.
 
-use reenact_agent::live::Problem;
+use reenact_agent::live::LiveError;
 use reenact_agent::live::lines::Lines;
 use reenact_agent::wire::{MAX_MESSAGE_BYTES, too_large};
 use reenact_model::{Code, Error, json};
@@ -11,7 +11,7 @@ use tokio::task::JoinHandle;
 
 const PARSE_ERROR: i32 = -32700;
 
-fn checked(line: &[u8]) -> Result<Value, Problem> {
+fn checked(line: &[u8]) -> Result<Value, LiveError> {
     if line.len() > MAX_MESSAGE_BYTES {
         return Err(too_large().into());
     }

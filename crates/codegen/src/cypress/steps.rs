@@ -3,11 +3,11 @@
 use super::locator::locate;
 use crate::Script;
 use crate::javascript::{address, answers, list, object, state, string, value};
-use crate::moves::{Move, fingerprint, moves, takes_value};
+use crate::moves::{ActionWithSignals, fingerprint, moves, takes_value};
 use crate::writer::Writer;
 use reenact_model::Action;
 use reenact_model::key::{Chord, Modifier};
-use reenact_model::step::{AssertionType, Button, Check, Choice, Click, Typing, UploadRoute};
+use reenact_model::step::{Assertion, AssertionType, Button, Choice, Click, Typing, UploadRoute};
 
 fn modifier_name(modifier: Modifier) -> String {
     if modifier == Modifier::Control { "ctrl".into() } else { modifier.name().to_lowercase() }
@@ -48,7 +48,7 @@ pub fn write(script: &Script<'_>) -> String {
     out.finish()
 }
 
-fn action(script: &Script<'_>, made: &Move) -> Option<String> {
+fn action(script: &Script<'_>, made: &ActionWithSignals) -> Option<String> {
     let step = &made.step;
     let counts = matches!(&step.action, Action::Assert(check) if check.is_about_all_matches());
     let element = step.element().map(|element| locate(&element, counts));
@@ -132,7 +132,7 @@ fn input(script: &Script<'_>, on: &str, text: &str, typing: Typing) -> Option<St
     clear.into_iter().chain(typed).reduce(|clear, typed| clear + "\n" + &typed)
 }
 
-fn assertion(on: &str, check: &Check) -> String {
+fn assertion(on: &str, check: &Assertion) -> String {
     let (text, state) = (check.text(), state(check, check.kind == AssertionType::Hidden));
     let (on, condition) = match check.kind {
         AssertionType::Contains | AssertionType::Equals => {

@@ -2,13 +2,13 @@
 
 use super::expression;
 use crate::Script;
-use crate::moves::{Move, fingerprint, moves, takes_value};
+use crate::moves::{ActionWithSignals, fingerprint, moves, takes_value};
 use crate::query::{self, Query};
 use crate::script::is_absolute;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
-use reenact_model::step::{AssertionType, Button, Check, Click, Typing, yes_or_no};
+use reenact_model::step::{Assertion, AssertionType, Button, Click, Typing, yes_or_no};
 use reenact_model::{Action, Step, Test, address, variable};
 use serde_json::{Map, Value, json};
 
@@ -145,7 +145,7 @@ impl Steps<'_> {
         }
     }
 
-    fn assertion(&self, check: &Check) -> Value {
+    fn assertion(&self, check: &Assertion) -> Value {
         let text = self.text(&check.text());
         let state = match check.state().map_or_else(|| yes_or_no(&text), Ok) {
             Ok(state) => state,
@@ -231,7 +231,7 @@ fn pause(ms: u32) -> Vec<Value> {
     (0..ms).step_by(most as usize).map(part).collect()
 }
 
-fn translate(script: &Script<'_>, made: &Move, before: Option<&Move>) -> Vec<Value> {
+fn translate(script: &Script<'_>, made: &ActionWithSignals, before: Option<&ActionWithSignals>) -> Vec<Value> {
     let steps = Steps { script, step: &made.step, element: made.step.element() };
     let frames = steps.frames();
     // The runner does not wait for a frame, and a frame's number says nothing about what it is.

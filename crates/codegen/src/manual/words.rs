@@ -4,7 +4,7 @@ use crate::Script;
 use crate::script::{is_absolute, starts_with_variable};
 use reenact_model::locator::{By, Element};
 use reenact_model::sentence::{self, Span};
-use reenact_model::step::{AssertionType, Check, Scalar};
+use reenact_model::step::{Assertion, AssertionType, Scalar};
 use reenact_model::variable::{self, Part};
 use reenact_model::{Action, Step};
 
@@ -124,7 +124,8 @@ pub fn address(script: &Script<'_>, template: &str) -> String {
 
 /// What a step types, chooses or expects.
 pub fn values(script: &Script<'_>, step: &Step) -> Option<String> {
-    let is_address = matches!(step.action, Action::Navigate | Action::Assert(Check { kind: AssertionType::Url, .. }));
+    let is_address =
+        matches!(step.action, Action::Navigate | Action::Assert(Assertion { kind: AssertionType::Url, .. }));
     let all: Vec<String> = match &step.action {
         Action::Upload { files, .. } => files.iter().map(|file| quoted(&file.name)).collect(),
         Action::Keyword(_) => Vec::new(),

@@ -4,7 +4,7 @@ use super::language::Language;
 use super::probes::Probes;
 use super::steps::Steps;
 use crate::Script;
-use crate::moves::{Move, is_link_or_form, page_variable};
+use crate::moves::{ActionWithSignals, is_link_or_form, page_variable};
 use crate::pages::{Method, Page, Plan};
 use crate::writer::Writer;
 use reenact_model::{Action, Step};
@@ -58,7 +58,7 @@ pub fn method(script: &Script<'_>, page: &Page, method: &Method, language: Langu
 }
 
 impl Steps<'_> {
-    fn write(&mut self, made: &Move, probes: Probes) {
+    fn write(&mut self, made: &ActionWithSignals, probes: Probes) {
         if let Some(shown) = made.shown().filter(|_| self.script.options.verify) {
             self.run(&self.call(&format!("expect({})", self.locate(&shown)), "toBeVisible", &[]));
         }

@@ -3,7 +3,7 @@
 use crate::name::Name;
 use crate::{javascript, python};
 use reenact_model::point::Point;
-use reenact_model::step::Check;
+use reenact_model::step::Assertion;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -44,8 +44,8 @@ impl Language {
         self.either::<fn(&str) -> String>(javascript::address, python::address)(template)
     }
 
-    pub fn state(self, check: &Check, negated: bool) -> String {
-        self.either::<fn(&Check, bool) -> String>(javascript::state, python::state)(check, negated)
+    pub fn state(self, check: &Assertion, negated: bool) -> String {
+        self.either::<fn(&Assertion, bool) -> String>(javascript::state, python::state)(check, negated)
     }
 
     pub fn name(self, name: &Name) -> String {

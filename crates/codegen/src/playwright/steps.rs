@@ -3,14 +3,14 @@
 use super::language::{Language, Setting};
 use crate::Script;
 use crate::javascript::list;
-use crate::moves::{Move, fingerprint, page_variable};
+use crate::moves::{ActionWithSignals, fingerprint, page_variable};
 use crate::pages::{Method, Page};
 use crate::writer::Writer;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
 use reenact_model::step::{
-    AssertionType, Button, Check, Choice, Click, Drag, TabMove, Typing, UploadFile, UploadRoute,
+    Assertion, AssertionType, Button, Choice, Click, Drag, TabMove, Typing, UploadFile, UploadRoute,
 };
 use reenact_model::{Action, Step};
 
@@ -74,7 +74,7 @@ impl Steps<'_> {
     }
 
     /// Writes what must come first, and returns the call that does the step itself.
-    pub fn action(&mut self, made: &Move) -> Option<String> {
+    pub fn action(&mut self, made: &ActionWithSignals) -> Option<String> {
         let element = made.step.element().map(|element| self.locate(&element));
         let (language, page, on) = (self.language, &self.page.clone(), element.as_deref().unwrap_or_default());
         Some(match &made.step.action {
@@ -241,7 +241,7 @@ impl Steps<'_> {
         None
     }
 
-    fn enabled_by_markup(&mut self, on: &str, check: &Check) -> String {
+    fn enabled_by_markup(&mut self, on: &str, check: &Assertion) -> String {
         let language = self.language;
         self.run(&self.call(&format!("expect({on})"), "toBeAttached", &[]));
         let disabler = "xpath=ancestor-or-self::*[@aria-disabled or self::button[@disabled]][1]\
@@ -253,7 +253,7 @@ impl Steps<'_> {
         )
     }
 
-    fn assertion(&self, on: &str, check: &Check) -> String {
+    fn assertion(&self, on: &str, check: &Assertion) -> String {
         let (language, text) = (self.language, check.text());
         let expected = Some(language.value(&text));
         let by_variable = |matcher: &str, option: &'static str| {

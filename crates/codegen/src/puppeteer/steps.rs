@@ -2,14 +2,14 @@
 
 use crate::Script;
 use crate::javascript::{address, answers, button, list, object, point, state, string, value};
-use crate::moves::{Move, drag_legs, moves, page_variable, takes_value};
+use crate::moves::{ActionWithSignals, drag_legs, moves, page_variable, takes_value};
 use crate::query::{self, Query};
 use crate::writer::Writer;
 use reenact_model::Action;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
-use reenact_model::step::{AssertionType, Check, Click, Drag, TabMove, Typing, UploadRoute};
+use reenact_model::step::{Assertion, AssertionType, Click, Drag, TabMove, Typing, UploadRoute};
 
 fn selector(element: &Element) -> String {
     // Chrome's name for an element follows `text-transform` and keeps stray spaces, unless an attribute gives it.
@@ -48,7 +48,7 @@ pub fn write(script: &Script<'_>) -> String {
 
 struct Steps<'a> {
     script: &'a Script<'a>,
-    made: &'a Move,
+    made: &'a ActionWithSignals,
     page: String,
 }
 
@@ -181,7 +181,7 @@ impl Steps<'_> {
         }
     }
 
-    fn assertion(&self, on: &str, check: &Check) -> String {
+    fn assertion(&self, on: &str, check: &Assertion) -> String {
         let text = check.text();
         let read = |what: &str| self.call("read", on, [format!("element => {what}")]);
         let (found, expected) = match check.kind {

@@ -10,7 +10,7 @@ use super::prelude::joined;
 use super::script::{Parameter, own_elements};
 use super::writer::Writer;
 use super::{File, PageWriter, Script, Translator, query, selenium};
-use reenact_model::step::{AssertionType, Button, Check};
+use reenact_model::step::{Assertion, AssertionType, Button};
 use reenact_model::{Action, Step, Test};
 use syntax::{cell, exact, row, tag, variable_name};
 
@@ -175,7 +175,7 @@ impl Translator for Robot {
         };
         query::cannot(step).or(selenium::cannot(step)).or(match &step.action {
             Action::Click(click) if click.button == Button::Middle => Some("SeleniumLibrary has no middle click"),
-            Action::Assert(Check { kind: AssertionType::Count, .. }) if query::in_shadow(step) => {
+            Action::Assert(Assertion { kind: AssertionType::Count, .. }) if query::in_shadow(step) => {
                 Some("SeleniumLibrary cannot count elements across shadow roots")
             }
             _ => frames().zip(frames().skip(1)).any(|(a, b)| a != b).then_some("its elements are in different frames"),

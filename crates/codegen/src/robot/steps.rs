@@ -3,7 +3,7 @@
 use super::resources;
 use super::syntax::{address, argument, cell, exact, row, value};
 use crate::Script;
-use crate::moves::{Move, drag_legs, fingerprint, takes_value};
+use crate::moves::{ActionWithSignals, drag_legs, fingerprint, takes_value};
 use crate::name::Name;
 use crate::pages::{Method, Page, Plan};
 use crate::query::{Query, in_shadow};
@@ -13,7 +13,9 @@ use crate::writer::Writer;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
-use reenact_model::step::{Argument, AssertionType, Button, Check, Click, Drag, Keyword, TabMove, Typing, UploadRoute};
+use reenact_model::step::{
+    Argument, Assertion, AssertionType, Button, Click, Drag, Keyword, TabMove, Typing, UploadRoute,
+};
 use reenact_model::{Action, Step};
 
 struct Steps<'a> {
@@ -133,7 +135,7 @@ impl Steps<'_> {
     }
 
     /// Writes a step and the dialogs that it opens, and waits for the page or tab that they lead to.
-    fn write(&mut self, made: &Move) {
+    fn write(&mut self, made: &ActionWithSignals) {
         let (loads, opened) = (made.leads_to().is_some(), made.opens());
         if loads {
             self.enter(Vec::new());
@@ -341,7 +343,7 @@ impl Steps<'_> {
         "${absolute_address}".to_owned()
     }
 
-    fn state_should_be(&mut self, keyword: &str, on: &str, check: &Check) {
+    fn state_should_be(&mut self, keyword: &str, on: &str, check: &Assertion) {
         let negated = check.kind == AssertionType::Hidden;
         let wanted = match check.state() {
             Some(state) => flag(state != negated),
@@ -353,7 +355,7 @@ impl Steps<'_> {
         self.eventually(&[keyword, on, wanted]);
     }
 
-    fn assertion(&mut self, on: &str, check: &Check) {
+    fn assertion(&mut self, on: &str, check: &Assertion) {
         let expected = &value(&check.text());
         match check.kind {
             AssertionType::Contains | AssertionType::Equals => {

@@ -3,7 +3,7 @@
 use super::key_name;
 use crate::Script;
 use crate::javascript::list;
-use crate::moves::{Move, drag_legs, takes_value};
+use crate::moves::{ActionWithSignals, drag_legs, takes_value};
 use crate::pages::{Method, Page, Plan};
 use crate::python::{self, address, flag, string};
 use crate::query::Query;
@@ -11,7 +11,7 @@ use crate::writer::Writer;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
-use reenact_model::step::{AssertionType, Button, Check, Click, Drag, TabMove, Typing, UploadRoute};
+use reenact_model::step::{Assertion, AssertionType, Button, Click, Drag, TabMove, Typing, UploadRoute};
 use reenact_model::{Action, Step};
 use std::collections::BTreeSet;
 
@@ -114,7 +114,7 @@ impl Steps<'_> {
         self.call(function, on, None::<&str>)
     }
 
-    fn write(&mut self, made: &Move) {
+    fn write(&mut self, made: &ActionWithSignals) {
         if let Some(shown) = made.shown().filter(|_| self.script.options.verify) {
             self.out.line(self.on("wait_for", &self.locate(&shown)));
         }
@@ -137,7 +137,7 @@ impl Steps<'_> {
         }
     }
 
-    fn step(&self, made: &Move, step: &Step) -> String {
+    fn step(&self, made: &ActionWithSignals, step: &Step) -> String {
         let element = step.element().map(|element| self.locate(&element));
         let (driver, on) = (self.driver, element.as_deref().unwrap_or("None"));
         match &step.action {
@@ -219,7 +219,7 @@ impl Steps<'_> {
         }
     }
 
-    fn tab(&self, made: &Move, how: TabMove, tab: u32) -> String {
+    fn tab(&self, made: &ActionWithSignals, how: TabMove, tab: u32) -> String {
         let name = tab_variable(tab);
         let find = made.new_tab.map(|_| format!("{name} = new_tab(driver, {})\n", list(self.tabs.iter().cloned())));
         let switch = |name: &str| format!("driver.switch_to.window({name})");
@@ -234,7 +234,7 @@ impl Steps<'_> {
         }
     }
 
-    fn assertion(&self, on: &str, check: &Check) -> String {
+    fn assertion(&self, on: &str, check: &Assertion) -> String {
         let (text, state) = (check.text(), python::state(check, false));
         let (read, expected) = match check.kind {
             AssertionType::Contains | AssertionType::Equals => {

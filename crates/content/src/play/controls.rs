@@ -4,7 +4,7 @@ use super::{guard, held, not_ready};
 use crate::dom::events::next_frame;
 use crate::dom::{Node, invoke, window};
 use js_sys::Reflect;
-use reenact_chrome::Failure;
+use reenact_chrome::ChromeError;
 use reenact_model::point::Point;
 use reenact_model::text::normalize;
 use reenact_model::{Code, Error};
@@ -13,7 +13,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{Event, EventInit};
 
 pub(super) fn refused(thrown: JsValue) -> Error {
-    Error::new(Code::Browser, format!("The browser refused: {}", Failure::from(thrown)))
+    Error::new(Code::Browser, format!("The browser refused: {}", ChromeError::from(thrown)))
 }
 
 pub(super) fn set(element: &Node, property: &str, value: &JsValue) -> Reply<()> {

@@ -1,12 +1,12 @@
 //! The page's side of a replay: waits for an element, holds it, and does what trusted input cannot.
 
 mod assertion;
-mod calm;
 pub mod controls;
 pub mod guard;
 pub mod keyboard;
 pub mod probe;
 mod ready;
+mod stable;
 pub mod untrusted;
 pub mod upload;
 
@@ -17,7 +17,7 @@ pub use assertion::assert;
 use reenact_chrome::global::now;
 use reenact_model::locator::Shadow;
 use reenact_model::{Code, Error};
-use reenact_protocol::page::{Found, Need, Reply, Search};
+use reenact_protocol::page::{Actionability, Found, Reply, Search};
 use std::cell::RefCell;
 
 /// How often a wait looks again when the document reports no change.
@@ -51,9 +51,9 @@ fn page_for(search: &Search) -> Page {
     Page::new(search.element.target.shadow == Some(Shadow::Closed))
 }
 
-/// Repeats an attempt as the page changes, until it succeeds or the search's patience runs out.
+/// Repeats an attempt as the page changes, until it succeeds or the search's time runs out.
 async fn persist<T>(search: &Search, attempt: impl AsyncFn(&Page) -> Reply<T>) -> Reply<T> {
-    let deadline = now() + f64::from(search.patience_ms);
+    let deadline = now() + f64::from(search.timeout_ms);
     loop {
         match attempt(&page_for(search)).await {
             Err(error) if error.code != Code::InvalidTest && now() < deadline => next_change(POLL_MS).await,
@@ -75,7 +75,7 @@ fn hold(page: &Page, search: &Search) -> Reply<(Node, Found)> {
         focused: node.has_focus(),
         takes_value: node.takes_value(),
         is_list: node.tag() == "select",
-        is_cramped: search.need == Need::Typing && node.tag() == "input" && node.content_width() < 20.0,
+        is_cramped: search.need == Actionability::Typing && node.tag() == "input" && node.content_width() < 20.0,
         inspection: search.inspect.then(|| crate::outline::inspect(&node)),
         origin: window().origin(),
         ..Found::default()
@@ -83,18 +83,20 @@ fn hold(page: &Page, search: &Search) -> Reply<(Node, Found)> {
     Ok((node, found))
 }
 
-pub async fn seek(search: &Search) -> Reply<Found> {
+pub async fn wait_for_element(search: &Search) -> Reply<Found> {
     crate::frames::listen();
     persist(search, async |page| {
         let (mut node, found) = hold(page, search)?;
-        if matches!(search.need, Need::Pointer { .. }) && node.is_toggle() && !node.is_visible() {
+        if matches!(search.need, Actionability::Pointer { .. }) && node.is_toggle() && !node.is_visible() {
             node = node.labels().into_iter().find(Node::is_visible).unwrap_or(node);
             HELD.set(Some(node.clone()));
         }
         match ready::check(page, &node, search.need).await {
             Ok(point) => Ok(Found { point, ..found }),
             Err(error) => {
-                match ready::hover_point(&node).filter(|_| search.heal && matches!(search.need, Need::Pointer { .. })) {
+                match ready::hover_point(&node)
+                    .filter(|_| search.heal && matches!(search.need, Actionability::Pointer { .. }))
+                {
                     Some(point) => Ok(Found { point: Some(point), behind_hover: true, ..found }),
                     None => Err(error),
                 }

@@ -1,11 +1,11 @@
 //! Whether an element can be used now: visible, still, enabled and not covered.
 
-use super::{calm, not_ready};
+use super::{not_ready, stable};
 use crate::dom::events::next_frame;
 use crate::dom::{Node, Page, element_at, viewport};
 use crate::locate::label;
 use reenact_model::point::Point;
-use reenact_protocol::page::{Need, Reply};
+use reenact_protocol::page::{Actionability, Reply};
 
 /// Where in a box to try, as fractions, when something covers its middle.
 const SPOTS: [(f64, f64); 5] = [(0.5, 0.5), (0.2, 0.5), (0.8, 0.5), (0.5, 0.2), (0.5, 0.8)];
@@ -15,21 +15,21 @@ fn require(holds: bool, otherwise: &str) -> Reply<()> {
 }
 
 /// Returns where to put the pointer, if the need calls for one.
-pub async fn check(page: &Page, element: &Node, need: Need) -> Reply<Option<Point>> {
+pub async fn check(page: &Page, element: &Node, need: Actionability) -> Reply<Option<Point>> {
     let visible = || require(element.is_visible(), "It is there, but hidden.");
     let enabled = || require(element.is_enabled(), "It is disabled.");
-    match if need == Need::Typing && element.tag() == "select" { Need::Choosing } else { need } {
-        Need::Attached => Ok(None),
-        Need::Keys if element.has_focus() => Ok(None),
-        Need::Visible | Need::Keys => visible().map(|()| None),
-        Need::Pointer { offset, enabled: must_be_enabled } => {
+    match if need == Actionability::Typing && element.tag() == "select" { Actionability::Choosing } else { need } {
+        Actionability::Attached => Ok(None),
+        Actionability::Keys if element.has_focus() => Ok(None),
+        Actionability::Visible | Actionability::Keys => visible().map(|()| None),
+        Actionability::Pointer { offset, enabled: must_be_enabled } => {
             visible()?;
             if must_be_enabled {
                 enabled()?;
             }
             settled_point(page, element, offset, false).await.map(Some)
         }
-        Need::Typing => {
+        Actionability::Typing => {
             enabled()?;
             require(
                 element.is_text_field() || element.takes_value() || element.is_editable(),
@@ -41,14 +41,14 @@ pub async fn check(page: &Page, element: &Node, need: Need) -> Reply<Option<Poin
             visible()?;
             settled_point(page, element, None, true).await.map(Some)
         }
-        Need::Choosing => {
+        Actionability::Choosing => {
             enabled()?;
             if element.is_visible() && element.rect().width > 2.0 {
                 settled_point(page, element, None, true).await?;
             }
             Ok(None)
         }
-        Need::Drop { offset, scroll } => {
+        Actionability::Drop { offset, scroll } => {
             visible()?;
             let spot = || offset.map_or_else(|| element.rect().centre(), |offset| at_offset(element, offset));
             if scroll && !viewport().contains(spot()) {
@@ -110,10 +110,10 @@ fn free_point(element: &Node, offset: Option<Point>, dressed: bool) -> Result<Po
 async fn settled_point(page: &Page, element: &Node, offset: Option<Point>, dressed: bool) -> Reply<Point> {
     // SVG has animations of its own, which nothing tells of. A field is filled as it stands, but what a click means
     // may depend on the page's answer to the last input.
-    let is_calm = calm::is_calm(page, !dressed && !element.is_toggle()) && element.is_html();
+    let is_stable = stable::is_stable(page, !dressed && !element.is_toggle()) && element.is_html();
     for block in ["center", "start", "end"] {
         match free_point(element, offset, dressed) {
-            Ok(point) if is_calm && block == "center" => return Ok(point),
+            Ok(point) if is_stable && block == "center" => return Ok(point),
             Ok(_) => break,
             Err(_) => {}
         }

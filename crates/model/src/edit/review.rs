@@ -5,7 +5,7 @@
 use super::{Edit, invalid, origin_at};
 use crate::secret::conceal::{Concealer, SecretNames, field_text, kind_of};
 use crate::secret::{Secret, SecretKind, Vault};
-use crate::test::{Assertion, Details, variables_used};
+use crate::test::{ClosingAssertion, Details, variables_used};
 use crate::variable::{self, Part, Variable};
 use crate::{Error, Step, Test, address};
 
@@ -114,8 +114,8 @@ impl Review<'_> {
         for assertion in assertions.iter_mut().filter(|assertion| !old.assertions.contains(assertion)) {
             let mut step = assertion.as_step();
             self.step(self.test.steps.len(), &mut step, None);
-            if let Some(scrubbed) = Assertion::of(&step) {
-                *assertion = Assertion { unknown: std::mem::take(&mut assertion.unknown), ..scrubbed };
+            if let Some(scrubbed) = ClosingAssertion::of(&step) {
+                *assertion = ClosingAssertion { unknown: std::mem::take(&mut assertion.unknown), ..scrubbed };
             }
         }
         self.details.assertions = assertions;

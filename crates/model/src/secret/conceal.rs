@@ -1,8 +1,8 @@
 //! Turns text that is meant for a secret field into a secret variable, by whichever way it has arrived.
 
 use super::{Secret, SecretKind, Vault};
-use crate::step::{AssertionType, Check, Scalar};
-use crate::test::{Assertion, Details};
+use crate::step::{Assertion, AssertionType, Scalar};
+use crate::test::{ClosingAssertion, Details};
 use crate::variable::{self, Part, Variable};
 use crate::{Action, Step, Test, address};
 use std::collections::BTreeMap;
@@ -14,7 +14,7 @@ const MOST_SOUGHT: usize = 50;
 pub fn field_text(step: &mut Step) -> Option<&mut String> {
     match &mut step.action {
         Action::Input { value, .. }
-        | Action::Assert(Check { kind: AssertionType::Value, expected: Some(Scalar::Text(value)) }) => Some(value),
+        | Action::Assert(Assertion { kind: AssertionType::Value, expected: Some(Scalar::Text(value)) }) => Some(value),
         _ => None,
     }
 }
@@ -149,7 +149,7 @@ fn rename(step: &mut Step, renamed: &BTreeMap<String, String>) {
 pub fn conceal_test(test: &mut Test, vault: &mut Vault, names: &mut SecretNames) -> Vec<(usize, String)> {
     let own_steps = test.steps.len();
     let mut steps = std::mem::take(&mut test.steps);
-    steps.extend(test.details.assertions.iter().map(Assertion::as_step));
+    steps.extend(test.details.assertions.iter().map(ClosingAssertion::as_step));
     let base = test.details.base_url.as_deref().and_then(address::origin);
     let used = crate::test::variables_used(&steps);
     let mut concealer = Concealer::new(&mut test.details, vault, names, used);
@@ -181,8 +181,8 @@ pub fn conceal_test(test: &mut Test, vault: &mut Vault, names: &mut SecretNames)
     }
     let closing = std::mem::take(&mut test.details.assertions).into_iter().zip(steps.split_off(own_steps));
     for (old, step) in closing {
-        match Assertion::of(&step) {
-            Some(new) => test.details.assertions.push(Assertion { unknown: old.unknown, ..new }),
+        match ClosingAssertion::of(&step) {
+            Some(new) => test.details.assertions.push(ClosingAssertion { unknown: old.unknown, ..new }),
             // It has lost its element, and fails as a last step that says so.
             None => steps.push(step),
         }

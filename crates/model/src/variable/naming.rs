@@ -1,6 +1,6 @@
 //! Names for variables. Exports read variables from the environment, where some names mean something else.
 
-use crate::step::{AssertionType, Check};
+use crate::step::{Assertion, AssertionType};
 use crate::{Action, Step};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -64,7 +64,7 @@ pub fn suggest_name(step: &Step, taken: &[String]) -> String {
     let labels = print.map(|print| [print.name.as_str(), print.hint("placeholder"), print.hint("name")]);
     let own = match &step.action {
         Action::Navigate => "PAGE_ADDRESS".to_owned(),
-        Action::Assert(Check { kind: AssertionType::Url, .. }) => "EXPECTED_ADDRESS".to_owned(),
+        Action::Assert(Assertion { kind: AssertionType::Url, .. }) => "EXPECTED_ADDRESS".to_owned(),
         Action::Assert(_) => "EXPECTED".to_owned(),
         Action::Dialog { .. } => "ANSWER".to_owned(),
         _ => labels.into_iter().flatten().find_map(name_from_label).unwrap_or_else(|| "VALUE".to_owned()),

@@ -1,7 +1,7 @@
 //! Follows the DevTools protocol's Network events during a recording, and keeps the app's own requests.
 //! What it holds has cookies and secrets in it, so it may be put in `storage.session` and nowhere else.
 
-use crate::traffic::offer::{self, Offer};
+use crate::traffic::candidates::{self, ExtractionCandidate};
 use crate::traffic::{body, correlate};
 use reenact_model::load::Body;
 use reenact_model::secret::Vault;
@@ -49,7 +49,7 @@ pub struct Exchange {
     pub(super) body: Option<Body>,
     pub(super) cookies: BTreeMap<String, String>,
     pub(super) status: Option<u16>,
-    pub(super) offers: Vec<Offer>,
+    pub(super) offers: Vec<ExtractionCandidate>,
     /// The page was loaded before capturing began, and its offers come from what it showed then.
     pub(super) reconstructed: bool,
     pub(super) started: f64,
@@ -104,7 +104,7 @@ impl Exchange {
         // A new user has nothing cached.
         let status = response["status"].as_u64().and_then(|status| u16::try_from(status).ok());
         self.status = status.map(|status| if status == 304 { 200 } else { status });
-        (self.offers, self.ended) = (offer::in_headers(&headers(&response["headers"])), now);
+        (self.offers, self.ended) = (candidates::in_headers(&headers(&response["headers"])), now);
         // Chrome made that redirect itself, as for HSTS.
         self.is_wanted &= response["statusText"] != "Internal Redirect";
     }
@@ -234,7 +234,7 @@ impl Capture {
     pub fn received(&mut self, id: &str, text: Option<&str>) {
         let last = self.under_way.get_mut(id).and_then(|chain| chain.hops.last_mut());
         if let (Some(last), Some(text)) = (last, text.filter(|text| text.len() <= LARGEST_BODY)) {
-            last.offers.extend(offer::in_body(text));
+            last.offers.extend(candidates::in_body(text));
         }
         self.end(id, false);
     }
@@ -265,7 +265,8 @@ impl Capture {
         if all.filter(|other| other.tab == tab && other.is_page).any(|other| other.url == url) {
             return;
         }
-        let (offers, method) = (offer::in_body(html).into_iter().filter(Offer::is_telling).collect(), "GET".into());
+        let (offers, method) =
+            (candidates::in_body(html).into_iter().filter(ExtractionCandidate::is_telling).collect(), "GET".into());
         let (started, ended, since) = (seen, seen, self.since);
         let known = Exchange { url, method, offers, tab, started, ended, since, ..Exchange::default() };
         self.keep(Exchange { reconstructed: true, is_page: true, is_wanted: true, ..known });

@@ -1,8 +1,8 @@
 //! Turns captured exchanges into requests that any user can make: secrets become variables, and each value that
 //! belongs to one session is extracted from the response that gave it.
 
+use crate::traffic::candidates::ExtractionCandidate;
 use crate::traffic::capture::Exchange;
-use crate::traffic::offer::Offer;
 use crate::traffic::token::{self, looks_random, names_id, names_token};
 use base64::Engine;
 use reenact_model::load::{BASE_URL, Body, FRESH_UUID, Field, Request, Source};
@@ -57,7 +57,7 @@ struct Writer<'a> {
     opened: String,
     requests: Vec<Request>,
     /// By value: each offer of the latest response that has it, and that response's number.
-    offers: BTreeMap<&'a str, (usize, Vec<&'a Offer>)>,
+    offers: BTreeMap<&'a str, (usize, Vec<&'a ExtractionCandidate>)>,
     /// The values that requests have sent so far, with the path segment before each, if any.
     sent: BTreeSet<(String, String)>,
     names: BTreeSet<String>,
@@ -121,7 +121,7 @@ impl<'a> Writer<'a> {
     fn offered(&mut self, value: &str, slot: Slot<'_>) -> Option<String> {
         let (from, offers) = self.offers.get(value)?;
         let is_new = |before: &str| !self.sent.contains(&(before.to_owned(), value.to_owned()));
-        let fits = |offer: &&&Offer| match (&offer.source, slot) {
+        let fits = |offer: &&&ExtractionCandidate| match (&offer.source, slot) {
             _ if offer.is_telling() => true,
             (Source::Header { .. }, Slot::Header(name)) => name == "if-match",
             (Source::Html { .. }, Slot::Field(name)) => {
@@ -133,7 +133,7 @@ impl<'a> Writer<'a> {
             }
             _ => false,
         };
-        let is_clean = |offer: &&&Offer| {
+        let is_clean = |offer: &&&ExtractionCandidate| {
             let rule = serde_json::to_string(&offer.source).unwrap_or_default();
             self.vault.redact(&rule) == rule
         };

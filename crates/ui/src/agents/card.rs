@@ -1,7 +1,7 @@
 //! One request that waits for the person.
 
 use super::edit::{Edits, Metadata, Whole, card_line};
-use crate::backend::{Done, ask, backend};
+use crate::backend::{Done, backend, call};
 use crate::widgets::{Button, Field, Switch, icon};
 use leptos::prelude::*;
 use reenact_agent::card::{Answer, CardLine, CardView, FailedCard, Verdict};
@@ -55,7 +55,7 @@ pub fn Card(card: CardView) -> impl IntoView {
         let point = move || {
             let Answer { id, session, .. } = answer.get_untracked();
             // Most steps of a plan have nothing to point at yet, and the card says so.
-            leptos::task::spawn_local(async move { _ = ask::<Done>(&Request::PointOut { id, session, at }).await });
+            leptos::task::spawn_local(async move { _ = call::<Done>(&Request::PointOut { id, session, at }).await });
         };
         view! {
             <li class="sentence" tabindex="0" on:mouseenter=move |_| point() on:focus=move |_| point()>

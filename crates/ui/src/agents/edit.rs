@@ -1,6 +1,6 @@
 //! Changing a card's steps and metadata before it runs or is saved.
 
-use crate::backend::ask;
+use crate::backend::call;
 use crate::metadata::MetadataForm;
 use crate::steps::{Draft, fields};
 use crate::widgets::focus::asks;
@@ -52,7 +52,7 @@ pub fn Edits(whole: Whole, answer: RwSignal<Answer>, origins: RwSignal<Vec<Strin
         };
         leptos::task::spawn_local(async move {
             // A half-typed step is not valid yet. If it stays so, running it says why.
-            if let Ok(whole) = ask::<Whole>(&Request::Card(CardQuery { id, session, steps })).await
+            if let Ok(whole) = call::<Whole>(&Request::Card(CardQuery { id, session, steps })).await
                 && is_latest()
             {
                 described.set(whole.described_steps());

@@ -11,7 +11,7 @@ use card::{Card, Failed};
 use leptos::prelude::*;
 use reenact_agent::card::CardView;
 use reenact_agent::message::{Automatic, UndoRequest, Undone};
-use reenact_api::message::{Connection, Request};
+use reenact_api::message::{ConnectionState, Request};
 use reenact_model::test::TestType;
 use reenact_model::text::count;
 
@@ -21,10 +21,10 @@ const TOAST_MS: u32 = 30_000;
 /// The connection in words, with its class.
 pub fn connection() -> Memo<(&'static str, &'static str, Option<String>)> {
     backend().about(|info| match (info.mqtt, info.agents.trouble.clone()) {
-        (Connection::Off, _) => ("status", "Off", None),
-        (Connection::Connecting, None) => ("status paused", "Connecting", None),
-        (Connection::Connecting, trouble) => ("status recording", "Not connected", trouble),
-        (Connection::Connected, trouble) => ("status replaying", "Connected", trouble),
+        (ConnectionState::Off, _) => ("status", "Off", None),
+        (ConnectionState::Connecting, None) => ("status paused", "Connecting", None),
+        (ConnectionState::Connecting, trouble) => ("status recording", "Not connected", trouble),
+        (ConnectionState::Connected, trouble) => ("status replaying", "Connected", trouble),
     })
 }
 
@@ -34,7 +34,7 @@ pub fn Agents() -> impl IntoView {
     let backend = backend();
     let shown = backend.about(|info| {
         let has_cards = !info.pending.is_empty() || !info.agents.failed.is_empty();
-        info.mqtt != Connection::Off || has_cards || info.agents.test.is_some()
+        info.mqtt != ConnectionState::Off || has_cards || info.agents.test.is_some()
     });
     move || {
         shown.get().then(
@@ -50,7 +50,7 @@ fn Bar() -> impl IntoView {
     let busy = backend.about(|info| info.agents.working > 0 || !info.pending.is_empty());
     let test = backend.about(|info| info.agents.test.clone());
     let unsent = backend
-        .about(|info| Some(info.agents.unsent).filter(|unsent| *unsent > 0 && info.mqtt != Connection::Connected));
+        .about(|info| Some(info.agents.unsent).filter(|unsent| *unsent > 0 && info.mqtt != ConnectionState::Connected));
     let archive_due = backend.about(|info| info.agents.archive_due);
     let running = move |test: reenact_agent::lifecycle::Start| {
         let name = if test.test_name.is_empty() {

@@ -37,7 +37,7 @@ fn ClosingAssertions() -> impl IntoView {
     let current = backend.current(|current| (current.details.clone(), current.steps));
     let convert = move || {
         let Some((mut details, end)) = current.get() else { return };
-        let insert = |(at, assertion): (usize, reenact_model::test::Assertion)| Edit::Insert {
+        let insert = |(at, assertion): (usize, reenact_model::test::ClosingAssertion)| Edit::Insert {
             at,
             step: Box::new(assertion.as_step()),
         };

@@ -1,14 +1,14 @@
 //! Adding steps and assertions by pointing at the page.
 
 use super::fields::ASSERTIONS;
-use crate::backend::{Backend, Done, ask, backend};
+use crate::backend::{Backend, Done, backend, call};
 use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, choice, icon, sentence};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use reenact_api::message::Request;
 use reenact_model::edit::Edit;
-use reenact_model::step::{AssertionType, Check, Choice, Click, Scalar, Typing};
+use reenact_model::step::{Assertion, AssertionType, Choice, Click, Scalar, Typing};
 use reenact_model::variable::escape;
 use reenact_model::{Action, Step};
 use reenact_protocol::page::Picked;
@@ -41,7 +41,7 @@ impl Picker {
         }
         self.waiting.update(|waiting| *waiting += 1);
         spawn_local(async move {
-            let reply = ask::<Reply>(&Request::Pick { tab_id: None }).await;
+            let reply = call::<Reply>(&Request::Pick { tab_id: None }).await;
             let still_here = self.waiting.try_update(|waiting| *waiting -= 1).is_some();
             match reply {
                 Ok(Reply { picked }) => picked.filter(|_| still_here).map_or((), then),
@@ -86,7 +86,7 @@ fn assertion(kind: AssertionType, expected: Option<String>, picked: Picked) -> S
         (AssertionType::Count, _, Ok(count)) => Scalar::Number(count.into()),
         _ => Scalar::Text(text),
     };
-    let action = Action::Assert(Check { kind, expected: expected.map(typed) });
+    let action = Action::Assert(Assertion { kind, expected: expected.map(typed) });
     match kind {
         AssertionType::Url | AssertionType::Title => Step::new(action),
         AssertionType::Count => Step::on(action, picked.group),

@@ -1,7 +1,7 @@
 //! Calls of keywords from Robot Framework resource files: importing a file, inserting a call, and its arguments.
 
 use super::editor::Draft;
-use crate::backend::{Done, ask, backend};
+use crate::backend::{Done, backend, call};
 use crate::files::{self, Chooser};
 use crate::widgets::{Button, Field, icon};
 use leptos::prelude::*;
@@ -25,7 +25,7 @@ pub fn Keywords(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Opti
             for file in chosen {
                 let sent = async {
                     let text = Some(files::read(&file, MAX_RESOURCE_BYTES).await?);
-                    ask::<Done>(&Request::Resources { name: Some(file.name()), text }).await
+                    call::<Done>(&Request::Resources { name: Some(file.name()), text }).await
                 };
                 sent.await.err().into_iter().for_each(|error| backend.complain(error.message));
             }

@@ -7,7 +7,7 @@ use reenact_model::key::Chord;
 use reenact_model::locator::selector::css_attribute;
 use reenact_model::locator::{By, Element, Locator};
 use reenact_model::point::Point;
-use reenact_model::step::{AssertionType, Check, Click, Drag, TabMove, Typing};
+use reenact_model::step::{Assertion, AssertionType, Click, Drag, TabMove, Typing};
 use reenact_model::{Action, Step, sentence};
 use std::collections::BTreeSet;
 
@@ -300,7 +300,7 @@ const {area} = await target{number}.boundingBox();",
         Some(format!("{}.bringToFront()", self.page))
     }
 
-    fn assertion(&mut self, number: usize, step: &Step, check: &Check) -> String {
+    fn assertion(&mut self, number: usize, step: &Step, check: &Assertion) -> String {
         let (page, expected, element) = (self.page.clone(), value(&check.text()), step.element());
         let element = element.filter(|_| check.kind.needs_element());
         // k6's own reading of these states leaves out ARIA.

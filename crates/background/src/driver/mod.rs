@@ -1,0 +1,185 @@
+//! Chrome as the player's driver: content scripts by messages, and all else by the DevTools protocol.
+//!
+//! No other module of a run names a DevTools command or event, or reads one of Chrome's error sentences.
+
+mod events;
+mod files;
+mod input;
+mod network;
+mod pages;
+mod session;
+
+use async_trait::async_trait;
+pub use events::listen;
+pub use pages::workable_tab;
+use reenact_chrome::{ChromeError, global, tabs};
+use reenact_model::format::ImageFormat;
+use reenact_model::id::TabId;
+use reenact_model::step::UploadFile;
+use reenact_model::test::Viewport;
+use reenact_model::{Code, Error};
+use reenact_player::driver::{
+    CallError, Cookies, FrameInfo, HistoryEntry, Injection, InputDriver, Navigation, NavigationStart, TabInfo,
+};
+use reenact_player::routes::Interference;
+use reenact_player::{Browser, Driver, RunRegistry};
+use reenact_protocol::page::Frame;
+use reenact_protocol::request::ToPage;
+use serde_json::json;
+use session::command;
+use std::rc::Rc;
+
+struct DevToolsDriver;
+
+thread_local!(static REGISTRY: Rc<RunRegistry> = Rc::default());
+
+pub fn driver() -> &'static dyn Driver {
+    &DevToolsDriver
+}
+
+/// The runs that are under way.
+pub fn registry() -> Rc<RunRegistry> {
+    REGISTRY.with(Rc::clone)
+}
+
+pub fn browser() -> Browser {
+    Browser { driver: Rc::new(DevToolsDriver), registry: registry() }
+}
+
+pub fn browser_error(failure: ChromeError) -> Error {
+    Error::new(Code::Browser, format!("Chrome said: {failure}"))
+}
+
+fn tab_info(tab: Result<tabs::Tab, ChromeError>) -> Result<TabInfo, Error> {
+    let tabs::Tab { url, title, window_id, active, status, .. } = tab.map_err(browser_error)?;
+    let (is_loading, has_loaded) = (status == "loading", status == "complete");
+    Ok(TabInfo { url, title, window: window_id, is_active: active, is_loading, has_loaded })
+}
+
+#[async_trait(?Send)]
+impl Driver for DevToolsDriver {
+    fn now(&self) -> f64 {
+        global::now()
+    }
+
+    async fn sleep(&self, ms: u32) {
+        global::sleep(ms).await;
+    }
+
+    fn uuid(&self) -> String {
+        global::uuid()
+    }
+
+    async fn send(&self, frame: Frame, request: &ToPage, injection: Injection) -> Result<String, CallError> {
+        pages::send(frame, request, injection).await
+    }
+
+    fn send_unanswered(&self, frame: Frame, request: &ToPage) {
+        drop(tabs::send_message::<serde::de::IgnoredAny>(frame.tab, frame.id, request));
+    }
+
+    async fn frames(&self, tab: TabId) -> Vec<FrameInfo> {
+        pages::frames(tab).await
+    }
+
+    async fn tab(&self, tab: TabId) -> Result<TabInfo, Error> {
+        tab_info(tabs::get(tab).await)
+    }
+
+    async fn address(&self, tab: TabId) -> Option<String> {
+        pages::address(tab).await
+    }
+
+    async fn open_tab(&self) -> Result<TabId, Error> {
+        Ok(tabs::create("about:blank").await.map_err(browser_error)?.id)
+    }
+
+    async fn activate_tab(&self, tab: TabId) -> Result<TabInfo, Error> {
+        tab_info(tabs::activate(tab).await)
+    }
+
+    async fn close_tab(&self, tab: TabId) {
+        if let Err(failure) = tabs::remove(tab).await {
+            log::debug!("a tab had closed already: {failure}");
+        }
+    }
+
+    async fn attach(&self, tab: TabId, viewport: Option<Viewport>) -> Result<(), Error> {
+        session::with(tab, |session| session.viewport = viewport);
+        session::attach(tab).await
+    }
+
+    async fn reattach(&self, tab: TabId) {
+        session::reattach(tab).await;
+    }
+
+    async fn release(&self, tab: TabId, linger: bool) {
+        session::release(tab, linger).await;
+    }
+
+    fn trusted_input(&self) -> &dyn InputDriver {
+        &input::TrustedInput
+    }
+
+    async fn navigate(&self, tab: TabId, navigation: &Navigation) -> Result<NavigationStart, Error> {
+        let started = match navigation {
+            Navigation::To(url) => command(tab, "Page.navigate", json!({ "url": url })).await?,
+            Navigation::Reload => {
+                return tabs::reload(tab).await.map(|()| NavigationStart::Loading).map_err(browser_error);
+            }
+            // Not `tabs.goBack`, which skips pages that Chrome thinks no one interacted with.
+            Navigation::History(entry) => {
+                command(tab, "Page.navigateToHistoryEntry", json!({ "entryId": entry.id })).await?
+            }
+        };
+        match started["errorText"].as_str().filter(|reason| !reason.is_empty()) {
+            _ if started["isDownload"] == true => Ok(NavigationStart::Download),
+            Some(reason) => Err(Error::new(Code::NavigationFailed, format!("The page did not load: {reason}."))),
+            None => Ok(NavigationStart::Loading),
+        }
+    }
+
+    async fn navigate_unattached(&self, tab: TabId, url: &str) -> Result<(), Error> {
+        tabs::open(tab, url).await.map_err(browser_error)
+    }
+
+    async fn history_entry(&self, tab: TabId, offset: i64) -> Result<Option<HistoryEntry>, Error> {
+        let history = command(tab, "Page.getNavigationHistory", json!({})).await?;
+        let index = history["currentIndex"].as_i64().and_then(|at| usize::try_from(at + offset).ok());
+        let entry = index.and_then(|index| history["entries"].get(index));
+        Ok(entry.and_then(|entry| Some(HistoryEntry { id: entry["id"].as_i64()?, url: entry["url"].as_str()?.into() })))
+    }
+
+    async fn answer_dialog(&self, tab: TabId, accept: bool, text: &str) -> Result<(), Error> {
+        command(tab, "Page.handleJavaScriptDialog", json!({ "accept": accept, "promptText": text })).await.map(drop)
+    }
+
+    async fn intercept_file_chooser(&self, tab: TabId, enabled: bool) -> Result<(), Error> {
+        command(tab, "Page.setInterceptFileChooserDialog", json!({ "enabled": enabled })).await.map(drop)
+    }
+
+    async fn choose_files(&self, tab: TabId, files: &[UploadFile]) -> Result<bool, Error> {
+        files::choose(tab, files).await
+    }
+
+    async fn interfere(&self, tab: TabId, interference: Interference) -> Result<(), Error> {
+        network::interfere(tab, interference).await
+    }
+
+    async fn swap_cookies(&self, tab: TabId, addresses: &[&str], new: Cookies) -> Result<Cookies, Error> {
+        network::swap_cookies(tab, addresses, new).await
+    }
+
+    async fn watch_console(&self, tab: TabId, enabled: bool) -> Result<(), Error> {
+        command(tab, if enabled { "Runtime.enable" } else { "Runtime.disable" }, json!({})).await.map(drop)
+    }
+
+    async fn screenshot(&self, tab: TabId, format: ImageFormat, quality: Option<u8>) -> Result<String, Error> {
+        let mut request = json!({ "format": format });
+        if let Some(quality) = quality.filter(|_| format == ImageFormat::Jpeg) {
+            request["quality"] = quality.into();
+        }
+        let picture = command(tab, "Page.captureScreenshot", request).await?["data"].as_str().map(str::to_owned);
+        picture.ok_or_else(|| Error::new(Code::Browser, "Chrome gave no picture."))
+    }
+}

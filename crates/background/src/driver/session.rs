@@ -1,0 +1,166 @@
+//! The debugger's attachment to a tab, and what the driver keeps for as long as it has one.
+
+use super::{browser_error, registry};
+use futures::future::join_all;
+use reenact_chrome::global::{now, sleep, within};
+use reenact_chrome::{ChromeError, Pending, debugger, tabs, web_navigation};
+use reenact_model::id::TabId;
+use reenact_model::test::Viewport;
+use reenact_model::{Code, Error};
+use reenact_player::driver::PAGE_TIMEOUT_MS;
+use reenact_player::routes::Interference;
+use reenact_player::tab_state::TabEvent;
+use serde_json::{Value, json};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+/// How long the debugger stays in a tab for the next run.
+const LINGER_MS: u32 = 3000;
+
+#[derive(Default)]
+pub struct Session {
+    /// The size that the run wants the tab to have, and whether it has been given that.
+    pub viewport: Option<Viewport>,
+    is_sized: bool,
+    /// The DevTools id of the top frame.
+    pub main_frame: String,
+    /// The tab's one frame, if it is known to have no other.
+    pub lone_frame: Option<web_navigation::Frame>,
+    /// How often its frames have changed.
+    pub frame_changes: u32,
+    /// The origin of each of the page's script contexts, while the console is watched.
+    pub contexts: HashMap<u64, String>,
+    /// What the browser's own drag and drop is carrying, and whether the page has been told that it has come.
+    pub drag: Option<Value>,
+    pub drag_has_entered: bool,
+    /// The node of the input whose file chooser has opened.
+    pub chooser: Value,
+    pub interference: Interference,
+}
+
+thread_local!(static SESSIONS: RefCell<HashMap<TabId, Session>> = RefCell::default());
+
+pub fn with<T>(tab: TabId, act: impl FnOnce(&mut Session) -> T) -> T {
+    SESSIONS.with_borrow_mut(|sessions| act(sessions.entry(tab).or_default()))
+}
+
+/// As `with`, for a tab that may be no run's.
+pub fn if_any<T>(tab: TabId, act: impl FnOnce(&mut Session) -> Option<T>) -> Option<T> {
+    SESSIONS.with_borrow_mut(|sessions| act(sessions.get_mut(&tab)?))
+}
+
+pub fn any(test: impl Fn(&Session) -> bool) -> bool {
+    SESSIONS.with_borrow(|sessions| sessions.values().any(test))
+}
+
+pub fn is_attached(tab: TabId) -> bool {
+    registry().read_tab(tab, |state| state.attached) == Some(true)
+}
+
+/// The debugger has left the tab, and all that it had set there is gone.
+pub fn detached(tab: TabId) {
+    if_any(tab, |session| {
+        let (viewport, frame_changes) = (session.viewport, session.frame_changes.wrapping_add(1));
+        *session = Session { viewport, frame_changes, ..Session::default() };
+        Some(())
+    });
+    registry().apply(tab, TabEvent::Detached, now());
+}
+
+fn refusal(ChromeError(reason): ChromeError) -> Error {
+    let cause = match reason.contains("chrome-extension://") {
+        true => {
+            "Another extension, such as a password manager, has put a frame in this page. Turn it off for this site"
+        }
+        false => reason.trim_end_matches('.'),
+    };
+    Error::new(Code::Unsupported, format!("Chrome allows no trusted input here. {cause}."))
+}
+
+/// Starts to give the tab its run's viewport, unless it has that.
+fn resize(tab: TabId) -> Option<Pending<Value>> {
+    let size = with(tab, |session| session.viewport.filter(|_| !std::mem::replace(&mut session.is_sized, true)))?;
+    let metrics = json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 0, "mobile": false });
+    Some(debugger::send(tab, "Emulation.setDeviceMetricsOverride", &metrics))
+}
+
+/// Attaches the debugger unless it is.
+pub async fn attach(tab: TabId) -> Result<(), Error> {
+    if is_attached(tab) {
+        if let Some(resized) = resize(tab) {
+            within(PAGE_TIMEOUT_MS, resized).await;
+        }
+        return Ok(());
+    }
+    debugger::attach(tab).await.map_err(refusal)?;
+    registry().with_tab(tab, |state| state.attached = true);
+    let send = |method, parameters| debugger::send(tab, method, &parameters);
+    let tree = send("Page.getFrameTree", json!({}));
+    let enabled = join_all(resize(tab).into_iter().chain([
+        send("Page.enable", json!({})),
+        send("Network.enable", json!({ "maxTotalBufferSize": 0, "maxPostDataSize": 0 })),
+        // Or a window that lacks the focus fires no focus events and draws no frames.
+        send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
+    ]));
+    if let Some(Ok(tree)) = within(PAGE_TIMEOUT_MS, tree).await {
+        with(tab, |session| session.main_frame = tree["frameTree"]["frame"]["id"].as_str().unwrap_or_default().into());
+        enabled.await;
+    } else {
+        // The debugger tells of no crash that came before it.
+        let has_crashed = tabs::get(tab).await.is_ok_and(|tab| tab.has_crashed());
+        registry().apply(tab, if has_crashed { TabEvent::FoundCrashed } else { TabEvent::Unresponsive }, now());
+    }
+    Ok(())
+}
+
+async fn detach(tab: TabId) {
+    if let Err(failure) = debugger::detach(tab).await {
+        log::debug!("the debugger had left a tab already: {failure}");
+    }
+}
+
+pub async fn reattach(tab: TabId) {
+    detach(tab).await;
+    detached(tab);
+    if let Err(error) = attach(tab).await {
+        log::info!("could not attach again after a crash: {error}");
+    }
+}
+
+/// Sends a DevTools command.
+pub async fn command(tab: TabId, method: &str, parameters: Value) -> Result<Value, Error> {
+    attach(tab).await?;
+    debugger::send(tab, method, &parameters).await.map_err(browser_error)
+}
+
+async fn leave(tab: TabId) {
+    let was_attached = is_attached(tab);
+    registry().forget_tab(tab);
+    SESSIONS.with_borrow_mut(|sessions| sessions.remove(&tab));
+    if was_attached {
+        detach(tab).await;
+    }
+}
+
+/// A lingering debugger also stays for as long as a dialog is open, since only one that was attached before it opened
+/// can answer it. None lingers in a tab that it has resized.
+pub async fn release(tab: TabId, linger: bool) {
+    if !linger || with(tab, |session| session.is_sized) {
+        return leave(tab).await;
+    }
+    let last_use = registry().read_tab(tab, |state| state.uses);
+    wasm_bindgen_futures::spawn_local(async move {
+        loop {
+            sleep(LINGER_MS).await;
+            let state = registry().read_tab(tab, |state| {
+                let is_left_alone = state.runner.is_none() && (Some(state.uses) == last_use || !state.attached);
+                (is_left_alone, state.dialog.is_some() && !state.closed)
+            });
+            match state {
+                Some((true, true)) => {}
+                Some((true, false)) | None => return leave(tab).await,
+                Some((false, _)) => return,
+            }
+        }
+    });
+}

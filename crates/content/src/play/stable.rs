@@ -1,0 +1,89 @@
+//! Knows when nothing on the page has moved for two frames, so that a step need not wait for two more to see it.
+
+use crate::dom::events::{Listeners, Watcher, next_frame};
+use crate::dom::{Node, NodeSet, Page, invoke, nodes};
+use crate::highlight;
+use crate::lease::Lease;
+use reenact_chrome::field;
+use std::cell::{Cell, RefCell};
+use wasm_bindgen::JsCast;
+use web_sys::{Event, MutationRecord};
+
+const FRAMES: u8 = 2;
+/// To ask more shadow roots than this takes longer than the frames do.
+const MOST_ROOTS: usize = 50;
+const MOTION: [&str; 5] = ["scroll", "resize", "load", "transitionend", "animationend"];
+/// A page may answer these only when it next draws.
+const INPUT: [&str; 4] = ["pointermove", "pointerup", "keydown", "input"];
+
+struct Watch {
+    roots: NodeSet,
+    watcher: Watcher,
+    listeners: Listeners,
+}
+
+thread_local! {
+    static WATCH: RefCell<Option<Watch>> = const { RefCell::new(None) };
+    /// How many frames must still be drawn after the last motion, and after the last motion or input.
+    static OWED: Cell<(u8, u8)> = const { Cell::new((0, 0)) };
+    static LEASE: Lease = const { Lease::new(|| drop(WATCH.take())) };
+}
+
+fn changed(records: js_sys::Array) {
+    // Some frameworks copy what is typed into this attribute.
+    let is_echo = |record: MutationRecord| record.attribute_name().is_some_and(|name| name == "value");
+    if !records.iter().map(JsCast::unchecked_into).all(is_echo) {
+        mark_unstable();
+    }
+}
+
+fn heard(event: Event) {
+    if INPUT.contains(&event.type_().as_str()) { owe(OWED.get().0) } else { mark_unstable() }
+}
+
+fn mark_unstable() {
+    owe(FRAMES);
+}
+
+/// Frames are counted and not timed: a busy page draws few.
+fn owe(after_motion: u8) {
+    if OWED.replace((after_motion, FRAMES)).1 > 0 {
+        return;
+    }
+    wasm_bindgen_futures::spawn_local(async {
+        while OWED.get().1 > 0 {
+            next_frame().await;
+            let (motion, input) = OWED.get();
+            OWED.set((motion.saturating_sub(1), input - 1));
+        }
+    });
+}
+
+fn is_animated(root: &Node) -> bool {
+    nodes(invoke(root, "getAnimations", &[]))
+        .any(|animation| field(&animation, "playState") == "running" && !highlight::is_ours(&animation))
+}
+
+/// With `after_input`, the page must also have had two frames to answer the last input.
+pub fn is_stable(page: &Page, after_input: bool) -> bool {
+    let roots = || page.roots_in(None);
+    if roots().nth(MOST_ROOTS).is_some() {
+        return false;
+    }
+    Lease::renew(&LEASE);
+    WATCH.with_borrow_mut(|watch| {
+        let watch = watch.get_or_insert_with(|| Watch {
+            roots: NodeSet::new(),
+            watcher: Watcher::new(changed),
+            listeners: Listeners::new(true, heard).on_window(&MOTION).on_window(&INPUT),
+        });
+        for root in roots().filter(|root| watch.roots.insert(root)) {
+            watch.watcher.watch_all(root);
+            watch.listeners.add(root.unchecked_ref(), &MOTION);
+            mark_unstable();
+        }
+        changed(watch.watcher.take());
+    });
+    let (motion, input) = OWED.get();
+    motion == 0 && (input == 0 || !after_input) && !roots().any(is_animated)
+}

@@ -1,0 +1,290 @@
+//! What each action does.
+
+use crate::Player;
+use crate::driver::PointerAction;
+use crate::elements::{ElementHandle, Purpose};
+use crate::tab_state::tab_crashed;
+use futures::future::select;
+use reenact_model::key::{Chord, Modifier};
+use reenact_model::locator::Element;
+use reenact_model::point::Point;
+use reenact_model::step::{Assertion, AssertionType, Click, yes_or_no};
+use reenact_model::test::variables_used;
+use reenact_model::text::normalize;
+use reenact_model::{Action, Code, Error, Step};
+use reenact_protocol::page::{self, Actionability, Frame};
+use reenact_protocol::request::{self, PageRequest};
+use std::pin::pin;
+
+/// How long a list that stopped short of a scroll position has to load more.
+const MORE_TO_LOAD_MS: f64 = 1500.0;
+/// How long a popup has to close after a click whose reply was lost.
+const POPUP_CLOSES_MS: f64 = 500.0;
+const POLL_MS: u32 = 30;
+
+pub(crate) fn invalid(message: impl Into<String>) -> Error {
+    Error::new(Code::InvalidTest, message)
+}
+
+impl Player {
+    /// Does a step. Chrome acknowledges input to a tab that has crashed, so the crash is watched for beside it.
+    pub(crate) async fn act(&self, step: &Step) -> Result<(), Error> {
+        if matches!(step.action, Action::Tab { .. }) {
+            return self.perform(step).await;
+        }
+        if matches!(step.action, Action::Navigate | Action::Reload | Action::Back | Action::Forward) {
+            // Loading a page brings a crashed tab back.
+            self.with_tab(|tab| tab.crashed = false);
+        }
+        let tab = self.tab();
+        let crash = self.registry.until(|state| state.tabs.get(&tab)?.crashed.then(|| Err(tab_crashed())));
+        select(pin!(crash), Box::pin(self.perform(step))).await.factor_first().0
+    }
+
+    /// `recorded` still names its variables, by which the origins of its secrets are known.
+    async fn perform(&self, recorded: &Step) -> Result<(), Error> {
+        let step = self.plan.fill(recorded);
+        let element = step.element();
+        let on = || element.as_ref().ok_or_else(|| invalid("The step names no element."));
+        let need = Actionability::of(&step.action).unwrap_or(Actionability::Attached);
+        match &step.action {
+            Action::Navigate => {
+                let url = self.resolve(step.path.as_deref().unwrap_or_default()).await?;
+                self.plan.check_origin(recorded, &url)?;
+                self.navigate(&url).await
+            }
+            Action::Back => self.traverse_history(-1).await,
+            Action::Forward => self.traverse_history(1).await,
+            Action::Reload => self.reload().await,
+            Action::Click(click) => self.click(on()?, need, click).await,
+            Action::Input { value, typing } => self.fill(recorded, on()?, value, *typing).await,
+            Action::Select { value } => self.select(recorded, on()?, need, value.items()).await,
+            Action::Check { value } => self.set_checked(on()?, need, *value).await,
+            Action::Press { value } => self.press(element.as_ref(), value).await,
+            Action::Hover => self.hover(on()?).await,
+            Action::Scroll { x, y } => self.scroll(element.as_ref(), Point { x: (*x).into(), y: (*y).into() }).await,
+            Action::Wheel { delta, offset } => self.wheel(on()?, *delta, *offset).await,
+            Action::Drag(drag) => self.drag(on()?, drag).await,
+            Action::Upload { files, through } => self.upload(on()?, files, *through).await,
+            Action::Dialog { accept, value, .. } => self.answer_dialog(recorded, *accept, value.as_deref()).await,
+            Action::Tab { value, tab } => self.move_tab(*value, *tab).await,
+            Action::Wait { ms } => self.wait(element.as_ref(), ms.unwrap_or(0)).await,
+            Action::Assert(check) if check.kind.needs_element() => {
+                self.assert_about_element(recorded, on()?, check).await
+            }
+            Action::Assert(check) => self.retrying(async || self.assert_about_tab(check).await).await,
+            Action::Keyword(_) => Err(Error::new(
+                Code::Unsupported,
+                "Only Robot Framework can call a keyword. Export the test to it, or disable the step.",
+            )),
+            Action::Unsupported { reason } => Err(Error::new(
+                Code::Unsupported,
+                format!("This was not captured: {reason}. Replace the step, or disable it."),
+            )),
+        }
+    }
+
+    /// Repeats an attempt that failed before it did anything, until the step's time is up.
+    pub(crate) async fn retrying<T>(&self, attempt: impl AsyncFn() -> Result<T, Error>) -> Result<T, Error> {
+        let may_pass_later = |error: &Error| matches!(error.code, Code::ElementNotReady | Code::AssertionFailed);
+        loop {
+            match attempt().await {
+                Err(error) if may_pass_later(&error) && self.now() < self.deadline() => {
+                    self.step.acted.set(false);
+                    self.driver.sleep(POLL_MS).await;
+                }
+                result => return result,
+            }
+        }
+    }
+
+    /// Has the content script act on the element that it holds.
+    pub(crate) async fn act_in_page(&self, frame: Frame, request: impl PageRequest<Reply = ()>) -> Result<(), Error> {
+        self.step.acted.set(true);
+        self.driver.call_to_act(frame, request).await
+    }
+
+    pub(crate) async fn pointer(&self, action: PointerAction) -> Result<(), Error> {
+        self.input().await.pointer(self.tab(), action).await
+    }
+
+    pub(crate) async fn move_pointer(&self, to: Point, modifiers: &[Modifier]) -> Result<(), Error> {
+        self.pointer(PointerAction::Move { to, modifiers: modifiers.to_vec() }).await
+    }
+
+    pub(crate) async fn press_chord(&self, chord: &Chord) -> Result<(), Error> {
+        self.input().await.press(self.tab(), chord).await
+    }
+
+    /// Puts the pointer on an element, and has its page block a press that lands on anything else.
+    pub(crate) async fn aim(
+        &self,
+        handle: &ElementHandle,
+        need: Actionability,
+        keys: &[Modifier],
+    ) -> Result<Point, Error> {
+        let point = handle.point.unwrap_or_default();
+        let guard =
+            request::Guard { point: handle.found.point.unwrap_or_default(), dressed: need == Actionability::Typing };
+        let (moved, guarded) = (self.move_pointer(point, keys), self.driver.call(handle.frame, guard));
+        // A guard sees every press in its own frame. Where there are others, it must look once the pointer is there.
+        let is_frameless = self.attach().await.is_ok() && self.driver.frames(handle.frame.tab).await.len() == 1;
+        let (moved, guarded) =
+            if is_frameless { futures::join!(moved, guarded) } else { (Ok(moved.await?), guarded.await) };
+        moved?;
+        guarded.map(|()| point).map_err(|error| Error::new(Code::ElementNotReady, error.message))
+    }
+
+    /// Ends the guard, and says whether the press reached the element. If no answer comes, it took the page away.
+    pub(crate) async fn press_landed(&self, frame: Frame) -> bool {
+        self.driver.call(frame, request::Landed).await.unwrap_or(true)
+    }
+
+    pub(crate) async fn click_handle(
+        &self,
+        handle: &ElementHandle,
+        need: Actionability,
+        click: &Click,
+    ) -> Result<(), Error> {
+        let input = self.input().await;
+        if !input.is_trusted() {
+            self.step.acted.set(true);
+            return input.click(handle.frame, handle.point.unwrap_or_default(), click, false).await;
+        }
+        let in_field = need == Actionability::Typing;
+        let point = self.aim(handle, need, &click.modifiers).await?;
+        self.step.acted.set(!in_field);
+        if let Err(error) = input.click(handle.frame, point, click, in_field).await {
+            // A popup that closes on the click takes the reply with it.
+            self.until(self.tab(), self.now() + POPUP_CLOSES_MS, |tab| tab.closed.then_some(())).await.ok_or(error)?;
+        }
+        // For a field, focusing comes next and tells the same.
+        if in_field || self.press_landed(handle.frame).await { Ok(()) } else { Err(page::press_blocked()) }
+    }
+
+    async fn click(&self, element: &Element, need: Actionability, click: &Click) -> Result<(), Error> {
+        self.retrying(async || self.click_handle(&self.ready_element(element, need).await?, need, click).await).await
+    }
+
+    async fn select(
+        &self,
+        recorded: &Step,
+        element: &Element,
+        need: Actionability,
+        items: &[String],
+    ) -> Result<(), Error> {
+        self.retrying(async || {
+            let handle = self.ready_element(element, need).await?;
+            self.plan.check_origin(recorded, &handle.found.origin)?;
+            self.act_in_page(handle.frame, request::Select(items.to_vec())).await
+        })
+        .await
+    }
+
+    async fn set_checked(&self, element: &Element, need: Actionability, wanted: bool) -> Result<(), Error> {
+        let click_unless_so = async || {
+            let handle = self.ready_element(element, need).await?;
+            if self.driver.call(handle.frame, request::IsChecked).await? != Some(wanted) {
+                self.click_handle(&handle, need, &Click::default()).await?;
+            }
+            Ok(handle.frame)
+        };
+        let frame = self.retrying(click_unless_so).await?;
+        // The box may have left the page in answer, and that is no failure.
+        while self.driver.call(frame, request::IsChecked).await == Ok(Some(!wanted)) {
+            if self.now() > self.deadline() {
+                return Err(Error::new(Code::ElementNotReady, "Clicking it did not change it."));
+            }
+            self.driver.sleep(POLL_MS).await;
+        }
+        Ok(())
+    }
+
+    async fn press(&self, element: Option<&Element>, chord: &str) -> Result<(), Error> {
+        let chord = Chord::parse(chord).map_err(invalid)?;
+        if let Some(element) = element {
+            self.retrying(async || {
+                let handle = self.ready_element(element, Actionability::Keys).await?;
+                self.driver.call(handle.frame, request::Focus { replace: false }).await
+            })
+            .await?;
+        }
+        self.step.acted.set(true);
+        self.press_chord(&chord).await
+    }
+
+    async fn point_on(&self, element: &Element, offset: Option<Point>) -> Result<Point, Error> {
+        let handle = self.ready_element(element, Actionability::Pointer { offset, enabled: false }).await?;
+        Ok(handle.point.unwrap_or_default())
+    }
+
+    async fn hover(&self, element: &Element) -> Result<(), Error> {
+        let point = self.point_on(element, None).await?;
+        // Some pages wait to see the pointer move on the element, not only arrive.
+        self.move_pointer(point.minus(Point { x: 1.0, y: 0.0 }), &[]).await?;
+        self.move_pointer(point, &[]).await
+    }
+
+    async fn wheel(&self, element: &Element, delta: Point, offset: Option<Point>) -> Result<(), Error> {
+        let at = self.point_on(element, offset).await?;
+        self.move_pointer(at, &[]).await?;
+        self.pointer(PointerAction::Wheel { at, delta }).await
+    }
+
+    async fn scroll(&self, element: Option<&Element>, wanted: Point) -> Result<(), Error> {
+        let frame = match element {
+            Some(element) => self.ready_element(element, Actionability::Attached).await?.frame,
+            None => Frame::top(self.tab()),
+        };
+        let (mut last, mut last_moved) = (None, self.now());
+        // A list that loads as it scrolls gets only part of the way each time. One that has become shorter never does.
+        loop {
+            let reached =
+                self.driver.call_or_inject(frame, request::Scroll { held: element.is_some(), to: wanted }).await?;
+            if last.replace(reached) != Some(reached) {
+                last_moved = self.now();
+            }
+            let limit =
+                if self.with_tab(|tab| tab.is_quiet()) { MORE_TO_LOAD_MS } else { self.timeout_ms.get().into() };
+            if reached.distance(wanted) < 2.0 || self.now() - last_moved > limit {
+                return Ok(());
+            }
+            self.driver.sleep(POLL_MS).await;
+        }
+    }
+
+    async fn answer_dialog(&self, recorded: &Step, accept: bool, text: Option<&str>) -> Result<(), Error> {
+        let opened = self.until(self.tab(), self.deadline(), |tab| tab.dialog.take()).await;
+        opened.ok_or_else(|| Error::new(Code::ElementNotFound, "No dialog opened."))?;
+        self.plan.check_origin(recorded, &self.current_address().await)?;
+        self.step.acted.set(true);
+        self.driver.answer_dialog(self.tab(), accept, text.unwrap_or_default()).await
+    }
+
+    async fn wait(&self, element: Option<&Element>, ms: u32) -> Result<(), Error> {
+        match element {
+            Some(element) => self.wait_for_element(element, Purpose::Use(Actionability::Visible)).await.map(drop),
+            None => {
+                self.driver.sleep(ms).await;
+                Ok(())
+            }
+        }
+    }
+
+    async fn assert_about_element(&self, recorded: &Step, element: &Element, check: &Assertion) -> Result<(), Error> {
+        // Once it is filled in, a variable that is empty would read as a value that was left out.
+        if check.kind.takes_yes_or_no() && !variables_used([recorded]).is_empty() {
+            yes_or_no(&check.text()).map_err(invalid)?;
+        }
+        self.wait_for_element(element, Purpose::Assert(&check.simplified())).await.map(drop)
+    }
+
+    async fn assert_about_tab(&self, check: &Assertion) -> Result<(), Error> {
+        let tab = self.driver.tab(self.tab()).await?;
+        let (actual, expected) = match check.kind {
+            AssertionType::Url => (tab.url, self.resolve(&check.text()).await?),
+            _ => (normalize(&tab.title), normalize(&check.text())),
+        };
+        if actual == expected { Ok(()) } else { Err(Error::new(Code::AssertionFailed, format!("It is \"{actual}\"."))) }
+    }
+}

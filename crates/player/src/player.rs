@@ -1,0 +1,223 @@
+//! The state of one run.
+
+use crate::driver::{DomEventDriver, InputDriver};
+use crate::elements::InspectedElement;
+use crate::findings::Findings;
+use crate::plan::Plan;
+use crate::tab_state::TabState;
+use crate::{Authorizer, Driver, RunHooks, RunRegistry, Runner, modes};
+use futures::lock::OwnedMutexGuard;
+use reenact_model::Error;
+use reenact_model::id::TabId;
+use reenact_model::locator::strategy::Ranking;
+use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal};
+use reenact_model::test::Viewport;
+use reenact_protocol::page::Frame;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::rc::Rc;
+
+/// A browser as all runs share it.
+#[derive(Clone)]
+pub struct Browser {
+    pub driver: Rc<dyn Driver>,
+    /// The one that `driver` reports its events to.
+    pub registry: Rc<RunRegistry>,
+}
+
+#[derive(Clone)]
+pub struct PlayerOptions {
+    pub ranking: Ranking,
+    pub viewport: Option<Viewport>,
+    /// For each step.
+    pub timeout_ms: u32,
+    /// How long each element is highlighted before it is used.
+    pub slow_ms: u32,
+    /// Whether anyone could see a highlight.
+    pub highlights: bool,
+    /// The steps are a whole test, not single commands. Then elements that have no fingerprint are described, and a
+    /// field that a recording has seen is filled at once.
+    pub is_test: bool,
+    pub screenshot_on_failure: bool,
+    pub hooks: Vec<Rc<dyn RunHooks>>,
+    pub authorizer: Option<Rc<dyn Authorizer>>,
+}
+
+impl Default for PlayerOptions {
+    fn default() -> Self {
+        Self {
+            ranking: Ranking::default(),
+            viewport: None,
+            timeout_ms: DEFAULT_TIMEOUT_MS,
+            slow_ms: 0,
+            highlights: true,
+            is_test: false,
+            screenshot_on_failure: false,
+            hooks: Vec::new(),
+            authorizer: None,
+        }
+    }
+}
+
+/// What the player knows of the step that it is playing.
+#[derive(Default)]
+pub(crate) struct CurrentStep {
+    /// When its time started to count.
+    pub began: Cell<f64>,
+    /// Its input has gone to the page.
+    pub acted: Cell<bool>,
+    pub inspected: Cell<Option<InspectedElement>>,
+    pub heal: RefCell<Option<Heal>>,
+    /// Its elements as a recording would describe them, if it knew them by no fingerprint.
+    pub learned: RefCell<Option<Heal>>,
+    /// The one origin that its text may be typed on, if that is a security probe.
+    pub probe_origin: RefCell<Option<String>>,
+}
+
+pub struct Player {
+    pub(crate) driver: Rc<dyn Driver>,
+    pub(crate) registry: Rc<RunRegistry>,
+    pub(crate) runner: Runner,
+    pub(crate) plan: Plan,
+    pub(crate) options: PlayerOptions,
+    /// For each step. A security test shortens it for the steps that it plays again.
+    pub(crate) timeout_ms: Cell<u32>,
+    /// The test's tabs, by their numbers.
+    pub(crate) tabs: RefCell<BTreeMap<u32, TabId>>,
+    /// The lock of each tab that it has entered.
+    pub(crate) tab_locks: RefCell<BTreeMap<TabId, OwnedMutexGuard<()>>>,
+    pub(crate) current_tab: Cell<TabId>,
+    pub(crate) step: CurrentStep,
+    pub(crate) findings: Findings,
+}
+
+/// The input that the current tab takes just now. A password manager can end trusted input in the middle of a run.
+pub(crate) enum Input<'a> {
+    Trusted(&'a dyn InputDriver),
+    DomEvents(DomEventDriver<'a>),
+}
+
+impl<'a> Deref for Input<'a> {
+    type Target = dyn InputDriver + 'a;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Trusted(input) => *input,
+            Self::DomEvents(input) => input,
+        }
+    }
+}
+
+impl Player {
+    /// Enters the tab that the plan starts in, which has `number` among the test's tabs. The runner must be
+    /// registered, and whatever the result, the caller ends its run with [`Browser::finish`].
+    pub async fn start(
+        browser: Browser,
+        runner: Runner,
+        plan: Plan,
+        mut options: PlayerOptions,
+        (number, tab): (u32, TabId),
+    ) -> Result<Self, Error> {
+        options.hooks.extend(modes::hooks_for(&plan));
+        let player = Self {
+            driver: browser.driver,
+            registry: browser.registry,
+            runner,
+            plan,
+            timeout_ms: Cell::new(options.timeout_ms),
+            options,
+            tabs: RefCell::default(),
+            tab_locks: RefCell::default(),
+            current_tab: Cell::new(tab),
+            step: CurrentStep::default(),
+            findings: Findings::default(),
+        };
+        player.enter_tab(number, tab).await?;
+        Ok(player)
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub fn ranking(&self) -> &Ranking {
+        &self.options.ranking
+    }
+
+    /// The tab that the next step is in.
+    pub fn tab(&self) -> TabId {
+        self.current_tab.get()
+    }
+
+    /// Whether the current step's input has gone to the page.
+    pub fn has_acted(&self) -> bool {
+        self.step.acted.get()
+    }
+
+    pub async fn current_address(&self) -> String {
+        self.driver.address(self.tab()).await.unwrap_or_default()
+    }
+
+    pub(crate) fn now(&self) -> f64 {
+        self.driver.now()
+    }
+
+    pub(crate) fn deadline(&self) -> f64 {
+        self.step.began.get() + f64::from(self.timeout_ms.get())
+    }
+
+    /// Gives the current step its whole time again.
+    pub(crate) fn restart_clock(&self) {
+        self.step.began.set(self.now());
+    }
+
+    pub(crate) fn with_tab<T>(&self, act: impl FnOnce(&mut TabState) -> T) -> T {
+        self.registry.with_tab(self.tab(), act)
+    }
+
+    /// Waits until `test` has a result for a tab, or the deadline has passed.
+    pub(crate) async fn until<T>(
+        &self,
+        tab: TabId,
+        deadline: f64,
+        test: impl FnMut(&mut TabState) -> Option<T>,
+    ) -> Option<T> {
+        self.driver.by(deadline, self.registry.until_tab(tab, test)).await
+    }
+
+    /// Takes control of the current tab unless it has. A popup keeps the size that its page gave it.
+    pub(crate) async fn attach(&self) -> Result<(), Error> {
+        let viewport = self.options.viewport.filter(|_| !self.with_tab(|tab| tab.is_popup));
+        self.driver.attach(self.tab(), viewport).await
+    }
+
+    pub(crate) async fn input(&self) -> Input<'_> {
+        match self.attach().await {
+            Ok(()) => Input::Trusted(self.driver.trusted_input()),
+            Err(refusal) => Input::DomEvents(DomEventDriver { pages: &*self.driver, refusal }),
+        }
+    }
+
+    /// Lets the run into a page of the current tab that is at this address.
+    pub(crate) async fn check_origin(&self, address: &str) -> Result<(), Error> {
+        match &self.options.authorizer {
+            Some(authorizer) => authorizer.check_origin(self.tab(), address).await,
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) async fn check_frame(&self, frame: Frame) -> Result<(), Error> {
+        if self.options.authorizer.is_none() {
+            return Ok(());
+        }
+        self.check_origin(&self.driver.origin_of(frame).await.unwrap_or_default()).await
+    }
+
+    pub(crate) async fn may_read(&self, origin: &str) -> bool {
+        match &self.options.authorizer {
+            Some(authorizer) => authorizer.may_read(self.tab(), origin).await,
+            None => true,
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! What is going on in one tab, as the driver's events tell it.
+
+use crate::Runner;
+use crate::routes::Routes;
+use reenact_model::finding::{Defect, MOST_FINDINGS};
+use reenact_model::text::shorten;
+use reenact_model::{Code, Error, address};
+use serde::Serialize;
+use std::collections::HashMap;
+
+const MOST_CONSOLE_LINES: usize = 2000;
+
+pub fn tab_crashed() -> Error {
+    Error::new(Code::Browser, "The tab has crashed. Reload it, and try again.")
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dialog {
+    /// alert, confirm or prompt.
+    pub kind: String,
+    pub message: String,
+    /// The address of the frame that opened it.
+    pub address: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ConsoleLine {
+    pub level: String,
+    pub message: String,
+    pub timestamp: u64,
+    #[serde(skip)]
+    pub origin: String,
+}
+
+/// A server error or an uncaught exception.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PageError {
+    pub origin: String,
+    pub kind: Defect,
+    /// The end of a sentence.
+    pub what: String,
+}
+
+/// Loads and navigations are those of the top frame.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TabEvent {
+    /// The page did not answer when the driver attached.
+    Unresponsive,
+    /// The page's process had died before the driver attached, so no events will come from it.
+    FoundCrashed,
+    Detached,
+    Crashed,
+    Recovered,
+    /// The page has asked to go elsewhere.
+    NavigationRequested,
+    LoadStarted,
+    DocumentParsed,
+    LoadEnded,
+    Navigated,
+    NavigatedWithinDocument,
+    /// A request of the page's scripts, or the load of an inner frame.
+    RequestStarted(String),
+    RequestEnded(String),
+    DialogOpened(Dialog),
+    DialogClosed,
+    FileChooserOpened,
+    DownloadStarted {
+        url: String,
+    },
+    Console {
+        level: String,
+        message: String,
+        origin: String,
+    },
+    Exception {
+        text: String,
+        origin: String,
+    },
+    ServerError {
+        url: String,
+        status: u64,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct TabState {
+    /// The run that is using it. Without one, the driver is only staying on for the next.
+    pub runner: Option<Runner>,
+    /// How many times a run has entered it.
+    pub uses: u32,
+    pub attached: bool,
+    pub unresponsive: bool,
+    pub closed: bool,
+    /// Its page's process has died, and no page has loaded since.
+    pub crashed: bool,
+    /// The driver came after a crash, when there was no page to turn its events on in.
+    pub lacks_events: bool,
+    pub is_popup: bool,
+    /// When the page asked to go elsewhere, if that has not begun yet.
+    pub leaving_since: Option<f64>,
+    pub loading: bool,
+    /// When the loading document was parsed.
+    pub parsed_at: Option<f64>,
+    /// How many times the tab has come to a new address.
+    pub loads: u32,
+    /// The page's own requests and frame loads under way, each with when it began.
+    pub requests: HashMap<String, f64>,
+    pub dialog: Option<Dialog>,
+    pub has_file_chooser: bool,
+    /// Whether an agent's step may not download, and whether it has tried.
+    pub bars_downloads: bool,
+    pub downloaded: bool,
+    pub console: Vec<ConsoleLine>,
+    pub routes: Routes,
+    /// While a security test watches: what has gone wrong since it last looked.
+    pub page_errors: Option<Vec<PageError>>,
+}
+
+impl TabState {
+    /// Whether a content script in it could answer.
+    pub fn is_readable(&self) -> bool {
+        !self.closed && self.dialog.is_none()
+    }
+
+    /// Whether the page has nothing under way that could still bring an element.
+    pub fn is_quiet(&self) -> bool {
+        !self.loading && self.requests.is_empty()
+    }
+
+    pub(crate) fn apply(&mut self, event: TabEvent, now: f64) {
+        match event {
+            TabEvent::Unresponsive => self.unresponsive = true,
+            TabEvent::FoundCrashed => {
+                self.crashed = true;
+                self.lacks_events = true;
+            }
+            TabEvent::Detached => {
+                let Self { runner, closed, is_popup, loads, .. } = *self;
+                *self = Self { runner, closed, is_popup, loads, ..Self::default() };
+            }
+            TabEvent::Crashed => self.crashed = true,
+            TabEvent::Recovered => self.crashed = false,
+            TabEvent::NavigationRequested => self.leaving_since = Some(now),
+            TabEvent::LoadStarted => {
+                self.loading = true;
+                self.leaving_since = None;
+                self.parsed_at = None;
+            }
+            TabEvent::DocumentParsed => self.parsed_at = Some(now),
+            TabEvent::LoadEnded => {
+                self.loading = false;
+                self.leaving_since = None;
+            }
+            TabEvent::Navigated => {
+                self.loads += 1;
+                self.requests.clear();
+            }
+            TabEvent::NavigatedWithinDocument => {
+                self.loads += 1;
+                self.leaving_since = None;
+            }
+            TabEvent::RequestStarted(id) => _ = self.requests.insert(id, now),
+            TabEvent::RequestEnded(id) => _ = self.requests.remove(&id),
+            TabEvent::DialogOpened(dialog) => self.dialog = Some(dialog),
+            TabEvent::DialogClosed => self.dialog = None,
+            TabEvent::FileChooserOpened => self.has_file_chooser = true,
+            TabEvent::DownloadStarted { .. } => self.downloaded |= self.bars_downloads,
+            TabEvent::Console { level, message, origin } => self.log(level, &message, origin, now),
+            TabEvent::Exception { text, origin } => {
+                let thrown = shorten(text.lines().next().unwrap_or_default(), 200);
+                let what = format!("the page throws \"{thrown}\", and nothing catches it");
+                self.note_page_error(PageError { origin: origin.clone(), kind: Defect::UncaughtException, what });
+                self.log("error".into(), &format!("Uncaught {text}"), origin, now);
+            }
+            TabEvent::ServerError { url, status } => {
+                let Some(origin) = address::origin(&url) else { return };
+                let path = shorten(address::without_query(&address::relative(&url, Some(&url))), 200);
+                let what = format!("{path} answers with status {status}");
+                self.note_page_error(PageError { origin, kind: Defect::ServerError, what });
+            }
+        }
+    }
+
+    fn log(&mut self, level: String, message: &str, origin: String, now: f64) {
+        let message = match self.console.len() {
+            ..MOST_CONSOLE_LINES => shorten(message, 4000),
+            MOST_CONSOLE_LINES => "(More than 2,000 lines: the rest are left out.)".into(),
+            _ => return,
+        };
+        self.console.push(ConsoleLine { level, message, timestamp: now as u64, origin });
+    }
+
+    fn note_page_error(&mut self, error: PageError) {
+        if let Some(errors) = self.page_errors.as_mut().filter(|errors| errors.len() < MOST_FINDINGS) {
+            errors.push(error);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Putting text into a field.
+
+use crate::Player;
+use crate::actions::invalid;
+use crate::driver::TextEntry;
+use crate::elements::ElementHandle;
+use reenact_model::key::Chord;
+use reenact_model::locator::Element;
+use reenact_model::step::{Click, Typing};
+use reenact_model::test::variables_used;
+use reenact_model::{Code, Error, Step};
+use reenact_protocol::page::Actionability;
+use reenact_protocol::request;
+
+/// A longer text that needs no keys is put in at once, as a paste would.
+const LONGEST_TYPED: usize = 200;
+
+/// With `at_once`, only the last character is a key, for a page that looks at its fields when one comes up.
+fn text_entry(text: &str, typing: Typing, at_once: bool) -> TextEntry<'_> {
+    let (inserted, typed) = text.split_at(match typing {
+        Typing::Fill if text.chars().count() > LONGEST_TYPED => text.len(),
+        Typing::Fill if at_once => text.char_indices().next_back().map_or(0, |(at, _)| at),
+        Typing::Fill | Typing::Keys | Typing::Caret => 0,
+    });
+    TextEntry { inserted, typed, awaits_each_key: typing != Typing::Fill }
+}
+
+impl Player {
+    /// `recorded` is the step before its variables were filled in to give `text`.
+    pub(crate) async fn fill(
+        &self,
+        recorded: &Step,
+        element: &Element,
+        text: &str,
+        typing: Typing,
+    ) -> Result<(), Error> {
+        let replace = typing != Typing::Caret;
+        let (field, holds_text) =
+            self.retrying(async || self.enter_field(recorded, element, text, replace).await).await?;
+        if field.found.is_list {
+            return Ok(());
+        }
+        if variables_used([recorded]).iter().any(|name| self.plan.secrets.get(name).is_some()) {
+            self.driver.call(field.frame, request::MarkSecret).await?;
+        }
+        if field.found.takes_value {
+            return self.act_in_page(field.frame, request::SetValue(text.to_owned())).await;
+        }
+        if text.is_empty() && !holds_text {
+            return Ok(());
+        }
+        let input = self.input().await;
+        self.step.acted.set(true);
+        if input.is_trusted() && holds_text && replace && (text.is_empty() || typing == Typing::Keys) {
+            input.press(self.tab(), &Chord::parse("Delete").map_err(invalid)?).await?;
+        }
+        // The recorder has seen that this field needs no single keys. Of an agent's field, no one knows.
+        let at_once = self.options.is_test && element.target.fingerprint.is_some() && !field.found.is_cramped;
+        input.type_text(field.frame, text_entry(text, typing, at_once)).await
+    }
+
+    /// Gives the field the focus, and says whether it holds any text. In a list, `text` is chosen instead.
+    async fn enter_field(
+        &self,
+        recorded: &Step,
+        element: &Element,
+        text: &str,
+        replace: bool,
+    ) -> Result<(ElementHandle, bool), Error> {
+        let field = self.ready_element(element, Actionability::Typing).await?;
+        self.plan.check_origin(recorded, &field.found.origin)?;
+        if field.found.is_list {
+            self.act_in_page(field.frame, request::Select(vec![text.to_owned()])).await?;
+        }
+        if field.found.takes_value || field.found.is_list {
+            return Ok((field, false));
+        }
+        // The person clicked the field, and the page may count on that. A caret is placed by a step of its own.
+        if field.point.is_some() && replace && self.attach().await.is_ok() {
+            self.click_handle(&field, Actionability::Typing, &Click::default()).await?;
+        }
+        let probe_origin = self.step.probe_origin.borrow().clone();
+        match probe_origin {
+            Some(home) if home != field.found.origin => {
+                return Err(Error::new(Code::Forbidden, "It is not on the recorded origin."));
+            }
+            Some(_) => self.driver.call(field.frame, request::Unguard).await?,
+            None => {}
+        }
+        let holds_text = self.driver.call(field.frame, request::Focus { replace }).await?;
+        Ok((field, holds_text))
+    }
+}
