@@ -47,7 +47,7 @@ fn check_export(test: &Test, format: Format, options: &Options) {
 
 /// A test file. Its field `options`, which Reenact does not know, has the options of its exports.
 pub fn test(bytes: &[u8]) {
-    let Ok(test) = json::decode(bytes).and_then(|text| Test::read(text.into())) else { return };
+    let Ok(test) = Test::read(String::from_utf8_lossy(bytes).into()) else { return };
     keep(&test);
     suite::trail(&test);
     classify(&test, &Ending::default(), TestType::Functional);
@@ -58,14 +58,14 @@ pub fn test(bytes: &[u8]) {
 
 /// A file in any importable format.
 pub fn import(bytes: &[u8]) {
-    let Ok(imported) = json::decode(bytes).and_then(|text| reenact_api::files::read(text.into())) else { return };
+    let Ok(imported) = reenact_api::files::read(String::from_utf8_lossy(bytes).into()) else { return };
     assert!(!imported.tests.is_empty() && imported.tests.len() == imported.secrets.len());
     imported.tests.iter().for_each(keep);
 }
 
 /// A Robot Framework resource file. Each keyword that is offered can be called, unless two share its name.
 pub fn resource(bytes: &[u8]) {
-    let Ok(file) = json::decode(bytes).and_then(|text| Resource::read("a.resource", &text)) else { return };
+    let Ok(file) = Resource::read("a.resource", &String::from_utf8_lossy(bytes)) else { return };
     for keyword in &file.keywords {
         match resource::call(std::slice::from_ref(&file), None, &keyword.name, Vec::new()) {
             Ok(call) => assert!(keyword.takes(call.arguments.len())),
@@ -103,8 +103,7 @@ pub fn audit(bytes: &[u8]) {
 
 /// The CSV file of `reenact run --data`.
 pub fn data(bytes: &[u8]) {
-    let Ok(text) = json::decode(bytes) else { return };
-    let Ok(rows) = crate::data::read(&text) else { return };
+    let Ok(rows) = crate::data::read(&String::from_utf8_lossy(bytes)) else { return };
     assert!(!rows.is_empty() && rows.is_sorted_by_key(|row| row.line));
     let named = |row: &crate::data::Row| row.values.keys().filter(|key| !key.is_empty()).count();
     assert!(rows.iter().all(|row| named(row) == named(&rows[0])), "a row lacks a column");

@@ -9,26 +9,64 @@ use reenact_agent::fixture::{self, Identity};
 use reenact_import::Imported;
 use reenact_model::format::{Format, Options};
 use reenact_model::{Test, json};
+use serde::de;
 use std::collections::HashMap;
-use std::fs;
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 const LARGEST_LOG: usize = 1024 * 1024 * 1024;
 
-/// Reads a value by its name in JSON, so that a flag and a message take the same words.
-pub fn named<T: serde::de::DeserializeOwned>(name: &str) -> Result<T, String> {
-    serde_json::from_value(name.into()).map_err(|error| error.to_string().replace("unknown variant", "there is no"))
+/// A flag's value that is none of the names of an enum.
+#[derive(Debug)]
+pub struct NameError(String);
+
+impl fmt::Display for NameError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
 }
 
-/// A text file in UTF-8 or UTF-16, of at most `limit` bytes.
+impl std::error::Error for NameError {}
+
+impl de::Error for NameError {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self(message.to_string())
+    }
+
+    fn unknown_variant(name: &str, known: &'static [&'static str]) -> Self {
+        Self(format!("there is no `{name}`, expected one of `{}`", known.join("`, `")))
+    }
+}
+
+/// Reads a value by its name in JSON, so that a flag and a message take the same words.
+pub fn named<T: de::DeserializeOwned>(name: &str) -> Result<T, NameError> {
+    T::deserialize(de::value::StrDeserializer::new(name))
+}
+
+/// UTF-8, unless a byte order mark says UTF-16.
+fn decode(bytes: &[u8]) -> Result<String> {
+    const ADVICE: &str = "Save it as UTF-8 text; in Excel, as \"CSV UTF-8\"";
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        bail!("it has NUL bytes, as a workbook has, or UTF-16 without a byte order mark. {ADVICE}");
+    }
+    if is_malformed {
+        let line = 1 + text.chars().take_while(|c| *c != char::REPLACEMENT_CHARACTER).filter(|c| *c == '\n').count();
+        bail!("line {line} is not {} text. {ADVICE}", encoding.name());
+    }
+    Ok(text.into_owned())
+}
+
+/// A text file of at most `limit` bytes.
 fn read_up_to(path: &Path, limit: usize) -> Result<String> {
     let mut bytes = Vec::new();
     let read = fs::File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
     if read.with_context(|| format!("cannot read {}", path.display()))? > limit {
         bail!("{} is larger than the limit of {} MiB", path.display(), limit >> 20);
     }
-    json::decode(&bytes).with_context(|| path.display().to_string())
+    log::debug!("read {} bytes of {}", bytes.len(), path.display());
+    decode(&bytes).with_context(|| path.display().to_string())
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
@@ -187,5 +225,45 @@ pub fn audit(Audit::Verify { file }: Audit) -> Result<i32> {
             ),
         ),
         Err(fault) => print(&format!("The chain is broken. {fault}\n")).map(|()| FAILED),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "name\nKöln 東京 🙂";
+
+    fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(unit).collect()
+    }
+
+    #[test]
+    fn a_byte_order_mark_names_the_encoding_and_is_not_text() {
+        let marked = format!("\u{feff}{TEXT}");
+        for bytes in [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes), marked.into(), TEXT.into()] {
+            assert_eq!(decode(&bytes).unwrap(), TEXT);
+        }
+    }
+
+    #[test]
+    fn what_is_not_text_is_refused_with_the_cause_and_the_cure() {
+        let faults = [
+            (b"name\nK\xf6ln".to_vec(), "line 2 is not UTF-8 text"),
+            (b"\xff\xfea".to_vec(), "line 1 is not UTF-16LE text"),
+            (utf16("name", u16::to_le_bytes), "UTF-16 without a byte order mark"),
+            (b"PK\x03\x04\x14\0".to_vec(), "workbook"),
+        ];
+        for (bytes, cause) in faults {
+            let message = decode(&bytes).unwrap_err().to_string();
+            assert!(message.contains(cause) && message.contains("Save it as UTF-8"), "{message}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_name_is_answered_with_the_known_ones() {
+        assert_eq!(named::<Format>("k6-browser").unwrap(), Format::K6Browser);
+        let message = named::<Format>("word").unwrap_err().to_string();
+        assert!(message.starts_with("there is no `word`, expected one of `playwright`, `playwright-python`, "));
     }
 }

@@ -36,11 +36,26 @@ pub fn parse(text: &str, code: Code) -> Result<Value, Error> {
     if text.len() > MAX_FILE_BYTES {
         return Err(Error::new(Code::LimitExceeded, "This is larger than the limit of 64 MiB."));
     }
-    match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+    let text = text.trim_start_matches('\u{feff}');
+    match serde_json::from_str(text) {
         Ok(value) if depth(&value) > MAX_DEPTH => Err(too_deep()),
         Ok(value) => Ok(value),
         Err(error) if error.to_string().starts_with("recursion limit") => Err(too_deep()),
-        Err(error) => Err(Error::new(code, format!("This is not valid JSON: {error}."))),
+        Err(error) => Err(Error::new(code, format!("This is not valid JSON: {error}.{}", hint(text, &error)))),
+    }
+}
+
+/// Names what people put into JSON by hand, where the parser says only what it expected.
+fn hint(text: &str, error: &serde_json::Error) -> &'static str {
+    if error.is_eof() {
+        return if text.trim().is_empty() { " It is empty." } else { "" };
+    }
+    let line = text.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+    match line.get(error.column().saturating_sub(1)..).and_then(|rest| rest.chars().next()) {
+        Some('/' | '#') => " JSON cannot have comments.",
+        Some('`') => " Remove the Markdown fence around it.",
+        Some('\'' | '“' | '”') => " Text goes in straight double quotes.",
+        _ => "",
     }
 }
 
@@ -101,6 +116,21 @@ mod tests {
             assert_eq!(decode(&bytes).unwrap(), text);
         }
         assert!(decode(b"{\"K\xf6ln\"}").unwrap_err().message.contains("UTF-8"));
+    }
+
+    #[test]
+    fn a_syntax_error_names_what_was_typed_there() {
+        let faults = [
+            (" \n", "It is empty."),
+            ("{\r\n  // Log in\r\n}", "cannot have comments."),
+            ("```json\n{}\n```", "fence around it."),
+            ("{\"é\": “b”}", "straight double quotes."),
+            ("[1,]", "line 1 column 4."),
+        ];
+        for (text, ending) in faults {
+            let message = parse(text, Code::InvalidTest).unwrap_err().message;
+            assert!(message.ends_with(ending), "{message}");
+        }
     }
 
     #[test]

@@ -155,7 +155,10 @@ pub fn cases(options: &Options) -> Result<Vec<Case>> {
             if !row.values.keys().any(|key| keys.contains(key))
                 && cases.iter().any(|case| !case.test.steps.is_empty()) =>
         {
-            bail!("no heading in the first row of --data names one of the tests' variables: {keys:?}")
+            bail!(
+                "no heading in the first row of --data names one of the tests' variables: {keys:?}. The \
+                 headings must come first, with no title or notes above them"
+            )
         }
         Some(row) => row
             .values

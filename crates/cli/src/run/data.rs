@@ -20,6 +20,7 @@ pub fn key(name: &str) -> String {
 }
 
 /// The separator that the heading has most of, outside quotes. A single column has none, whatever its values hold.
+/// The sniffing crates judge by the values, and so split a single column of names or decimal commas.
 fn separator(heading: &str) -> u8 {
     let unquoted: String = heading.split('"').step_by(2).collect();
     let counted = [b'\t', b';', b','].map(|mark| (unquoted.bytes().filter(|byte| *byte == mark).count(), mark));
@@ -66,9 +67,11 @@ pub fn read(text: &str) -> Result<Vec<Row>> {
     let row = |record: &csv::StringRecord| {
         if record.len() < named || record.iter().skip(keys.len()).any(|cell| !cell.trim().is_empty()) {
             bail!(
-                "line {} has {} values under {named} headings. Put a value that holds the separator in quotes",
+                "line {} has {} values under {named} headings. Put a value that holds the separator in quotes. If line \
+                 {} is a title and not the headings, remove it",
                 line(record),
-                record.len()
+                record.len(),
+                line(headings)
             );
         }
         Ok(Row { line: line(record), values: keys.iter().cloned().zip(record.iter().enumerate().map(value)).collect() })
@@ -107,6 +110,7 @@ mod tests {
             ("a,A\n1,2", "two columns"),
             ("a,b\n1,2\n1,2,3", "line 3"),
             ("a,b\n1", "line 2"),
+            ("\nUsers, 2024\na,b,c\n1,2,3", "If line 2 is a title"),
             ("a,b\n1,\"2\n3,4\n", "line 2 is never"),
         ];
         for (text, fault) in faults {
