@@ -1,5 +1,6 @@
 //! What lasts between runs: the token and the broker's port, in a folder that only its owner can read.
 
+use crate::logging::OrLog;
 use anyhow::{Context, Result, bail};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -54,9 +55,9 @@ impl Home {
         let path = self.path(name);
         if !path.exists() {
             let file = draft(&self.0, &(make()? + "\n")).with_context(|| format!("cannot write {}", path.display()))?;
-            _ = file.persist_noclobber(&path);
+            file.persist_noclobber(&path).or_log(&format!("did not make {}", path.display()));
         }
-        Ok(fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?.trim().to_owned())
+        Ok(crate::files::read_text(&path)?.trim().to_owned())
     }
 
     pub fn token(&self) -> Result<String> {

@@ -7,6 +7,7 @@ mod export_folder;
 mod files;
 mod home;
 mod live;
+mod logging;
 mod mcp;
 mod output;
 mod run;
@@ -26,6 +27,9 @@ const INTERRUPTED: i32 = 130;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    /// Log what it does to standard error
+    #[arg(long, global = true, display_order = 100)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -83,7 +87,10 @@ async fn interrupted() -> std::io::Result<()> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let command = Arguments::parse().command;
+    let Arguments { command, verbose } = Arguments::parse();
+    if verbose {
+        logging::start();
+    }
     // Leaving this drops the work, and with it every browser, profile and socket file that it holds.
     let outcome = tokio::select! {
         biased;

@@ -2,6 +2,7 @@
 
 use super::transport::{self, Incoming};
 use super::{Address, Hosting};
+use crate::logging::OrLog;
 use anyhow::{Result, anyhow};
 use futures::{SinkExt, StreamExt};
 use reenact_agent::parts;
@@ -50,9 +51,9 @@ impl OpenSocket {
         let (outgoing, mut unwritten) = mpsc::unbounded_channel();
         tokio::spawn(async move {
             while let Some(bytes) = unwritten.recv().await {
-                wire.send(bytes).await?;
+                wire.send(bytes).await.or_log("could not write to the broker")?;
             }
-            wire.close().await
+            wire.close().await.or_log("could not close the connection to the broker")
         });
         let mut line = Self { link: Link::new(options, now()), incoming, outgoing, early: Vec::new() };
         loop {
@@ -90,12 +91,16 @@ impl Connection {
     async fn dial(&self) -> Result<OpenSocket> {
         // If another command hosts it already, this fails and that one is joined.
         let hosted = match &self.hosting {
-            Some(hosting) => hosting.host().await.is_ok(),
+            Some(hosting) => {
+                hosting.host().await.or_log("not hosting the broker, so joining the one on its port").is_some()
+            }
             None => false,
         };
+        let endpoint = self.address.endpoint();
         let dialling = async {
             match OpenSocket::open(&self.address, self.options.clone()).await {
                 Err(LinkError::Version) => {
+                    log::info!("{endpoint} did not take MQTT 5, so trying 3.1.1");
                     OpenSocket::open(&self.address, Options { legacy: true, ..self.options.clone() }).await
                 }
                 outcome => outcome,
@@ -110,6 +115,8 @@ impl Connection {
             answer"
                     .into(),
             )))
+            .inspect(|_| log::info!("connected to the broker at {endpoint}"))
+            .inspect_err(|error| log::warn!("could not connect to the broker at {endpoint}: {error:?}"))
             .map_err(|trouble| match (trouble, &self.hosting) {
                 (LinkError::Credentials, Some(Hosting { port, .. })) => {
                     anyhow!(
@@ -145,7 +152,9 @@ impl Connection {
                 let reason = match line {
                     Ok(line) => {
                         wait = Duration::from_millis(100);
-                        carry(line, &mut posted, &news).await?
+                        let reason = carry(line, &mut posted, &news).await?;
+                        log::warn!("disconnected: {reason}");
+                        reason
                     }
                     Err(error) => format!("{error:#}"),
                 };
@@ -153,6 +162,7 @@ impl Connection {
                 sleep(wait).await;
                 wait = (wait * 2).min(LONGEST_RETRY);
                 while let Ok((_, payload)) = posted.try_recv() {
+                    log::debug!("dropped a message of {} bytes while the broker was away", payload.len());
                     news.send(News::Taken(payload.len())).await.ok()?;
                 }
                 line = self.dial().await;

@@ -2,6 +2,7 @@
 
 use super::Address;
 use crate::home;
+use crate::logging::OrLog;
 use anyhow::{Context, Result};
 use futures::future::{BoxFuture, FutureExt, ready};
 use mqtt5::broker::auth::{AuthProvider, AuthResult};
@@ -70,7 +71,8 @@ impl Hosting {
         let mut broker =
             MqttBroker::with_config(configuration).await?.with_auth_provider(Arc::new(Token(self.token.clone())));
         let port = broker.ws_local_addr().context("the port is taken")?.port();
-        tokio::spawn(async move { broker.run().await });
+        log::info!("hosting the broker on port {port}");
+        tokio::spawn(async move { broker.run().await.or_log("the embedded broker has stopped") });
         Ok(port)
     }
 }

@@ -41,6 +41,11 @@ impl Address {
         Ok(Self { url, username, password })
     }
 
+    /// For the log. A path or query may hold a key.
+    fn endpoint(&self) -> &str {
+        &self.url[..url::Position::BeforePath]
+    }
+
     /// The same, as the extension's settings.
     pub fn settings(&self) -> Broker {
         Broker {

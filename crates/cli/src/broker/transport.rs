@@ -1,5 +1,6 @@
 //! The bytes to and from a broker: over TCP, TLS, a WebSocket, or both of those.
 
+use crate::logging::OrLog;
 use anyhow::{Context, Result};
 use futures::{Sink, SinkExt, Stream, StreamExt, TryStreamExt, future, sink, stream};
 use std::pin::Pin;
@@ -18,6 +19,8 @@ use url::Url;
 pub type Incoming = Pin<Box<dyn Stream<Item = Vec<u8>> + Send>>;
 pub type Outgoing = Pin<Box<dyn Sink<Vec<u8>, Error = anyhow::Error> + Send>>;
 
+const UNREADABLE: &str = "could not read from the broker";
+
 trait Wire: AsyncRead + AsyncWrite + Unpin + Send {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Send> Wire for T {}
 
@@ -30,7 +33,12 @@ pub async fn open(url: &Url) -> Result<(Incoming, Outgoing)> {
     tcp.set_nodelay(true)?;
     let wire: Box<dyn Wire> = if is_secure {
         let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        let found = rustls_native_certs::load_native_certs();
+        for error in &found.errors {
+            log::warn!("could not load certificate authorities: {error}");
+        }
+        let (trusted, unreadable) = roots.add_parsable_certificates(found.certs);
+        log::debug!("certificate authorities: {trusted} trusted, {unreadable} unreadable");
         #[expect(
             deprecated,
             reason = "it lacks post-quantum key exchange, but is the one that the broker crate brings"
@@ -51,7 +59,7 @@ pub async fn open(url: &Url) -> Result<(Incoming, Outgoing)> {
         let (reader, writer) = tokio::io::split(wire);
         let incoming = stream::unfold(reader, async |mut reader| {
             let mut bytes = Vec::with_capacity(64 * 1024);
-            reader.read_buf(&mut bytes).await.ok().filter(|read| *read > 0).map(|_| (bytes, reader))
+            reader.read_buf(&mut bytes).await.or_log(UNREADABLE).filter(|read| *read > 0).map(|_| (bytes, reader))
         });
         let outgoing = sink::unfold(writer, async |mut writer, bytes: Vec<u8>| {
             writer.write_all(&bytes).await?;
@@ -67,7 +75,7 @@ pub async fn open(url: &Url) -> Result<(Incoming, Outgoing)> {
     let (writer, reader) = socket.split();
     let binary = reader
         .try_filter(|message| future::ready(message.is_binary()))
-        .take_while(|message| future::ready(message.is_ok()));
+        .take_while(|message| future::ready(message.as_ref().or_log(UNREADABLE).is_some()));
     let incoming = binary.filter_map(|message| future::ready(message.ok().map(|message| message.into_data().into())));
     Ok((Box::pin(incoming), Box::pin(writer.with(|bytes: Vec<u8>| future::ready(Ok(Message::binary(bytes)))))))
 }

@@ -9,6 +9,7 @@ mod process;
 mod storage;
 
 use crate::live::Hub;
+use crate::logging::OrLog;
 use crate::output::write_scratch;
 use anyhow::{Context, Result, anyhow};
 use diagnosis::LaunchReport;
@@ -122,6 +123,7 @@ impl Chrome {
         let setting_up = async {
             let version = chrome.process.call(None, "Browser.getVersion", json!({})).await?;
             product = version["product"].as_str().map(str::to_owned);
+            log::info!("the browser is {}", version["product"]);
             if let Some(state) = state {
                 state.restore(&mut chrome.process).await.context("--storage-state could not be applied")?;
             }
@@ -140,7 +142,8 @@ impl Chrome {
             .unwrap_or_else(|_| Err(anyhow!("it was not ready within a minute")));
         let Err(error) = outcome else { return Ok(chrome) };
         let exit = chrome.process.exit_status().await;
-        let log = String::from_utf8_lossy(&std::fs::read(chrome.folder.0.join("log")).unwrap_or_default()).into_owned();
+        let printed = std::fs::read(chrome.folder.0.join("log")).or_log("could not read the browser's output");
+        let log = String::from_utf8_lossy(&printed.unwrap_or_default()).into_owned();
         let report = LaunchReport { error: format!("{error:#}"), product, exit, log };
         Err(anyhow!("cannot use {}: {}", executable.display(), report.explain()))
     }

@@ -1,5 +1,6 @@
 //! A browser's process with its DevTools pipe. Dropping it ends the process and all that it started.
 
+use crate::logging::OrLog;
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 use std::ffi::OsString;
@@ -59,10 +60,14 @@ impl Process {
         let mut command = command(executable, reads, writes)?;
         command.arg("--remote-debugging-pipe").args(flags).envs(variables.iter().copied()).stderr(Stdio::from(log));
         let child = command.spawn().with_context(|| format!("cannot start {}", executable.display()))?;
+        log::info!("started {} as process {}", executable.display(), child.id());
         let (received, messages) = mpsc::unbounded_channel();
         std::thread::spawn(move || {
-            let texts = BufReader::new(replies).split(0).map_while(Result::ok);
-            texts.filter_map(|text| serde_json::from_slice(&text).ok()).try_for_each(|message| received.send(message))
+            let texts =
+                BufReader::new(replies).split(0).map_while(|text| text.or_log("could not read the DevTools pipe"));
+            texts
+                .filter_map(|text| serde_json::from_slice::<Value>(&text).or_log("the browser sent no JSON"))
+                .try_for_each(|message| received.send(message))
         });
         Ok(Self { child, commands, messages, last_id: 0 })
     }
@@ -70,7 +75,7 @@ impl Process {
     /// How it ended, if it has. Its pipe closes a moment before the system can tell.
     pub async fn exit_status(&mut self) -> Option<ExitStatus> {
         for _ in 0..20 {
-            if let Some(status) = self.child.try_wait().ok()? {
+            if let Some(status) = self.child.try_wait().or_log("could not tell whether the browser has ended")? {
                 return Some(status);
             }
             tokio::time::sleep(Duration::from_millis(25)).await;
@@ -80,6 +85,7 @@ impl Process {
 
     /// Sends a DevTools command, and returns its id.
     pub fn post(&mut self, session: Option<&Value>, method: &str, parameters: Value) -> Result<u64> {
+        log::debug!("DevTools: {method}");
         self.last_id += 1;
         let mut message = json!({ "id": self.last_id, "method": method, "params": parameters });
         session.into_iter().for_each(|session| message["sessionId"] = session.clone());
@@ -113,7 +119,9 @@ impl Drop for Process {
         let _ = nix::sys::signal::killpg(nix::unistd::Pid::from_raw(self.child.id() as i32), nix::sys::signal::SIGKILL);
         #[cfg(windows)]
         let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &self.child.id().to_string()]).output();
-        _ = self.child.kill();
-        _ = self.child.wait();
+        self.child.kill().or_log("could not end the browser");
+        if let Some(status) = self.child.wait().or_log("could not wait for the browser") {
+            log::debug!("process {} has ended ({status})", self.child.id());
+        }
     }
 }

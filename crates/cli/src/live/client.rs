@@ -42,7 +42,7 @@ impl Shared {
             Type::Interrupt => return self.said.push("(They pressed Interrupt: stop, and ask what they want.)".into()),
             Type::ToolCallResponse => match serde_json::from_value(message.data.into()) {
                 Ok(report) => Update::Done(report),
-                Err(_) => return,
+                Err(_) => return log::warn!("dropped the answer to {call}, which is not a report"),
             },
             _ => return,
         };
@@ -115,6 +115,7 @@ impl Client {
             shared.calls.insert(format!("call-{}", shared.made), listener);
             format!("call-{}", shared.made)
         });
+        log::debug!("{id} of {}: {name}", self.session);
         self.send(Type::ToolCallRequest, json!({ "call_id": id, "name": name, "args": arguments })).await;
         Call { id, updates }
     }

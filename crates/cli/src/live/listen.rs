@@ -1,6 +1,7 @@
 //! The listeners: TCP on loopback with the token, and pipes that only their owner can open.
 
 use super::{Hub, stream};
+use crate::logging::OrLog;
 use anyhow::{Context, Result, bail};
 use interprocess::local_socket::traits::tokio::Listener as _;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, ToFsName};
@@ -41,11 +42,11 @@ impl Tcp {
     pub async fn serve(self, hub: &Hub, token: String) {
         let room = Arc::new(Semaphore::new(MOST_CONNECTIONS));
         while let Ok(place) = room.clone().acquire_owned().await {
-            let Ok((socket, _)) = self.listener.accept().await else {
+            let Some((socket, _)) = self.listener.accept().await.or_log("could not accept a TCP connection") else {
                 tokio::time::sleep(PAUSE).await;
                 continue;
             };
-            _ = socket.set_nodelay(true);
+            socket.set_nodelay(true).or_log("could not set TCP_NODELAY");
             let ((reader, writer), hub, token) = (socket.into_split(), hub.clone(), token.clone());
             tokio::spawn(async move {
                 stream::serve(&hub, reader, writer, Some(&token)).await;
@@ -100,7 +101,7 @@ impl Pipe {
 
     pub async fn serve(self, hub: &Hub) {
         loop {
-            let Ok(socket) = self.0.accept().await else {
+            let Some(socket) = self.0.accept().await.or_log("could not accept a connection on the pipe") else {
                 tokio::time::sleep(PAUSE).await;
                 continue;
             };
@@ -164,6 +165,8 @@ impl Fifos {
 #[cfg(unix)]
 impl Drop for Fifos {
     fn drop(&mut self) {
-        self.made.iter().for_each(|path| _ = std::fs::remove_file(path));
+        for path in &self.made {
+            std::fs::remove_file(path).or_log(&format!("could not remove {}", path.display()));
+        }
     }
 }

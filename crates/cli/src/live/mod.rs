@@ -8,6 +8,7 @@ mod stream;
 
 use crate::browser_connection::{self, BrowserConnection};
 use crate::home::Home;
+use crate::logging::OrLog;
 use crate::{PASSED, files};
 use anyhow::Result;
 use clap::Args;
@@ -51,7 +52,7 @@ struct Advertised(PathBuf, String);
 impl Drop for Advertised {
     fn drop(&mut self) {
         if std::fs::read_to_string(&self.0).is_ok_and(|text| text == self.1) {
-            _ = std::fs::remove_file(&self.0);
+            std::fs::remove_file(&self.0).or_log(&format!("could not remove {}", self.0.display()));
         }
     }
 }

@@ -224,8 +224,11 @@ impl Relay {
                         if self.browser.as_deref() == Some(browser) && self.greeted.contains(session) =>
                     {
                         let whole = self.joiners.entry(session.to_owned()).or_default().take(message.payload);
-                        if let Some(message) = whole.ok().flatten().and_then(|line| Message::read(&line).ok()) {
-                            self.answer(session, message);
+                        match whole.map(|line| line.map(|line| Message::read(&line))) {
+                            Ok(Some(Ok(message))) => self.answer(session, message),
+                            Ok(Some(Err(error))) => log::warn!("dropped a message from {browser}: {:?}", error.code),
+                            Err(error) => log::warn!("dropped a part of a message from {browser}: {:?}", error.code),
+                            Ok(None) => {}
                         }
                     }
                     _ => {}
@@ -235,6 +238,7 @@ impl Relay {
     }
 
     fn status(&mut self, browser: &str, online: bool) {
+        log::info!("the browser {browser} is {}", if online { "online" } else { "offline" });
         if !online {
             self.online.remove(browser);
             return;
@@ -267,7 +271,12 @@ impl Relay {
         let call = message.text("call_id").to_owned();
         let heard = match message.kind {
             Type::ToolCallResponse => {
-                let report = serde_json::from_value(Value::Object(message.data)).ok();
+                let report: Option<Report> = serde_json::from_value(Value::Object(message.data)).ok();
+                match &report {
+                    Some(Report { error: Some(error), .. }) => log::debug!("{call} of {session}: {:?}", error.code),
+                    Some(report) => log::debug!("{call} of {session}: {:?}", report.status),
+                    None => log::warn!("dropped the answer to {call} of {session}, which is not a report"),
+                }
                 report.zip(self.remove(session, &call)).map(|(report, _)| Heard::Report(call, report))
             }
             Type::ToolCallConfirmation => self.find(session, &call).map(|request| {

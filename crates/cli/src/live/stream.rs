@@ -3,6 +3,7 @@
 use super::Hub;
 use crate::broker::connection::now;
 use crate::home;
+use crate::logging::OrLog;
 use reenact_agent::live::lines::Lines;
 use reenact_agent::live::{ErrorCode, LiveError, Message, Type};
 use std::time::Duration;
@@ -40,6 +41,7 @@ pub async fn serve(hub: &Hub, reader: impl AsyncRead + Unpin, writer: impl Async
         None => None,
     };
     if let Some(Err(problem)) = &first {
+        log::warn!("refused a connection: {:?}", problem.code);
         let session = problem.session_id.as_deref().unwrap_or(NO_SESSION);
         let line = Message::new(Type::Error, session, LiveError { fatal: true, ..problem.clone() }.data(), now())
             .line()
@@ -54,7 +56,9 @@ pub async fn serve(hub: &Hub, reader: impl AsyncRead + Unpin, writer: impl Async
     let reading = async {
         let mut lines = Lines::new(Message::read);
         port.deliver(first.into_iter().collect()).await;
-        while let Some(bytes) = reader.fill_buf().await.ok().filter(|bytes| !bytes.is_empty()) {
+        while let Some(bytes) =
+            reader.fill_buf().await.or_log("could not read from a client").filter(|bytes| !bytes.is_empty())
+        {
             let (length, found) = (bytes.len(), lines.feed(bytes));
             reader.consume(length);
             port.deliver(found).await;
@@ -74,5 +78,6 @@ pub async fn serve(hub: &Hub, reader: impl AsyncRead + Unpin, writer: impl Async
         writer.shutdown().await
     };
     // A write fails when the peer has gone, and then there is no one to tell.
-    let _: std::io::Result<()> = tokio::select! { outcome = writing => outcome, never = reading => never };
+    let outcome: std::io::Result<()> = tokio::select! { outcome = writing => outcome, never = reading => never };
+    outcome.or_log("could not write to a client");
 }

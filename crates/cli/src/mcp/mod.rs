@@ -7,6 +7,7 @@ mod tools;
 use crate::PASSED;
 use crate::browser_connection::{self, BrowserConnection};
 use crate::live::{Call, Client, Update};
+use crate::logging::OrLog;
 use anyhow::Result;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -60,10 +61,11 @@ impl Server {
                 _ = ticks.tick() => {}
             }
             if let Some(token) = context.meta.get_progress_token() {
-                _ = context
+                context
                     .peer
                     .notify_progress(ProgressNotificationParam::new(token, notices.into()).with_message(&waiting.state))
-                    .await;
+                    .await
+                    .or_log("could not tell the MCP client of progress");
             }
         }
         let text = json!({ "status": "pending", "call": waiting.call.id, "state": waiting.state,
@@ -145,11 +147,20 @@ pub async fn serve(options: browser_connection::Options) -> Result<i32> {
     reach
         .during(async {
             // It fails if the input ends before the handshake, and then there is nothing to serve.
-            if let Ok(running) = (Server { client: client.clone(), pending: Mutex::default() }).serve(transport).await {
-                running.waiting().await?;
+            match (Server { client: client.clone(), pending: Mutex::default() }).serve(transport).await {
+                Ok(running) => {
+                    let reason = running.waiting().await?;
+                    log::info!("the MCP session has ended: {reason:?}");
+                }
+                // The error may quote the client's message.
+                Err(_) => log::warn!("the MCP client did not complete the handshake"),
             }
             client.close().await;
-            _ = tokio::time::timeout(PROGRESS, written).await;
+            if let Some(Ok(outcome)) =
+                tokio::time::timeout(PROGRESS, written).await.or_log("the last MCP answers were not written")
+            {
+                outcome.or_log("could not write to the MCP client");
+            }
             Ok(PASSED)
         })
         .await

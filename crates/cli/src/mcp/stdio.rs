@@ -1,5 +1,6 @@
 //! Standard input and output for rmcp, which by itself would hold a line of any length, and ignore a bad one.
 
+use crate::logging::OrLog;
 use reenact_agent::live::LiveError;
 use reenact_agent::live::lines::Lines;
 use reenact_agent::wire::{MAX_MESSAGE_BYTES, too_large};
@@ -26,7 +27,7 @@ pub fn guarded() -> (DuplexStream, JoinHandle<std::io::Result<()>>) {
     tokio::spawn(async move {
         let (mut input, mut lines) = (BufReader::new(tokio::io::stdin()), Lines::new(checked));
         loop {
-            let bytes = input.fill_buf().await.unwrap_or_default();
+            let bytes = input.fill_buf().await.or_log("could not read from the MCP client").unwrap_or_default();
             let length = bytes.len();
             for line in if length > 0 { lines.feed(bytes) } else { lines.finish().into_iter().collect() } {
                 match line {

@@ -5,6 +5,7 @@ use super::terminal::Terminal;
 use super::{Options, Outcome};
 use crate::broker::Address;
 use crate::live::{Client, Hub, Update, relay};
+use crate::logging::OrLog;
 use anyhow::{Result, bail};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
@@ -84,7 +85,7 @@ impl Browser {
         for tab in result.get("tabId").into_iter().chain(opened) {
             let mut call = self.client.call("closeTab", json!({ "tabId": tab })).await;
             let answered = async { while let Update::Progress(_) = call.next().await {} };
-            _ = timeout(ABSENCE, answered).await;
+            timeout(ABSENCE, answered).await.or_log(&format!("{} did not close tab {tab}", self.id));
             // In case it has become a card.
             self.client.interrupt(&call.id).await;
         }
@@ -112,7 +113,9 @@ async fn gather(address: &Address, prefix: &str) -> Result<Vec<Browser>> {
     }
     let join = async |id: String| {
         let mut hub = Hub::start(address.clone(), None, prefix, Some(id.clone())).await?;
-        _ = timeout(FIRST_SIGHT, hub.online.wait_for(|online| *online)).await;
+        timeout(FIRST_SIGHT, hub.online.wait_for(|online| *online))
+            .await
+            .or_log(&format!("{id} was listed, but is not online"));
         Ok(Browser { client: Client::open(&hub, "run").await?, id, hub })
     };
     futures::future::try_join_all(ids.into_iter().map(join)).await

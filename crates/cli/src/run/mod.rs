@@ -110,6 +110,9 @@ impl<'a> Outcome<'a> {
     fn new(case: &'a Case, report: Result<Report, String>, time: Duration, options: &Options) -> Self {
         let result = report.as_ref().ok().and_then(|report| report.result.clone()).unwrap_or_default();
         let run: Option<Run> = serde_json::from_value(result["run"].clone()).ok();
+        if run.is_none() && !result["run"].is_null() {
+            log::warn!("could not read the browser's result for {}", case.file.display());
+        }
         let verdict = match (report.map(|report| report.error), &run) {
             (Err(reason), _) => Verdict::CouldNotRun(reason),
             (Ok(Some(error)), None) => Verdict::CouldNotRun(error.message),

@@ -1,7 +1,8 @@
 //! A line for each finished run, and on a terminal the runs under way.
 
 use super::{Outcome, Verdict};
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use crate::logging::OrLog;
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use std::time::Duration;
 
 pub struct Terminal {
@@ -22,6 +23,10 @@ fn bar(length: usize, template: &str) -> ProgressBar {
 impl Terminal {
     pub fn new(runs: usize) -> Self {
         let bars = MultiProgress::new();
+        // The bars would draw over the log's lines.
+        if log::log_enabled!(log::Level::Info) {
+            bars.set_draw_target(ProgressDrawTarget::hidden());
+        }
         Self { total: bars.add(bar(runs, "{bar:24} {pos} of {len}")), bars }
     }
 
@@ -37,7 +42,7 @@ impl Terminal {
     }
 
     pub fn say(&self, text: &str) {
-        self.bars.suspend(|| _ = crate::files::print(&format!("{text}\n")));
+        self.bars.suspend(|| crate::files::print(&format!("{text}\n"))).or_log("a line of the results was lost");
     }
 
     pub fn end(&self, outcome: &Outcome<'_>) {
