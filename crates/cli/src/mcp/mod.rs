@@ -1,6 +1,8 @@
 //! `reenact mcp`: the browser's tools for any MCP client.
 
 mod answer;
+mod arguments;
+mod schema;
 mod stdio;
 mod tools;
 
