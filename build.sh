@@ -176,6 +176,9 @@ lint() {
   npx eslint --max-warnings 0 .
   npx tsc
   npx tsc -p clients/node
+  npx tsc -p crates/codegen/snippets
+  "$PYTHON_TOOLS/pyflakes" crates/codegen
+  "$PYTHON_TOOLS/python" crates/codegen/dry_run_keywords.py
   "$PYTHON_TOOLS/shellcheck" -x build.sh scripts/*.sh .ci/run
 }
 

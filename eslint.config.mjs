@@ -14,6 +14,12 @@ export default [
   { files: ['fixtures/**/*.js'], languageOptions: { globals: page } },
   { files: ['clients/node/**'], languageOptions: { sourceType: 'commonjs', globals: globals.node } },
   { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
+  // Exports carry these functions and call them. Some run in Node or k6, and some in the page.
+  {
+    files: ['crates/codegen/snippets/*.js'],
+    languageOptions: { globals: { ...globals.browser, process: 'readonly' } },
+    rules: { 'no-unused-vars': ['error', { varsIgnorePattern: '.' }] },
+  },
   // Tests hand functions to the browser to run.
   { files: ['tests/**'], languageOptions: { globals: page } },
 ];

@@ -1,6 +1,8 @@
 //! A Chaos Toolkit experiment, with the two Playwright tests that it runs: one plain, and one under the fault.
 
 use crate::javascript::string;
+use crate::snippets;
+use crate::uses::Uses;
 use crate::{File, Script, Translator, export_as};
 use reenact_model::chaos::{ChaosConfig, Fault};
 use reenact_model::format::{Format, Options};
@@ -9,37 +11,14 @@ use serde_json::{Value, json};
 
 pub struct ChaosToolkit;
 
-/// Chaos Toolkit goes on when an action of the method fails, and judges by the steady state alone.
-const RUNNER: &str = r"import { spawnSync } from 'node:child_process';
-import fs from 'node:fs';
-import { createRequire } from 'node:module';
-
-const verdict = new URL(`${encodeURIComponent(name)}.verdict`, import.meta.url);
-
-function playwright(file) {
-  const cli = createRequire(import.meta.url).resolve('@playwright/test/cli');
-  const only = `[/\\\\]${file.replaceAll('.', '[.]')}$`;
-  return spawnSync(process.execPath, [cli, 'test', only], { cwd: new URL('.', import.meta.url), stdio: 'inherit' }).status ?? 1;
+/// The script that runs the tests. It keeps the outcome under the fault for a probe, since Chaos Toolkit goes on when an
+/// action of the method fails, and judges by the steady state alone.
+fn runner(script: &Script<'_>) -> File {
+    let [imports, commands] = ["imports", "commands"].map(|name| snippets::CHAOS_RUNNER.get(name, &Uses::default()));
+    let heading = "// Runs the Playwright tests of the experiment beside it.";
+    let name = string(&script.name());
+    File::text(runner_name(script), format!("{heading}\n{imports}\n\nconst name = {name};\n{commands}\n"))
 }
-
-const commands = {
-  steady: () => playwright(`${name}.spec.ts`),
-  // A failed action does not fail an experiment, so its outcome is left for a probe to find.
-  fault() {
-    fs.writeFileSync(verdict, 'failed');
-    const status = playwright(`${name}.fault.spec.ts`);
-    if (status === 0) fs.rmSync(verdict);
-    return status;
-  },
-  coped() {
-    const failed = fs.existsSync(verdict);
-    fs.rmSync(verdict, { force: true });
-    return Number(failed);
-  },
-};
-
-process.exit(commands[process.argv[2]]());
-";
 
 fn config(test: &Test) -> ChaosConfig {
     test.details.chaos_config.clone().unwrap_or_default()
@@ -121,9 +100,7 @@ impl Translator for ChaosToolkit {
             }
             export_as(name, &test, Format::Playwright, &options).files
         };
-        let heading = "// Runs the Playwright tests of the experiment beside it.";
-        let runner = RUNNER.replacen("\n\n", &format!("\n\nconst name = {};\n", string(&script.name())), 1);
-        let mut files = vec![File::text(runner_name(script), format!("{heading}\n{runner}"))];
+        let mut files = vec![runner(script)];
         // The plain test's uploads are this export's own.
         files.extend(spec(script.name(), None).into_iter().filter(|file| file.encoding.is_none()));
         files.extend(spec(script.name() + ".fault", Some(config(script.test))));

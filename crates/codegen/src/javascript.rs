@@ -2,11 +2,12 @@
 
 use super::Script;
 use super::moves::ActionWithSignals;
-use super::prelude::{joined, mentions};
 use super::quoting::{Quoting, escaped};
 use super::script::starts_with_variable;
+use super::uses::Uses;
+use super::writer::Writer;
 use reenact_model::point::Point;
-use reenact_model::step::{Assertion, Button, NO_WORDS, YES_WORDS};
+use reenact_model::step::{Assertion, Button};
 use reenact_model::{Action, Step};
 
 const QUOTING: Quoting = Quoting {
@@ -15,8 +16,8 @@ const QUOTING: Quoting = Quoting {
     ends: ["`", "`"],
     text: |text| escaped(text, '`').replace("${", "\\${"),
     placeholder: |name| format!("${{{}}}", identifier(name)),
-    encoded: |name| format!("${{encodeURIComponent({})}}", identifier(name)),
-    base_url: "${baseURL}",
+    encoded: |name, _| format!("${{encodeURIComponent({})}}", identifier(name)),
+    base_url: |uses| format!("${{{}}}", uses.add("baseURL")),
 };
 
 pub fn string(text: &str) -> String {
@@ -33,38 +34,31 @@ pub fn value(template: &str) -> String {
     QUOTING.value(template)
 }
 
-pub fn address(template: &str) -> String {
-    let address = QUOTING.address(template);
-    if starts_with_variable(template) { format!("absolute({address})") } else { address }
+pub fn address(template: &str, uses: &Uses) -> String {
+    let address = QUOTING.address(template, uses);
+    if starts_with_variable(template) { uses.call("absolute", &address) } else { address }
 }
 
 /// Whether the state that an assertion names is expected, or with `negated` the opposite.
-pub fn state(check: &Assertion, negated: bool) -> String {
+pub fn state(check: &Assertion, negated: bool, uses: &Uses) -> String {
     match check.state() {
         Some(state) => (state != negated).to_string(),
-        None => format!("{}yesOrNo({})", if negated { "!" } else { "" }, value(&check.text())),
+        None => format!("{}{}", if negated { "!" } else { "" }, uses.call("yesOrNo", &value(&check.text()))),
     }
 }
 
-/// The functions that `address` and `state` call, if `code` has such a call. With `typed`, in TypeScript.
-pub fn value_functions(code: &str, typed: bool) -> String {
-    let [text, flag] = if typed { [": string", ": boolean"] } else { ["", ""] };
-    let [yes, no] = [YES_WORDS, NO_WORDS].map(|words| list(words.into_iter().map(string)));
-    let absolute = format!(
-        r"function absolute(address{text}){text} {{
-  return /^https?:\/\//i.test(address) ? address : `${{baseURL}}/${{address.replace(/^\//, '')}}`;
-}}"
-    );
-    let yes_or_no = format!(
-        r#"function yesOrNo(text{text}){flag} {{
-  const word = text.trim().toLowerCase();
-  if ({yes}.includes(word)) return true;
-  if ({no}.includes(word)) return false;
-  throw new Error(`The expected value "${{text}}" is neither yes nor no. Use true or false.`);
-}}"#
-    );
-    let all = [("absolute(", absolute), ("yesOrNo(", yes_or_no)];
-    joined(all.into_iter().filter(|(marker, _)| mentions(code, marker)).map(|(_, function)| function), "\n\n")
+/// Awaits the promises that there are, together. With a `receiver`, that constant gets the first one's value.
+pub fn await_all(out: &mut Writer, receiver: Option<&str>, promises: impl IntoIterator<Item = Option<String>>) {
+    match promises.into_iter().flatten().collect::<Vec<_>>().as_slice() {
+        [] => {}
+        [only] if receiver.is_none() => out.line(format!("await {only};")),
+        promises => {
+            let declaration = receiver.map(|name| format!("const [{name}] = ")).unwrap_or_default();
+            out.line(format!("{declaration}await Promise.all(["));
+            out.indented(|out| promises.iter().for_each(|promise| out.line(format!("{promise},"))));
+            out.line("]);");
+        }
+    }
 }
 
 pub fn list(items: impl Iterator<Item = String>) -> String {
@@ -109,12 +103,12 @@ pub fn base_url(script: &Script<'_>) -> String {
     format!("const baseURL = (process.env.BASE_URL ?? {}).replace(/\\/$/, '');", string(script.base_url()))
 }
 
-/// The lines that read the test's variables in Node. The file must define `required`.
-pub fn variables(script: &Script<'_>) -> String {
+/// The lines that read the test's variables in Node.
+pub fn variables(script: &Script<'_>, uses: &Uses) -> String {
     let read = |parameter: &super::script::Parameter<'_>| {
         let value = match parameter.default {
             Some(default) => format!("process.env.{} ?? {}", parameter.name, string(default)),
-            None => format!("required({})", string(&parameter.name)),
+            None => uses.call("required", &string(&parameter.name)),
         };
         format!("const {} = {value};\n", identifier(&parameter.name))
     };

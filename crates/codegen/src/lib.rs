@@ -11,17 +11,19 @@ mod moves;
 mod name;
 mod pages;
 mod playwright;
-mod prelude;
 mod puppeteer;
+mod pytest;
 mod python;
 mod query;
 mod quoting;
 mod robot;
 mod script;
 mod selenium;
+mod snippets;
 mod suite;
 #[cfg(test)]
 mod tests;
+mod uses;
 mod writer;
 
 use reenact_model::format::{Format, Options};

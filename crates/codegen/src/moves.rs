@@ -85,6 +85,33 @@ pub fn moves(script: &Script<'_>) -> Vec<ActionWithSignals> {
     moves
 }
 
+/// The element that a step acts on. A test file may give one to a step that has no use for it.
+pub fn subject(step: &Step) -> Option<Element> {
+    let is_used = match &step.action {
+        Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Upload { .. }
+        | Action::Wait { .. } => true,
+        Action::Assert(check) => check.kind.needs_element(),
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => false,
+    };
+    step.element().filter(|_| is_used)
+}
+
 pub fn fingerprint(step: &Step) -> Option<&Fingerprint> {
     step.target.as_ref()?.fingerprint.as_deref()
 }

@@ -1,6 +1,7 @@
 //! Text and its variables as a string in a language: the one routine, which each language gives its own spelling.
 
 use super::script::{is_absolute, starts_with_variable};
+use super::uses::Uses;
 use super::writer::is_unseen;
 use reenact_model::variable::{self, Part};
 use std::fmt::Write;
@@ -27,25 +28,24 @@ pub struct Quoting {
     pub variable: fn(&str) -> String,
     /// What goes before and after a string with variables in it.
     pub ends: [&'static str; 2],
-    /// Within such a string: text, a variable, a variable that is percent-encoded, and the base URL.
+    /// Within such a string: text, a variable, and a variable that is percent-encoded.
     pub text: fn(&str) -> String,
     pub placeholder: fn(&str) -> String,
-    pub encoded: fn(&str) -> String,
-    pub base_url: &'static str,
+    pub encoded: fn(&str, &Uses) -> String,
+    /// The base URL within such a string.
+    pub base_url: fn(&Uses) -> String,
 }
 
 impl Quoting {
-    fn interpolated(&self, start: String, parts: &[Part], is_address: bool) -> String {
-        let (mut body, mut in_query) = (start, false);
-        for part in parts {
-            in_query |= is_address && matches!(part, Part::Text(text) if text.contains('?'));
-            body += &match part {
-                Part::Text(text) => (self.text)(text),
-                Part::Variable(name) if in_query => (self.encoded)(name),
-                Part::Variable(name) => (self.placeholder)(name),
-            };
+    fn part(&self, part: &Part) -> String {
+        match part {
+            Part::Text(text) => (self.text)(text),
+            Part::Variable(name) => (self.placeholder)(name),
         }
-        [self.ends[0], &body, self.ends[1]].concat()
+    }
+
+    fn enclose(&self, body: &str) -> String {
+        [self.ends[0], body, self.ends[1]].concat()
     }
 
     /// A step's value, with its variables.
@@ -54,17 +54,28 @@ impl Quoting {
             [] => (self.string)(""),
             [Part::Text(text)] => (self.string)(text),
             [Part::Variable(name)] => (self.variable)(name),
-            parts => self.interpolated(String::new(), parts, false),
+            parts => self.enclose(&parts.iter().map(|part| self.part(part)).collect::<String>()),
         }
     }
 
-    /// A step's address, after the base URL unless it is absolute or starts with a variable.
-    pub fn address(&self, template: &str) -> String {
-        let slash = if template.starts_with('/') { "" } else { "/" };
-        match (variable::parts(template).as_slice(), is_absolute(template) || starts_with_variable(template)) {
-            ([_], true) => self.value(template),
-            (parts, true) => self.interpolated(String::new(), parts, true),
-            (parts, false) => self.interpolated([self.base_url, slash].concat(), parts, true),
+    /// A step's address, after the base URL unless it is absolute or starts with a variable. Variables in its query
+    /// are percent-encoded.
+    pub fn address(&self, template: &str, uses: &Uses) -> String {
+        let parts = variable::parts(template);
+        let mut body = String::new();
+        if !is_absolute(template) && !starts_with_variable(template) {
+            body = (self.base_url)(uses) + if template.starts_with('/') { "" } else { "/" };
+        } else if parts.len() == 1 {
+            return self.value(template);
         }
+        let mut in_query = false;
+        for part in &parts {
+            in_query |= matches!(part, Part::Text(text) if text.contains('?'));
+            body += &match part {
+                Part::Variable(name) if in_query => (self.encoded)(name, uses),
+                part => self.part(part),
+            };
+        }
+        self.enclose(&body)
     }
 }

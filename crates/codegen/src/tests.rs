@@ -193,3 +193,15 @@ fn a_checklist_spells_out_the_defaults_of_an_address_and_a_state() {
         assert!(written.contains(words), "{written}");
     }
 }
+
+#[test]
+fn text_that_looks_like_code_adds_no_import_or_function() {
+    let lookalike =
+        "time.sleep(1) required( yesOrNo( absolute( Keys.TAB FOLDER expect( cy.locate( isChecked) path.join";
+    let typing =
+        |value: &str| Test::read(json!({ "steps": [{ "action": "input", "path": "//a", "value": value }] })).unwrap();
+    for format in Format::ALL {
+        let [plain, written] = ["PLAIN", lookalike].map(|value| script(&typing(value), format, json!({})));
+        assert_eq!(written.lines().count(), plain.lines().count(), "{written}");
+    }
+}

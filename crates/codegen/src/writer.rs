@@ -33,6 +33,13 @@ impl Writer {
     }
 }
 
+/// The parts that are not empty, with `gap` between them.
+pub fn joined<T: AsRef<str>>(parts: impl IntoIterator<Item = T>, gap: &str) -> String {
+    let parts: Vec<T> = parts.into_iter().collect();
+    let trimmed = parts.iter().map(|part| part.as_ref().trim_matches('\n'));
+    trimmed.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(gap) + "\n"
+}
+
 /// Whether a character is written as an escape, since a reader would miss it or an editor would act on it.
 pub fn is_unseen(c: char) -> bool {
     let steers = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}');

@@ -2,37 +2,9 @@
 
 use crate::javascript::string;
 use crate::query::Query;
+use crate::uses::Uses;
 use reenact_model::locator::selector::{css_attribute, is_identifier, xpath_says, xpath_string};
 use reenact_model::locator::{By, Element};
-
-pub const LOCATE: &str = r"declare global {
-  namespace Cypress {
-    interface Chainable {
-      /** Finds by XPath or CSS. Each further selector looks into the frame or shadow root that the one before found. */
-      locate(...selectors: string[]): Chainable<JQuery>;
-    }
-  }
-}
-
-function search(root: Document | ShadowRoot | null, [selector, ...inner]: string[]): HTMLElement[] {
-  if (!root) return [];
-  let found: Node[];
-  if (/^[/(]/.test(selector)) {
-    const result = (root as Document).evaluate(selector, root, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
-    found = Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index)!);
-  } else {
-    found = Array.from(root.querySelectorAll(selector));
-  }
-  if (!inner.length) return found as HTMLElement[];
-  return (found as HTMLIFrameElement[]).flatMap(outer => search(outer.contentDocument ?? outer.shadowRoot, inner));
-}
-
-// A query can be added only once, and several specs may run as one.
-if (!('locate' in cy)) {
-  Cypress.Commands.addQuery('locate', (...selectors: string[]) => () => {
-    return Cypress.$(search(cy.$$('html')[0].ownerDocument, selectors));
-  });
-}";
 
 /// A pattern for a whole text, since a string would also find "Save all" for "Save".
 fn whole(text: &str) -> Option<String> {
@@ -63,7 +35,7 @@ fn built_in(element: &Element) -> Option<String> {
 }
 
 /// With `all`, the query must give every match, which `cy.contains` does not.
-pub fn locate(element: &Element, all: bool) -> String {
+pub fn locate(element: &Element, all: bool, uses: &Uses) -> String {
     let parts = |element: &Element| match Query::to(element) {
         Query::Id(id) => vec![format!("#{id}")],
         Query::Css(css) => vec![css],
@@ -78,6 +50,6 @@ pub fn locate(element: &Element, all: bool) -> String {
         _ => None,
     };
     own.unwrap_or_else(|| {
-        format!("cy.locate({})", parts.iter().map(|part| string(part)).collect::<Vec<_>>().join(", "))
+        format!("cy.{}({})", uses.add("locate"), parts.iter().map(|part| string(part)).collect::<Vec<_>>().join(", "))
     })
 }

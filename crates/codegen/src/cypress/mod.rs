@@ -3,10 +3,11 @@
 mod locator;
 mod steps;
 
-use super::javascript::{heading, identifier, list, string, value_functions};
-use super::prelude::{self, Definition, joined};
+use super::javascript::{heading, identifier, list, string};
 use super::script::{Parameter, is_absolute};
-use super::writer::Writer;
+use super::snippets;
+use super::uses::Uses;
+use super::writer::{Writer, joined};
 use super::{File, Script, Translator, query};
 use reenact_model::key::Chord;
 use reenact_model::step::{Button, UploadRoute};
@@ -14,95 +15,16 @@ use reenact_model::{Action, Step, Test, address};
 
 pub struct Cypress;
 
-const DEFINITIONS: [Definition; 9] = [
-    ("cy.locate(", locator::LOCATE),
-    (
-        "missing(",
-        r"function missing(name: string): never {
-  throw new Error(`Set the environment variable CYPRESS_${name}.`);
-}",
-    ),
-    (
-        "beside(",
-        r"/** Cypress takes paths from the top of the project. */
-function beside(name: string): string {
-  return Cypress.spec.relative.replace(/[^/\\]*$/, '') + name;
-}",
-    ),
-    (
-        "answerDialogs(",
-        r"/** Answers the next dialogs: true accepts, false dismisses, and text goes into a prompt. Returns those still to come. */
-function answerDialogs(...answers: (boolean | string)[]): (boolean | string)[] {
-  cy.window().then(win => {
-    win.alert = () => void answers.shift();
-    win.confirm = () => (answers.shift() ?? false) !== false;
-    win.prompt = (_, offered = '') => {
-      const given = answers.shift() ?? false;
-      return given === false ? null : given === true ? offered : given;
-    };
-  });
-  return answers;
-}",
-    ),
-    (
-        "setValue(",
-        r"/** For date, range and colour inputs, whose keys depend on the browser's language. */
-function setValue(value: string): (found: JQuery) => void {
-  return ({ 0: field }) => {
-    const { Event, HTMLInputElement } = field.ownerDocument.defaultView!;
-    Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value')!.set!.call(field, value);
-    for (const type of ['input', 'change']) field.dispatchEvent(new Event(type, { bubbles: true }));
-  };
-}",
-    ),
-    (
-        "isChecked(",
-        r"/** Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither. */
-function isChecked({ 0: element }: JQuery): boolean | null {
-  const box = Cypress.$([element, element.closest('label')?.control ?? element]).filter(':checkbox, :radio');
-  if (box.length) return box.prop('checked');
-  return element.ariaChecked ? element.ariaChecked === 'true' : null;
-}",
-    ),
-    (
-        "isEnabled(",
-        r"/** Unlike Cypress's own, this heeds aria-disabled. */
-function isEnabled({ 0: element }: JQuery): boolean {
-  const control = (element.localName === 'label' && (element as HTMLLabelElement).control) || element;
-  let outer: Element | undefined = control;
-  while (outer && !outer.matches('button:disabled, [aria-disabled]')) outer = outer.assignedSlot ?? outer.parentElement ?? (outer.parentNode as ShadowRoot).host;
-  return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]');
-}",
-    ),
-    (
-        "plain(",
-        r"/** Text as it is read: with single spaces, and without soft hyphens and zero-width spaces. */
-function plain(text: string): string {
-  return text.replace(/[\u00ad\u200b]/g, '').replace(/\s+/g, ' ').trim();
-}",
-    ),
-    (
-        "says(",
-        r"function says(text: string, { whole }: { whole: boolean }): (found: JQuery) => void {
-  return found => {
-    const actual = plain(found.prop('innerText') ?? found.text());
-    if (whole) expect(actual).to.equal(plain(text));
-    else expect(actual).to.contain(plain(text));
-  };
-}",
-    ),
-];
-
 const CONFIGURATION: &str = "export default { e2e: { specPattern: '*.cy.ts', supportFile: false } };\n";
 
 /// The steps, inside a callback that has the test's variables if there are any.
-fn body(script: &Script<'_>, out: &mut Writer) {
-    let (parameters, steps) = (script.parameters(), steps::write(script));
+fn body(script: &Script<'_>, out: &mut Writer, uses: &Uses) {
+    let (parameters, steps) = (script.parameters(), steps::write(script, uses));
     if parameters.is_empty() {
         return out.line(steps.trim_end());
     }
     let read = |Parameter { name, default }: &Parameter<'_>| {
-        let otherwise = default.map_or_else(|| format!("missing({})", string(name)), string);
+        let otherwise = default.map_or_else(|| uses.call("missing", &string(name)), string);
         // Cypress turns a variable that looks like a number into one.
         format!("const {} = String(env.{name} ?? {otherwise});\n", identifier(name))
     };
@@ -117,17 +39,17 @@ impl Translator for Cypress {
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
-        steps::write(script)
+        steps::write(script, &Uses::default())
     }
 
     fn file(&self, script: &Script<'_>) -> String {
-        let details = &script.test.details;
+        let (details, uses) = (&script.test.details, &Uses::default());
         let size = details
             .viewport
             .map(|size| format!("{{ viewportWidth: {}, viewportHeight: {} }}, ", size.width, size.height));
         let mut out = Writer::new("  ");
         out.line(format!("it({}, {}() => {{", string(&details.title), size.unwrap_or_default()));
-        out.indented(|out| body(script, out));
+        out.indented(|out| body(script, out, uses));
         out.line("});");
         let test = out.finish();
         let head = format!("/// <reference types=\"cypress\" />\n{}export {{}};", heading(script));
@@ -135,14 +57,8 @@ impl Translator for Cypress {
             "const baseURL = (Cypress.config('baseUrl') ?? {}).replace(/\\/$/, '');",
             string(script.base_url())
         );
-        let functions = value_functions(&test, true);
-        joined(
-            [head.as_str(), &base, &functions]
-                .into_iter()
-                .chain(prelude::used(&DEFINITIONS, &test))
-                .chain([test.as_str()]),
-            "\n\n",
-        )
+        let functions = [snippets::VARIABLES_TS.resolve(uses), snippets::CYPRESS.resolve(uses)].concat();
+        joined([head.as_str(), &base].into_iter().chain(functions).chain([test.as_str()]), "\n\n")
     }
 
     /// Its variables have a prefix.

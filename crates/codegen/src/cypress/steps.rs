@@ -3,7 +3,8 @@
 use super::locator::locate;
 use crate::Script;
 use crate::javascript::{address, answers, list, object, state, string, value};
-use crate::moves::{ActionWithSignals, fingerprint, moves, takes_value};
+use crate::moves::{ActionWithSignals, fingerprint, moves, subject, takes_value};
+use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::Action;
 use reenact_model::key::{Chord, Modifier};
@@ -32,34 +33,40 @@ fn pause(ms: u32) -> String {
     format!("cy.wait({ms}); // eslint-disable-line cypress/no-unnecessary-waiting")
 }
 
-pub fn write(script: &Script<'_>) -> String {
+pub fn write(script: &Script<'_>, uses: &Uses) -> String {
     let mut out = Writer::new("  ");
     for made in moves(script) {
         if let Some(shown) = made.shown().filter(|_| script.options.verify) {
-            out.line(format!("{}.should('be.visible');", locate(&shown, false)));
+            out.line(format!("{}.should('be.visible');", locate(&shown, false, uses)));
         }
         let answers = answers(&made);
-        let before =
-            (!answers.is_empty()).then(|| format!("const unanswered{} = answerDialogs({answers});", made.number));
+        let before = (!answers.is_empty())
+            .then(|| format!("const unanswered{} = {};", made.number, uses.call("answerDialogs", &answers)));
         let after = before.as_ref().map(|_| format!("cy.wrap(unanswered{}).should('be.empty');", made.number));
         let demo = script.options.demo.then(|| pause(1000));
-        [before, action(script, &made), after, demo].into_iter().flatten().for_each(|line| out.line(line));
+        [before, action(script, &made, uses), after, demo].into_iter().flatten().for_each(|line| out.line(line));
     }
     out.finish()
 }
 
-fn action(script: &Script<'_>, made: &ActionWithSignals) -> Option<String> {
+fn action(script: &Script<'_>, made: &ActionWithSignals, uses: &Uses) -> Option<String> {
     let step = &made.step;
+    if matches!(&step.action, Action::Input { value, typing: Typing::Caret } if value.is_empty() && !takes_value(step))
+    {
+        return None;
+    }
     let counts = matches!(&step.action, Action::Assert(check) if check.is_about_all_matches());
-    let element = step.element().map(|element| locate(&element, counts));
+    let element = subject(step).map(|element| locate(&element, counts, uses));
     let on = element.as_deref().unwrap_or("cy");
     Some(match &step.action {
-        Action::Navigate => format!("cy.visit({});", address(step.path.as_deref().unwrap_or_default())),
+        Action::Navigate => format!("cy.visit({});", address(step.path.as_deref().unwrap_or_default(), uses)),
         Action::Back => "cy.go('back');".into(),
         Action::Forward => "cy.go('forward');".into(),
         Action::Reload => "cy.reload();".into(),
         Action::Click(given) => click(on, given),
-        Action::Input { value: text, .. } if takes_value(step) => format!("{on}.then(setValue({}));", value(text)),
+        Action::Input { value: text, .. } if takes_value(step) => {
+            format!("{on}.then({});", uses.call("setValue", &value(text)))
+        }
         Action::Input { value: text, typing } => input(script, on, text, *typing)?,
         Action::Select { value: Choice::One(choice) } => format!("{on}.select({});", value(choice)),
         Action::Select { value: Choice::Many(choices) } => {
@@ -70,8 +77,9 @@ fn action(script: &Script<'_>, made: &ActionWithSignals) -> Option<String> {
         }
         Action::Check { value } => {
             format!(
-                "{on}.then(box => {{\n  if ({}isChecked(box)) cy.wrap(box).click();\n}});",
-                if *value { "!" } else { "" }
+                "{on}.then(box => {{\n  if ({}{}(box)) cy.wrap(box).click();\n}});",
+                if *value { "!" } else { "" },
+                uses.add("isChecked")
             )
         }
         Action::Press { value } => match Chord::parse(value).ok().as_ref().and_then(keys) {
@@ -93,7 +101,7 @@ fn action(script: &Script<'_>, made: &ActionWithSignals) -> Option<String> {
         }
         Action::Upload { files, through } => {
             let paths =
-                list(script.upload_paths(made.number, files).iter().map(|path| format!("beside({})", string(path))));
+                list(script.upload_paths(made.number, files).iter().map(|path| uses.call("beside", &string(path))));
             // A file input is often hidden.
             format!(
                 "{on}.selectFile({paths}, {{ {} }});",
@@ -102,7 +110,7 @@ fn action(script: &Script<'_>, made: &ActionWithSignals) -> Option<String> {
         }
         Action::Wait { .. } if element.is_some() => format!("{on}.should('be.visible');"),
         Action::Wait { ms } => pause(ms.unwrap_or(0)),
-        Action::Assert(check) => assertion(on, check),
+        Action::Assert(check) => should(on, check, uses),
         Action::Unsupported { reason } => format!("cy.then(() => {{\n  throw new Error({});\n}});", string(reason)),
         // A dialog is among the move's answers, and `Script` has made a failure of the others.
         Action::Dialog { .. } | Action::Drag(_) | Action::Tab { .. } | Action::Keyword(_) => return None,
@@ -132,12 +140,13 @@ fn input(script: &Script<'_>, on: &str, text: &str, typing: Typing) -> Option<St
     clear.into_iter().chain(typed).reduce(|clear, typed| clear + "\n" + &typed)
 }
 
-fn assertion(on: &str, check: &Assertion) -> String {
-    let (text, state) = (check.text(), state(check, check.kind == AssertionType::Hidden));
+fn should(on: &str, check: &Assertion, uses: &Uses) -> String {
+    let (text, state) = (check.text(), state(check, check.kind == AssertionType::Hidden, uses));
     let (on, condition) = match check.kind {
-        AssertionType::Contains | AssertionType::Equals => {
-            (on, format!("says({}, {{ whole: {} }})", value(&text), check.kind == AssertionType::Equals))
-        }
+        AssertionType::Contains | AssertionType::Equals => (
+            on,
+            format!("{}({}, {{ whole: {} }})", uses.add("says"), value(&text), check.kind == AssertionType::Equals),
+        ),
         AssertionType::Value => (on, format!("'have.value', {}", value(&text))),
         AssertionType::Visible | AssertionType::Hidden if check.state().is_none() => {
             (on, format!("found => expect(found.is(':visible')).to.equal({state})"))
@@ -145,15 +154,17 @@ fn assertion(on: &str, check: &Assertion) -> String {
         AssertionType::Visible => (on, "'be.visible'".into()),
         // `not.be.visible` would fail for an element that is gone.
         AssertionType::Hidden => (on, "found => expect(found.filter(':visible')).to.have.length(0)".into()),
-        AssertionType::Checked => (on, format!("box => expect(isChecked(box)).to.equal({state})")),
-        AssertionType::Enabled => (on, format!("control => expect(isEnabled(control)).to.equal({state})")),
+        AssertionType::Checked => (on, format!("box => expect({}).to.equal({state})", uses.call("isChecked", "box"))),
+        AssertionType::Enabled => {
+            (on, format!("control => expect({}).to.equal({state})", uses.call("isEnabled", "control")))
+        }
         AssertionType::Count => {
             let count = text.parse::<u32>().map_or_else(|_| format!("Number({})", value(&text)), |n| n.to_string());
             (on, format!("'have.length', {count}"))
         }
-        AssertionType::Url => ("cy.url()", format!("'equal', {}", address(&text))),
+        AssertionType::Url => ("cy.url()", format!("'equal', {}", address(&text, uses))),
         AssertionType::Title => {
-            ("cy.title()", format!("title => expect(plain(title)).to.equal(plain({}))", value(&text)))
+            ("cy.title()", format!("title => expect(plain(title)).to.equal({})", uses.call("plain", &value(&text))))
         }
     };
     format!("{on}.should({condition});")

@@ -1,8 +1,10 @@
 //! k6: the captured requests, with no browser.
 
-use super::scenario::{self, REQUIRED, from_environment};
+use super::scenario::{self, from_environment};
 use super::{Escape, Flow, K6Browser, pieces, profile};
 use crate::javascript::{heading, string};
+use crate::snippets;
+use crate::uses::Uses;
 use crate::writer::Writer;
 use crate::{Script, Translator};
 use reenact_model::Test;
@@ -12,72 +14,19 @@ use std::collections::BTreeSet;
 
 pub struct K6;
 
-const SEND: &str = "\
-/** Ends this user's flow, since the rest depends on what failed. */
-function stop(reason) {
-  sleep(1);
-  fail(reason);
-}
-
-/** Each hop of a redirect is a request of its own, so that its status is checked too. */
-function send(name, status, method, url, headers = {}, body = null) {
-  const responseCallback = http.expectedStatuses(status ?? { min: 200, max: 399 });
-  const response = http.request(method, url, body, { headers, redirects: 0, responseCallback, tags: { name } });
-  const isExpected = response.status === status || (status === null && response.status >= 200 && response.status < 400);
-  if (!check(response, { [`${name} answers as recorded`]: () => isExpected })) stop(`${name} answered ${response.status}.`);
-  return response;
-}
-";
-
-const EXTRACT: &str = "\
-function extract(name, read) {
-  let value;
-  try {
-    value = read();
-  } catch {
-    // The response is of another kind, which is as good as lacking the value.
-  }
-  if (value !== undefined && value !== null && value !== '') return String(value);
-  failedExtractions.add(1);
-  stop(`The response has no ${name}.`);
-}
-";
-
-const FORM: &str = "\
-const form = fields => fields.map(field => field.map(encodeURIComponent).join('=')).join('&');
-";
-
-const IN_JSON: &str = "const inJson = text => JSON.stringify(text).slice(1, -1);\n";
-
-const MULTIPART: &str = r#"const boundary = '----k6FormBoundaryq7Zt0Wm3';
-
-/** k6's own multipart form takes no name twice, and keeps no order. */
-function multipart(fields) {
-  const quoted = text => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
-  const pieces = fields.flatMap(([name, content, file, type]) => {
-    const about = file === undefined ? '' : `; filename=${quoted(file)}\r\nContent-Type: ${type}`;
-    return [`--${boundary}\r\nContent-Disposition: form-data; name=${quoted(name)}${about}\r\n\r\n`, content, '\r\n'];
-  });
-  const bytes = [...pieces, `--${boundary}--\r\n`].map(piece => new Uint8Array(encoding.b64decode(encoding.b64encode(piece))));
-  const body = new Uint8Array(bytes.reduce((length, piece) => length + piece.length, 0));
-  bytes.reduce((at, piece) => (body.set(piece, at), at + piece.length), 0);
-  return body.buffer;
-}
-"#;
-
-/// The default function's statements, and which of the functions above they use.
+/// The default function's statements, and the names that they use.
 struct Calls<'a> {
     flow: &'a Flow<'a>,
     out: Writer,
     extracted: BTreeSet<&'a str>,
-    uses: BTreeSet<&'static str>,
+    uses: Uses,
     files: Vec<&'a str>,
 }
 
 impl<'a> Calls<'a> {
     fn new(flow: &'a Flow<'a>) -> Self {
         let mut calls =
-            Self { flow, out: Writer::new("  "), extracted: BTreeSet::new(), uses: BTreeSet::new(), files: Vec::new() };
+            Self { flow, out: Writer::new("  "), extracted: BTreeSet::new(), uses: Uses::default(), files: Vec::new() };
         flow.requests.iter().for_each(|request| calls.request(request));
         calls
     }
@@ -93,10 +42,7 @@ impl<'a> Calls<'a> {
             match escape {
                 Escape::None => value,
                 Escape::Url => format!("encodeURIComponent({value})"),
-                Escape::Json => {
-                    self.uses.insert(IN_JSON);
-                    format!("inJson({value})")
-                }
+                Escape::Json => self.uses.call("inJson", &value),
             }
         };
         let pieces: Vec<String> = pieces(self.flow, template, escape).into_iter().map(piece).collect();
@@ -124,21 +70,19 @@ impl<'a> Calls<'a> {
             self.out.line(format!("\nsleep({});", f64::from(request.think_ms) / 1000.0));
         }
         if let Some(obstacle) = self.flow.obstacle(request) {
-            return self.out.line(format!("exec.test.abort({});", string(&obstacle)));
+            return self.out.line(format!("{}.test.abort({});", self.uses.add("exec"), string(&obstacle)));
         }
         let header =
             |(name, value): (&String, &String)| format!("{}: {}", string(name), self.text(value, Escape::None));
         let mut headers: Vec<String> = request.headers.iter().map(header).collect();
         let body = match &request.body {
             Some(Body::Form(fields)) => {
-                self.uses.insert(FORM);
                 headers.push("'content-type': 'application/x-www-form-urlencoded'".into());
-                Some(format!("form({})", self.fields(fields)))
+                Some(format!("{}({})", self.uses.add("form"), self.fields(fields)))
             }
             Some(Body::Multipart(fields)) => {
-                self.uses.insert(MULTIPART);
                 headers.push("'content-type': `multipart/form-data; boundary=${boundary}`".into());
-                Some(format!("multipart({})", self.fields(fields)))
+                Some(format!("{}({})", self.uses.add("multipart"), self.fields(fields)))
             }
             Some(Body::Json(json)) => Some(self.text(json, Escape::Json)),
             Some(Body::Text(text)) => Some(self.text(text, Escape::None)),
@@ -154,15 +98,14 @@ impl<'a> Calls<'a> {
         let fixed = [string(&super::check_name(&self.flow.label(request))), status, string(request.method()), url];
         let arguments: Vec<String> = fixed.into_iter().chain(headers).chain(body).collect();
         self.out.line(format!(
-            "{}send({});",
+            "{}{};",
             if request.extract.is_empty() { "" } else { "response = " },
-            arguments.join(", ")
+            self.uses.call("send", &arguments.join(", "))
         ));
         for (name, source) in &request.extract {
-            self.uses.insert(EXTRACT);
             self.extracted.insert(name);
             let read = self.read(name, source);
-            self.out.line(format!("session.{name} = extract({}, () => {read});", string(name)));
+            self.out.line(format!("session.{name} = {}({}, () => {read});", self.uses.add("extract"), string(name)));
         }
     }
 
@@ -228,12 +171,15 @@ impl Translator for K6 {
     fn file(&self, script: &Script<'_>) -> String {
         let (flow, profile, mut out) = (Flow::new(script), profile(script), Writer::new("  "));
         let Calls { out: calls, uses, files, .. } = Calls::new(&flow);
+        // Every script defines `send`, even one whose requests all abort.
+        uses.add("send");
+        let functions = snippets::K6.resolve(&uses);
         out.line(heading(script).trim_end());
         out.line("import { check, fail, sleep } from 'k6';");
-        if uses.contains(MULTIPART) {
+        if uses.contains("encoding") {
             out.line("import encoding from 'k6/encoding';");
         }
-        if flow.requests.iter().any(|request| flow.obstacle(request).is_some()) {
+        if uses.contains("exec") {
             out.line("import exec from 'k6/execution';");
         }
         out.line("import http from 'k6/http';\nimport { Counter } from 'k6/metrics';\n");
@@ -244,7 +190,7 @@ impl Translator for K6 {
         ];
         scenario::options(&mut out, script, flow.think_seconds() + flow.requests.len() as u64, &[], &thresholds);
         if flow.environment.iter().any(|(_, default)| default.is_none()) {
-            out.line(REQUIRED);
+            scenario::write_required(&mut out, &uses);
         }
         out.line("const env = {");
         for (name, default) in &flow.environment {
@@ -264,15 +210,14 @@ impl Translator for K6 {
         out.line("const failedExtractions = new Counter('failed_extractions');\n");
         out.line("// k6 empties the cookie jar between flows, so each is a new session.\nexport default function () {");
         out.indented(|out| {
-            if uses.contains(EXTRACT) {
+            if uses.contains("extract") {
                 out.line("const session = {};\nlet response;\n");
             }
             out.line(calls.finish().trim());
             out.line("completedFlows.add(1);");
         });
         out.line("}\n");
-        let helpers = [SEND].into_iter().chain(uses).collect::<Vec<_>>().join("\n");
-        out.line(helpers.trim_end());
+        out.line(functions.join("\n\n"));
         out.finish()
     }
 }

@@ -3,15 +3,16 @@
 use super::profile;
 use crate::Script;
 use crate::javascript::string;
+use crate::snippets;
+use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::load::LoadProfile;
 
-pub const REQUIRED: &str = "\
-function required(name) {
-  if (__ENV[name] === undefined) throw new Error(`Set the environment variable ${name}.`);
-  return __ENV[name];
+/// The function that `from_environment` calls for a variable without a default, and a blank line.
+pub fn write_required(out: &mut Writer, uses: &Uses) {
+    out.line(snippets::K6.get("required", uses));
+    out.line("");
 }
-";
 
 pub fn from_environment(name: &str, default: Option<&str>) -> String {
     default

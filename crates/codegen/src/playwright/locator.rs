@@ -4,21 +4,21 @@ use super::language::Language;
 use reenact_model::locator::selector::{css_attribute, css_string, xpath_beside};
 use reenact_model::locator::{By, Container, Element, Locator};
 
-impl Language {
-    fn css(self, selector: &str) -> String {
+impl dyn Language + '_ {
+    fn css(&self, selector: &str) -> String {
         self.call("locator", &[self.string(selector)], &[])
     }
 
-    fn exact(self, method: &str, text: &str) -> String {
-        self.call(method, &[self.string(text)], &[self.on("exact")])
+    fn exact(&self, method: &str, text: &str) -> String {
+        self.call(method, &[self.string(text)], &[self.enable("exact")])
     }
 
-    fn role(self, role: &str, name: &str) -> String {
-        let named = [("name", self.string(name)), self.on("exact")];
+    fn role(&self, role: &str, name: &str) -> String {
+        let named = [("name", self.string(name)), self.enable("exact")];
         self.call("getByRole", &[self.string(role)], if name.is_empty() { &[] } else { &named })
     }
 
-    fn by(self, root: &str, by: &By) -> String {
+    fn by(&self, root: &str, by: &By) -> String {
         match by {
             By::Attribute { attribute, value, tag } => match attribute.as_str() {
                 "data-testid" => self.call("getByTestId", &[self.string(value)], &[]),
@@ -38,7 +38,7 @@ impl Language {
     }
 
     /// `root` is the page or frame, which the locator of a container's text must start from too.
-    fn container(self, root: &str, container: &Container) -> String {
+    fn container(&self, root: &str, container: &Container) -> String {
         let mut code = match &container.role {
             Some(role) => self.role(role, ""),
             None => self.css(&container.css),
@@ -55,19 +55,19 @@ impl Language {
         code
     }
 
-    fn within(self, root: &str, element: &Element) -> String {
+    fn within(&self, root: &str, element: &Element) -> String {
         let Some(Locator { by, within, visible }) = element.target.locators.first() else {
             return format!("{root}{}", self.css(&format!("xpath={}", element.path)));
         };
         let scope = within.as_ref().map(|scope| self.container(root, scope)).unwrap_or_default();
         // A role locator leaves hidden elements out anyway.
         let filters = *visible && !matches!(by, By::Role { .. });
-        let filter = if filters { self.call("filter", &[], &[self.on("visible")]) } else { String::new() };
+        let filter = if filters { self.call("filter", &[], &[self.enable("visible")]) } else { String::new() };
         format!("{root}{scope}{}{filter}", self.by(root, by))
     }
 
     /// The locator for an element, starting from the variable `page`.
-    pub fn locate(self, page: &str, element: &Element) -> String {
+    pub fn locate(&self, page: &str, element: &Element) -> String {
         let enter = |root: String, frame| self.within(&root, frame) + &self.getter("contentFrame");
         self.within(&element.target.frames.iter().fold(page.to_owned(), enter), element)
     }

@@ -15,15 +15,6 @@ pub struct Probes {
     pub accessibility: bool,
 }
 
-pub const EXPECT_ACCESSIBLE: &str = "\
-/** Reports what axe finds and goes on, so that one run covers every page. */
-async function expectAccessible(page: Page): Promise<void> {
-  await page.waitForLoadState();
-  const { violations } = await new AxeBuilder({ page }).withTags(['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa']).analyze();
-  const found = violations.flatMap(({ id, help, nodes }) => nodes.map(node => `${id} at ${node.target.join(' ')}: ${help}`));
-  expect.soft(found, `Accessibility of ${page.url()}`).toEqual([]);
-}";
-
 impl Probes {
     pub fn of(script: &Script<'_>) -> Self {
         let details = &script.test.details;

@@ -1,68 +1,24 @@
 //! pytest-playwright: the test module, and a module for each page object.
 
 use super::flow;
-use super::language::Language::Python;
+use super::language::{Language, Python};
 use super::probes::Probes;
 use crate::pages::{Page, Plan};
-use crate::prelude::{Definition, joined};
-use crate::python::{self, GAP, Import, Module};
+use crate::pytest::{self, GAP, Import, Module};
+use crate::snippets;
+use crate::uses::Uses;
+use crate::writer::joined;
 use crate::{File, PageWriter, Script, Translator};
 use reenact_model::Step;
 
 pub struct PlaywrightPython;
 
-const FRAMEWORK: [Import; 1] = [("playwright.sync_api", &["Dialog)", "Error)", "Locator,", "Page", "expect("])];
+const FRAMEWORK: [Import; 1] = [("playwright.sync_api", &["Dialog", "Error", "Locator", "Page", "expect"])];
 
-const BROWSER: &str = r#"@pytest.fixture(scope="session")
-def browser_type_launch_args(browser_type_launch_args: dict) -> dict:
-    options = dict(browser_type_launch_args)
-    if os.environ.get("CHROME"):
-        options["executable_path"] = os.environ["CHROME"]
-    if os.environ.get("HEADLESS"):
-        options["headless"] = os.environ["HEADLESS"].lower() not in ("0", "false", "no")
-    return options"#;
-
-const DEFINITIONS: [Definition; 3] = [
-    (
-        "answering(",
-        r#"@contextmanager
-def answering(page: Page, *answers: bool | str) -> Iterator[None]:
-    """Answers the next dialogs: True accepts, False dismisses, and text goes into a prompt."""
-    left = list(answers)
-
-    def answer(dialog: Dialog) -> None:
-        given = left.pop(0) if left else False
-        if given is False:
-            dialog.dismiss()
-        else:
-            dialog.accept(dialog.default_value if given is True else given)
-
-    page.on("dialog", answer)
-    yield
-    while left:
-        page.wait_for_event("dialog")
-    page.remove_listener("dialog", answer)"#,
-    ),
-    (
-        "scroll_to_find(",
-        r#"def scroll_to_find(sought: Locator, scroll: Callable[[], object]) -> None:
-    """A list that loads as it scrolls gets only part of the way each time."""
-    for _ in range(30):
-        scroll()
-        with suppress(Error):
-            return sought.wait_for(state="attached", timeout=1000)
-    expect(sought).to_be_attached()"#,
-    ),
-    (
-        "close_tab(",
-        r#"def close_tab(page: Page) -> None:
-    """A popup that has done its work closes itself, and must be given the time to."""
-    if not page.is_closed():
-        with suppress(Error):
-            page.wait_for_event("close", timeout=2000)
-        page.close()"#,
-    ),
-];
+fn module(script: &Script<'_>, docstring: String, local_imports: String, code: String, uses: &Uses) -> String {
+    let snippets = Some(snippets::PLAYWRIGHT_PYTEST);
+    Module { docstring, framework: &FRAMEWORK, local_imports, snippets, code, uses }.write(script)
+}
 
 impl Translator for PlaywrightPython {
     fn suffix(&self) -> &'static str {
@@ -70,26 +26,28 @@ impl Translator for PlaywrightPython {
     }
 
     fn file_name(&self, script: &Script<'_>) -> String {
-        python::file_name(script)
+        pytest::file_name(script)
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
-        flow::test(script, &Plan::new(script), Python, Probes::default())
+        flow::test(script, &Plan::new(script), &Python(&Uses::default()), Probes::default())
     }
 
     fn file(&self, script: &Script<'_>) -> String {
+        let (plan, uses) = (Plan::new(script), &Uses::default());
         let viewport = script.test.details.viewport.map(|size| {
             let size = format!("{{\"width\": {}, \"height\": {}}}", size.width, size.height);
             format!("@pytest.mark.browser_context_args(viewport={size})\n")
         });
-        let test = viewport.unwrap_or_default() + &python::test(script, "page: Page", &self.steps(script));
-        let (docstring, own) = (python::docstring(script), python::page_imports(script, &Plan::new(script).pages));
-        let code = joined([BROWSER, &test], GAP);
-        Module { docstring, framework: &FRAMEWORK, own, definitions: &DEFINITIONS, code }.write(script)
+        let steps = flow::test(script, &plan, &Python(uses), Probes::default());
+        let fixture = format!("page: {}", uses.add("Page"));
+        let test = viewport.unwrap_or_default() + &pytest::test(script, &fixture, &steps, uses);
+        let code = joined([snippets::PLAYWRIGHT_PYTEST.get("browser_type_launch_args", uses), &test], GAP);
+        module(script, pytest::docstring(script), pytest::page_imports(script, &plan.pages), code, uses)
     }
 
     fn beside(&self, script: &Script<'_>) -> Vec<File> {
-        Plan::new(script).pages.iter().map(|page| self.page(script, page).within(&python::package(script))).collect()
+        Plan::new(script).pages.iter().map(|page| self.page(script, page).within(&pytest::package(script))).collect()
     }
 
     fn remarks(&self, script: &Script<'_>) -> Vec<String> {
@@ -103,18 +61,13 @@ impl Translator for PlaywrightPython {
 
 impl PageWriter for PlaywrightPython {
     fn page(&self, script: &Script<'_>, page: &Page) -> File {
-        let mut head = "def __init__(self, page: Page) -> None:\n    self.page = page\n".to_owned();
+        let uses = &Uses::default();
+        let language: &dyn Language = &Python(uses);
+        let mut head = format!("def __init__(self, page: {}) -> None:\n    self.page = page\n", uses.add("Page"));
         for (name, element) in &page.members {
-            head += &format!("    self.{} = {}\n", name.snake(), Python.locate("page", element));
+            head += &format!("    self.{} = {}\n", name.snake(), language.locate("page", element));
         }
-        let code = python::class(page, &head, |method| flow::method(script, page, method, Python, Probes::default()));
-        let module = Module {
-            docstring: String::new(),
-            framework: &FRAMEWORK,
-            own: String::new(),
-            definitions: &DEFINITIONS,
-            code,
-        };
-        python::page_file(page, module.write(script))
+        let code = pytest::class(page, &head, |method| flow::method(script, page, method, language, Probes::default()));
+        pytest::page_file(page, module(script, String::new(), String::new(), code, uses))
     }
 }

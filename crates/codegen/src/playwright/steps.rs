@@ -16,7 +16,7 @@ use reenact_model::{Action, Step};
 
 pub struct Steps<'a> {
     pub script: &'a Script<'a>,
-    pub language: Language,
+    pub language: &'a dyn Language,
     pub out: Writer,
     /// The code for the current tab.
     pub page: String,
@@ -119,8 +119,7 @@ impl Steps<'_> {
             // A dialog is among the move's answers, and `Script` has made a failure of any keyword.
             Action::Dialog { .. } | Action::Keyword(_) => return None,
             Action::Unsupported { reason } => {
-                let reason = language.string(reason);
-                self.out.line(language.either(format!("throw new Error({reason});"), format!("pytest.fail({reason})")));
+                self.out.line(language.fail(reason));
                 return None;
             }
         })
@@ -156,31 +155,26 @@ impl Steps<'_> {
 
     fn scroll(&self, on: Option<&str>, x: i32, y: i32, sought: Option<Element>) -> String {
         let function = on.map_or("() => window", |_| "element => element").to_owned() + &format!(".scrollTo({x}, {y})");
-        let function = self.language.either(function.clone(), self.language.string(&function));
+        let function = self.language.page_function(&function);
         let scroll = self.call(on.unwrap_or(&self.page), "evaluate", &[function]);
         let Some(sought) = sought.map(|sought| self.locate(&sought)) else { return scroll };
-        // A list that loads as it scrolls gets only part of the way each time.
-        let appears = format!("await expect({sought}).toBeAttached({{ timeout: 1000 }});");
-        self.language.either(
-            format!("expect(async () => {{\n  await {scroll};\n  {appears}\n}}).toPass()"),
-            format!("scroll_to_find(\n    {sought},\n    lambda: {scroll},\n)"),
-        )
+        self.language.scroll_until_attached(&scroll, &sought)
     }
 
     fn drag(&mut self, number: usize, on: &str, drag: &Drag) -> String {
         let (language, mouse) = (self.language, format!("{}.mouse", self.page));
         self.hover(on, &self.position("position", drag.offset));
         // Unforced, Playwright refuses to drop where the dragged thing itself is under the pointer.
-        let (smooth, force) = (vec![("steps", "10".to_owned())], vec![language.on("force")]);
+        let (smooth, force) = (vec![("steps", "10".to_owned())], vec![language.enable("force")]);
         if let (Some(to), true) = (&drag.to, drag.via.is_empty()) {
             let ends = [self.position("sourcePosition", drag.offset), self.position("targetPosition", drag.to_offset)];
             return on.to_owned()
                 + &language.call("dragTo", &[self.locate(to)], &[ends.concat(), smooth, force].concat());
         }
-        let (frame, measure) = (format!("box{number}"), self.call(on, "boundingBox", &[]));
-        self.out.line(language.declare(&frame, &language.either(format!("(await {measure})!"), measure.clone())));
+        let bounds = format!("box{number}");
+        self.out.line(language.declare(&bounds, &language.bounding_box(on)));
         self.run(&format!("{mouse}.down()"));
-        let field = |name: &str| language.either(format!("{frame}.{name}"), format!("{frame}[\"{name}\"]"));
+        let field = |name: &str| language.field(&bounds, name);
         let start = |edge, size| drag.offset.map_or(format!("{} + {} / 2", field(edge), field(size)), |_| field(edge));
         let end = drag.to_offset.filter(|_| drag.to.is_none());
         for stop in drag.via.iter().copied().chain(end).map(|stop| stop.plus(drag.offset.unwrap_or_default())) {
@@ -197,25 +191,13 @@ impl Steps<'_> {
 
     fn upload(&mut self, number: usize, on: &str, files: &[UploadFile], through: UploadRoute) -> String {
         let language = self.language;
-        let path = |path: &String| {
-            let path = language.string(path);
-            language.either(format!("path.join(folder, {path})"), format!("FOLDER / {path}"))
-        };
-        let each: Vec<String> = self.script.upload_paths(number, files).iter().map(path).collect();
+        let each: Vec<String> =
+            self.script.upload_paths(number, files).iter().map(|path| language.upload_path(path)).collect();
         let paths = if let [only] = each.as_slice() { only.clone() } else { list(each.iter().cloned()) };
-        match (through, language) {
-            (UploadRoute::Input, _) => self.call(on, "setInputFiles", &[paths]),
-            (UploadRoute::Drop, Language::TypeScript) => format!("{on}.drop({{ files: {paths} }})"),
-            (UploadRoute::Drop, Language::Python) => format!("{on}.drop({{\"files\": {paths}}})"),
-            (UploadRoute::Chooser, Language::TypeScript) => {
-                self.out.line(format!("const chooser{number} = {}.waitForEvent('filechooser');", self.page));
-                self.run(&format!("{on}.click()"));
-                format!("(await chooser{number}).setFiles({paths})")
-            }
-            (UploadRoute::Chooser, Language::Python) => {
-                self.out.line(format!("with {}.expect_file_chooser() as chooser:\n    {on}.click()", self.page));
-                format!("chooser.value.set_files({paths})")
-            }
+        match through {
+            UploadRoute::Input => self.call(on, "setInputFiles", &[paths]),
+            UploadRoute::Drop => language.drop_files(on, &paths),
+            UploadRoute::Chooser => language.choose_files(&mut self.out, number, &self.page, on, &paths),
         }
     }
 
@@ -223,34 +205,24 @@ impl Steps<'_> {
         let (language, name) = (self.language, page_variable(tab));
         if is_new {
             let found = match how {
-                TabMove::Open => {
-                    language.either("await page.context().newPage()", "page.context.new_page()").to_owned()
-                }
-                TabMove::Switch | TabMove::Close => language.either(
-                    format!("page.context().pages()[{tab}] ?? (await page.context().waitForEvent('page'))"),
-                    format!("(page.context.pages[{tab}:] or [page.context.wait_for_event(\"page\")])[0]"),
-                ),
+                TabMove::Open => language.new_tab(),
+                TabMove::Switch | TabMove::Close => language.find_tab(tab),
             };
             self.out.line(language.declare(&name, &found));
         }
         if how == TabMove::Close {
-            // A popup that has done its work closes itself, and must be given the time to.
-            let close = format!("await {name}.waitForEvent('close', {{ timeout: 2000 }}).catch(() => {name}.close());");
-            self.out.line(language.either(format!("if (!{name}.isClosed()) {close}"), format!("close_tab({name})")));
+            self.out.line(language.close_tab(&name));
         }
         None
     }
 
     fn enabled_by_markup(&mut self, on: &str, check: &Assertion) -> String {
         let language = self.language;
-        self.run(&self.call(&format!("expect({on})"), "toBeAttached", &[]));
+        self.run(&self.call(&language.expect(on), "toBeAttached", &[]));
         let disabler = "xpath=ancestor-or-self::*[@aria-disabled or self::button[@disabled]][1]\
             [@aria-disabled=\"true\" or @disabled]";
         let disabler = self.call(on, "locator", &[language.string(disabler)]);
-        format!(
-            "expect({disabler}){}",
-            language.call("toBeAttached", &[], &[("attached", language.state(check, true))])
-        )
+        language.expect(&disabler) + &language.call("toBeAttached", &[], &[("attached", language.state(check, true))])
     }
 
     fn assertion(&self, on: &str, check: &Assertion) -> String {
@@ -258,7 +230,7 @@ impl Steps<'_> {
         let expected = Some(language.value(&text));
         let by_variable = |matcher: &str, option: &'static str| {
             let state = language.state(check, check.kind == AssertionType::Hidden);
-            format!("expect({on}){}", language.call(matcher, &[], &[(option, state)]))
+            language.expect(on) + &language.call(matcher, &[], &[(option, state)])
         };
         let (is_fixed, is_yes) = (check.state().is_some(), check.state() == Some(true));
         let (matcher, expected) = match check.kind {
@@ -275,15 +247,15 @@ impl Steps<'_> {
             AssertionType::Checked => (if is_yes { "toBeChecked" } else { "not.toBeChecked" }, None),
             AssertionType::Enabled => (if is_yes { "toBeEnabled" } else { "toBeDisabled" }, None),
             AssertionType::Count => {
-                let parsed = || format!("{}({})", language.either("Number", "int"), language.value(&text));
+                let parsed = || language.parse_integer(&language.value(&text));
                 ("toHaveCount", Some(text.parse::<u32>().map_or_else(|_| parsed(), |count| count.to_string())))
             }
             AssertionType::Url => ("toHaveURL", Some(language.address(&text))),
             AssertionType::Title => ("toHaveTitle", expected),
         };
-        let shown =
-            matches!(check.kind, AssertionType::Contains | AssertionType::Equals).then(|| language.on("useInnerText"));
+        let shown = matches!(check.kind, AssertionType::Contains | AssertionType::Equals)
+            .then(|| language.enable("useInnerText"));
         let subject = if check.kind.needs_element() { on } else { &self.page };
-        format!("expect({subject}){}", language.call(matcher, expected.as_slice(), shown.as_slice()))
+        language.expect(subject) + &language.call(matcher, expected.as_slice(), shown.as_slice())
     }
 }

@@ -1,12 +1,13 @@
 //! Playwright Test: the spec file, and a file for each page object.
 
 use super::flow;
-use super::language::Language::TypeScript;
-use super::probes::{EXPECT_ACCESSIBLE, Probes, fault_fixture};
+use super::language::{Language, TypeScript};
+use super::probes::{Probes, fault_fixture};
 use crate::javascript::{self, list, string};
 use crate::pages::{Page, Plan};
-use crate::prelude::{self, Definition, joined, mentions};
-use crate::writer::Writer;
+use crate::snippets;
+use crate::uses::Uses;
+use crate::writer::{Writer, joined};
 use crate::{File, PageWriter, Script, Translator};
 use reenact_model::{Action, Step};
 
@@ -14,23 +15,6 @@ pub struct Playwright;
 
 /// Playwright's own limit for a test, which a long recording outgrows.
 const DEFAULT_TIMEOUT_SECONDS: usize = 30;
-
-const DEFINITIONS: [Definition; 2] = [
-    (
-        "required(",
-        "\
-function required(name: string): string {
-  const value = process.env[name];
-  if (value === undefined) throw new Error(`Set the environment variable ${name}.`);
-  return value;
-}",
-    ),
-    ("expectAccessible(", EXPECT_ACCESSIBLE),
-];
-
-const BROWSER: &str = "\
-if (process.env.CHROME) test.use({ launchOptions: { executablePath: process.env.CHROME } });
-if (process.env.HEADLESS) test.use({ headless: !/^(0|false|no)$/i.test(process.env.HEADLESS) });";
 
 fn folder(script: &Script<'_>) -> String {
     format!("{}-pages", script.name())
@@ -40,11 +24,11 @@ fn module(page: &Page) -> String {
     page.name.kebab()
 }
 
-fn import(code: &str, own: &[&str]) -> String {
-    let expect = ["expect(", "expect.soft("].iter().any(|call| mentions(code, call)).then_some("expect");
-    let types = [(": Locator;", "type Locator"), ("page: Page", "type Page")].into_iter();
-    let types = types.filter(|(marker, _)| code.contains(marker)).map(|(_, name)| name);
-    let names: Vec<&str> = expect.into_iter().chain(own.iter().copied()).chain(types).collect();
+/// The import from `@playwright/test`. With `extends`, the file declares its own `test`, which has a fixture.
+fn import(uses: &Uses, extends: bool) -> String {
+    let test = if extends { "test as base" } else { "test" };
+    let names =
+        uses.select(&[("expect", "expect"), ("test", test), ("Locator", "type Locator"), ("Page", "type Page")]);
     format!("import {{ {} }} from '@playwright/test';", names.join(", "))
 }
 
@@ -70,21 +54,25 @@ fn timeout(script: &Script<'_>, probes: Probes) -> Option<String> {
     (seconds > DEFAULT_TIMEOUT_SECONDS).then(|| format!("test.setTimeout({seconds}_000);"))
 }
 
-fn test(script: &Script<'_>, plan: &Plan, probes: Probes) -> String {
+fn test(script: &Script<'_>, plan: &Plan, probes: Probes, uses: &Uses) -> String {
+    let steps = flow::test(script, plan, &TypeScript(uses), probes);
     let mut out = Writer::new("  ");
     let fixtures = if probes.fault { "page, startFault" } else { "page" };
     out.line(format!(
-        "test({}, {}, async ({{ {fixtures} }}) => {{",
+        "{}({}, {}, async ({{ {fixtures} }}) => {{",
+        uses.add("test"),
         string(&script.test.details.title),
         details(script)
     ));
-    let folder = (!script.uploads().is_empty()).then(|| "const folder = path.dirname(test.info().file);".to_owned());
+    let folder = uses.contains("folder").then(|| "const folder = path.dirname(test.info().file);".to_owned());
     // With no page to wait for, the fault is there from the start.
     let at_once = probes.fault && !script.steps.iter().any(|(_, step)| step.action == Action::Navigate);
     let fault = at_once.then(|| "await startFault();".to_owned());
-    let start =
-        joined([timeout(script, probes), Some(javascript::variables(script)), folder, fault].iter().flatten(), "\n");
-    out.indented(|out| out.line(joined([start, flow::test(script, plan, TypeScript, probes)], "\n\n").trim_end()));
+    let start = joined(
+        [timeout(script, probes), Some(javascript::variables(script, uses)), folder, fault].iter().flatten(),
+        "\n",
+    );
+    out.indented(|out| out.line(joined([start, steps], "\n\n").trim_end()));
     out.line("});");
     out.finish()
 }
@@ -95,14 +83,16 @@ impl Translator for Playwright {
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
-        flow::test(script, &Plan::new(script), TypeScript, Probes::default())
+        flow::test(script, &Plan::new(script), &TypeScript(&Uses::default()), Probes::default())
     }
 
     fn file(&self, script: &Script<'_>) -> String {
         let (plan, probes, details) = (Plan::new(script), Probes::of(script), &script.test.details);
-        let test = test(script, &plan, probes);
-        let functions = javascript::value_functions(&test, true);
-        let code = joined(prelude::used(&DEFINITIONS, &test).into_iter().chain([functions.as_str(), &test]), "\n\n");
+        let uses = &Uses::default();
+        let test = test(script, &plan, probes, uses);
+        let browser = snippets::PLAYWRIGHT.get("browserOptions", uses);
+        let code = [snippets::PLAYWRIGHT.resolve(uses), snippets::VARIABLES_TS.resolve(uses), vec![&test]];
+        let code = joined(code.concat(), "\n\n");
         let page = |page: &Page| {
             format!(
                 "import {{ {} }} from {};",
@@ -112,15 +102,15 @@ impl Translator for Playwright {
         };
         let imports = [
             probes.accessibility.then(|| "import { AxeBuilder } from '@axe-core/playwright';".to_owned()),
-            Some(import(&code, &[if probes.fault { "test as base" } else { "test" }])),
-            (!script.uploads().is_empty()).then(|| "import path from 'node:path';".to_owned()),
+            Some(import(uses, probes.fault)),
+            uses.contains("path").then(|| "import path from 'node:path';".to_owned()),
         ];
         let imports = joined(imports.into_iter().flatten().chain(plan.pages.iter().map(page)), "\n");
         let viewport = details
             .viewport
             .map(|size| format!("test.use({{ viewport: {{ width: {}, height: {} }} }});\n", size.width, size.height));
         let fault = details.chaos_config.as_ref().map(fault_fixture).unwrap_or_default();
-        joined([imports, javascript::base_url(script), fault, viewport.unwrap_or_default() + BROWSER, code], "\n\n")
+        joined([imports, javascript::base_url(script), fault, viewport.unwrap_or_default() + browser, code], "\n\n")
     }
 
     fn beside(&self, script: &Script<'_>) -> Vec<File> {
@@ -138,28 +128,32 @@ impl Translator for Playwright {
 
 impl PageWriter for Playwright {
     fn page(&self, script: &Script<'_>, page: &Page) -> File {
+        let uses = &Uses::default();
+        let language: &dyn Language = &TypeScript(uses);
         let mut out = Writer::new("  ");
         out.line(format!("export class {} {{", page.name.pascal()));
         out.indented(|out| {
-            out.line("readonly page: Page;");
-            page.members.iter().for_each(|(name, _)| out.line(format!("readonly {}: Locator;", name.camel())));
+            out.line(format!("readonly page: {};", uses.add("Page")));
+            for (name, _) in &page.members {
+                out.line(format!("readonly {}: {};", name.camel(), uses.add("Locator")));
+            }
             out.line("\nconstructor(page: Page) {\n  this.page = page;");
             for (name, element) in &page.members {
-                out.line(format!("  this.{} = {};", name.camel(), TypeScript.locate("page", element)));
+                out.line(format!("  this.{} = {};", name.camel(), language.locate("page", element)));
             }
             out.line("}");
             for method in &page.methods {
                 let parameters: Vec<_> = method.parameters.iter().map(|one| one.name.camel() + ": string").collect();
                 out.line(format!("\nasync {}({}): Promise<void> {{", method.name.camel(), parameters.join(", ")));
                 out.indented(|out| {
-                    out.line(flow::method(script, page, method, TypeScript, Probes::of(script)).trim_end())
+                    out.line(flow::method(script, page, method, language, Probes::of(script)).trim_end())
                 });
                 out.line("}");
             }
         });
         out.line("}");
         let class = out.finish();
-        let base = if class.contains("`${baseURL}") { javascript::base_url(script) } else { String::new() };
-        File::text(format!("{}.ts", module(page)), joined([import(&class, &[]), base, class], "\n\n"))
+        let base = if uses.contains("baseURL") { javascript::base_url(script) } else { String::new() };
+        File::text(format!("{}.ts", module(page)), joined([import(uses, false), base, class], "\n\n"))
     }
 }

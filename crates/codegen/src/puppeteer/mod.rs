@@ -1,22 +1,22 @@
 //! Puppeteer under Node's test runner: the file around the steps.
 
-mod functions;
 mod steps;
 
 use super::javascript::{self, string};
-use super::prelude::{self, joined, mentions};
-use super::writer::Writer;
+use super::snippets;
+use super::uses::Uses;
+use super::writer::{Writer, joined};
 use super::{Script, Translator, query};
 use reenact_model::Step;
 
 pub struct Puppeteer;
 
 const IMPORTS: [(&str, &str); 5] = [
-    ("assert.", "import assert from 'node:assert/strict';"),
-    ("path.", "import path from 'node:path';"),
-    ("test(", "import { test } from 'node:test';"),
-    ("sleep(", "import { setTimeout as sleep } from 'node:timers/promises';"),
-    ("puppeteer.", "import puppeteer from 'puppeteer-core';"),
+    ("assert", "import assert from 'node:assert/strict';"),
+    ("path", "import path from 'node:path';"),
+    ("test", "import { test } from 'node:test';"),
+    ("sleep", "import { setTimeout as sleep } from 'node:timers/promises';"),
+    ("puppeteer", "import puppeteer from 'puppeteer-core';"),
 ];
 
 impl Translator for Puppeteer {
@@ -25,27 +25,29 @@ impl Translator for Puppeteer {
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
-        steps::write(script)
+        steps::write(script, &Uses::default())
     }
 
     fn file(&self, script: &Script<'_>) -> String {
-        let details = &script.test.details;
+        let (details, uses) = (&script.test.details, &Uses::default());
         let size = details.viewport.map(|size| format!("{{ width: {}, height: {} }}", size.width, size.height));
         let start = format!(
-            "const browser = await launch({});\nt.after(() => shutDown(browser));\nconst [page] = await browser.pages();",
-            size.unwrap_or_default()
+            "const browser = await {};\nt.after(() => {});\nconst [page] = await browser.pages();",
+            uses.call("launch", &size.unwrap_or_default()),
+            uses.call("shutDown", "browser")
         );
         let mut out = Writer::new("  ");
-        out.line(format!("test({}, async t => {{", string(&details.title)));
+        out.line(format!("{}({}, async t => {{", uses.add("test"), string(&details.title)));
         out.indented(|out| {
-            out.line(joined([javascript::variables(script), start, self.steps(script)], "\n\n").trim_end())
+            out.line(
+                joined([javascript::variables(script, uses), start, steps::write(script, uses)], "\n\n").trim_end(),
+            )
         });
         out.line("});");
         let test = out.finish();
-        let value_functions = javascript::value_functions(&test, false);
-        let code =
-            joined([test.as_str(), &value_functions].into_iter().chain(prelude::used(functions::ALL, &test)), "\n\n");
-        let imports = joined(IMPORTS.iter().filter(|(marker, _)| mentions(&code, marker)).map(|(_, line)| line), "\n");
+        let code = [vec![test.as_str()], snippets::VARIABLES_JS.resolve(uses), snippets::PUPPETEER.resolve(uses)];
+        let code = joined(code.concat(), "\n\n");
+        let imports = joined(uses.select(&IMPORTS), "\n");
         let constants =
             javascript::base_url(script) + "\nconst timeout = 1000 * Number(process.env.STEP_TIMEOUT ?? 10);";
         joined([javascript::heading(script) + &imports, constants, code], "\n\n")

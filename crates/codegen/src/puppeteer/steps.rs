@@ -1,9 +1,10 @@
 //! Each action as Puppeteer calls.
 
 use crate::Script;
-use crate::javascript::{address, answers, button, list, object, point, state, string, value};
+use crate::javascript::{address, answers, await_all, button, list, object, point, state, string, value};
 use crate::moves::{ActionWithSignals, drag_legs, moves, page_variable, takes_value};
 use crate::query::{self, Query};
+use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::Action;
 use reenact_model::key::{Chord, Modifier};
@@ -31,16 +32,16 @@ fn locate(element: &Element) -> String {
     }
 }
 
-pub fn write(script: &Script<'_>) -> String {
+pub fn write(script: &Script<'_>, uses: &Uses) -> String {
     let mut out = Writer::new("  ");
     for made in moves(script) {
-        let steps = Steps { script, made: &made, page: page_variable(made.tab) };
+        let steps = Steps { script, uses, made: &made, page: page_variable(made.tab) };
         if let Some(shown) = made.shown().filter(|_| script.options.verify) {
             out.line(format!("await {};", steps.call("waitFor", &locate(&shown), [])));
         }
         steps.write(&mut out);
         if script.options.demo {
-            out.line("await sleep(1000);");
+            out.line(format!("await {};", uses.call("sleep", "1000")));
         }
     }
     out.finish()
@@ -48,15 +49,16 @@ pub fn write(script: &Script<'_>) -> String {
 
 struct Steps<'a> {
     script: &'a Script<'a>,
+    uses: &'a Uses,
     made: &'a ActionWithSignals,
     page: String,
 }
 
 impl Steps<'_> {
-    /// A call of one of the file's own functions.
+    /// A call of a snippet, with the page as its first argument.
     fn call(&self, function: &str, on: &str, rest: impl IntoIterator<Item = String>) -> String {
         let rest: String = rest.into_iter().filter(|one| !one.is_empty()).map(|one| format!(", {one}")).collect();
-        format!("{function}({}, {on}{rest})", self.page)
+        self.uses.call(function, &format!("{}, {on}{rest}", self.page))
     }
 
     fn write(&self, out: &mut Writer) {
@@ -64,21 +66,12 @@ impl Steps<'_> {
         let answers = answers(made);
         let loads = made.leads_to().is_some() && !made.precedes_closing();
         let promises = [
-            made.opens().map(|_| "newTab(browser)".to_owned()),
+            made.opens().map(|_| self.uses.call("newTab", "browser")),
             loads.then(|| format!("{page}.waitForNavigation({{ timeout }})")),
             (!answers.is_empty()).then(|| self.call("answerDialogs", &answers, [])),
             self.action(out),
         ];
-        match promises.into_iter().flatten().collect::<Vec<_>>().as_slice() {
-            [] => {}
-            [only] if made.opens().is_none() => out.line(format!("await {only};")),
-            promises => {
-                let receiver = made.opens().map(|tab| format!("const [{}] = ", page_variable(tab))).unwrap_or_default();
-                out.line(format!("{receiver}await Promise.all(["));
-                out.indented(|out| promises.iter().for_each(|promise| out.line(format!("{promise},"))));
-                out.line("]);");
-            }
-        }
+        await_all(out, made.opens().map(page_variable).as_deref(), promises);
     }
 
     /// Writes what must come first, and returns the call that does the step itself.
@@ -87,7 +80,9 @@ impl Steps<'_> {
         let element = step.element().as_ref().map(locate);
         let on = element.as_deref().unwrap_or("null");
         Some(match &step.action {
-            Action::Navigate => format!("{page}.goto({})", address(step.path.as_deref().unwrap_or_default())),
+            Action::Navigate => {
+                format!("{page}.goto({})", address(step.path.as_deref().unwrap_or_default(), self.uses))
+            }
             Action::Back => format!("{page}.goBack()"),
             Action::Forward => format!("{page}.goForward()"),
             Action::Reload => format!("{page}.reload()"),
@@ -112,7 +107,7 @@ impl Steps<'_> {
             }
             Action::Drag(drag) => self.drag(on, drag),
             Action::Upload { files, through } => {
-                let path = |path: &String| format!("beside({})", string(path));
+                let path = |path: &String| self.uses.call("beside", &string(path));
                 let function = match through {
                     UploadRoute::Input => "upload",
                     UploadRoute::Chooser => "chooseFiles",
@@ -122,12 +117,12 @@ impl Steps<'_> {
             }
             Action::Tab { value, tab } => return self.tab(out, *value, *tab),
             Action::Wait { .. } if element.is_some() => self.call("waitFor", on, []),
-            Action::Wait { ms } => format!("sleep({})", ms.unwrap_or(0)),
+            Action::Wait { ms } => self.uses.call("sleep", &ms.unwrap_or(0).to_string()),
             Action::Assert(check) => self.assertion(on, check),
             // A dialog is among the move's answers, and `Script` has made a failure of any keyword.
             Action::Dialog { .. } | Action::Keyword(_) => return None,
             Action::Unsupported { reason } => {
-                out.line(format!("assert.fail({});", string(reason)));
+                out.line(format!("{}.fail({});", self.uses.add("assert"), string(reason)));
                 return None;
             }
         })
@@ -170,14 +165,17 @@ impl Steps<'_> {
         if self.made.new_tab.is_some() {
             let found = match how {
                 TabMove::Open => "browser.newPage()".to_owned(),
-                _ => format!("eventually(async () => (await browser.pages())[{tab}] ?? assert.fail('No tab opened'))"),
+                TabMove::Switch | TabMove::Close => {
+                    let fail = format!("{}.fail('No tab opened')", self.uses.add("assert"));
+                    self.uses.call("eventually", &format!("async () => (await browser.pages())[{tab}] ?? {fail}"))
+                }
             };
             out.line(format!("const {name} = await {found};"));
         }
         match how {
             TabMove::Open => None,
             TabMove::Switch => Some(format!("{name}.bringToFront()")),
-            TabMove::Close => Some(format!("closeTab({name})")),
+            TabMove::Close => Some(self.uses.call("closeTab", &name)),
         }
     }
 
@@ -190,20 +188,20 @@ impl Steps<'_> {
                 return self.call("expectText", on, [value(&text), whole]);
             }
             AssertionType::Visible if check.state().is_some() => return self.call("waitFor", on, []),
-            AssertionType::Visible => (self.call("isVisible", on, []), state(check, false)),
-            AssertionType::Hidden => (self.call("isVisible", on, []), state(check, true)),
+            AssertionType::Visible => (self.call("isVisible", on, []), state(check, false, self.uses)),
+            AssertionType::Hidden => (self.call("isVisible", on, []), state(check, true, self.uses)),
             AssertionType::Value => (read("element.value"), value(&text)),
-            AssertionType::Checked => (self.call("isChecked", on, []), state(check, false)),
-            AssertionType::Enabled => (self.call("isEnabled", on, []), state(check, false)),
+            AssertionType::Checked => (self.call("isChecked", on, []), state(check, false, self.uses)),
+            AssertionType::Enabled => (self.call("isEnabled", on, []), state(check, false, self.uses)),
             AssertionType::Count => {
                 let count = text.parse::<u32>().map_or_else(|_| format!("Number({})", value(&text)), |n| n.to_string());
                 (self.call("findAll", on, []) + ".then(found => found.length)", count)
             }
-            AssertionType::Url => (format!("{}.url()", self.page), address(&text)),
+            AssertionType::Url => (format!("{}.url()", self.page), address(&text, self.uses)),
             AssertionType::Title => {
-                (format!("{}.title().then(title => plain(title))", self.page), format!("plain({})", value(&text)))
+                (format!("{}.title().then(title => plain(title))", self.page), self.uses.call("plain", &value(&text)))
             }
         };
-        format!("expect(() => {found}, {expected})")
+        self.uses.call("expect", &format!("() => {found}, {expected}"))
     }
 }

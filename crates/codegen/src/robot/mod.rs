@@ -1,14 +1,14 @@
 //! Robot Framework with SeleniumLibrary: the suite file, and a resource file for each page object.
 
-mod keywords;
 mod resources;
 mod steps;
 mod syntax;
 
 use super::pages::{Method, Page, Plan};
-use super::prelude::joined;
 use super::script::{Parameter, own_elements};
-use super::writer::Writer;
+use super::snippets::ROBOT;
+use super::uses::Uses;
+use super::writer::{Writer, joined};
 use super::{File, PageWriter, Script, Translator, query, selenium};
 use reenact_model::step::{Assertion, AssertionType, Button};
 use reenact_model::{Action, Step, Test};
@@ -46,8 +46,8 @@ fn variable(name: &str, value: &str) -> String {
     format!("{name:<15}    {value}")
 }
 
-fn own_keywords(code: &str) -> impl Iterator<Item = String> {
-    keywords::used(code).into_iter().map(str::to_owned)
+fn snippets(uses: &Uses) -> Vec<String> {
+    ROBOT.resolve(uses).into_iter().map(str::to_owned).collect()
 }
 
 fn common_variables(script: &Script<'_>) -> [String; 2] {
@@ -87,25 +87,26 @@ fn test_case(script: &Script<'_>, steps: &str) -> String {
     block(&title, lines.into_iter().flatten())
 }
 
-fn page_keywords(script: &Script<'_>, page: &Page) -> String {
+fn page_keywords(script: &Script<'_>, page: &Page, uses: &Uses) -> String {
     let keyword = |method: &Method| {
         let names: String = method.parameters.iter().map(|one| format!("    ${{{}}}", one.name.snake())).collect();
         let arguments = if names.is_empty() { names } else { format!("[Arguments]{names}") };
-        block(&steps::keyword_name(page, method), [arguments, steps::method(script, page, method)])
+        block(&steps::keyword_name(page, method), [arguments, steps::method(script, page, method, uses)])
     };
     joined(page.methods.iter().map(keyword), "\n\n")
 }
 
-/// One that is not `shared` has all that it needs in it.
+/// A page object. With `shared` it imports its snippets from the shared resource file, and otherwise defines them.
 fn page_file(script: &Script<'_>, page: &Page, shared: bool) -> File {
-    let code = page_keywords(script, page);
+    let uses = &Uses::default();
+    let code = page_keywords(script, page, uses);
     let members = page
         .members
         .iter()
         .map(|(name, element)| variable(&steps::member_variable(page, name), &steps::locator(element)));
     let (import, common, own): (_, Vec<_>, Vec<_>) = match shared {
         true => (format!("Resource          {SHARED}"), Vec::new(), Vec::new()),
-        false => (LIBRARY.to_owned(), common_variables(script).into(), own_keywords(&code).collect()),
+        false => (LIBRARY.to_owned(), common_variables(script).into(), snippets(uses)),
     };
     let sections = [
         section("Settings", [import], "\n"),
@@ -115,18 +116,30 @@ fn page_file(script: &Script<'_>, page: &Page, shared: bool) -> File {
     File::text(page_file_name(page), joined(sections, "\n\n"))
 }
 
+/// The resource file that defines the snippets for the test and all its pages.
+fn shared_file(script: &Script<'_>, plan: &Plan) -> File {
+    let uses = &Uses::default();
+    steps::test(script, plan, uses);
+    for page in &plan.pages {
+        page_keywords(script, page, uses);
+    }
+    let sections = [section("Settings", [LIBRARY.to_owned()], "\n"), section("Keywords", snippets(uses), "\n\n")];
+    File::text(SHARED.into(), joined(sections, "\n\n"))
+}
+
 impl Translator for Robot {
     fn suffix(&self) -> &'static str {
         ".robot"
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
-        steps::test(script, &Plan::new(script))
+        steps::test(script, &Plan::new(script), &Uses::default())
     }
 
     fn file(&self, script: &Script<'_>) -> String {
         let (plan, parameters) = (Plan::new(script), script.parameters());
-        let steps = steps::test(script, &plan);
+        let uses = &Uses::default();
+        let steps = steps::test(script, &plan, uses);
         let facts = script.facts().into_iter().filter(|(name, _)| !matches!(*name, "Type" | "Tags" | "Intent"));
         let metadata = facts.map(|(name, value)| format!("Metadata          {name}    {}", cell(&value)));
         let pages = plan.pages.iter().map(|page| format!("{}/{}", folder(script), page_file_name(page)));
@@ -138,9 +151,9 @@ impl Translator for Robot {
         let viewport = script.test.details.viewport;
         let viewport =
             viewport.map(|size| format!("\n    Set Window Size    {}    {}    inner=True", size.width, size.height));
-        let start = keywords::START_BROWSER.to_owned() + &viewport.unwrap_or_default();
+        let start = ROBOT.get("Start Browser", uses).to_owned() + &viewport.unwrap_or_default();
         let read = (!parameters.is_empty()).then(|| read_variables(&parameters));
-        let own = own_keywords(if plan.pages.is_empty() { &steps } else { "" });
+        let own = if plan.pages.is_empty() { snippets(uses) } else { Vec::new() };
         let sections = [
             section("Settings", metadata.chain([LIBRARY.to_owned()]).chain(imports).chain([fixtures]), "\n"),
             section("Variables", common_variables(script).into_iter().chain(browser), "\n"),
@@ -152,11 +165,7 @@ impl Translator for Robot {
 
     fn beside(&self, script: &Script<'_>) -> Vec<File> {
         let plan = Plan::new(script);
-        let code =
-            plan.pages.iter().map(|page| page_keywords(script, page)).collect::<String>() + &steps::test(script, &plan);
-        let shared =
-            [section("Settings", [LIBRARY.to_owned()], "\n"), section("Keywords", own_keywords(&code), "\n\n")];
-        let shared = (!plan.pages.is_empty()).then(|| File::text(SHARED.into(), joined(shared, "\n\n")));
+        let shared = (!plan.pages.is_empty()).then(|| shared_file(script, &plan));
         let pages = plan.pages.iter().map(|page| page_file(script, page, true)).chain(shared);
         pages.map(|file| file.within(&folder(script))).chain(resources::files(script)).collect()
     }

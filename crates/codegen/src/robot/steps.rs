@@ -9,6 +9,7 @@ use crate::pages::{Method, Page, Plan};
 use crate::query::{Query, in_shadow};
 use crate::script::{has_keys, own_elements, starts_with_variable};
 use crate::selenium::key_name;
+use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
@@ -20,6 +21,7 @@ use reenact_model::{Action, Step};
 
 struct Steps<'a> {
     script: &'a Script<'a>,
+    uses: &'a Uses,
     out: Writer,
     /// The page object that names elements here.
     page: Option<&'a Page>,
@@ -72,12 +74,12 @@ fn flag(value: bool) -> &'static str {
     if value { "${True}" } else { "${False}" }
 }
 
-fn steps<'a>(script: &'a Script<'a>) -> Steps<'a> {
-    Steps { script, out: Writer::new("    "), page: None, method: None, frames: Vec::new(), tabs: Vec::new() }
+fn steps<'a>(script: &'a Script<'a>, uses: &'a Uses) -> Steps<'a> {
+    Steps { script, uses, out: Writer::new("    "), page: None, method: None, frames: Vec::new(), tabs: Vec::new() }
 }
 
-pub fn test(script: &Script<'_>, plan: &Plan) -> String {
-    let mut steps = steps(script);
+pub fn test(script: &Script<'_>, plan: &Plan, uses: &Uses) -> String {
+    let mut steps = steps(script, uses);
     if script.has(|action| matches!(action, Action::Tab { .. })) {
         steps.call(&[&format!("{}=", tab_variable(0)), "Switch Window", "CURRENT"]);
         steps.tabs.push(0);
@@ -97,15 +99,19 @@ pub fn test(script: &Script<'_>, plan: &Plan) -> String {
 }
 
 /// A page's keyword starts and ends outside any frame.
-pub fn method(script: &Script<'_>, page: &Page, method: &Method) -> String {
-    let mut steps = Steps { page: Some(page), method: Some(method), ..steps(script) };
+pub fn method(script: &Script<'_>, page: &Page, method: &Method, uses: &Uses) -> String {
+    let mut steps = Steps { page: Some(page), method: Some(method), ..steps(script, uses) };
     method.moves.iter().for_each(|made| steps.write(made));
     steps.enter(Vec::new());
     steps.out.finish()
 }
 
 impl Steps<'_> {
+    /// Writes a keyword and its arguments, after the variable that it assigns to, if any.
     fn call(&mut self, cells: &[&str]) {
+        if let Some(keyword) = cells.iter().find(|cell| !cell.ends_with('=')) {
+            self.uses.add(keyword);
+        }
         self.out.line(row(cells));
     }
 
@@ -119,8 +125,10 @@ impl Steps<'_> {
         parameter.map_or_else(|| value(template), |parameter| format!("${{{}}}", parameter.name.snake()))
     }
 
-    fn eventually(&mut self, cells: &[&str]) {
-        self.call(&[&["Wait Until Keyword Succeeds", "${TIMEOUT}", "0.2s"], cells].concat());
+    /// Retries a keyword until it passes.
+    fn eventually(&mut self, keyword: &str, arguments: &[&str]) {
+        let retry = ["Wait Until Keyword Succeeds", "${TIMEOUT}", "0.2s", self.uses.add(keyword)];
+        self.call(&[&retry, arguments].concat());
     }
 
     fn enter(&mut self, frames: Vec<String>) {
@@ -160,7 +168,8 @@ impl Steps<'_> {
     fn find_tab(&mut self, tab: u32, known: &str) {
         self.tabs.push(tab);
         let receiver = format!("{}=", tab_variable(tab));
-        self.call(&[&receiver, "Wait Until Keyword Succeeds", "${TIMEOUT}", "0.2s", "Get New Window", known]);
+        let keyword = self.uses.add("Get New Window");
+        self.call(&[&receiver, "Wait Until Keyword Succeeds", "${TIMEOUT}", "0.2s", keyword, known]);
     }
 
     fn step(&mut self, number: usize, step: &Step) {
@@ -199,7 +208,10 @@ impl Steps<'_> {
             Action::Input { value, typing } => self.input(step, on, value, *typing),
             Action::Select { value: choice } => {
                 let choices: Vec<String> = choice.items().iter().map(|choice| self.value(choice)).collect();
-                self.eventually(&[vec!["Select Options", on], choices.iter().map(String::as_str).collect()].concat());
+                self.eventually(
+                    "Select Options",
+                    &[vec![on.as_str()], choices.iter().map(String::as_str).collect()].concat(),
+                );
             }
             Action::Check { value } => {
                 self.call(&["Set Checked", on, flag(*value)]);
@@ -337,9 +349,9 @@ impl Steps<'_> {
     /// The cell for an address, after the line that completes it, if only the run can.
     fn address(&mut self, template: &str) -> String {
         if !starts_with_variable(template) {
-            return address(template);
+            return address(template, self.uses);
         }
-        self.call(&["${absolute_address}=", "Absolute Address", &address(template)]);
+        self.call(&["${absolute_address}=", "Absolute Address", &address(template, self.uses)]);
         "${absolute_address}".to_owned()
     }
 
@@ -352,7 +364,7 @@ impl Steps<'_> {
                 if negated { "${{not $expected_state}}" } else { "${expected_state}" }
             }
         };
-        self.eventually(&[keyword, on, wanted]);
+        self.eventually(keyword, &[on, wanted]);
     }
 
     fn assertion(&mut self, on: &str, check: &Assertion) {
@@ -360,9 +372,9 @@ impl Steps<'_> {
         match check.kind {
             AssertionType::Contains | AssertionType::Equals => {
                 let whole = format!("whole={}", flag(check.kind == AssertionType::Equals));
-                self.eventually(&["Element Should Say", on, expected, &whole]);
+                self.eventually("Element Should Say", &[on, expected, &whole]);
             }
-            AssertionType::Value => self.eventually(&["Element Attribute Value Should Be", on, "value", expected]),
+            AssertionType::Value => self.eventually("Element Attribute Value Should Be", &[on, "value", expected]),
             AssertionType::Visible | AssertionType::Hidden => self.state_should_be("Visibility Should Be", on, check),
             AssertionType::Checked => self.state_should_be("Checked Should Be", on, check),
             AssertionType::Enabled => self.state_should_be("Enabled Should Be", on, check),
@@ -371,7 +383,7 @@ impl Steps<'_> {
                 let address = self.address(&check.text());
                 self.call(&["Wait Until Location Is", &address]);
             }
-            AssertionType::Title => self.eventually(&["Title Should Say", expected]),
+            AssertionType::Title => self.eventually("Title Should Say", &[expected]),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Text as cells of Robot Framework's space-separated format.
 
 use crate::quoting::Quoting;
+use crate::uses::Uses;
 use crate::writer::is_unseen;
 use icu_normalizer::ComposingNormalizerBorrowed;
 use reenact_model::variable::{self, Part};
@@ -111,8 +112,8 @@ const QUOTING: Quoting = Quoting {
     ends: ["", ""],
     text: escaped,
     placeholder,
-    encoded: |name| format!("${{{{urllib.parse.quote(${}, safe='')}}}}", variable_name(name)),
-    base_url: "${BASE_URL}",
+    encoded: |name, _| format!("${{{{urllib.parse.quote(${}, safe='')}}}}", variable_name(name)),
+    base_url: |_| "${BASE_URL}".to_owned(),
 };
 
 /// Robot composes the letters and accents in a cell, unless that is one expression. The page would get other text.
@@ -140,6 +141,6 @@ pub fn value(template: &str) -> String {
     uncomposed(&variable::parts(template)).unwrap_or_else(|| QUOTING.value(template))
 }
 
-pub fn address(template: &str) -> String {
-    QUOTING.address(template)
+pub fn address(template: &str, uses: &Uses) -> String {
+    QUOTING.address(template, uses)
 }

@@ -1,11 +1,12 @@
 //! Selenium under pytest: the test module, and a module for each page object.
 
-mod functions;
 mod steps;
 
 use super::pages::{Page, Plan};
-use super::prelude::{self, Definition, joined, mentions};
-use super::python::{self, GAP, Import, Module};
+use super::pytest::{self, GAP, Import, Module};
+use super::snippets::SELENIUM;
+use super::uses::Uses;
+use super::writer::joined;
 use super::{File, PageWriter, Script, Translator, query};
 use reenact_model::step::UploadRoute;
 use reenact_model::{Action, Step};
@@ -13,46 +14,77 @@ use reenact_model::{Action, Step};
 pub struct Selenium;
 
 const FRAMEWORK: [Import; 9] = [
-    ("selenium", &["webdriver."]),
-    ("selenium.common", &["exceptions."]),
-    ("selenium.webdriver", &["ActionChains", "Keys."]),
-    ("selenium.webdriver.common.actions.wheel_input", &["ScrollOrigin."]),
-    ("selenium.webdriver.common.by", &["By."]),
+    ("selenium", &["webdriver"]),
+    ("selenium.common", &["exceptions"]),
+    ("selenium.webdriver", &["ActionChains", "Keys"]),
+    ("selenium.webdriver.common.actions.wheel_input", &["ScrollOrigin"]),
+    ("selenium.webdriver.common.by", &["By"]),
     ("selenium.webdriver.remote.webdriver", &["WebDriver"]),
     ("selenium.webdriver.remote.webelement", &["WebElement"]),
-    ("selenium.webdriver.support", &["expected_conditions."]),
-    ("selenium.webdriver.support.ui", &["Select(", "WebDriverWait("]),
+    ("selenium.webdriver.support", &["expected_conditions"]),
+    ("selenium.webdriver.support.ui", &["Select", "WebDriverWait"]),
 ];
 
 /// The module of the functions that the test and its page objects share.
 const SHARED: &str = "browser";
 
-/// A module that defines the functions that it uses, or else imports them from `shared`.
-fn module(script: &Script<'_>, docstring: String, code: String, shared: Option<(String, String)>) -> String {
-    let Some((package, other_imports)) = shared else {
-        return Module { docstring, framework: &FRAMEWORK, own: String::new(), definitions: functions::ALL, code }
-            .write(script);
-    };
-    let called = |(marker, _): &Definition| marker.strip_suffix('(').filter(|_| mentions(&code, marker));
-    let mut names: Vec<&str> = functions::ALL.iter().filter_map(called).collect();
+/// A module that defines the snippets that it uses.
+fn standalone_module(script: &Script<'_>, docstring: String, code: String, uses: &Uses) -> String {
+    let (local_imports, snippets) = (String::new(), Some(SELENIUM));
+    Module { docstring, framework: &FRAMEWORK, local_imports, snippets, code, uses }.write(script)
+}
+
+/// The line that imports the snippets in `uses` from the shared module. Within its package, `package` is empty.
+fn shared_import(package: &str, uses: &Uses) -> String {
+    let mut names = SELENIUM.names_in(uses);
     names.sort_unstable();
-    let import =
-        if names.is_empty() { String::new() } else { format!("from {package}.{SHARED} import {}", names.join(", ")) };
-    Module { docstring, framework: &FRAMEWORK, own: joined([import, other_imports], "\n"), definitions: &[], code }
-        .write(script)
+    if names.is_empty() { String::new() } else { format!("from {package}.{SHARED} import {}", names.join(", ")) }
 }
 
-fn test(script: &Script<'_>, plan: &Plan) -> String {
-    let viewport = script.test.details.viewport;
-    let viewport = viewport.map(|size| format!("        set_viewport(driver, {}, {})\n", size.width, size.height));
-    let fixture = format!("{}\n{}        yield driver", functions::DRIVER, viewport.unwrap_or_default());
-    joined([fixture, python::test(script, "driver: WebDriver", &steps::test(script, plan))], GAP)
+/// The module that defines the snippets for the test and all its pages.
+fn shared_module(script: &Script<'_>, plan: &Plan) -> File {
+    let used_elsewhere = &Uses::default();
+    test(script, plan, used_elsewhere);
+    for page in &plan.pages {
+        class(script, page, used_elsewhere);
+    }
+    let uses = &Uses::default();
+    for name in SELENIUM.names_in(used_elsewhere) {
+        uses.add(name);
+    }
+    let docstring = "\"\"\"What the pages do in the browser, with the waiting that WebDriver leaves out.\"\"\"";
+    File::text(format!("{SHARED}.py"), standalone_module(script, docstring.to_owned(), String::new(), uses))
 }
 
-fn class(script: &Script<'_>, page: &Page) -> String {
-    let members = page.members.iter().map(|(name, element)| format!("{} = {}", name.snake(), steps::locator(element)));
-    let start = "def __init__(self, driver: WebDriver) -> None:\n    self.driver = driver";
-    python::class(page, &joined([&joined(members, "\n"), start], "\n\n"), |method| steps::method(script, page, method))
+/// A page object that imports its snippets from the shared module.
+fn page_module(script: &Script<'_>, page: &Page) -> File {
+    let uses = &Uses::default();
+    let code = class(script, page, uses);
+    let local_imports = shared_import("", uses);
+    let module = Module { docstring: String::new(), framework: &FRAMEWORK, local_imports, snippets: None, code, uses };
+    pytest::page_file(page, module.write(script))
+}
+
+/// The `driver` fixture, which sets the test's viewport before it yields.
+fn fixture(script: &Script<'_>, uses: &Uses) -> String {
+    let fixture = SELENIUM.get("driver", uses);
+    let Some(size) = script.test.details.viewport else { return fixture.to_owned() };
+    let resize = uses.call("set_viewport", &format!("driver, {}, {}", size.width, size.height));
+    fixture.replace("yield driver", &format!("{resize}\n        yield driver"))
+}
+
+fn test(script: &Script<'_>, plan: &Plan, uses: &Uses) -> String {
+    let parameter = format!("driver: {}", uses.add("WebDriver"));
+    joined([fixture(script, uses), pytest::test(script, &parameter, &steps::test(script, plan, uses), uses)], GAP)
+}
+
+fn class(script: &Script<'_>, page: &Page, uses: &Uses) -> String {
+    let members =
+        page.members.iter().map(|(name, element)| format!("{} = {}", name.snake(), steps::locator(element, uses)));
+    let constructor =
+        format!("def __init__(self, driver: {}) -> None:\n    self.driver = driver", uses.add("WebDriver"));
+    let head = joined([joined(members, "\n"), constructor], "\n\n");
+    pytest::class(page, &head, |method| steps::method(script, page, method, uses))
 }
 
 impl Translator for Selenium {
@@ -61,18 +93,22 @@ impl Translator for Selenium {
     }
 
     fn file_name(&self, script: &Script<'_>) -> String {
-        python::file_name(script)
+        pytest::file_name(script)
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
-        steps::test(script, &Plan::new(script))
+        steps::test(script, &Plan::new(script), &Uses::default())
     }
 
     fn file(&self, script: &Script<'_>) -> String {
-        let plan = Plan::new(script);
-        let shared =
-            (!plan.pages.is_empty()).then(|| (python::package(script), python::page_imports(script, &plan.pages)));
-        module(script, python::docstring(script), test(script, &plan), shared)
+        let (plan, uses) = (Plan::new(script), &Uses::default());
+        let (docstring, code) = (pytest::docstring(script), test(script, &plan, uses));
+        if plan.pages.is_empty() {
+            return standalone_module(script, docstring, code, uses);
+        }
+        let imports = [shared_import(&pytest::package(script), uses), pytest::page_imports(script, &plan.pages)];
+        let local_imports = joined(imports, "\n");
+        Module { docstring, framework: &FRAMEWORK, local_imports, snippets: None, code, uses }.write(script)
     }
 
     fn beside(&self, script: &Script<'_>) -> Vec<File> {
@@ -80,16 +116,8 @@ impl Translator for Selenium {
         if plan.pages.is_empty() {
             return Vec::new();
         }
-        let classes: Vec<String> = plan.pages.iter().map(|page| class(script, page)).collect();
-        let code = joined(prelude::used(functions::ALL, &(classes.concat() + &test(script, &plan))), GAP);
-        let docstring =
-            "\"\"\"What the pages do in the browser, with the waiting that WebDriver leaves out.\"\"\"".to_owned();
-        let shared =
-            Module { docstring, framework: &FRAMEWORK, own: String::new(), definitions: &[], code }.write(script);
-        let page =
-            |(page, class)| python::page_file(page, module(script, String::new(), class, Some(Default::default())));
-        let files = plan.pages.iter().zip(classes).map(page).chain([File::text(format!("{SHARED}.py"), shared)]);
-        files.map(|file| file.within(&python::package(script))).collect()
+        let files = plan.pages.iter().map(|page| page_module(script, page)).chain([shared_module(script, &plan)]);
+        files.map(|file| file.within(&pytest::package(script))).collect()
     }
 
     fn remarks(&self, script: &Script<'_>) -> Vec<String> {
@@ -118,6 +146,7 @@ pub fn key_name(key: &reenact_model::key::Key) -> Option<String> {
 
 impl PageWriter for Selenium {
     fn page(&self, script: &Script<'_>, page: &Page) -> File {
-        python::page_file(page, module(script, String::new(), class(script, page), None))
+        let uses = &Uses::default();
+        pytest::page_file(page, standalone_module(script, String::new(), class(script, page, uses), uses))
     }
 }

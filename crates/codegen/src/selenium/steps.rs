@@ -3,10 +3,11 @@
 use super::key_name;
 use crate::Script;
 use crate::javascript::list;
-use crate::moves::{ActionWithSignals, drag_legs, takes_value};
+use crate::moves::{ActionWithSignals, drag_legs, subject, takes_value};
 use crate::pages::{Method, Page, Plan};
 use crate::python::{self, address, flag, string};
 use crate::query::Query;
+use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
@@ -17,6 +18,7 @@ use std::collections::BTreeSet;
 
 struct Steps<'a> {
     script: &'a Script<'a>,
+    uses: &'a Uses,
     out: Writer,
     driver: &'static str,
     /// The page object that names elements here, and the code for it.
@@ -26,8 +28,8 @@ struct Steps<'a> {
     tabs: Vec<String>,
 }
 
-pub fn locator(element: &Element) -> String {
-    let by = |kind: &str, text: &str| format!("(By.{kind}, {})", string(text));
+pub fn locator(element: &Element, uses: &Uses) -> String {
+    let by = |kind: &str, text: &str| format!("({}.{kind}, {})", uses.add("By"), string(text));
     let parts = |element: &Element| match Query::to(element) {
         Query::Id(id) => vec![by("ID", &id)],
         Query::Css(css) => vec![by("CSS_SELECTOR", &css)],
@@ -47,15 +49,20 @@ fn pair(offset: Option<Point>) -> Option<String> {
 }
 
 /// A chain of actions, with keys held around it.
-fn holding(modifiers: &[Modifier], actions: &str) -> String {
-    let each =
-        |verb| modifiers.iter().map(|key| format!(".{verb}(Keys.{})", key.name().to_uppercase())).collect::<String>();
+fn holding(modifiers: &[Modifier], actions: &str, uses: &Uses) -> String {
+    let each = |verb| {
+        modifiers
+            .iter()
+            .map(|key| format!(".{verb}({}.{})", uses.add("Keys"), key.name().to_uppercase()))
+            .collect::<String>()
+    };
     format!("{}{actions}{}.perform()", each("key_down"), each("key_up"))
 }
 
-fn steps<'a>(script: &'a Script<'a>) -> Steps<'a> {
+fn steps<'a>(script: &'a Script<'a>, uses: &'a Uses) -> Steps<'a> {
     Steps {
         script,
+        uses,
         out: Writer::new("    "),
         driver: "driver",
         object: None,
@@ -64,8 +71,8 @@ fn steps<'a>(script: &'a Script<'a>) -> Steps<'a> {
     }
 }
 
-pub fn test(script: &Script<'_>, plan: &Plan) -> String {
-    let (mut steps, mut declared) = (steps(script), BTreeSet::new());
+pub fn test(script: &Script<'_>, plan: &Plan, uses: &Uses) -> String {
+    let (mut steps, mut declared) = (steps(script, uses), BTreeSet::new());
     if script.steps.iter().any(|(_, step)| matches!(step.action, Action::Tab { .. })) {
         steps.out.line(format!("{} = driver.current_window_handle", tab_variable(0)));
     }
@@ -86,9 +93,13 @@ pub fn test(script: &Script<'_>, plan: &Plan) -> String {
     steps.out.finish()
 }
 
-pub fn method(script: &Script<'_>, page: &Page, method: &Method) -> String {
-    let mut steps =
-        Steps { driver: "self.driver", object: Some((page, "self".into())), method: Some(method), ..steps(script) };
+pub fn method(script: &Script<'_>, page: &Page, method: &Method, uses: &Uses) -> String {
+    let mut steps = Steps {
+        driver: "self.driver",
+        object: Some((page, "self".into())),
+        method: Some(method),
+        ..steps(script, uses)
+    };
     method.moves.iter().for_each(|made| steps.write(made));
     steps.out.finish()
 }
@@ -96,7 +107,7 @@ pub fn method(script: &Script<'_>, page: &Page, method: &Method) -> String {
 impl Steps<'_> {
     fn locate(&self, element: &Element) -> String {
         let member = |(page, code): &(&Page, String)| Some(format!("{code}.{}", page.member(element)?.snake()));
-        self.object.as_ref().and_then(member).unwrap_or_else(|| locator(element))
+        self.object.as_ref().and_then(member).unwrap_or_else(|| locator(element, self.uses))
     }
 
     fn value(&self, template: &str) -> String {
@@ -104,10 +115,10 @@ impl Steps<'_> {
         parameter.map_or_else(|| python::value(template), |parameter| parameter.name.snake())
     }
 
-    /// A call of one of the file's own functions.
+    /// A call of a snippet, with the driver as its first argument.
     fn call<T: AsRef<str>>(&self, function: &str, on: &str, rest: impl IntoIterator<Item = T>) -> String {
         let rest: String = rest.into_iter().map(|argument| format!(", {}", argument.as_ref())).collect();
-        format!("{function}({}, {on}{rest})", self.driver)
+        self.uses.call(function, &format!("{}, {on}{rest}", self.driver))
     }
 
     fn on(&self, function: &str, on: &str) -> String {
@@ -123,25 +134,27 @@ impl Steps<'_> {
         }
         let code = made.steps().map(|step| self.step(made, step)).collect::<Vec<_>>().join("\n");
         if made.leads_to().is_some() {
-            self.out.line(format!("with loading({}):", self.driver));
+            self.out.line(format!("with {}:", self.uses.call("loading", self.driver)));
             self.out.indented(|out| out.line(code));
         } else {
             self.out.line(code);
         }
         if let Some(tab) = made.opens() {
-            self.out.line(format!("{} = new_tab(driver, known)", tab_variable(tab)));
+            self.out.line(format!("{} = {}", tab_variable(tab), self.on("new_tab", "known")));
         }
         self.tabs.extend(made.new_tab.map(tab_variable));
         if self.script.options.demo {
-            self.out.line("time.sleep(1)");
+            self.out.line(python::sleep(1.0, self.uses));
         }
     }
 
     fn step(&self, made: &ActionWithSignals, step: &Step) -> String {
-        let element = step.element().map(|element| self.locate(&element));
+        let element = subject(step).map(|element| self.locate(&element));
         let (driver, on) = (self.driver, element.as_deref().unwrap_or("None"));
         match &step.action {
-            Action::Navigate => format!("{driver}.get({})", address(step.path.as_deref().unwrap_or_default())),
+            Action::Navigate => {
+                format!("{driver}.get({})", address(step.path.as_deref().unwrap_or_default(), self.uses))
+            }
             Action::Back => format!("{driver}.back()"),
             Action::Forward => format!("{driver}.forward()"),
             Action::Reload => format!("{driver}.refresh()"),
@@ -157,10 +170,13 @@ impl Steps<'_> {
                 let focus = element.as_ref().map(|on| self.on("focus", on) + "\n").unwrap_or_default();
                 let (held, key) = Chord::parse(value).map_or((Vec::new(), string(value)), |chord| {
                     // Selenium's ENTER is the one on the number pad.
-                    let named = key_name(&chord.key).map(|name| format!("Keys.{}", name.replace("ENTER", "RETURN")));
+                    let named = key_name(&chord.key)
+                        .map(|name| format!("{}.{}", self.uses.add("Keys"), name.replace("ENTER", "RETURN")));
                     (chord.modifiers, named.unwrap_or_else(|| string(&chord.key.key)))
                 });
-                format!("{focus}ActionChains({driver}){}", holding(&held, &format!(".send_keys({key})")))
+                focus
+                    + &self.uses.call("ActionChains", driver)
+                    + &holding(&held, &format!(".send_keys({key})"), self.uses)
             }
             Action::Hover => self.on("point_at", on) + ".perform()",
             Action::Scroll { x, y } => self.call("scroll", on, [x.to_string(), y.to_string()]),
@@ -170,7 +186,7 @@ impl Steps<'_> {
             }
             Action::Drag(drag) => self.drag(on, drag),
             Action::Upload { files, through } => {
-                let path = |path: &String| format!("FOLDER / {}", string(path));
+                let path = |path: &String| python::upload_path(path, self.uses);
                 self.call(
                     if *through == UploadRoute::Chooser { "choose_files" } else { "upload" },
                     on,
@@ -181,10 +197,10 @@ impl Steps<'_> {
             Action::Dialog { accept, .. } => self.on("answer_dialog", flag(*accept)),
             Action::Tab { value, tab } => self.tab(made, *value, *tab),
             Action::Wait { .. } if element.is_some() => self.on("wait_for", on),
-            Action::Wait { ms } => format!("time.sleep({})", f64::from(ms.unwrap_or(0)) / 1000.0),
+            Action::Wait { ms } => python::sleep(f64::from(ms.unwrap_or(0)) / 1000.0, self.uses),
             Action::Assert(check) => self.assertion(on, check),
-            Action::Keyword(call) => format!("pytest.fail({})", string(&call.keyword)),
-            Action::Unsupported { reason } => format!("pytest.fail({})", string(reason)),
+            Action::Keyword(call) => python::fail(&call.keyword, self.uses),
+            Action::Unsupported { reason } => python::fail(reason, self.uses),
         }
     }
 
@@ -202,7 +218,7 @@ impl Steps<'_> {
                 return format!("chain = {start}\n{click}chain.perform()");
             }
         };
-        start + &holding(&click.modifiers, &clicks)
+        start + &holding(&click.modifiers, &clicks, self.uses)
     }
 
     fn drag(&self, on: &str, drag: &Drag) -> String {
@@ -221,21 +237,24 @@ impl Steps<'_> {
 
     fn tab(&self, made: &ActionWithSignals, how: TabMove, tab: u32) -> String {
         let name = tab_variable(tab);
-        let find = made.new_tab.map(|_| format!("{name} = new_tab(driver, {})\n", list(self.tabs.iter().cloned())));
+        let find = || {
+            let found = made.new_tab.map(|_| self.on("new_tab", &list(self.tabs.iter().cloned())));
+            found.map(|found| format!("{name} = {found}\n")).unwrap_or_default()
+        };
         let switch = |name: &str| format!("driver.switch_to.window({name})");
         match how {
             TabMove::Open => format!("driver.switch_to.new_window(\"tab\")\n{name} = driver.current_window_handle"),
-            TabMove::Switch => find.unwrap_or_default() + &switch(&name),
+            TabMove::Switch => find() + &switch(&name),
             TabMove::Close => {
                 let back =
                     if tab == made.tab { String::new() } else { format!("\n{}", switch(&tab_variable(made.tab))) };
-                format!("{}close_tab(driver, {name}){back}", find.unwrap_or_default())
+                find() + &self.on("close_tab", &name) + &back
             }
         }
     }
 
     fn assertion(&self, on: &str, check: &Assertion) -> String {
-        let (text, state) = (check.text(), python::state(check, false));
+        let (text, state) = (check.text(), python::state(check, false, self.uses));
         let (read, expected) = match check.kind {
             AssertionType::Contains | AssertionType::Equals => {
                 let whole = format!("whole={}", flag(check.kind == AssertionType::Equals));
@@ -244,7 +263,7 @@ impl Steps<'_> {
             AssertionType::Visible if check.state().is_some() => return self.on("wait_for", on),
             AssertionType::Visible => (self.on("is_visible", on), state),
             AssertionType::Value => (self.on("find", on) + ".get_property(\"value\")", python::value(&text)),
-            AssertionType::Hidden => (self.on("is_visible", on), python::state(check, true)),
+            AssertionType::Hidden => (self.on("is_visible", on), python::state(check, true, self.uses)),
             AssertionType::Checked => (self.on("is_checked", on), state),
             AssertionType::Enabled => (self.on("is_enabled", on), state),
             AssertionType::Count => {
@@ -252,8 +271,10 @@ impl Steps<'_> {
                     text.parse::<u32>().map_or_else(|_| format!("int({})", python::value(&text)), |n| n.to_string());
                 (format!("len({})", self.on("find_all", on)), count)
             }
-            AssertionType::Url => ("driver.current_url".to_owned(), address(&text)),
-            AssertionType::Title => ("plain(driver.title)".to_owned(), format!("plain({})", python::value(&text))),
+            AssertionType::Url => ("driver.current_url".to_owned(), address(&text, self.uses)),
+            AssertionType::Title => {
+                (self.uses.call("plain", "driver.title"), self.uses.call("plain", &python::value(&text)))
+            }
         };
         self.call("expect", &format!("lambda: {read}"), [expected])
     }

@@ -2,12 +2,12 @@
 
 mod steps;
 
-use super::scenario::{self, REQUIRED, from_environment};
+use super::scenario::{self, from_environment};
 use super::{profile, profile_remark};
-use crate::javascript::{heading, identifier, string, value_functions};
-use crate::prelude::{self, Definition, joined};
+use crate::javascript::{heading, identifier, string};
 use crate::script::in_closed_root;
-use crate::writer::Writer;
+use crate::snippets;
+use crate::writer::{Writer, joined};
 use crate::{Script, Translator};
 use reenact_model::step::UploadRoute;
 use reenact_model::{Action, Step};
@@ -15,39 +15,6 @@ use reenact_model::{Action, Step};
 pub struct K6Browser;
 
 const FRAMED: &str = "k6 can miss a click in a frame from another site, and go on. Assert what such a click does.";
-
-const EXPECT: &str = "\
-/** k6's locators have no assertions that wait. */
-async function expect(what, holds) {
-  const deadline = Date.now() + timeout;
-  while (!(await holds().catch(() => false)) && Date.now() < deadline) await new Promise(resolve => setTimeout(resolve, 100));
-  if (!check(Date.now() < deadline, { [what]: inTime => inTime })) throw new Error(`Failed: ${what}`);
-}
-
-const plain = text => text.replace(/[\\u00ad\\u200b]/g, '').replace(/\\s+/g, ' ').trim();";
-
-/// Functions that run in the page.
-const READERS: [Definition; 2] = [
-    (
-        "isChecked)",
-        "\
-/** Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither. */
-function isChecked(element) {
-  const box = [element, element.closest('label')?.control].find(one => ['checkbox', 'radio'].includes(one?.type));
-  return box ? box.checked : element.ariaChecked && element.ariaChecked === 'true';
-}",
-    ),
-    (
-        "isEnabled)",
-        "\
-function isEnabled(element) {
-  const control = (element.localName === 'label' && element.control) || element;
-  let outer = control;
-  while (outer && !outer.matches('button:disabled, [aria-disabled]')) outer = outer.assignedSlot ?? outer.parentElement ?? outer.parentNode.host;
-  return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]');
-}",
-    ),
-];
 
 impl Translator for K6Browser {
     fn suffix(&self) -> &'static str {
@@ -68,8 +35,9 @@ impl Translator for K6Browser {
     fn file(&self, script: &Script<'_>) -> String {
         let (body, profile, parameters, mut out) =
             (steps::write(script), profile(script), script.parameters(), Writer::new("  "));
+        let functions = [snippets::VARIABLES_JS.resolve(&body.uses), snippets::K6_BROWSER.resolve(&body.uses)].concat();
         out.line(heading(script).trim_end());
-        if body.expects {
+        if body.uses.contains("check") {
             out.line("import { check } from 'k6';");
         }
         out.line("import { browser } from 'k6/browser';");
@@ -89,7 +57,7 @@ impl Translator for K6Browser {
             &thresholds,
         );
         if parameters.iter().any(|parameter| parameter.default.is_none()) {
-            out.line(REQUIRED);
+            scenario::write_required(&mut out, &body.uses);
         }
         out.line(format!("const baseURL = (__ENV.BASE_URL ?? {}).replace(/\\/$/, '');", string(script.base_url())));
         out.line("const timeout = 1000 * Number(__ENV.STEP_TIMEOUT ?? 10);");
@@ -122,9 +90,7 @@ impl Translator for K6Browser {
             out.line("} finally {\n  failedFlows.add(failed);\n  await context.close();\n}");
         });
         out.line("}");
-        let (flow, functions) = (out.finish(), value_functions(&steps, false));
-        let definitions = body.expects.then_some(EXPECT).into_iter().chain(prelude::used(&READERS, &steps));
-        joined([flow.as_str(), &functions].into_iter().chain(definitions), "\n\n")
+        joined([out.finish().as_str()].into_iter().chain(functions), "\n\n")
     }
 
     fn cannot(&self, step: &Step) -> Option<&'static str> {

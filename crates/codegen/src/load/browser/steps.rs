@@ -2,6 +2,7 @@
 
 use crate::Script;
 use crate::javascript::{address, button, list, object, state, string, value};
+use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::key::Chord;
 use reenact_model::locator::selector::css_attribute;
@@ -14,7 +15,7 @@ use std::collections::BTreeSet;
 pub struct Steps<'a> {
     script: &'a Script<'a>,
     pub out: Writer,
-    pub expects: bool,
+    pub uses: Uses,
     /// The paths of the uploads.
     pub files: Vec<String>,
     /// The variable that holds the current tab.
@@ -90,7 +91,7 @@ fn point(of: &str, offset: Option<Point>, by: Point) -> String {
 
 pub fn write<'a>(script: &'a Script<'a>) -> Steps<'a> {
     let (out, page) = (Writer::new("  "), tab_variable(0));
-    let mut steps = Steps { script, out, expects: false, files: Vec::new(), page, tabs: [0].into(), frames: 0 };
+    let mut steps = Steps { script, out, uses: Uses::default(), files: Vec::new(), page, tabs: [0].into(), frames: 0 };
     for (number, step) in &script.steps {
         steps.step(*number, step);
         if script.options.demo {
@@ -147,14 +148,16 @@ impl Steps<'_> {
     fn action(&mut self, number: usize, step: &Step, element: Option<&Element>) -> Option<String> {
         let page = self.page.clone();
         Some(match (&step.action, element) {
-            (Action::Navigate, _) => format!("{page}.goto({})", address(step.path.as_deref().unwrap_or_default())),
+            (Action::Navigate, _) => {
+                format!("{page}.goto({})", address(step.path.as_deref().unwrap_or_default(), &self.uses))
+            }
             // k6 sees no navigation when a page comes back from the browser's cache.
             (Action::Back | Action::Forward, _) => {
                 let way = if step.action == Action::Back { "back" } else { "forward" };
                 self.out
                     .line(format!("const left{number} = {page}.url();\nawait {page}.evaluate(() => history.{way}());"));
-                self.expects = true;
-                format!("expect('Step {number} goes {way}', async () => {page}.url() !== left{number})")
+                self.uses
+                    .call("expect", &format!("'Step {number} goes {way}', async () => {page}.url() !== left{number}"))
             }
             (Action::Reload, _) => format!("{page}.reload()"),
             (Action::Click(click), Some(on)) => self.click(number, on, click),
@@ -179,10 +182,10 @@ impl Steps<'_> {
                 let (choices, handle) = (list(choice.items().iter().map(|item| value(item))), self.handle(on));
                 let find =
                     "[...list.options].find(option => option.label === choice || option.value === choice)?.value";
-                self.expects = true;
+                let expect = self.uses.add("expect");
                 self.out.line(format!(
                     "const values{number} = async () => {handle}.evaluate((list, choices) => choices.map(choice => {find}), {choices});
-await expect('Step {number} finds its options', async () => (await values{number}()).every(value => typeof value === 'string'));"
+await {expect}('Step {number} finds its options', async () => (await values{number}()).every(value => typeof value === 'string'));"
                 ));
                 format!("{}.selectOption(await values{number}())", self.locate(on))
             }
@@ -307,7 +310,7 @@ const {area} = await target{number}.boundingBox();",
         let is_read_in_page = matches!(check.kind, AssertionType::Checked | AssertionType::Enabled);
         let on =
             element.map(|on| if is_read_in_page { self.handle(&on) } else { self.locate(&on) }).unwrap_or_default();
-        let mut wanted = state(check, check.kind == AssertionType::Hidden);
+        let mut wanted = state(check, check.kind == AssertionType::Hidden, &self.uses);
         if check.state().is_none() {
             // Outside the attempts, which would swallow the error for a value that is neither yes nor no.
             self.out.line(format!("const wanted{number} = {wanted};"));
@@ -318,13 +321,13 @@ const {area} = await target{number}.boundingBox();",
             AssertionType::Equals => format!("plain(await {on}.innerText()) === plain({expected})"),
             AssertionType::Value => format!("(await {on}.inputValue()) === {expected}"),
             AssertionType::Visible | AssertionType::Hidden => format!("(await {on}.isVisible()) === {wanted}"),
-            AssertionType::Checked => format!("(await {on}.evaluate(isChecked)) === {wanted}"),
-            AssertionType::Enabled => format!("(await {on}.evaluate(isEnabled)) === {wanted}"),
+            AssertionType::Checked => format!("(await {on}.evaluate({})) === {wanted}", self.uses.add("isChecked")),
+            AssertionType::Enabled => format!("(await {on}.evaluate({})) === {wanted}", self.uses.add("isEnabled")),
             AssertionType::Count => format!("(await {on}.count()) === Number({expected})"),
-            AssertionType::Url => format!("{page}.url() === {}", address(&check.text())),
+            AssertionType::Url => format!("{page}.url() === {}", address(&check.text(), &self.uses)),
             AssertionType::Title => format!("plain(await {page}.title()) === plain({expected})"),
         };
-        self.expects = true;
-        format!("expect({}, async () => {holds})", string(&super::super::check_name(&sentence::step(step).to_string())))
+        let name = string(&crate::load::check_name(&sentence::step(step).to_string()));
+        self.uses.call("expect", &format!("{name}, async () => {holds}"))
     }
 }

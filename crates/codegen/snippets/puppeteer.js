@@ -1,18 +1,20 @@
-//! The functions that a Puppeteer test defines for itself. Puppeteer's own locators take the first of several
-//! matches and click whatever covers it, so a wrong click would pass.
+// The functions that a Puppeteer export defines for itself. Puppeteer's own locators take the first of several
+// matches and click whatever covers it, so a wrong click would pass.
 
-use crate::prelude::Definition;
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import puppeteer from 'puppeteer-core';
 
-pub const ALL: &[Definition] = &[
-    (
-        "required(",
-        r"function required(name) {
+const timeout = 10_000;
+
+// --- required: assert
+function required(name) {
   return process.env[name] ?? assert.fail(`Set the environment variable ${name}.`);
-}",
-    ),
-    (
-        "launch(",
-        r"function launch(defaultViewport = { width: 1280, height: 720 }) {
+}
+
+// --- launch: puppeteer
+function launch(defaultViewport = { width: 1280, height: 720 }) {
   return puppeteer.launch({
     ...(process.env.CHROME ? { executablePath: process.env.CHROME } : { channel: 'chrome' }),
     headless: !/^(0|false|no)$/i.test(process.env.HEADLESS ?? ''),
@@ -20,20 +22,18 @@ pub const ALL: &[Definition] = &[
     args: process.getuid?.() === 0 ? ['--no-sandbox'] : [],
     defaultViewport,
   });
-}",
-    ),
-    (
-        "shutDown(",
-        r"/** Gives what the last step set off a moment to reach the server. */
+}
+
+// --- shutDown
+/** Gives what the last step set off a moment to reach the server. */
 async function shutDown(browser) {
   const pages = await browser.pages();
   await Promise.allSettled(pages.map(page => page.waitForNetworkIdle({ idleTime: 200, timeout: 2000 })));
   await browser.close();
-}",
-    ),
-    (
-        "eventually(",
-        r"/** Repeats an attempt while the page is not ready for it. The last one throws its own error. */
+}
+
+// --- eventually: sleep
+/** Repeats an attempt while the page is not ready for it. The last one throws its own error. */
 async function eventually(attempt) {
   for (const deadline = Date.now() + timeout; ; await sleep(100)) {
     try {
@@ -42,43 +42,38 @@ async function eventually(attempt) {
       if (Date.now() > deadline) throw error;
     }
   }
-}",
-    ),
-    (
-        "findAll(",
-        r"/** A list of selectors leads through frames, outermost first. */
+}
+
+// --- findAll
+/** A list of selectors leads through frames, outermost first. */
 async function findAll(root, selector) {
   const [first, ...inner] = [selector].flat();
   const found = await root.$$(first);
   return inner.length && found.length ? findAll(await found[0].contentFrame(), inner) : found;
-}",
-    ),
-    (
-        "find(",
-        r"async function find(page, selector) {
+}
+
+// --- find: assert, findAll
+async function find(page, selector) {
   const found = await findAll(page, selector);
   assert.ok(found.length === 1, `${found.length} elements match ${selector}`);
   return found[0];
-}",
-    ),
-    (
-        "read(",
-        r"async function read(page, selector, reader, ...values) {
+}
+
+// --- read: find
+async function read(page, selector, reader, ...values) {
   return (await find(page, selector)).evaluate(reader, ...values);
-}",
-    ),
-    (
-        "ready(",
-        r"async function ready(page, selector) {
+}
+
+// --- ready: assert, find
+async function ready(page, selector) {
   const element = await find(page, selector);
   const usable = await element.evaluate(node => node.checkVisibility({ visibilityProperty: true }) && !node.matches(':disabled'));
   assert.ok(usable, `The element ${selector} is hidden or disabled`);
   return element;
-}",
-    ),
-    (
-        "aim(",
-        r"/** Waits until a point of the element is in view, still and uncovered, and returns it. */
+}
+
+// --- aim: assert, eventually, ready
+/** Waits until a point of the element is in view, still and uncovered, and returns it. */
 function aim(page, selector, offset) {
   return eventually(async () => {
     const element = await ready(page, selector);
@@ -109,35 +104,31 @@ function aim(page, selector, offset) {
     }
     return before;
   });
-}",
-    ),
-    (
-        "click(",
-        r"async function click(page, selector, { offset, ...options } = {}) {
+}
+
+// --- click: aim
+async function click(page, selector, { offset, ...options } = {}) {
   const { x, y } = await aim(page, selector, offset);
   await page.mouse.click(x, y, options).catch(error => {
     if (error.name !== 'TargetCloseError') throw error;
   });
-}",
-    ),
-    (
-        "hover(",
-        r"async function hover(page, selector, offset) {
+}
+
+// --- hover: aim
+async function hover(page, selector, offset) {
   const { x, y } = await aim(page, selector, offset);
   await page.mouse.move(x, y);
-}",
-    ),
-    (
-        "holding(",
-        r"async function holding(page, keys, action) {
+}
+
+// --- holding
+async function holding(page, keys, action) {
   for (const key of keys) await page.keyboard.down(key);
   await action();
   for (const key of keys) await page.keyboard.up(key);
-}",
-    ),
-    (
-        "focus(",
-        r"function focus(page, selector) {
+}
+
+// --- focus: eventually, ready
+function focus(page, selector) {
   return eventually(async () => {
     const element = await ready(page, selector);
     await element.evaluate(node => {
@@ -146,41 +137,37 @@ function aim(page, selector, offset) {
     });
     return element;
   });
-}",
-    ),
-    (
-        "typeText(",
-        r"async function typeText(page, text) {
+}
+
+// --- typeText: holding
+async function typeText(page, text) {
   for (const character of text) {
     // As keys, a tab would leave the field, and Enter alone may send a message.
     if (character === '\n') await holding(page, ['Shift'], () => page.keyboard.press('Enter'));
     else if (character < ' ') await page.keyboard.sendCharacter(character);
     else await page.keyboard.type(character);
   }
-}",
-    ),
-    (
-        "fill(",
-        r"async function fill(page, selector, text) {
+}
+
+// --- fill: focus, typeText
+async function fill(page, selector, text) {
   const field = await focus(page, selector);
   await field.evaluate(node => (node.select ? node.select() : getSelection().selectAllChildren(node)));
   await (text ? typeText(page, text) : page.keyboard.press('Delete'));
-}",
-    ),
-    (
-        "setValue(",
-        r"/** For date, range and colour inputs, whose keys depend on the browser's language. */
+}
+
+// --- setValue: focus
+/** For date, range and colour inputs, whose keys depend on the browser's language. */
 async function setValue(page, selector, value) {
   const field = await focus(page, selector);
   await field.evaluate((node, value) => {
     Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value').set.call(node, value);
     for (const type of ['input', 'change']) node.dispatchEvent(new Event(type, { bubbles: true }));
   }, value);
-}",
-    ),
-    (
-        "select(",
-        r"/** Selects exactly these options, each by its label or else its value. */
+}
+
+// --- select: assert, eventually, ready
+/** Selects exactly these options, each by its label or else its value. */
 function select(page, selector, ...choices) {
   return eventually(async () => {
     const field = await ready(page, selector);
@@ -189,38 +176,34 @@ function select(page, selector, ...choices) {
     assert.ok(choices.every(option), `The element ${selector} lacks an option of ${choices}`);
     await field.select(...choices.map(choice => option(choice)[1]));
   });
-}",
-    ),
-    (
-        "isChecked(",
-        r"/** Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither. */
+}
+
+// --- isChecked: read
+/** Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither. */
 function isChecked(page, selector) {
   return read(page, selector, element => {
     const box = [element, element.closest('label')?.control].find(one => ['checkbox', 'radio'].includes(one?.type));
     return box ? box.checked : element.ariaChecked && element.ariaChecked === 'true';
   });
-}",
-    ),
-    (
-        "isEnabled(",
-        r"function isEnabled(page, selector) {
+}
+
+// --- isEnabled: read
+function isEnabled(page, selector) {
   return read(page, selector, element => {
     const control = (element.localName === 'label' && element.control) || element;
     let outer = control;
     while (outer && !outer.matches('button:disabled, [aria-disabled]')) outer = outer.assignedSlot ?? outer.parentElement ?? outer.parentNode.host;
     return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]');
   });
-}",
-    ),
-    (
-        "setChecked(",
-        r"async function setChecked(page, selector, wanted) {
+}
+
+// --- setChecked: click, eventually, isChecked
+async function setChecked(page, selector, wanted) {
   if (Boolean(await eventually(() => isChecked(page, selector))) !== wanted) await click(page, selector);
-}",
-    ),
-    (
-        "scroll(",
-        r"/** Goes on while the list grows, since one that loads as it scrolls gets only part of the way. */
+}
+
+// --- scroll: eventually, find
+/** Goes on while the list grows, since one that loads as it scrolls gets only part of the way. */
 async function scroll(page, selector, x, y) {
   const scroller = await (selector ? eventually(() => find(page, selector)) : page.evaluateHandle(() => document.scrollingElement));
   await scroller.evaluate(async (node, x, y) => {
@@ -229,11 +212,10 @@ async function scroll(page, selector, x, y) {
       if (last === (last = `${node.scrollLeft} ${node.scrollTop}`)) return;
     }
   }, x, y);
-}",
-    ),
-    (
-        "drag(",
-        r"async function drag(page, selector, { offset, by, to, toOffset }) {
+}
+
+// --- drag: aim, eventually, find
+async function drag(page, selector, { offset, by, to, toOffset }) {
   let { x, y } = await aim(page, selector, offset);
   await page.mouse.move(x, y);
   await page.mouse.down();
@@ -246,40 +228,35 @@ async function scroll(page, selector, x, y) {
     await page.mouse.move(x, y);
   }
   await page.mouse.up();
-}",
-    ),
-    (
-        "beside(",
-        r"function beside(name) {
+}
+
+// --- beside: path
+function beside(name) {
   return path.join(import.meta.dirname, name);
-}",
-    ),
-    (
-        "upload(",
-        r"async function upload(page, selector, ...files) {
+}
+
+// --- upload: eventually, find
+async function upload(page, selector, ...files) {
   const input = await eventually(() => find(page, selector));
   await input.uploadFile(...files);
-}",
-    ),
-    (
-        "chooseFiles(",
-        r"async function chooseFiles(page, selector, ...files) {
+}
+
+// --- chooseFiles: click
+async function chooseFiles(page, selector, ...files) {
   const [chooser] = await Promise.all([page.waitForFileChooser({ timeout: 2 * timeout }), click(page, selector)]);
   await chooser.accept(files);
-}",
-    ),
-    (
-        "dropFiles(",
-        r"async function dropFiles(page, selector, ...files) {
+}
+
+// --- dropFiles: aim
+async function dropFiles(page, selector, ...files) {
   const [point, data] = [await aim(page, selector), { items: [], files, dragOperationsMask: 1 }];
   await page.mouse.dragEnter(point, data);
   await page.mouse.dragOver(point, data);
   await page.mouse.drop(point, data);
-}",
-    ),
-    (
-        "answerDialogs(",
-        r"/** Answers the next dialogs: true accepts, false dismisses, and text goes into a prompt. */
+}
+
+// --- answerDialogs: assert, eventually
+/** Answers the next dialogs: true accepts, false dismisses, and text goes into a prompt. */
 async function answerDialogs(page, ...answers) {
   const answer = dialog => {
     const given = answers.shift() ?? false;
@@ -288,57 +265,48 @@ async function answerDialogs(page, ...answers) {
   page.on('dialog', answer);
   await eventually(() => assert.ok(!answers.length, 'No dialog opened'));
   page.off('dialog', answer);
-}",
-    ),
-    (
-        "newTab(",
-        r"async function newTab(browser) {
+}
+
+// --- newTab
+async function newTab(browser) {
   const known = browser.targets();
   const opened = await browser.waitForTarget(target => target.type() === 'page' && !known.includes(target), { timeout: 2 * timeout });
   return opened.page();
-}",
-    ),
-    (
-        "closeTab(",
-        r"/** A popup that has done its work closes itself, and must be given the time to. */
+}
+
+// --- closeTab: sleep
+/** A popup that has done its work closes itself, and must be given the time to. */
 async function closeTab(page) {
   for (let turn = 0; turn < 20 && !page.isClosed(); turn++) await sleep(100);
   if (!page.isClosed()) await page.close();
-}",
-    ),
-    (
-        "isVisible(",
-        r"async function isVisible(page, selector) {
+}
+
+// --- isVisible: findAll
+async function isVisible(page, selector) {
   const found = await findAll(page, selector);
   return (await Promise.all(found.map(element => element.isVisible()))).includes(true);
-}",
-    ),
-    (
-        "waitFor(",
-        r"function waitFor(page, selector) {
+}
+
+// --- waitFor: assert, eventually, isVisible
+function waitFor(page, selector) {
   return eventually(async () => assert.ok(await isVisible(page, selector), `The element ${selector} is not visible`));
-}",
-    ),
-    (
-        "expect(",
-        r"function expect(actual, expected) {
+}
+
+// --- expect: assert, eventually
+function expect(actual, expected) {
   return eventually(async () => assert.equal(await actual(), expected));
-}",
-    ),
-    (
-        "plain(",
-        r"/** Text as it is read: with single spaces, and without soft hyphens and zero-width spaces. */
+}
+
+// --- plain
+/** Text as it is read: with single spaces, and without soft hyphens and zero-width spaces. */
 function plain(text) {
   return text.replace(/[\u00ad\u200b]/g, '').replace(/\s+/g, ' ').trim();
-}",
-    ),
-    (
-        "expectText(",
-        r"function expectText(page, selector, text, { whole }) {
+}
+
+// --- expectText: assert, eventually, plain, read
+function expectText(page, selector, text, { whole }) {
   return eventually(async () => {
     const found = plain(await read(page, selector, node => node.innerText ?? node.textContent));
     assert.ok(whole ? found === plain(text) : found.includes(plain(text)), `Expected '${text}', found '${found}'`);
   });
-}",
-    ),
-];
+}

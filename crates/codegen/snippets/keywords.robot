@@ -1,8 +1,9 @@
-//! The few user keywords that a script defines for itself. Each is written only if a step calls it.
+*** Settings ***
+Documentation     The user keywords that a Robot Framework export defines for itself.
+Library           SeleniumLibrary
 
-use crate::prelude::{self, Definition};
-
-pub const START_BROWSER: &str = "\
+*** Keywords ***
+# --- Start Browser
 Start Browser
     VAR    ${BASE_URL}    ${BASE_URL.rstrip('/')}    scope=TEST
     ${options}=    Evaluate    selenium.webdriver.ChromeOptions()    modules=selenium.webdriver
@@ -14,9 +15,9 @@ Start Browser
     ${service}=    Evaluate    selenium.webdriver.ChromeService($driver)    modules=selenium.webdriver
     Create Webdriver    Chrome    options=${options}    service=${service}
     Set Selenium Timeout    ${TIMEOUT}
-    Set Selenium Implicit Wait    ${TIMEOUT}";
+    Set Selenium Implicit Wait    ${TIMEOUT}
 
-const VISIBILITY_SHOULD_BE: &str = "\
+# --- Visibility Should Be
 Visibility Should Be
     [Documentation]    Looks at every match, and counts a transparent control, such as a restyled checkbox, as visible.
     [Arguments]    ${locator}    ${wanted}
@@ -27,9 +28,9 @@ Visibility Should Be
     ...    return box?.width > 0 && box.height > 0 && element.checkVisibility({ visibilityProperty: true }); })
     ...    ARGUMENTS    ${elements}
     Should Be Equal    ${visible}    ${wanted}    Whether the element ${locator} is visible
-    [Teardown]    Set Browser Implicit Wait    ${TIMEOUT}";
+    [Teardown]    Set Browser Implicit Wait    ${TIMEOUT}
 
-const ENABLED_SHOULD_BE: &str = "\
+# --- Enabled Should Be
 Enabled Should Be
     [Documentation]    Unlike SeleniumLibrary's own, this heeds aria-disabled, and takes a read-only field as enabled.
     [Arguments]    ${locator}    ${wanted}
@@ -40,21 +41,22 @@ Enabled Should Be
     ...    outer = outer.assignedSlot ?? outer.parentElement ?? outer.parentNode.host;
     ...    return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]')
     ...    ARGUMENTS    ${element}
-    Should Be Equal    ${enabled}    ${wanted}    Whether the element ${locator} is enabled";
+    Should Be Equal    ${enabled}    ${wanted}    Whether the element ${locator} is enabled
 
-const YES_OR_NO: &str = r#"Yes Or No
+# --- Yes Or No
+Yes Or No
     [Arguments]    ${text}
     IF    $text.strip().lower() in ('true', 'yes', 'on', '1')    RETURN    ${True}
     IF    $text.strip().lower() in ('false', 'no', 'off', '0')    RETURN    ${False}
-    Fail    The expected value "${text}" is neither yes nor no. Use true or false."#;
+    Fail    The expected value "${text}" is neither yes nor no. Use true or false.
 
-const ABSOLUTE_ADDRESS: &str = "\
+# --- Absolute Address
 Absolute Address
     [Arguments]    ${address}
     IF    $address.lower().startswith(('http://', 'https://'))    RETURN    ${address}
-    RETURN    ${BASE_URL}/${address.removeprefix('/')}";
+    RETURN    ${BASE_URL}/${address.removeprefix('/')}
 
-const CLICK_WHEN_READY: &str = "\
+# --- Click When Ready
 Click When Ready
     [Arguments]    ${locator}    ${modifier}=${False}
     Wait Until Element Is Enabled    ${locator}
@@ -64,17 +66,18 @@ Click When Ready
     ${element}=    Get WebElement    ${locator}
     Execute Javascript    arguments[0].scrollIntoView();
     ...    scrollBy(0, arguments[0].getBoundingClientRect().top - innerHeight / 4)    ARGUMENTS    ${element}
-    Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s    Click Element    ${locator}    ${modifier}";
+    Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s    Click Element    ${locator}    ${modifier}
 
-const SELECT_CONTENT: &str = "\
+# --- Select Content
 Select Content
     [Documentation]    To type over it. Clearing a field would leave it, and a page may save it then.
     [Arguments]    ${locator}
     Wait Until Element Is Visible    ${locator}
     ${element}=    Get WebElement    ${locator}
-    Execute Javascript    arguments[0].focus(); arguments[0].select()    ARGUMENTS    ${element}";
+    Execute Javascript    arguments[0].focus(); arguments[0].select()    ARGUMENTS    ${element}
 
-const INPUT_ANY_TEXT: &str = r"Input Any Text
+# --- Input Any Text
+Input Any Text
     [Documentation]    WebDriver types a tab or a line break as a key, which may leave the field or send a message.
     [Arguments]    ${locator}    ${text}    ${clear}=${True}
     IF    not re.search('[\\t\\ue000-\\ue05d]', $text)
@@ -84,9 +87,9 @@ const INPUT_ANY_TEXT: &str = r"Input Any Text
     Input Text    ${locator}    ${EMPTY}    ${clear}
     ${element}=    Get WebElement    ${locator}
     VAR    ${script}    arguments[0].focus(); document.execCommand('insertText', false, arguments[1])
-    Evaluate    $element.parent.execute_script($script, $element, $text)";
+    Evaluate    $element.parent.execute_script($script, $element, $text)
 
-const SET_CHECKED: &str = "\
+# --- Set Checked: Click When Ready
 Set Checked
     [Documentation]    Takes a checkbox, a radio button, or the label of a hidden one.
     [Arguments]    ${locator}    ${wanted}
@@ -94,9 +97,9 @@ Set Checked
     ${checked}=    Execute Javascript    const [element] = arguments;
     ...    return (element.closest('label')?.control ?? element).checked ?? element.ariaChecked === 'true'
     ...    ARGUMENTS    ${element}
-    IF    $checked != $wanted    Click When Ready    ${locator}";
+    IF    $checked != $wanted    Click When Ready    ${locator}
 
-const SET_VALUE: &str = "\
+# --- Set Value
 Set Value
     [Documentation]    For date, range and colour inputs, whose keys depend on the browser's language.
     [Arguments]    ${locator}    ${value}
@@ -104,9 +107,9 @@ Set Value
     Execute Javascript    const [element, value] = arguments;
     ...    Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value').set.call(element, value);
     ...    for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, { bubbles: true }))
-    ...    ARGUMENTS    ${element}    ${value}";
+    ...    ARGUMENTS    ${element}    ${value}
 
-const SELECT_OPTIONS: &str = "\
+# --- Select Options
 Select Options
     [Documentation]    Selects exactly these options, each by its label or else its value.
     [Arguments]    ${locator}    @{choices}
@@ -123,32 +126,32 @@ Select Options
             Should Contain    ${values}    ${choice}
             Select From List By Value    ${locator}    ${choice}
         END
-    END";
+    END
 
-const NOTE_PAGE: &str = "\
+# --- Note The Page
 Note The Page
     ${started}=    Execute Javascript    return performance.timeOrigin
-    VAR    ${PAGE_STARTED}    ${started}    scope=TEST";
+    VAR    ${PAGE_STARTED}    ${started}    scope=TEST
 
-const NEXT_PAGE: &str = "\
+# --- Wait For The Next Page
 Wait For The Next Page
     Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s    Wait For Condition
-    ...    return performance.timeOrigin > ${PAGE_STARTED} + 1 && document.readyState === 'complete'";
+    ...    return performance.timeOrigin > ${PAGE_STARTED} + 1 && document.readyState === 'complete'
 
-const NEW_WINDOW: &str = "\
+# --- Get New Window
 Get New Window
     [Arguments]    ${known}
     ${handles}=    Get Window Handles
     ${new}=    Evaluate    (set($handles) - set($known)).pop()
-    RETURN    ${new}";
+    RETURN    ${new}
 
-const GO_TO_WINDOW: &str = "\
+# --- Go To Window
 Go To Window
     [Arguments]    ${handle}
     ${library}=    Get Library Instance    SeleniumLibrary
-    Evaluate    $library.driver.switch_to.window($handle)";
+    Evaluate    $library.driver.switch_to.window($handle)
 
-const CLOSE_WINDOW: &str = "\
+# --- Close Window Unless It Does: Go To Window
 Close Window Unless It Does
     [Documentation]    A popup that has done its work closes itself, and must be given the time to.
     [Arguments]    ${handle}
@@ -158,18 +161,18 @@ Close Window Unless It Does
         Sleep    0.2s
     END
     Go To Window    ${handle}
-    Close Window";
+    Close Window
 
-const POINTER: &str = "\
+# --- Start Pointer At: Move Pointer To
 Start Pointer At
     [Documentation]    Returns a chain of actions that starts at an offset from an element's top left corner.
     [Arguments]    ${locator}    ${x}=${None}    ${y}=${None}
     ${library}=    Get Library Instance    SeleniumLibrary
     ${chain}=    Evaluate    selenium.webdriver.ActionChains($library.driver, 50)    modules=selenium.webdriver
     Move Pointer To    ${chain}    ${locator}    ${x}    ${y}
-    RETURN    ${chain}";
+    RETURN    ${chain}
 
-const MOVE_POINTER: &str = "\
+# --- Move Pointer To
 Move Pointer To
     [Arguments]    ${chain}    ${locator}    ${x}=${None}    ${y}=${None}
     Wait Until Element Is Visible    ${locator}
@@ -182,9 +185,9 @@ Move Pointer To
     ...    box.left + element.clientLeft + Number(x) - middle(box.left, box.right, innerWidth),
     ...    box.top + element.clientTop + Number(y) - middle(box.top, box.bottom, innerHeight)]
     ...    ARGUMENTS    ${element}    ${x}    ${y}
-    Evaluate    $chain.move_to_element_with_offset($element, *$offset)";
+    Evaluate    $chain.move_to_element_with_offset($element, *$offset)
 
-const SCROLL: &str = "\
+# --- Scroll To
 Scroll To
     [Documentation]    Goes on while the list grows, since one that loads as it scrolls gets only part of the way.
     [Arguments]    ${locator}    ${x}    ${y}
@@ -192,14 +195,15 @@ Scroll To
     Execute Async Javascript    const [element, x, y, done] = arguments; let last;
     ...    const scroll = () => { element.scrollTo(x, y); const at = [element.scrollLeft, element.scrollTop].join();
     ...    if (at === last) done(); else { last = at; setTimeout(scroll, 500); } }; scroll()
-    ...    ARGUMENTS    ${element}    ${x}    ${y}";
+    ...    ARGUMENTS    ${element}    ${x}    ${y}
 
-const PLAIN_TEXT: &str = r"Plain Text
+# --- Plain Text
+Plain Text
     [Documentation]    Text as it is read: with single spaces, and without soft hyphens and zero-width spaces.
     [Arguments]    ${text}
-    RETURN    ${{' '.join(re.sub('[\u00ad\u200b]', '', $text).split())}}";
+    RETURN    ${{' '.join(re.sub('[\u00ad\u200b]', '', $text).split())}}
 
-const TEXT_SHOULD_BE: &str = "\
+# --- Element Should Say: Plain Text
 Element Should Say
     [Arguments]    ${locator}    ${expected}    ${whole}
     ${element}=    Get WebElement    ${locator}
@@ -210,17 +214,17 @@ Element Should Say
         Should Be Equal    ${text}    ${expected}
     ELSE
         Should Contain    ${text}    ${expected}
-    END";
+    END
 
-const TITLE_SHOULD_SAY: &str = "\
+# --- Title Should Say: Plain Text
 Title Should Say
     [Arguments]    ${expected}
     ${title}=    Get Title
     ${title}=    Plain Text    ${title}
     ${expected}=    Plain Text    ${expected}
-    Should Be Equal    ${title}    ${expected}";
+    Should Be Equal    ${title}    ${expected}
 
-const CHECKED_SHOULD_BE: &str = "\
+# --- Checked Should Be
 Checked Should Be
     [Arguments]    ${locator}    ${wanted}
     ${element}=    Get WebElement    ${locator}
@@ -228,9 +232,9 @@ Checked Should Be
     ...    const box = [element, element.closest('label')?.control].find(one => ['checkbox', 'radio'].includes(one?.type));
     ...    return box ? box.checked : element.ariaChecked && element.ariaChecked === 'true'
     ...    ARGUMENTS    ${element}
-    Should Be Equal    ${checked}    ${wanted}";
+    Should Be Equal    ${checked}    ${wanted}
 
-const OPEN_CHOOSER: &str = "\
+# --- Open File Chooser: Click When Ready
 Open File Chooser
     [Documentation]    Clicks what opens a file chooser, and returns the chooser's input instead of showing it.
     [Arguments]    ${locator}
@@ -241,41 +245,4 @@ Open File Chooser
     Click When Ready    ${locator}
     Wait For Condition    return window.chooserInput !== null
     ${input}=    Execute Javascript    return window.chooserInput
-    RETURN    ${input}";
-
-const ALL: [&str; 23] = [
-    VISIBILITY_SHOULD_BE,
-    ENABLED_SHOULD_BE,
-    YES_OR_NO,
-    ABSOLUTE_ADDRESS,
-    CLICK_WHEN_READY,
-    SELECT_CONTENT,
-    INPUT_ANY_TEXT,
-    SET_CHECKED,
-    SET_VALUE,
-    SELECT_OPTIONS,
-    NOTE_PAGE,
-    NEXT_PAGE,
-    NEW_WINDOW,
-    GO_TO_WINDOW,
-    CLOSE_WINDOW,
-    POINTER,
-    MOVE_POINTER,
-    SCROLL,
-    PLAIN_TEXT,
-    TEXT_SHOULD_BE,
-    TITLE_SHOULD_SAY,
-    CHECKED_SHOULD_BE,
-    OPEN_CHOOSER,
-];
-
-/// Whether `code` has a cell that is this keyword's name. Text that is data never has four spaces in a row.
-fn calls(code: &str, name: &str) -> bool {
-    code.lines().any(|line| line.split("    ").any(|cell| cell == name))
-}
-
-/// The keywords that `code` calls, and those that they call.
-pub fn used(code: &str) -> Vec<&'static str> {
-    let all: [Definition; ALL.len()] = ALL.map(|keyword| (keyword.lines().next().unwrap_or_default(), keyword));
-    prelude::used_by(&all, code, calls)
-}
+    RETURN    ${input}

@@ -1,8 +1,28 @@
-//! The functions that a Selenium test defines for itself, since WebDriver waits for nothing.
+"""The fixture and functions that a Selenium export defines for itself, since WebDriver waits for nothing."""
 
-use crate::prelude::Definition;
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
 
-pub const DRIVER: &str = r#"@pytest.fixture
+import pytest
+from selenium import webdriver
+from selenium.common import exceptions
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from selenium.webdriver.remote.webdriver import WebDriver
+from selenium.webdriver.remote.webelement import WebElement
+from selenium.webdriver.support import expected_conditions
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+TIMEOUT = 10
+
+
+# --- driver: Iterator, os, pytest, shutil, WebDriver, webdriver
+@pytest.fixture
 def driver() -> Iterator[WebDriver]:
     options = webdriver.ChromeOptions()
     options.binary_location = os.environ.get("CHROME", "")
@@ -12,24 +32,24 @@ def driver() -> Iterator[WebDriver]:
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.add_argument("--no-sandbox")
     service = webdriver.ChromeService(os.environ.get("CHROMEDRIVER") or shutil.which("chromedriver"))
-    with webdriver.Chrome(options=options, service=service) as driver:"#;
+    with webdriver.Chrome(options=options, service=service) as driver:
+        yield driver
 
-pub const ALL: &[Definition] = &[
-    (
-        "Locator",
-        r#"# A list leads through frames and shadow roots, outermost first.
-Locator = tuple[str, str] | list[tuple[str, str]]"#,
-    ),
-    (
-        "set_viewport(",
-        r#"def set_viewport(driver: WebDriver, width: int, height: int) -> None:
+
+# --- Locator
+# A list leads through frames and shadow roots, outermost first.
+Locator = tuple[str, str] | list[tuple[str, str]]
+
+
+# --- set_viewport: WebDriver
+def set_viewport(driver: WebDriver, width: int, height: int) -> None:
     size = driver.get_window_size()
     inner_width, inner_height = driver.execute_script("return [innerWidth, innerHeight]")
-    driver.set_window_size(width + size["width"] - inner_width, height + size["height"] - inner_height)"#,
-    ),
-    (
-        "eventually(",
-        r#"def eventually(driver: WebDriver, attempt: Callable[[], Any]) -> Any:
+    driver.set_window_size(width + size["width"] - inner_width, height + size["height"] - inner_height)
+
+
+# --- eventually: Any, Callable, exceptions, suppress, TIMEOUT, WebDriver, WebDriverWait
+def eventually(driver: WebDriver, attempt: Callable[[], Any]) -> Any:
     """Repeats an attempt while the page is not ready for it. The last one raises its own error."""
     not_ready = (
         AssertionError,
@@ -41,11 +61,11 @@ Locator = tuple[str, str] | list[tuple[str, str]]"#,
     )
     with suppress(exceptions.TimeoutException):
         return WebDriverWait(driver, TIMEOUT, 0.1, not_ready).until(lambda _: [attempt()])[0]
-    return attempt()"#,
-    ),
-    (
-        "find_all(",
-        r#"def find_all(driver: WebDriver, locator: Locator) -> list[WebElement]:
+    return attempt()
+
+
+# --- find_all: Locator, WebDriver, WebElement
+def find_all(driver: WebDriver, locator: Locator) -> list[WebElement]:
     *outer, last = locator if isinstance(locator, list) else [locator]
     driver.switch_to.default_content()
     root = driver
@@ -56,31 +76,31 @@ Locator = tuple[str, str] | list[tuple[str, str]]"#,
             root = driver
         else:
             root = element.shadow_root
-    return root.find_elements(*last)"#,
-    ),
-    (
-        "find(",
-        r#"def find(driver: WebDriver, locator: Locator) -> WebElement:
+    return root.find_elements(*last)
+
+
+# --- find: find_all, Locator, WebDriver, WebElement
+def find(driver: WebDriver, locator: Locator) -> WebElement:
     found = find_all(driver, locator)
     assert len(found) == 1, f"{len(found)} elements match {locator}"
-    return found[0]"#,
-    ),
-    (
-        "is_shown(",
-        r#"def is_shown(driver: WebDriver, element: WebElement) -> bool:
+    return found[0]
+
+
+# --- is_shown: WebDriver, WebElement
+def is_shown(driver: WebDriver, element: WebElement) -> bool:
     """Unlike is_displayed, this counts a transparent control, such as a restyled checkbox."""
-    return driver.execute_script("return arguments[0].checkVisibility({ visibilityProperty: true })", element)"#,
-    ),
-    (
-        "ready(",
-        r#"def ready(driver: WebDriver, locator: Locator) -> WebElement:
+    return driver.execute_script("return arguments[0].checkVisibility({ visibilityProperty: true })", element)
+
+
+# --- ready: find, is_shown, Locator, WebDriver, WebElement
+def ready(driver: WebDriver, locator: Locator) -> WebElement:
     element = find(driver, locator)
     assert is_shown(driver, element) and element.is_enabled(), f"The element {locator} is hidden or disabled"
-    return element"#,
-    ),
-    (
-        "aim(",
-        r#"def aim(driver: WebDriver, element: WebElement, offset: tuple[float, float] | None = None) -> list[int]:
+    return element
+
+
+# --- aim: WebDriver, WebElement
+def aim(driver: WebDriver, element: WebElement, offset: tuple[float, float] | None = None) -> list[int]:
     """Scrolls to a point of an element, and returns it as WebDriver measures: from the middle of what is in view."""
     script = """
         const [element, offset] = arguments;
@@ -91,21 +111,21 @@ Locator = tuple[str, str] | list[tuple[str, str]]"#,
             box.left + element.clientLeft + offset[0] - middle(box.left, box.right, innerWidth),
             box.top + element.clientTop + offset[1] - middle(box.top, box.bottom, innerHeight),
         ].map(Math.round)"""
-    return driver.execute_script(script, element, offset)"#,
-    ),
-    (
-        "point_at(",
-        r#"def point_at(driver: WebDriver, locator: Locator, offset: tuple[float, float] | None = None) -> ActionChains:
+    return driver.execute_script(script, element, offset)
+
+
+# --- point_at: ActionChains, aim, eventually, find, is_shown, Locator, WebDriver
+def point_at(driver: WebDriver, locator: Locator, offset: tuple[float, float] | None = None) -> ActionChains:
     def attempt() -> ActionChains:
         element = find(driver, locator)
         assert is_shown(driver, element), f"The element {locator} is hidden"
         return ActionChains(driver, 50).move_to_element_with_offset(element, *aim(driver, element, offset))
 
-    return eventually(driver, attempt)"#,
-    ),
-    (
-        "click(",
-        r#"def click(driver: WebDriver, locator: Locator) -> None:
+    return eventually(driver, attempt)
+
+
+# --- click: ActionChains, eventually, exceptions, Locator, ready, WebDriver
+def click(driver: WebDriver, locator: Locator) -> None:
     def attempt() -> None:
         element = ready(driver, locator)
         # WebDriver takes text that is slotted into a button for a cover, and will not click what is transparent.
@@ -119,21 +139,21 @@ Locator = tuple[str, str] | list[tuple[str, str]]"#,
             driver.execute_script(script, element)
             raise
 
-    eventually(driver, attempt)"#,
-    ),
-    (
-        "focus(",
-        r#"def focus(driver: WebDriver, locator: Locator) -> WebElement:
+    eventually(driver, attempt)
+
+
+# --- focus: eventually, Locator, ready, WebDriver, WebElement
+def focus(driver: WebDriver, locator: Locator) -> WebElement:
     def attempt() -> WebElement:
         element = ready(driver, locator)
         driver.execute_script("document.hasFocus() || window.focus(); arguments[0].focus()", element)
         return element
 
-    return eventually(driver, attempt)"#,
-    ),
-    (
-        "type_text(",
-        r#"def type_text(driver: WebDriver, text: str) -> None:
+    return eventually(driver, attempt)
+
+
+# --- type_text: ActionChains, Keys, re, WebDriver
+def type_text(driver: WebDriver, text: str) -> None:
     # WebDriver takes a tab or a private-use character for a key.
     if re.search("[\t\ue000-\ue05d]", text):
         driver.execute_script("document.execCommand('insertText', false, arguments[0])", text)
@@ -143,32 +163,32 @@ Locator = tuple[str, str] | list[tuple[str, str]]"#,
     for line in rest:
         # Enter alone may send a message.
         keys.key_down(Keys.SHIFT).send_keys(Keys.RETURN).key_up(Keys.SHIFT).send_keys(line)
-    keys.perform()"#,
-    ),
-    (
-        "fill(",
-        r#"def fill(driver: WebDriver, locator: Locator, text: str) -> None:
+    keys.perform()
+
+
+# --- fill: ActionChains, focus, Keys, Locator, type_text, WebDriver
+def fill(driver: WebDriver, locator: Locator, text: str) -> None:
     """Types over what the field holds. WebDriver's clear would leave the field, and a page may save it then."""
     script = "const [field] = arguments; field.select ? field.select() : getSelection().selectAllChildren(field)"
     driver.execute_script(script, focus(driver, locator))
     if text:
         type_text(driver, text)
     else:
-        ActionChains(driver).send_keys(Keys.DELETE).perform()"#,
-    ),
-    (
-        "set_value(",
-        r#"def set_value(driver: WebDriver, locator: Locator, value: str) -> None:
+        ActionChains(driver).send_keys(Keys.DELETE).perform()
+
+
+# --- set_value: focus, Locator, WebDriver
+def set_value(driver: WebDriver, locator: Locator, value: str) -> None:
     """For date, range and colour inputs, whose keys depend on the browser's language."""
     script = """
         const [field, value] = arguments;
         Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value').set.call(field, value);
         for (const type of ['input', 'change']) field.dispatchEvent(new Event(type, { bubbles: true }))"""
-    driver.execute_script(script, focus(driver, locator), value)"#,
-    ),
-    (
-        "select(",
-        r#"def select(driver: WebDriver, locator: Locator, *choices: str) -> None:
+    driver.execute_script(script, focus(driver, locator), value)
+
+
+# --- select: eventually, find, Locator, ready, Select, WebDriver
+def select(driver: WebDriver, locator: Locator, *choices: str) -> None:
     """Selects exactly these options, each by its label or else its value."""
 
     def attempt() -> None:
@@ -182,21 +202,21 @@ Locator = tuple[str, str] | list[tuple[str, str]]"#,
         for choice in choices:
             field.select_by_index(index[choice])
 
-    eventually(driver, attempt)"#,
-    ),
-    (
-        "is_checked(",
-        r#"def is_checked(driver: WebDriver, locator: Locator) -> bool | None:
+    eventually(driver, attempt)
+
+
+# --- is_checked: find, Locator, WebDriver
+def is_checked(driver: WebDriver, locator: Locator) -> bool | None:
     """Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither."""
     script = """
         const [element] = arguments;
         const box = [element, element.closest('label')?.control].find(one => ['checkbox', 'radio'].includes(one?.type));
         return box ? box.checked : element.ariaChecked && element.ariaChecked === 'true'"""
-    return driver.execute_script(script, find(driver, locator))"#,
-    ),
-    (
-        "is_enabled(",
-        r#"def is_enabled(driver: WebDriver, locator: Locator) -> bool:
+    return driver.execute_script(script, find(driver, locator))
+
+
+# --- is_enabled: find, Locator, WebDriver
+def is_enabled(driver: WebDriver, locator: Locator) -> bool:
     """Unlike WebDriver's own, this heeds aria-disabled."""
     script = """
         const control = arguments[0].localName === 'label' && arguments[0].control || arguments[0];
@@ -204,17 +224,17 @@ Locator = tuple[str, str] | list[tuple[str, str]]"#,
         while (outer && !outer.matches('button:disabled, [aria-disabled]'))
             outer = outer.assignedSlot ?? outer.parentElement ?? outer.parentNode.host;
         return !control.matches(':disabled') && !outer?.matches('button:disabled, [aria-disabled=true i]')"""
-    return driver.execute_script(script, find(driver, locator))"#,
-    ),
-    (
-        "set_checked(",
-        r#"def set_checked(driver: WebDriver, locator: Locator, wanted: bool) -> None:
+    return driver.execute_script(script, find(driver, locator))
+
+
+# --- set_checked: click, eventually, is_checked, Locator, WebDriver
+def set_checked(driver: WebDriver, locator: Locator, wanted: bool) -> None:
     if bool(eventually(driver, lambda: is_checked(driver, locator))) != wanted:
-        click(driver, locator)"#,
-    ),
-    (
-        "scroll(",
-        r#"def scroll(driver: WebDriver, locator: Locator | None, x: int, y: int) -> None:
+        click(driver, locator)
+
+
+# --- scroll: eventually, find, Locator, WebDriver
+def scroll(driver: WebDriver, locator: Locator | None, x: int, y: int) -> None:
     """Goes on while the list grows, since one that loads as it scrolls gets only part of the way."""
     script = """
         const [given, x, y, done] = arguments, element = given ?? document.scrollingElement;
@@ -224,29 +244,29 @@ Locator = tuple[str, str] | list[tuple[str, str]]"#,
             at === last ? done() : setTimeout(again, 500, at);
         })()"""
     driver.switch_to.default_content()
-    driver.execute_async_script(script, locator and eventually(driver, lambda: find(driver, locator)), x, y)"#,
-    ),
-    (
-        "wheel(",
-        r#"def wheel(driver: WebDriver, locator: Locator, x: int, y: int, offset: tuple[float, float] | None = None) -> None:
+    driver.execute_async_script(script, locator and eventually(driver, lambda: find(driver, locator)), x, y)
+
+
+# --- wheel: ActionChains, aim, eventually, Locator, ready, ScrollOrigin, WebDriver
+def wheel(driver: WebDriver, locator: Locator, x: int, y: int, offset: tuple[float, float] | None = None) -> None:
     element = eventually(driver, lambda: ready(driver, locator))
     origin = ScrollOrigin.from_element(element, *aim(driver, element, offset))
-    ActionChains(driver).scroll_from_origin(origin, x, y).perform()"#,
-    ),
-    (
-        "drop_on(",
-        r#"def drop_on(driver: WebDriver, drag: ActionChains, locator: Locator, offset: tuple[float, float] | None = None) -> None:
+    ActionChains(driver).scroll_from_origin(origin, x, y).perform()
+
+
+# --- drop_on: ActionChains, aim, eventually, find, Locator, WebDriver
+def drop_on(driver: WebDriver, drag: ActionChains, locator: Locator, offset: tuple[float, float] | None = None) -> None:
     element = eventually(driver, lambda: find(driver, locator))
-    drag.move_to_element_with_offset(element, *aim(driver, element, offset)).move_by_offset(0, 0).release().perform()"#,
-    ),
-    (
-        "upload(",
-        r#"def upload(driver: WebDriver, locator: Locator, *files: Path) -> None:
-    eventually(driver, lambda: find(driver, locator)).send_keys("\n".join(map(str, files)))"#,
-    ),
-    (
-        "choose_files(",
-        r#"def choose_files(driver: WebDriver, locator: Locator, *files: Path) -> None:
+    drag.move_to_element_with_offset(element, *aim(driver, element, offset)).move_by_offset(0, 0).release().perform()
+
+
+# --- upload: eventually, find, Locator, WebDriver
+def upload(driver: WebDriver, locator: Locator, *files: Path) -> None:
+    eventually(driver, lambda: find(driver, locator)).send_keys("\n".join(map(str, files)))
+
+
+# --- choose_files: click, eventually, find, Locator, TIMEOUT, WebDriver, WebDriverWait
+def choose_files(driver: WebDriver, locator: Locator, *files: Path) -> None:
     """Clicks what opens a file chooser, and gives the files to the chooser's input instead of showing it."""
     script = """
         const inputs = HTMLInputElement.prototype, { click, showPicker } = inputs;
@@ -260,22 +280,22 @@ Locator = tuple[str, str] | list[tuple[str, str]]"#,
     driver.execute_script(script)
     click(driver, locator)
     field = WebDriverWait(driver, TIMEOUT, 0.1).until(lambda _: driver.execute_script("return window.chooserInput"))
-    field.send_keys("\n".join(map(str, files)))"#,
-    ),
-    (
-        "answer_dialog(",
-        r#"def answer_dialog(driver: WebDriver, answer: bool | str) -> None:
+    field.send_keys("\n".join(map(str, files)))
+
+
+# --- answer_dialog: expected_conditions, TIMEOUT, WebDriver, WebDriverWait
+def answer_dialog(driver: WebDriver, answer: bool | str) -> None:
     """True accepts, False dismisses, and text goes into a prompt."""
     dialog = WebDriverWait(driver, TIMEOUT, 0.1).until(expected_conditions.alert_is_present(), "No dialog opened")
     if answer is False:
         return dialog.dismiss()
     if answer is not True:
         dialog.send_keys(answer)
-    dialog.accept()"#,
-    ),
-    (
-        "loading(",
-        r#"@contextmanager
+    dialog.accept()
+
+
+# --- loading: contextmanager, exceptions, Iterator, suppress, TIMEOUT, WebDriver, WebDriverWait
+@contextmanager
 def loading(driver: WebDriver) -> Iterator[None]:
     """Waits for the page that the block leads to."""
 
@@ -288,64 +308,62 @@ def loading(driver: WebDriver) -> Iterator[None]:
     # A popup may close itself instead, and a script that runs while the page unloads is cut off.
     tab = WebDriverWait(driver, TIMEOUT, 0.1, [exceptions.JavascriptException, exceptions.TimeoutException])
     with suppress(exceptions.NoSuchWindowException):
-        tab.until(lambda _: abs(loaded_at() - before) > 1 and loaded_at(), "No page loaded")"#,
-    ),
-    (
-        "new_tab(",
-        r#"def new_tab(driver: WebDriver, known: list[str]) -> str:
+        tab.until(lambda _: abs(loaded_at() - before) > 1 and loaded_at(), "No page loaded")
+
+
+# --- new_tab: TIMEOUT, WebDriver, WebDriverWait
+def new_tab(driver: WebDriver, known: list[str]) -> str:
     opened = WebDriverWait(driver, TIMEOUT, 0.1).until(lambda _: set(driver.window_handles) - set(known), "No tab opened")
-    return opened.pop()"#,
-    ),
-    (
-        "close_tab(",
-        r#"def close_tab(driver: WebDriver, tab: str) -> None:
+    return opened.pop()
+
+
+# --- close_tab: exceptions, WebDriver, WebDriverWait
+def close_tab(driver: WebDriver, tab: str) -> None:
     """A popup that has done its work closes itself, and must be given the time to."""
     try:
         WebDriverWait(driver, 2, 0.1).until(lambda _: tab not in driver.window_handles)
     except exceptions.TimeoutException:
         driver.switch_to.window(tab)
-        driver.close()"#,
-    ),
-    (
-        "is_visible(",
-        r#"def is_visible(driver: WebDriver, locator: Locator) -> bool:
-    return any(is_shown(driver, element) and min(element.size.values()) > 0 for element in find_all(driver, locator))"#,
-    ),
-    (
-        "plain(",
-        r#"def plain(text: str) -> str:
+        driver.close()
+
+
+# --- is_visible: find_all, is_shown, Locator, WebDriver
+def is_visible(driver: WebDriver, locator: Locator) -> bool:
+    return any(is_shown(driver, element) and min(element.size.values()) > 0 for element in find_all(driver, locator))
+
+
+# --- plain: re
+def plain(text: str) -> str:
     """Text as it is read: with single spaces, and without soft hyphens and zero-width spaces."""
-    return " ".join(re.sub("[\u00ad\u200b]", "", text).split())"#,
-    ),
-    (
-        "text_of(",
-        r#"def text_of(driver: WebDriver, locator: Locator) -> str:
-    return plain(driver.execute_script("return arguments[0].innerText ?? arguments[0].textContent", find(driver, locator)))"#,
-    ),
-    (
-        "expect(",
-        r#"def expect(driver: WebDriver, read: Callable[[], object], expected: object) -> None:
+    return " ".join(re.sub("[\u00ad\u200b]", "", text).split())
+
+
+# --- text_of: find, Locator, plain, WebDriver
+def text_of(driver: WebDriver, locator: Locator) -> str:
+    return plain(driver.execute_script("return arguments[0].innerText ?? arguments[0].textContent", find(driver, locator)))
+
+
+# --- expect: Callable, eventually, WebDriver
+def expect(driver: WebDriver, read: Callable[[], object], expected: object) -> None:
     def attempt() -> None:
         found = read()
         assert found == expected, f"Expected {expected!r}, found {found!r}"
 
-    eventually(driver, attempt)"#,
-    ),
-    (
-        "expect_text(",
-        r#"def expect_text(driver: WebDriver, locator: Locator, text: str, *, whole: bool) -> None:
+    eventually(driver, attempt)
+
+
+# --- expect_text: eventually, Locator, plain, text_of, WebDriver
+def expect_text(driver: WebDriver, locator: Locator, text: str, *, whole: bool) -> None:
     def attempt() -> None:
         found, expected = text_of(driver, locator), plain(text)
         assert found == expected if whole else expected in found, f"Expected {expected!r}, found {found!r}"
 
-    eventually(driver, attempt)"#,
-    ),
-    (
-        "wait_for(",
-        r#"def wait_for(driver: WebDriver, locator: Locator) -> None:
+    eventually(driver, attempt)
+
+
+# --- wait_for: eventually, is_visible, Locator, WebDriver
+def wait_for(driver: WebDriver, locator: Locator) -> None:
     def attempt() -> None:
         assert is_visible(driver, locator), f"The element {locator} is not visible"
 
-    eventually(driver, attempt)"#,
-    ),
-];
+    eventually(driver, attempt)
