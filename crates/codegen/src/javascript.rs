@@ -85,10 +85,9 @@ pub fn button(button: Button) -> Option<String> {
 
 /// The answers to a move's dialogs, as arguments: a prompt's text, or whether to accept.
 pub fn answers(made: &ActionWithSignals) -> String {
-    let answer = |step: &Step| match &step.action {
-        Action::Dialog { accept: true, value: Some(text), .. } => Some(value(text)),
-        Action::Dialog { accept, .. } => Some(accept.to_string()),
-        _ => None,
+    let answer = |step: &Step| {
+        let Action::Dialog { accept, value: text, .. } = &step.action else { return None };
+        Some(text.as_deref().filter(|_| *accept).map_or_else(|| accept.to_string(), value))
     };
     made.steps().filter_map(answer).collect::<Vec<_>>().join(", ")
 }

@@ -39,10 +39,9 @@ impl ActionWithSignals {
         self.new_tab.filter(|_| !matches!(self.step.action, Action::Tab { .. }))
     }
 
-    /// The element that the `verify` option asserts to be visible. A file input is often hidden.
+    /// The element that the `verify` option asserts to be visible.
     pub fn shown(&self) -> Option<Element> {
-        let acts = !matches!(self.step.action, Action::Assert(_) | Action::Wait { .. } | Action::Upload { .. });
-        self.step.element().filter(|_| acts)
+        self.step.element().filter(|_| needs_visible_element(&self.step.action))
     }
 
     /// What a scroll is meant to bring into the page.
@@ -71,12 +70,11 @@ pub fn moves(script: &Script<'_>) -> Vec<ActionWithSignals> {
             tab: current,
             ..ActionWithSignals::alone(step.clone())
         };
-        let met = match step.action {
-            Action::Tab { value, tab } => {
-                current = if value == TabMove::Close { current } else { tab };
-                Some(tab)
-            }
-            _ => made.steps().find_map(|step| step.opens_tab).filter(|tab| script.uses_tab(*tab)),
+        let met = if let Action::Tab { value, tab } = step.action {
+            current = if value == TabMove::Close { current } else { tab };
+            Some(tab)
+        } else {
+            made.steps().find_map(|step| step.opens_tab).filter(|tab| script.uses_tab(*tab))
         };
         made.new_tab = met.filter(|tab| !known.contains(tab));
         known.extend(made.new_tab);
@@ -110,6 +108,30 @@ pub fn subject(step: &Step) -> Option<Element> {
         | Action::Unsupported { .. } => false,
     };
     step.element().filter(|_| is_used)
+}
+
+/// Whether the action's element, if it has one, must be visible first. A file input is often hidden.
+pub fn needs_visible_element(action: &Action) -> bool {
+    match action {
+        Action::Upload { .. } | Action::Wait { .. } | Action::Assert(_) => false,
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => true,
+    }
 }
 
 pub fn fingerprint(step: &Step) -> Option<&Fingerprint> {

@@ -88,7 +88,24 @@ fn method_name(last: &Step, label: &str) -> Name {
         Action::Press { value } => Name::of(value, "key").after("press"),
         Action::Input { .. } => named.after("fill"),
         Action::Check { value: false } => named.after("uncheck"),
-        action => named.after(action.name()),
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Click(_)
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Upload { .. }
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Wait { .. }
+        | Action::Assert(_)
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => named.after(last.action.name()),
     }
 }
 
@@ -222,25 +239,42 @@ impl Histories {
     fn follow(&mut self, made: &ActionWithSignals) {
         let (keys, at) = self.of(made.tab);
         let opened = made.step.path.as_deref().filter(|_| made.step.action == Action::Navigate);
-        match (&made.step.action, made.leads_to().or(opened)) {
-            (Action::Back, _) => *at = at.saturating_sub(1),
-            (Action::Forward, _) => *at = (*at + 1).min(keys.len() - 1),
-            (_, Some(address)) => {
-                *at += 1;
-                keys.truncate(*at);
-                keys.push(page_key(address));
-            }
-            _ => {}
+        if made.step.action == Action::Back {
+            *at = at.saturating_sub(1);
+        } else if made.step.action == Action::Forward {
+            *at = (*at + 1).min(keys.len() - 1);
+        } else if let Some(address) = made.leads_to().or(opened) {
+            *at += 1;
+            keys.truncate(*at);
+            keys.push(page_key(address));
         }
     }
 }
 
 /// Whether a move belongs in the test: it checks something, moves between pages or tabs, or needs the test's files.
 fn stays_in_test(made: &ActionWithSignals) -> bool {
-    use Action::{Check, Click, Drag, Hover, Input, Press, Scroll, Select, Wait, Wheel};
-    let action = &made.step.action;
-    let acts = matches!(action, Click(_) | Input { .. } | Select { .. } | Check { .. } | Press { .. });
-    made.new_tab.is_some() || !(acts || matches!(action, Hover | Scroll { .. } | Wheel { .. } | Drag(_) | Wait { .. }))
+    match made.step.action {
+        Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Wait { .. } => made.new_tab.is_some(),
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Upload { .. }
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Assert(_)
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => true,
+    }
 }
 
 fn ends_method(made: &ActionWithSignals) -> bool {
@@ -306,9 +340,10 @@ impl Plan {
 impl Part {
     /// The tab that is current after it.
     pub fn tab_after(&self) -> u32 {
-        match self.last.step.action {
-            Action::Tab { value: TabMove::Open | TabMove::Switch, tab } => tab,
-            _ => self.last.tab,
+        if let Action::Tab { value: TabMove::Open | TabMove::Switch, tab } = self.last.step.action {
+            tab
+        } else {
+            self.last.tab
         }
     }
 }

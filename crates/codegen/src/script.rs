@@ -59,10 +59,30 @@ impl<'a> Script<'a> {
                         sentence::step(step)
                     )
                 }
-                _ => match translator.cannot(step).or_else(|| translator.cannot_within(test, step)) {
-                    Some(why) => format!("Step {number} ({}) cannot be exported: {why}.", sentence::step(step)),
-                    None => continue,
-                },
+                Action::Navigate
+                | Action::Back
+                | Action::Forward
+                | Action::Reload
+                | Action::Click(_)
+                | Action::Input { .. }
+                | Action::Select { .. }
+                | Action::Check { .. }
+                | Action::Press { .. }
+                | Action::Hover
+                | Action::Scroll { .. }
+                | Action::Wheel { .. }
+                | Action::Drag(_)
+                | Action::Upload { .. }
+                | Action::Dialog { .. }
+                | Action::Tab { .. }
+                | Action::Wait { .. }
+                | Action::Assert(_)
+                | Action::Keyword(_) => {
+                    match translator.cannot(step).or_else(|| translator.cannot_within(test, step)) {
+                        Some(why) => format!("Step {number} ({}) cannot be exported: {why}.", sentence::step(step)),
+                        None => continue,
+                    }
+                }
             };
             warnings.push(reason.clone());
             *step = Step::new(Action::Unsupported { reason });
@@ -215,7 +235,24 @@ pub fn own_elements(step: &Step) -> Vec<Element> {
             };
             call.arguments.iter().filter_map(element).collect()
         }
-        _ => Vec::new(),
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Upload { .. }
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Wait { .. }
+        | Action::Assert(_)
+        | Action::Unsupported { .. } => Vec::new(),
     };
     step.element().into_iter().chain(others).collect()
 }

@@ -90,7 +90,24 @@ impl Translator for Cypress {
             {
                 Some("Cypress cannot press these keys")
             }
-            _ => None,
+            Action::Navigate
+            | Action::Back
+            | Action::Forward
+            | Action::Reload
+            | Action::Click(_)
+            | Action::Input { .. }
+            | Action::Select { .. }
+            | Action::Check { .. }
+            | Action::Press { .. }
+            | Action::Hover
+            | Action::Scroll { .. }
+            | Action::Wheel { .. }
+            | Action::Upload { .. }
+            | Action::Dialog { .. }
+            | Action::Wait { .. }
+            | Action::Assert(_)
+            | Action::Keyword(_)
+            | Action::Unsupported { .. } => None,
         })
     }
 

@@ -54,8 +54,8 @@ impl Translator for Devtools {
     }
 
     fn cannot(&self, step: &Step) -> Option<&'static str> {
-        let frames = step.target.iter().flat_map(|target| &target.frames);
-        query::cannot(step).or(match &step.action {
+        let mut frames = step.target.iter().flat_map(|target| &target.frames);
+        let own = match &step.action {
             Action::Drag(_) => Some("Chrome Recorder has no drag"),
             Action::Wheel { .. } => Some("Chrome Recorder has no wheel"),
             Action::Upload { .. } => Some("Chrome Recorder cannot upload files"),
@@ -65,11 +65,26 @@ impl Translator for Devtools {
             Action::Press { value } if Chord::parse(value).is_ok_and(|chord| chord.key.code.is_empty()) => {
                 Some("Chrome Recorder presses only the keys of an American keyboard")
             }
-            _ if frames.into_iter().any(|frame| frame.target.shadow.is_some()) => {
-                Some("Chrome Recorder has no number for a frame in a shadow root")
-            }
-            _ => None,
-        })
+            Action::Navigate
+            | Action::Back
+            | Action::Forward
+            | Action::Reload
+            | Action::Click(_)
+            | Action::Input { .. }
+            | Action::Select { .. }
+            | Action::Check { .. }
+            | Action::Press { .. }
+            | Action::Hover
+            | Action::Scroll { .. }
+            | Action::Wait { .. }
+            | Action::Assert(_)
+            | Action::Keyword(_)
+            | Action::Unsupported { .. } => None,
+        };
+        let in_shadow = frames.any(|frame| frame.target.shadow.is_some());
+        query::cannot(step)
+            .or(own)
+            .or(in_shadow.then_some("Chrome Recorder has no number for a frame in a shadow root"))
     }
 
     fn cannot_within(&self, test: &Test, step: &Step) -> Option<&'static str> {

@@ -37,12 +37,28 @@ fn effects(script: &Script<'_>, step: &Step, next: Option<&Step>) -> Vec<String>
         Action::Dialog { .. } => Some("the dialog closes".into()),
         Action::Tab { value: TabMove::Close, .. } => Some("the tab is closed".into()),
         Action::Wait { .. } if step.element().is_some() => Some(format!("{} is visible", subject())),
-        _ => None,
+        Action::Back
+        | Action::Forward
+        | Action::Click(_)
+        | Action::Select { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Tab { .. }
+        | Action::Wait { .. }
+        | Action::Assert(_)
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => None,
     };
-    let dialog = next.and_then(|next| match &next.action {
-        Action::Dialog { message, .. } if message.is_empty() => Some("a dialog opens".into()),
-        Action::Dialog { message, .. } => Some(format!("a dialog says {}", words::quoted(message))),
-        _ => None,
+    let dialog = next.and_then(|next| {
+        let Action::Dialog { message, .. } = &next.action else { return None };
+        Some(if message.is_empty() {
+            "a dialog opens".into()
+        } else {
+            format!("a dialog says {}", words::quoted(message))
+        })
     });
     let page = step
         .leads_to

@@ -129,7 +129,24 @@ pub fn values(script: &Script<'_>, step: &Step) -> Option<String> {
     let all: Vec<String> = match &step.action {
         Action::Upload { files, .. } => files.iter().map(|file| quoted(&file.name)).collect(),
         Action::Keyword(_) => Vec::new(),
-        _ => {
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Wait { .. }
+        | Action::Assert(_)
+        | Action::Unsupported { .. } => {
             let spell =
                 |template: &mut String| if is_address { address(script, template) } else { value(script, template) };
             step.clone().templates_mut().into_iter().map(spell).collect()
@@ -157,7 +174,24 @@ pub fn step(script: &Script<'_>, step: &Step) -> String {
                 check.expected = Some(Scalar::Text(known));
             }
         }
-        _ => {}
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Upload { .. }
+        | Action::Tab { .. }
+        | Action::Wait { .. }
+        | Action::Assert(_)
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => {}
     }
     let span = |span| match span {
         Span::Words(words) => words,

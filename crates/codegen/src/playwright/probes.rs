@@ -28,7 +28,22 @@ impl Probes {
             Action::Navigate | Action::Back | Action::Forward | Action::Reload => true,
             Action::Tab { value: TabMove::Switch, .. } => true,
             Action::Tab { value: TabMove::Close, tab } if tab == made.tab => return false,
-            _ => made.leads_to().is_some() && !made.precedes_closing(),
+            Action::Click(_)
+            | Action::Input { .. }
+            | Action::Select { .. }
+            | Action::Check { .. }
+            | Action::Press { .. }
+            | Action::Hover
+            | Action::Scroll { .. }
+            | Action::Wheel { .. }
+            | Action::Drag(_)
+            | Action::Upload { .. }
+            | Action::Dialog { .. }
+            | Action::Tab { .. }
+            | Action::Wait { .. }
+            | Action::Assert(_)
+            | Action::Keyword(_)
+            | Action::Unsupported { .. } => made.leads_to().is_some() && !made.precedes_closing(),
         };
         self.accessibility && (reaches || is_last)
     }

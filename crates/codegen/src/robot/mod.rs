@@ -182,13 +182,37 @@ impl Translator for Robot {
         let frames = || {
             own_elements(step).into_iter().map(|one| one.target.frames.iter().map(steps::locator).collect::<Vec<_>>())
         };
-        query::cannot(step).or(selenium::cannot(step)).or(match &step.action {
+        let own = match &step.action {
             Action::Click(click) if click.button == Button::Middle => Some("SeleniumLibrary has no middle click"),
             Action::Assert(Assertion { kind: AssertionType::Count, .. }) if query::in_shadow(step) => {
                 Some("SeleniumLibrary cannot count elements across shadow roots")
             }
-            _ => frames().zip(frames().skip(1)).any(|(a, b)| a != b).then_some("its elements are in different frames"),
-        })
+            Action::Navigate
+            | Action::Back
+            | Action::Forward
+            | Action::Reload
+            | Action::Click(_)
+            | Action::Input { .. }
+            | Action::Select { .. }
+            | Action::Check { .. }
+            | Action::Press { .. }
+            | Action::Hover
+            | Action::Scroll { .. }
+            | Action::Wheel { .. }
+            | Action::Drag(_)
+            | Action::Upload { .. }
+            | Action::Dialog { .. }
+            | Action::Tab { .. }
+            | Action::Wait { .. }
+            | Action::Assert(_)
+            | Action::Keyword(_)
+            | Action::Unsupported { .. } => None,
+        };
+        let spans_frames = frames().zip(frames().skip(1)).any(|(a, b)| a != b);
+        query::cannot(step)
+            .or(selenium::cannot(step))
+            .or(own)
+            .or(spans_frames.then_some("its elements are in different frames"))
     }
 
     fn cannot_within(&self, test: &Test, step: &Step) -> Option<&'static str> {

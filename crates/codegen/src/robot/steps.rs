@@ -3,7 +3,7 @@
 use super::resources;
 use super::syntax::{address, argument, cell, exact, row, value};
 use crate::Script;
-use crate::moves::{ActionWithSignals, drag_legs, fingerprint, takes_value};
+use crate::moves::{ActionWithSignals, drag_legs, fingerprint, needs_visible_element, takes_value};
 use crate::name::Name;
 use crate::pages::{Method, Page, Plan};
 use crate::query::{Query, in_shadow};
@@ -180,7 +180,7 @@ impl Steps<'_> {
             );
         }
         let on = &element.as_ref().map_or("None".to_owned(), |element| self.locate(element));
-        let shown = !matches!(step.action, Action::Assert(_) | Action::Wait { .. } | Action::Upload { .. });
+        let shown = needs_visible_element(&step.action);
         let in_shadow = in_shadow(step);
         if element.is_some() && shown && self.script.options.verify {
             self.call(&["Wait Until Element Is Visible", on]);

@@ -134,7 +134,28 @@ pub fn cannot(step: &Step) -> Option<&'static str> {
     match &step.action {
         Action::Upload { through: UploadRoute::Drop, .. } => Some("Selenium cannot drop files on a page"),
         Action::Press { value } if value.to_lowercase().ends_with("contextmenu") => Some("WebDriver has no such key"),
-        _ => query::drags_between_frames(step).then_some("Selenium cannot drag from one frame to another"),
+        Action::Drag(_) => {
+            query::drags_between_frames(step).then_some("Selenium cannot drag from one frame to another")
+        }
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Upload { .. }
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Wait { .. }
+        | Action::Assert(_)
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => None,
     }
 }
 

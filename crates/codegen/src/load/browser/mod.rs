@@ -94,14 +94,34 @@ impl Translator for K6Browser {
     }
 
     fn cannot(&self, step: &Step) -> Option<&'static str> {
+        if in_closed_root(step) {
+            return Some("k6 cannot reach into a closed shadow root");
+        }
         match &step.action {
-            _ if in_closed_root(step) => Some("k6 cannot reach into a closed shadow root"),
             Action::Dialog { accept: true, .. } => Some("k6 dismisses every dialog"),
             Action::Wheel { .. } => Some("k6 has no mouse wheel"),
             Action::Upload { through: UploadRoute::Chooser | UploadRoute::Drop, .. } => {
                 Some("k6 uploads only through a file input")
             }
-            _ => None,
+            Action::Navigate
+            | Action::Back
+            | Action::Forward
+            | Action::Reload
+            | Action::Click(_)
+            | Action::Input { .. }
+            | Action::Select { .. }
+            | Action::Check { .. }
+            | Action::Press { .. }
+            | Action::Hover
+            | Action::Scroll { .. }
+            | Action::Drag(_)
+            | Action::Upload { .. }
+            | Action::Dialog { .. }
+            | Action::Tab { .. }
+            | Action::Wait { .. }
+            | Action::Assert(_)
+            | Action::Keyword(_)
+            | Action::Unsupported { .. } => None,
         }
     }
 }

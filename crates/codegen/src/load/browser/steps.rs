@@ -2,6 +2,7 @@
 
 use crate::Script;
 use crate::javascript::{address, button, list, object, state, string, value};
+use crate::moves::needs_visible_element;
 use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::key::Chord;
@@ -127,7 +128,7 @@ impl Steps<'_> {
 
     fn step(&mut self, number: usize, step: &Step) {
         let element = step.element();
-        let is_used = !matches!(step.action, Action::Assert(_) | Action::Wait { .. } | Action::Upload { .. });
+        let is_used = needs_visible_element(&step.action);
         if let Some(element) = element.as_ref().filter(|_| self.script.options.verify && is_used) {
             let on = self.locate(element);
             self.out.line(format!("await {on}.waitFor();"));
@@ -223,13 +224,28 @@ await {expect}('Step {number} finds its options', async () => (await values{numb
             (Action::Wait { .. }, Some(on)) => format!("{}.waitFor()", self.locate(on)),
             (Action::Wait { ms }, None) => format!("{page}.waitForTimeout({})", ms.unwrap_or(0)),
             (Action::Assert(check), _) => self.assertion(number, step, check),
-            (action, _) => {
-                let own = format!("Step {number} cannot be exported.");
-                let reason = if let Action::Unsupported { reason } = action { reason } else { &own };
-                self.out.line(format!("throw new Error({});", string(reason)));
-                return None;
+            (Action::Unsupported { reason }, _) => return self.fail(reason),
+            // `Script` has replaced the first two with `Unsupported`, and the others are invalid without an element.
+            (Action::Wheel { .. } | Action::Keyword(_), _)
+            | (
+                Action::Click(_)
+                | Action::Input { .. }
+                | Action::Select { .. }
+                | Action::Check { .. }
+                | Action::Hover
+                | Action::Drag(_)
+                | Action::Upload { .. },
+                None,
+            ) => {
+                return self.fail(&format!("Step {number} cannot be exported."));
             }
         })
+    }
+
+    /// Writes a failure, which leaves no promise to await.
+    fn fail(&mut self, reason: &str) -> Option<String> {
+        self.out.line(format!("throw new Error({});", string(reason)));
+        None
     }
 
     /// k6's own `dblclick` sends two double clicks, and its `click` drops modifiers, and misplaces a position or a frame.
