@@ -49,7 +49,7 @@ impl Translator for Actions {
 
     fn file(&self, script: &Script<'_>) -> String {
         let mut details = script.test.details.clone();
-        // They are among the steps now.
+        // The final assertions are already among the steps.
         details.assertions.clear();
         Test { details, steps: self.actions(script) }.to_file()
     }

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 pub struct ChaosToolkit;
 
-/// The script that runs the tests. It keeps the outcome under the fault for a probe, since Chaos Toolkit goes on when an
-/// action of the method fails, and judges by the steady state alone.
+/// The script that runs the tests. It keeps the outcome under the fault for a probe, since Chaos Toolkit goes on when
+/// an action of the method fails, and judges by the steady state alone.
 fn runner(script: &Script<'_>) -> File {
     let [imports, commands] = ["imports", "commands"].map(|name| snippets::CHAOS_RUNNER.get(name, &Uses::default()));
     let heading = "// Runs the Playwright tests of the experiment beside it.";
@@ -34,13 +34,14 @@ fn fault(config: &ChaosConfig) -> String {
     }
 }
 
-/// The only text of the test's in an activity, where Chaos Toolkit would replace `${...}`. It is only words.
+/// The runner's file name is the only text from the test in an activity. As a slug, it has no `${...}` for Chaos
+/// Toolkit to replace.
 fn runner_name(script: &Script<'_>) -> String {
     script.name() + ".chaos.mjs"
 }
 
-/// It raises an error on failure. With a process that is only out of tolerance, an experiment on an app that was broken
-/// from the start would end as "completed".
+/// A probe that raises an error on failure. A process probe would only be out of tolerance, and an experiment on an
+/// app that was broken from the start would end as "completed".
 fn probe(script: &Script<'_>, name: &str, command: &str) -> Value {
     let arguments = json!({ "args": ["node", runner_name(script), command] });
     let provider = json!({ "type": "python", "module": "subprocess", "func": "check_call", "arguments": arguments });
@@ -53,7 +54,7 @@ fn method(script: &Script<'_>) -> Value {
     json!([{ "type": "action", "name": name, "provider": provider }])
 }
 
-/// In ASCII, since Chaos Toolkit reads the file in the system's encoding.
+/// JSON in ASCII, since Chaos Toolkit reads the file in the system's encoding.
 fn ascii(value: &Value) -> String {
     let text = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
     let spell = |unit: u16| {
@@ -89,7 +90,7 @@ impl Translator for ChaosToolkit {
         }))
     }
 
-    fn beside(&self, script: &Script<'_>) -> Vec<File> {
+    fn extra_files(&self, script: &Script<'_>) -> Vec<File> {
         let options = Options { page_objects: false, ..script.options.clone() };
         let spec = |name, chaos_config| {
             let mut test = script.test.clone();
@@ -107,13 +108,21 @@ impl Translator for ChaosToolkit {
         files
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
         let default =
             || format!("The test has no fault, so the experiment runs it with {}.", fault(&config(script.test)));
-        script.test.details.chaos_config.is_none().then(default).into_iter().chain(script.left_out(true)).collect()
+        script
+            .test
+            .details
+            .chaos_config
+            .is_none()
+            .then(default)
+            .into_iter()
+            .chain(script.omission_warnings(true))
+            .collect()
     }
 
-    fn cannot(&self, step: &Step) -> Option<&'static str> {
-        crate::translator(Format::Playwright).cannot(step)
+    fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
+        crate::translator(Format::Playwright).unsupported_reason(step)
     }
 }

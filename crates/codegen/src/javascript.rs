@@ -1,9 +1,9 @@
 //! Text as JavaScript or TypeScript source.
 
 use super::Script;
-use super::moves::ActionWithSignals;
 use super::quoting::{Quoting, escaped};
 use super::script::starts_with_variable;
+use super::signals::ActionWithSignals;
 use super::uses::Uses;
 use super::writer::Writer;
 use reenact_model::point::Point;
@@ -40,10 +40,10 @@ pub fn address(template: &str, uses: &Uses) -> String {
 }
 
 /// Whether the state that an assertion names is expected, or with `negated` the opposite.
-pub fn state(check: &Assertion, negated: bool, uses: &Uses) -> String {
-    match check.state() {
+pub fn state(assertion: &Assertion, negated: bool, uses: &Uses) -> String {
+    match assertion.state() {
         Some(state) => (state != negated).to_string(),
-        None => format!("{}{}", if negated { "!" } else { "" }, uses.call("yesOrNo", &value(&check.text()))),
+        None => format!("{}{}", if negated { "!" } else { "" }, uses.call("yesOrNo", &value(&assertion.text()))),
     }
 }
 
@@ -83,18 +83,18 @@ pub fn button(button: Button) -> Option<String> {
     }
 }
 
-/// The answers to a move's dialogs, as arguments: a prompt's text, or whether to accept.
-pub fn answers(made: &ActionWithSignals) -> String {
+/// The answers to a step's dialogs, as arguments: a prompt's text, or whether to accept.
+pub fn answers(group: &ActionWithSignals) -> String {
     let answer = |step: &Step| {
         let Action::Dialog { accept, value: text, .. } = &step.action else { return None };
         Some(text.as_deref().filter(|_| *accept).map_or_else(|| accept.to_string(), value))
     };
-    made.steps().filter_map(answer).collect::<Vec<_>>().join(", ")
+    group.steps().filter_map(answer).collect::<Vec<_>>().join(", ")
 }
 
 /// The test's metadata as comment lines.
 pub fn heading(script: &Script<'_>) -> String {
-    script.facts().into_iter().map(|(name, value)| format!("// {name}: {}\n", escaped(&value, '\\'))).collect()
+    script.metadata().into_iter().map(|(name, value)| format!("// {name}: {}\n", escaped(&value, '\\'))).collect()
 }
 
 /// The line that reads the base URL in Node.

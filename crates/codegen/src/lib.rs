@@ -7,7 +7,6 @@ mod devtools;
 mod javascript;
 mod load;
 mod manual;
-mod moves;
 mod name;
 mod pages;
 mod playwright;
@@ -19,10 +18,13 @@ mod quoting;
 mod robot;
 mod script;
 mod selenium;
+mod signals;
 mod snippets;
+mod step;
 mod suite;
 #[cfg(test)]
 mod tests;
+mod translator;
 mod uses;
 mod writer;
 
@@ -33,6 +35,8 @@ use reenact_model::{Action, Code, Error, Step, Test};
 pub use script::{Script, cut_warning};
 use serde::{Deserialize, Serialize};
 pub use suite::suite;
+use translator::PageWriter;
+pub use translator::Translator;
 
 pub fn has_page_objects(format: Format) -> bool {
     page_writer(format).is_some()
@@ -101,77 +105,6 @@ pub struct Export {
     pub warnings: Vec<String>,
 }
 
-pub trait Translator {
-    /// What the script's file name ends in.
-    fn suffix(&self) -> &'static str;
-
-    /// The script's file name.
-    fn file_name(&self, script: &Script<'_>) -> String {
-        script.name() + self.suffix()
-    }
-
-    /// The steps alone.
-    fn steps(&self, script: &Script<'_>) -> String;
-
-    /// A whole file that the framework's runner takes as it is.
-    fn file(&self, script: &Script<'_>) -> String;
-
-    /// The same steps in no framework's words: plain steps with an XPath each.
-    fn actions(&self, script: &Script<'_>) -> Vec<Step> {
-        script.steps.iter().map(|(_, step)| actions::neutral(step)).collect()
-    }
-
-    /// The files that go with the whole file, uploads aside.
-    fn beside(&self, _script: &Script<'_>) -> Vec<File> {
-        Vec::new()
-    }
-
-    /// The files that the runner needs once, to take a folder of scripts whole.
-    fn beside_suite(&self) -> Vec<File> {
-        Vec::new()
-    }
-
-    /// What the person should know about this export, beside the steps that it cannot do.
-    fn remarks(&self, _script: &Script<'_>) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// The translator that takes this test in its place, and why.
-    fn stand_in(&self, _test: &Test) -> Option<(&'static dyn Translator, &'static str)> {
-        None
-    }
-
-    /// Whether the script reads its variables from the environment, under their own names.
-    fn shares_environment(&self) -> bool {
-        true
-    }
-
-    /// Whether its files, uploads aside, are checklists.
-    fn is_filled_in_by_hand(&self) -> bool {
-        false
-    }
-
-    /// Whether it takes `keyword` steps.
-    fn calls_keywords(&self) -> bool {
-        false
-    }
-
-    /// Why the framework cannot do this step, if it cannot.
-    fn cannot(&self, _step: &Step) -> Option<&'static str> {
-        None
-    }
-
-    /// The same, where that depends on the rest of the test.
-    fn cannot_within(&self, _test: &Test, _step: &Step) -> Option<&'static str> {
-        None
-    }
-}
-
-trait PageWriter {
-    /// A page object as a file that needs no other.
-    fn page(&self, script: &Script<'_>, page: &pages::Page) -> File;
-}
-
 pub fn export(test: &Test, format: Format, options: &Options) -> Export {
     export_as(reenact_model::text::slug(&test.details.title), test, format, options)
 }
@@ -182,7 +115,7 @@ pub fn page_object(title: &str, address: &str, controls: &[Control], format: For
     let (mut reachable, mut warnings) = (Vec::new(), Vec::new());
     for control in controls {
         let element = Element { path: control.path.clone(), target: control.target.clone() };
-        match translator(format).cannot(&Step::on(Action::Hover, element)) {
+        match translator(format).unsupported_reason(&Step::on(Action::Hover, element)) {
             Some(why) => warnings.push(format!("\"{}\" is left out: {why}.", control.name)),
             None => reachable.push(control),
         }
@@ -196,28 +129,29 @@ pub fn page_object(title: &str, address: &str, controls: &[Control], format: For
 }
 
 fn no_page_objects(format: Format) -> String {
-    let able: Vec<_> = Format::ALL.into_iter().filter(|able| has_page_objects(*able)).map(Format::label).collect();
-    format!("The {} export has no page objects. These do: {}.", format.label(), able.join(", "))
+    let supported: Vec<_> =
+        Format::ALL.into_iter().filter(|other| has_page_objects(*other)).map(Format::label).collect();
+    format!("The {} export has no page objects. These do: {}.", format.label(), supported.join(", "))
 }
 
 /// Every file's name is made from `name`.
 pub fn export_as(name: String, test: &Test, format: Format, options: &Options) -> Export {
-    let stand_in = translator(format).stand_in(test);
-    let translator = stand_in.map_or(translator(format), |(translator, _)| translator);
+    let fallback = translator(format).fallback(test);
+    let translator = fallback.map_or(translator(format), |(translator, _)| translator);
     let script = Script::new(test, options, translator).named(name);
     let content = if options.steps_only { translator.steps(&script) } else { translator.file(&script) };
     let main = File::text(translator.file_name(&script), content);
-    let beside = if options.steps_only { Vec::new() } else { translator.beside(&script) };
+    let extra_files = if options.steps_only { Vec::new() } else { translator.extra_files(&script) };
     let own =
-        [main].into_iter().chain(beside).map(|file| File { is_checklist: translator.is_filled_in_by_hand(), ..file });
+        [main].into_iter().chain(extra_files).map(|file| File { is_checklist: translator.is_checklist(), ..file });
     let files = own.chain(script.uploads()).collect();
     let parameters = if translator.shares_environment() { script.parameters() } else { Vec::new() };
     let clashes = reenact_model::variable::name_clashes(parameters.iter().map(|parameter| parameter.name.as_str()));
-    let remarks = stand_in.map(|(_, why)| why.to_owned()).into_iter().chain(translator.remarks(&script));
-    let unsplit = match options {
+    let warnings = fallback.map(|(_, why)| why.to_owned()).into_iter().chain(translator.warnings(&script));
+    let no_pages = match options {
         Options { page_objects: false, .. } => None,
         _ if !has_page_objects(format) => Some(no_page_objects(format)),
         Options { steps_only, .. } => steps_only.then(|| "The steps alone are not split into page objects.".to_owned()),
     };
-    Export { files, warnings: remarks.chain(unsplit).chain(script.warnings).chain(clashes).collect() }
+    Export { files, warnings: warnings.chain(no_pages).chain(script.warnings).chain(clashes).collect() }
 }

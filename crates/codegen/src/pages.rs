@@ -1,8 +1,9 @@
-//! Page objects in no language: the elements and methods of each page, and the test that calls them.
+//! Page objects, independent of language: the elements and methods of each page, and the test that calls them.
 
 use super::Script;
-use super::moves::{ActionWithSignals, fingerprint, moves};
 use super::name::{Name, Names};
+use super::signals::{ActionWithSignals, group_steps};
+use super::step::fingerprint;
 use reenact_model::locator::Element;
 use reenact_model::scan::Control;
 use reenact_model::step::{Choice, Click, TabMove, Typing};
@@ -25,8 +26,8 @@ pub struct Page {
 pub struct Method {
     pub name: Name,
     pub parameters: Vec<Parameter>,
-    /// Their values are placeholders for the parameters.
-    pub moves: Vec<ActionWithSignals>,
+    /// The steps, whose values are placeholders for the parameters.
+    pub groups: Vec<ActionWithSignals>,
 }
 
 pub struct Parameter {
@@ -36,14 +37,14 @@ pub struct Parameter {
 
 /// One statement of the test.
 pub struct Part {
-    /// The move itself, or the last move of the method that is called.
+    /// The step itself, or the last step of the method that is called.
     pub last: ActionWithSignals,
     pub page: Option<usize>,
     /// The page's method, and the values for it.
     pub call: Option<(usize, Vec<String>)>,
 }
 
-/// Without the `page_objects` option there are no pages, and each move is a part.
+/// Without the `page_objects` option there are no pages, and each step is a part.
 pub struct Plan {
     pub pages: Vec<Page>,
     pub parts: Vec<Part>,
@@ -53,7 +54,7 @@ fn placeholder(index: usize) -> String {
     variable::reference(&format!("p{index}"))
 }
 
-/// What is equal for two elements that a script finds in the same way.
+/// A key that is equal for two elements that a script locates in the same way.
 fn identity(element: &Element) -> String {
     let frames: Vec<String> = element.target.frames.iter().map(identity).collect();
     // In a shadow root the path is the host's, and the position says the rest.
@@ -77,7 +78,7 @@ fn noun(element: &Element) -> String {
     Name::of(sentence::noun(&print.role, &print.tag), "element").snake()
 }
 
-/// A method is named after what it ends with, which is what the steps before were for.
+/// A method is named after its last step, such as the click that submits a form.
 fn method_name(last: &Step, label: &str) -> Name {
     let role = fingerprint(last).map_or("", |print| print.role.as_str());
     let named = Name::of(label, &last.element().map_or("page".to_owned(), |element| noun(&element)));
@@ -110,18 +111,18 @@ fn method_name(last: &Step, label: &str) -> Name {
 }
 
 impl Method {
-    /// The parameter that a value in one of its moves stands for.
+    /// The parameter that a value in one of its steps stands for.
     pub fn parameter(&self, value: &str) -> Option<&Parameter> {
         self.parameters.iter().enumerate().find(|(index, _)| placeholder(*index) == value).map(|(_, found)| found)
     }
 
-    /// What is equal for two methods that do the same.
+    /// A key that is equal for two methods that do the same.
     fn identity(&self) -> String {
         let step = |step: &Step| json!([step.action, step.element().as_ref().map(identity), step.leads_to.is_some()]);
-        let steps: Vec<_> = self.moves.iter().flat_map(ActionWithSignals::steps).map(step).collect();
+        let steps: Vec<_> = self.groups.iter().flat_map(ActionWithSignals::steps).map(step).collect();
         let parameters: Vec<_> = self.parameters.iter().map(|one| (one.name.snake(), one.secret)).collect();
-        // How long a move waits can depend on the step after it.
-        let last = self.moves.last().filter(|last| last.leads_to().is_some());
+        // What a step waits for can depend on the step after it.
+        let last = self.groups.last().filter(|last| last.leads_to().is_some());
         let next = last.and_then(|last| last.next.as_ref()).map(|next| next.element().is_some());
         json!([steps, parameters, next]).to_string()
     }
@@ -137,11 +138,11 @@ impl Page {
     /// A member for each control, and a method for each thing that can be done with it.
     pub fn scanned(title: &str, path: &str, controls: &[&Control]) -> Self {
         let mut page = Self::new(Name::of(title, "home").ending("page"));
-        let open = vec![ActionWithSignals::alone(Step::navigate(variable::escape(path)))];
+        let open = vec![ActionWithSignals::without_signals(Step::navigate(variable::escape(path)))];
         page.methods.push(Method {
             name: page.names.unique(Name::of("open", "")),
             parameters: Vec::new(),
-            moves: open,
+            groups: open,
         });
         for control in controls {
             let element = Element { path: control.path.clone(), target: control.target.clone() };
@@ -169,7 +170,7 @@ impl Page {
                 page.methods.push(Method {
                     name: page.names.unique(name),
                     parameters,
-                    moves: vec![ActionWithSignals::alone(step)],
+                    groups: vec![ActionWithSignals::without_signals(step)],
                 });
             }
         }
@@ -188,10 +189,10 @@ impl Page {
         }
     }
 
-    /// Makes a method of these moves, unless the page has one that does the same.
-    fn add_method(&mut self, mut moves: Vec<ActionWithSignals>, script: &Script<'_>) -> Option<(usize, Vec<String>)> {
+    /// Makes a method of these steps, unless the page has one that does the same.
+    fn add_method(&mut self, mut groups: Vec<ActionWithSignals>, script: &Script<'_>) -> Option<(usize, Vec<String>)> {
         let (mut parameters, mut values, mut names) = (Vec::new(), Vec::new(), Names::default());
-        for step in moves.iter_mut().flat_map(|made| [&mut made.step].into_iter().chain(&mut made.dialogs)) {
+        for step in groups.iter_mut().flat_map(|group| [&mut group.step].into_iter().chain(&mut group.dialogs)) {
             let name = Name::of(&step.element().map_or("answer".to_owned(), |element| label(&element)), "value");
             let name = if name.is_reserved() { name.ending("value") } else { name };
             for value in step.templates_mut().into_iter().filter(|value| !value.is_empty()) {
@@ -200,9 +201,9 @@ impl Page {
                 parameters.push(Parameter { name: names.unique(name.clone()), secret });
             }
         }
-        let last = &moves.last()?.step;
+        let last = &groups.last()?.step;
         let name = method_name(last, &last.element().as_ref().map(label).unwrap_or_default());
-        let mut method = Method { name, parameters, moves };
+        let mut method = Method { name, parameters, groups };
         let index = *self.places.entry(method.identity()).or_insert_with(|| {
             method.name = self.names.unique(method.name.clone());
             self.methods.push(method);
@@ -236,14 +237,14 @@ impl Histories {
         keys.get(*at).cloned().unwrap_or_default()
     }
 
-    fn follow(&mut self, made: &ActionWithSignals) {
-        let (keys, at) = self.of(made.tab);
-        let opened = made.step.path.as_deref().filter(|_| made.step.action == Action::Navigate);
-        if made.step.action == Action::Back {
+    fn follow(&mut self, group: &ActionWithSignals) {
+        let (keys, at) = self.of(group.tab);
+        let opened = group.step.path.as_deref().filter(|_| group.step.action == Action::Navigate);
+        if group.step.action == Action::Back {
             *at = at.saturating_sub(1);
-        } else if made.step.action == Action::Forward {
+        } else if group.step.action == Action::Forward {
             *at = (*at + 1).min(keys.len() - 1);
-        } else if let Some(address) = made.leads_to().or(opened) {
+        } else if let Some(address) = group.leads_to().or(opened) {
             *at += 1;
             keys.truncate(*at);
             keys.push(page_key(address));
@@ -251,9 +252,9 @@ impl Histories {
     }
 }
 
-/// Whether a move belongs in the test: it checks something, moves between pages or tabs, or needs the test's files.
-fn stays_in_test(made: &ActionWithSignals) -> bool {
-    match made.step.action {
+/// Whether a step belongs in the test: it checks something, moves between pages or tabs, or needs the test's files.
+fn stays_in_test(group: &ActionWithSignals) -> bool {
+    match group.step.action {
         Action::Click(_)
         | Action::Input { .. }
         | Action::Select { .. }
@@ -263,7 +264,7 @@ fn stays_in_test(made: &ActionWithSignals) -> bool {
         | Action::Scroll { .. }
         | Action::Wheel { .. }
         | Action::Drag(_)
-        | Action::Wait { .. } => made.new_tab.is_some(),
+        | Action::Wait { .. } => group.new_tab.is_some(),
         Action::Navigate
         | Action::Back
         | Action::Forward
@@ -277,11 +278,11 @@ fn stays_in_test(made: &ActionWithSignals) -> bool {
     }
 }
 
-fn ends_method(made: &ActionWithSignals) -> bool {
-    let commands = fingerprint(&made.step).is_none_or(|print| matches!(print.role.as_str(), "button" | "link"));
-    made.leads_to().is_some()
-        || matches!(&made.step.action, Action::Click(_) if commands)
-        || matches!(&made.step.action, Action::Press { value } if value == "Enter")
+fn ends_method(group: &ActionWithSignals) -> bool {
+    let commands = fingerprint(&group.step).is_none_or(|print| matches!(print.role.as_str(), "button" | "link"));
+    group.leads_to().is_some()
+        || matches!(&group.step.action, Action::Click(_) if commands)
+        || matches!(&group.step.action, Action::Press { value } if value == "Enter")
 }
 
 impl Plan {
@@ -289,31 +290,31 @@ impl Plan {
         let (mut plan, mut histories) = (Self { pages: Vec::new(), parts: Vec::new() }, Histories::default());
         let splits = script.options.page_objects && !script.options.steps_only;
         let (mut names, mut places, mut method) = (Names::default(), BTreeMap::new(), Vec::new());
-        let mut rest = moves(script).into_iter().peekable();
-        while let Some(made) = rest.next() {
-            let (key, inline) = (histories.current(made.tab), !splits || stays_in_test(&made));
-            histories.follow(&made);
-            let elements = super::script::own_elements(&made.step);
+        let mut rest = group_steps(script).into_iter().peekable();
+        while let Some(group) = rest.next() {
+            let (key, inline) = (histories.current(group.tab), !splits || stays_in_test(&group));
+            histories.follow(&group);
+            let elements = super::step::own_elements(&group.step);
             let page = (splits && !(inline && elements.is_empty()))
                 .then(|| *places.entry(key).or_insert_with_key(|key| plan.add_page(key, &mut names)));
             let Some(known) = page.and_then(|page| plan.pages.get_mut(page)) else {
-                plan.parts.push(Part { last: made, page, call: None });
+                plan.parts.push(Part { last: group, page, call: None });
                 continue;
             };
             elements.iter().for_each(|element| known.add_member(element, &label(element)));
             if inline {
-                plan.parts.push(Part { last: made, page, call: None });
+                plan.parts.push(Part { last: group, page, call: None });
                 continue;
             }
-            method.push(made.clone());
+            method.push(group.clone());
             let has_value =
-                |made: &ActionWithSignals| matches!(made.step.action, Action::Input { .. } | Action::Select { .. });
-            let is_full = || method.iter().filter(|made| has_value(made)).count() >= MOST_PARAMETERS;
-            if ends_method(&made)
+                |group: &ActionWithSignals| matches!(group.step.action, Action::Input { .. } | Action::Select { .. });
+            let is_full = || method.iter().filter(|group| has_value(group)).count() >= MOST_PARAMETERS;
+            if ends_method(&group)
                 || rest.peek().is_none_or(|next| stays_in_test(next) || (has_value(next) && is_full()))
             {
                 let call = known.add_method(std::mem::take(&mut method), script);
-                plan.parts.push(Part { last: made, page, call });
+                plan.parts.push(Part { last: group, page, call });
             }
         }
         plan
@@ -338,7 +339,7 @@ impl Plan {
 }
 
 impl Part {
-    /// The tab that is current after it.
+    /// The tab that is current after this statement.
     pub fn tab_after(&self) -> u32 {
         if let Action::Tab { value: TabMove::Open | TabMove::Switch, tab } = self.last.step.action {
             tab

@@ -108,8 +108,8 @@ impl Module<'_> {
 
 /// The test's title and metadata.
 pub fn docstring(script: &Script<'_>) -> String {
-    let facts = script.facts().into_iter().map(|(name, value)| format!("{name}: {}\n", escaped(&value, '"')));
-    format!("\"\"\"{}\n\n{}\"\"\"", escaped(&script.test.details.title, '"'), facts.collect::<String>())
+    let metadata = script.metadata().into_iter().map(|(name, value)| format!("{name}: {}\n", escaped(&value, '"')));
+    format!("\"\"\"{}\n\n{}\"\"\"", escaped(&script.test.details.title, '"'), metadata.collect::<String>())
 }
 
 /// The test function, with a mark for each tag and its variables read first.

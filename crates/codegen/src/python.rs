@@ -41,10 +41,10 @@ pub fn address(template: &str, uses: &Uses) -> String {
 }
 
 /// Whether the state that an assertion names is expected, or with `negated` the opposite.
-pub fn state(check: &Assertion, negated: bool, uses: &Uses) -> String {
-    match check.state() {
+pub fn state(assertion: &Assertion, negated: bool, uses: &Uses) -> String {
+    match assertion.state() {
         Some(state) => flag(state != negated).to_owned(),
-        None => format!("{}{}", if negated { "not " } else { "" }, uses.call("yes_or_no", &value(&check.text()))),
+        None => format!("{}{}", if negated { "not " } else { "" }, uses.call("yes_or_no", &value(&assertion.text()))),
     }
 }
 

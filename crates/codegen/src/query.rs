@@ -1,10 +1,10 @@
 //! An element for the frameworks that know only CSS and XPath.
 
-use reenact_model::Step;
 use reenact_model::locator::selector::{
     css_attribute, is_identifier, xpath_beside, xpath_conditions, xpath_labelled, xpath_tag,
 };
 use reenact_model::locator::{By, Element, Locator};
+use reenact_model::{Action, Step};
 
 #[derive(PartialEq)]
 pub enum Query {
@@ -66,7 +66,7 @@ impl Query {
             (_, css) => Some(Self::Css(css)),
         };
         if element.target.shadow.is_some() {
-            // Its path names the host, and a click on that could pass.
+            // The element's path names its shadow host, and a click on the host could pass by mistake.
             return None;
         }
         locators
@@ -112,18 +112,18 @@ impl Query {
         }
     }
 
-    /// For an element of a step that `cannot` let through.
+    /// The query for an element of a supported step, which always has one.
     pub fn to(element: &Element) -> Self {
         Self::of(element).unwrap_or_else(|| Self::XPath(element.path.clone()))
     }
 }
 
 /// Why CSS and XPath cannot reach one of the step's elements, if they cannot.
-pub fn cannot(step: &Step) -> Option<&'static str> {
-    if super::script::in_closed_root(step) {
+pub fn unsupported_reason(step: &Step) -> Option<&'static str> {
+    if super::step::in_closed_root(step) {
         return Some("a script cannot reach into a closed shadow root");
     }
-    let lost = super::script::elements(step).iter().any(|element| Query::of(element).is_none());
+    let lost = super::step::elements(step).iter().any(|element| Query::of(element).is_none());
     lost.then_some("none of its element's locators can be written as CSS or XPath")
 }
 
@@ -144,5 +144,5 @@ pub fn in_shadow(step: &Step) -> bool {
 
 pub fn drags_between_frames(step: &Step) -> bool {
     let frames = |element: &Element| element.target.frames.iter().map(Query::of).collect::<Vec<_>>();
-    matches!(super::script::own_elements(step).as_slice(), [from, to] if step.action.name() == "drag" && frames(from) != frames(to))
+    matches!(super::step::own_elements(step).as_slice(), [from, to] if matches!(step.action, Action::Drag(_)) && frames(from) != frames(to))
 }

@@ -2,7 +2,7 @@
 
 use super::script::{is_absolute, starts_with_variable};
 use super::uses::Uses;
-use super::writer::is_unseen;
+use super::writer::needs_escape;
 use reenact_model::variable::{self, Part};
 use std::fmt::Write;
 
@@ -14,7 +14,7 @@ pub fn escaped(text: &str, quote: char) -> String {
             '\n' => result += "\\n",
             '\t' => result += "\\t",
             c if c == quote || c == '\\' => result.extend(['\\', c]),
-            c if is_unseen(c) => _ = write!(result, "\\u{:04x}", u32::from(c)),
+            c if needs_escape(c) => _ = write!(result, "\\u{:04x}", u32::from(c)),
             c => result.push(c),
         }
     }

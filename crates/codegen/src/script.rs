@@ -2,8 +2,7 @@
 
 use crate::{Encoding, File, Translator};
 use reenact_model::format::Options;
-use reenact_model::locator::{Element, Shadow};
-use reenact_model::step::{Argument, UploadFile};
+use reenact_model::step::UploadFile;
 use reenact_model::test::{TestType, variables_used};
 use reenact_model::variable::{self, Part};
 use reenact_model::{Action, Step, Test, sentence, text};
@@ -42,12 +41,12 @@ impl<'a> Script<'a> {
             steps.truncate(length);
         }
         for (number, step) in &mut steps {
-            if let Action::Assert(check) = &mut step.action {
-                *check = check.simplified();
+            if let Action::Assert(assertion) = &mut step.action {
+                *assertion = assertion.simplified();
             }
             let reason = match &step.action {
-                Action::Assert(check) if check.state_error().is_some() => {
-                    format!("Step {number} cannot be exported. {}", check.state_error().unwrap_or_default())
+                Action::Assert(assertion) if assertion.state_error().is_some() => {
+                    format!("Step {number} cannot be exported. {}", assertion.state_error().unwrap_or_default())
                 }
                 Action::Unsupported { reason } => format!("Step {number} was not captured: {reason}"),
                 Action::Upload { files, .. } if files.iter().any(|file| file.content.is_none()) => {
@@ -78,7 +77,10 @@ impl<'a> Script<'a> {
                 | Action::Wait { .. }
                 | Action::Assert(_)
                 | Action::Keyword(_) => {
-                    match translator.cannot(step).or_else(|| translator.cannot_within(test, step)) {
+                    match translator
+                        .unsupported_reason(step)
+                        .or_else(|| translator.unsupported_reason_in_test(test, step))
+                    {
                         Some(why) => format!("Step {number} ({}) cannot be exported: {why}.", sentence::step(step)),
                         None => continue,
                     }
@@ -96,7 +98,7 @@ impl<'a> Script<'a> {
         Self { name, ..self }
     }
 
-    /// What the names of its files start with.
+    /// The stem of the export's file names.
     pub fn name(&self) -> String {
         self.name.clone()
     }
@@ -129,10 +131,10 @@ impl<'a> Script<'a> {
     }
 
     /// The metadata that the test has, for a file's heading or a report.
-    pub fn facts(&self) -> Vec<(&'static str, String)> {
+    pub fn metadata(&self) -> Vec<(&'static str, String)> {
         let details = &self.test.details;
         let origin = details.origin.and_then(|origin| Some(serde_json::to_value(origin).ok()?.as_str()?.to_owned()));
-        let facts = [
+        let metadata = [
             ("Type", Some(details.test_type.name().to_owned())),
             ("Tags", (!details.tags.is_empty()).then(|| details.tags.join(", "))),
             ("Priority", details.priority.clone()),
@@ -141,18 +143,18 @@ impl<'a> Script<'a> {
             ("Created by", details.created_by.clone()),
             ("Confidence", details.confidence.map(|confidence| confidence.to_string())),
         ];
-        facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        metadata.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 
     pub fn is_secret(&self, template: &str) -> bool {
         variable::names(template).iter().any(|name| self.test.is_secret(name))
     }
 
-    /// What the test asks for beside its steps, for a script that only plays those.
+    /// Warnings for the fault injection and checks that the test asks for and the script leaves out.
     /// With `probes`, the script does inject the test's fault and check accessibility.
-    pub fn left_out(&self, probes: bool) -> Vec<String> {
+    pub fn omission_warnings(&self, probes: bool) -> Vec<String> {
         let details = &self.test.details;
-        let remarks = [
+        let warnings = [
             (
                 details.chaos_config.is_some() && !probes,
                 "The fault in chaos_config is not injected. A whole Playwright (TypeScript) file injects it.",
@@ -166,11 +168,11 @@ impl<'a> Script<'a> {
                 "No security checks are made: the script only plays the steps. Replay in Reenact makes them.",
             ),
         ];
-        remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned()).collect()
+        warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect()
     }
 
-    pub fn has(&self, is_such: impl Fn(&Action) -> bool) -> bool {
-        self.steps.iter().any(|(_, step)| is_such(&step.action))
+    pub fn has(&self, predicate: impl Fn(&Action) -> bool) -> bool {
+        self.steps.iter().any(|(_, step)| predicate(&step.action))
     }
 
     /// Whether a later step goes on in this tab.
@@ -178,7 +180,7 @@ impl<'a> Script<'a> {
         self.steps.iter().any(|(_, step)| matches!(step.action, Action::Tab { tab, .. } if tab == number))
     }
 
-    /// Where a step's uploads lie, from the script's folder. Each keeps its own name, which the page sees, so one
+    /// The paths of a step's uploads, from the script's folder. Each keeps its own name, which the page sees, so one
     /// whose name is taken gets a folder of its own. Many file systems ignore case.
     pub fn upload_paths(&self, step: usize, files: &[UploadFile]) -> Vec<String> {
         let mut taken = BTreeSet::new();
@@ -224,50 +226,7 @@ pub fn safe_file_name(name: &str) -> String {
     name.char_indices().filter(kept).map(|(_, c)| c).collect()
 }
 
-/// The elements that a step names: its own, where it drops something, and those that it hands to a keyword.
-pub fn own_elements(step: &Step) -> Vec<Element> {
-    let others = match &step.action {
-        Action::Drag(drag) => drag.to.iter().cloned().collect(),
-        Action::Keyword(call) => {
-            let element = |argument: &Argument| match argument {
-                Argument::Element(element) => Some(element.clone()),
-                Argument::Text(_) => None,
-            };
-            call.arguments.iter().filter_map(element).collect()
-        }
-        Action::Navigate
-        | Action::Back
-        | Action::Forward
-        | Action::Reload
-        | Action::Click(_)
-        | Action::Input { .. }
-        | Action::Select { .. }
-        | Action::Check { .. }
-        | Action::Press { .. }
-        | Action::Hover
-        | Action::Scroll { .. }
-        | Action::Wheel { .. }
-        | Action::Upload { .. }
-        | Action::Dialog { .. }
-        | Action::Tab { .. }
-        | Action::Wait { .. }
-        | Action::Assert(_)
-        | Action::Unsupported { .. } => Vec::new(),
-    };
-    step.element().into_iter().chain(others).collect()
-}
-
-/// Those, and the frames on the way to them.
-pub fn elements(step: &Step) -> Vec<Element> {
-    own_elements(step).into_iter().flat_map(|element| [element.target.frames.clone(), vec![element]].concat()).collect()
-}
-
-/// Whether a step needs an element, or a frame, that is in a closed shadow root.
-pub fn in_closed_root(step: &Step) -> bool {
-    elements(step).iter().any(|element| element.target.shadow == Some(Shadow::Closed))
-}
-
-/// Whether only the run can tell if an address takes the base URL before it.
+/// Whether an address starts with a variable, whose value decides at run time if the base URL goes before it.
 pub fn starts_with_variable(template: &str) -> bool {
     matches!(variable::parts(template).first(), Some(Part::Variable(_)))
 }

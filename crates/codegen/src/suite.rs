@@ -1,4 +1,4 @@
-//! Several tests as one folder that the runner takes whole.
+//! Several tests as one folder that the runner can run.
 
 use crate::{Export, export_as};
 use reenact_model::Test;

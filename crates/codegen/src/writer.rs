@@ -41,7 +41,7 @@ pub fn joined<T: AsRef<str>>(parts: impl IntoIterator<Item = T>, gap: &str) -> S
 }
 
 /// Whether a character is written as an escape, since a reader would miss it or an editor would act on it.
-pub fn is_unseen(c: char) -> bool {
+pub fn needs_escape(c: char) -> bool {
     let steers = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}');
     c.is_control() || (c.is_whitespace() && c != ' ') || reenact_model::text::is_invisible(c) || steers
 }

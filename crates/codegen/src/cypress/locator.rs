@@ -10,7 +10,7 @@ use reenact_model::locator::{By, Element};
 fn whole(text: &str) -> Option<String> {
     let escape = |c: char| match c {
         c if "\\^$.|?*+()[]{}/".contains(c) => Some(format!("\\{c}")),
-        c => (!crate::writer::is_unseen(c)).then(|| c.to_string()),
+        c => (!crate::writer::needs_escape(c)).then(|| c.to_string()),
     };
     Some(format!("/^\\s*{}\\s*$/", text.chars().map(escape).collect::<Option<String>>()?))
 }

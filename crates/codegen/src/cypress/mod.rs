@@ -61,7 +61,7 @@ impl Translator for Cypress {
         joined([head.as_str(), &base].into_iter().chain(functions).chain([test.as_str()]), "\n\n")
     }
 
-    /// Its variables have a prefix.
+    /// Cypress reads variables with the prefix `CYPRESS_`.
     fn shares_environment(&self) -> bool {
         false
     }
@@ -70,14 +70,14 @@ impl Translator for Cypress {
         vec![File::text("cypress.config.mjs".into(), CONFIGURATION.into())]
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
         let hovers = script.has(|action| *action == Action::Hover);
         let hover = "Cypress sends a hover's events but moves no mouse. What only CSS :hover shows stays hidden, and the step that needs it fails.";
-        hovers.then(|| hover.to_owned()).into_iter().chain(script.left_out(false)).collect()
+        hovers.then(|| hover.to_owned()).into_iter().chain(script.omission_warnings(false)).collect()
     }
 
-    fn cannot(&self, step: &Step) -> Option<&'static str> {
-        query::cannot(step).or(match &step.action {
+    fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
+        query::unsupported_reason(step).or(match &step.action {
             Action::Tab { .. } => Some("Cypress stays in one tab"),
             Action::Drag(_) => Some("Cypress moves no mouse, so it cannot drag"),
             Action::Upload { through: UploadRoute::Chooser, .. } => Some("Cypress cannot answer a file chooser"),
@@ -111,7 +111,7 @@ impl Translator for Cypress {
         })
     }
 
-    fn cannot_within(&self, test: &Test, step: &Step) -> Option<&'static str> {
+    fn unsupported_reason_in_test(&self, test: &Test, step: &Step) -> Option<&'static str> {
         let own = test.details.base_url.as_deref().and_then(address::origin);
         let is_other = |address: &str| {
             is_absolute(address) && own.is_some() && address::origin(address).is_some_and(|origin| Some(origin) != own)

@@ -3,7 +3,8 @@
 use super::locator::locate;
 use crate::Script;
 use crate::javascript::{address, answers, list, object, state, string, value};
-use crate::moves::{ActionWithSignals, fingerprint, moves, subject, takes_value};
+use crate::signals::{ActionWithSignals, group_steps};
+use crate::step::{fingerprint, subject, takes_value};
 use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::Action;
@@ -35,27 +36,27 @@ fn pause(ms: u32) -> String {
 
 pub fn write(script: &Script<'_>, uses: &Uses) -> String {
     let mut out = Writer::new("  ");
-    for made in moves(script) {
-        if let Some(shown) = made.shown().filter(|_| script.options.verify) {
+    for group in group_steps(script) {
+        if let Some(shown) = group.element_to_verify().filter(|_| script.options.verify) {
             out.line(format!("{}.should('be.visible');", locate(&shown, false, uses)));
         }
-        let answers = answers(&made);
+        let answers = answers(&group);
         let before = (!answers.is_empty())
-            .then(|| format!("const unanswered{} = {};", made.number, uses.call("answerDialogs", &answers)));
-        let after = before.as_ref().map(|_| format!("cy.wrap(unanswered{}).should('be.empty');", made.number));
+            .then(|| format!("const unanswered{} = {};", group.number, uses.call("answerDialogs", &answers)));
+        let after = before.as_ref().map(|_| format!("cy.wrap(unanswered{}).should('be.empty');", group.number));
         let demo = script.options.demo.then(|| pause(1000));
-        [before, action(script, &made, uses), after, demo].into_iter().flatten().for_each(|line| out.line(line));
+        [before, action(script, &group, uses), after, demo].into_iter().flatten().for_each(|line| out.line(line));
     }
     out.finish()
 }
 
-fn action(script: &Script<'_>, made: &ActionWithSignals, uses: &Uses) -> Option<String> {
-    let step = &made.step;
+fn action(script: &Script<'_>, group: &ActionWithSignals, uses: &Uses) -> Option<String> {
+    let step = &group.step;
     if matches!(&step.action, Action::Input { value, typing: Typing::Caret } if value.is_empty() && !takes_value(step))
     {
         return None;
     }
-    let counts = matches!(&step.action, Action::Assert(check) if check.is_about_all_matches());
+    let counts = matches!(&step.action, Action::Assert(assertion) if assertion.is_about_all_matches());
     let element = subject(step).map(|element| locate(&element, counts, uses));
     let on = element.as_deref().unwrap_or("cy");
     Some(match &step.action {
@@ -101,7 +102,7 @@ fn action(script: &Script<'_>, made: &ActionWithSignals, uses: &Uses) -> Option<
         }
         Action::Upload { files, through } => {
             let paths =
-                list(script.upload_paths(made.number, files).iter().map(|path| uses.call("beside", &string(path))));
+                list(script.upload_paths(group.number, files).iter().map(|path| uses.call("beside", &string(path))));
             // A file input is often hidden.
             format!(
                 "{on}.selectFile({paths}, {{ {} }});",
@@ -110,9 +111,9 @@ fn action(script: &Script<'_>, made: &ActionWithSignals, uses: &Uses) -> Option<
         }
         Action::Wait { .. } if element.is_some() => format!("{on}.should('be.visible');"),
         Action::Wait { ms } => pause(ms.unwrap_or(0)),
-        Action::Assert(check) => should(on, check, uses),
+        Action::Assert(assertion) => should(on, assertion, uses),
         Action::Unsupported { reason } => format!("cy.then(() => {{\n  throw new Error({});\n}});", string(reason)),
-        // A dialog is among the move's answers, and `Script` has made a failure of the others.
+        // A dialog is written as a signal of its step, and `Script` has replaced the others with `Unsupported`.
         Action::Dialog { .. } | Action::Drag(_) | Action::Tab { .. } | Action::Keyword(_) => return None,
     })
 }
@@ -140,15 +141,15 @@ fn input(script: &Script<'_>, on: &str, text: &str, typing: Typing) -> Option<St
     clear.into_iter().chain(typed).reduce(|clear, typed| clear + "\n" + &typed)
 }
 
-fn should(on: &str, check: &Assertion, uses: &Uses) -> String {
-    let (text, state) = (check.text(), state(check, check.kind == AssertionType::Hidden, uses));
-    let (on, condition) = match check.kind {
+fn should(on: &str, assertion: &Assertion, uses: &Uses) -> String {
+    let (text, state) = (assertion.text(), state(assertion, assertion.kind == AssertionType::Hidden, uses));
+    let (on, condition) = match assertion.kind {
         AssertionType::Contains | AssertionType::Equals => (
             on,
-            format!("{}({}, {{ whole: {} }})", uses.add("says"), value(&text), check.kind == AssertionType::Equals),
+            format!("{}({}, {{ whole: {} }})", uses.add("says"), value(&text), assertion.kind == AssertionType::Equals),
         ),
         AssertionType::Value => (on, format!("'have.value', {}", value(&text))),
-        AssertionType::Visible | AssertionType::Hidden if check.state().is_none() => {
+        AssertionType::Visible | AssertionType::Hidden if assertion.state().is_none() => {
             (on, format!("found => expect(found.is(':visible')).to.equal({state})"))
         }
         AssertionType::Visible => (on, "'be.visible'".into()),

@@ -14,8 +14,8 @@ const TIDY: &str = r".replace(/\s+/g, ' ').trim()";
 const SHOWN: &str = r".replace(/[\u00ad\u200b]/g, '')";
 
 /// A list that loads as it scrolls gets only part of the way each time.
-pub fn scroll_to_find(x: i32, y: i32, sought: &str) -> String {
-    format!("{sought} || void (element ?? window).scrollTo({x}, {y})")
+pub fn scroll_to_find(x: i32, y: i32, scroll_target: &str) -> String {
+    format!("{scroll_target} || void (element ?? window).scrollTo({x}, {y})")
 }
 
 pub fn is_frame(found: &str, index: usize) -> String {

@@ -34,26 +34,26 @@ impl Translator for Devtools {
                 "isMobile": false, "hasTouch": false, "isLandscape": false })
         });
         let metadata: Map<_, _> =
-            script.facts().into_iter().map(|(name, value)| (name.to_lowercase(), value.into())).collect();
+            script.metadata().into_iter().map(|(name, value)| (name.to_lowercase(), value.into())).collect();
         let steps: Vec<Value> = viewport.into_iter().chain(steps::all(script)).collect();
         pretty(&json!({ "title": details.title, "metadata": metadata, "steps": steps }))
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
         let framed =
             script.steps.iter().any(|(_, step)| step.target.as_ref().is_some_and(|target| !target.frames.is_empty()));
-        let remarks = [
+        let warnings = [
             (
                 framed,
                 "Chrome Recorder knows a frame by its number, which is taken from its position. A step before each use fails if it is wrong.",
             ),
             (!script.parameters().is_empty(), "Chrome Recorder has no variables, so their defaults are written out."),
         ];
-        let remarks = remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, remark)| remark.to_owned());
-        remarks.chain(script.left_out(false)).collect()
+        let warnings = warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned());
+        warnings.chain(script.omission_warnings(false)).collect()
     }
 
-    fn cannot(&self, step: &Step) -> Option<&'static str> {
+    fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
         let mut frames = step.target.iter().flat_map(|target| &target.frames);
         let own = match &step.action {
             Action::Drag(_) => Some("Chrome Recorder has no drag"),
@@ -82,12 +82,12 @@ impl Translator for Devtools {
             | Action::Unsupported { .. } => None,
         };
         let in_shadow = frames.any(|frame| frame.target.shadow.is_some());
-        query::cannot(step)
+        query::unsupported_reason(step)
             .or(own)
             .or(in_shadow.then_some("Chrome Recorder has no number for a frame in a shadow root"))
     }
 
-    fn cannot_within(&self, test: &Test, step: &Step) -> Option<&'static str> {
+    fn unsupported_reason_in_test(&self, test: &Test, step: &Step) -> Option<&'static str> {
         let lacks =
             reenact_model::test::variables_used([step]).iter().any(|name| steps::default_of(test, name).is_none());
         lacks.then_some("Chrome Recorder has no variables, and this one is secret or has no default")

@@ -2,9 +2,10 @@
 
 use super::expression;
 use crate::Script;
-use crate::moves::{ActionWithSignals, fingerprint, moves, takes_value};
 use crate::query::{self, Query};
 use crate::script::is_absolute;
+use crate::signals::{ActionWithSignals, group_steps};
+use crate::step::{fingerprint, takes_value};
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
@@ -145,13 +146,13 @@ impl Steps<'_> {
         }
     }
 
-    fn assertion(&self, check: &Assertion) -> Value {
-        let text = self.text(&check.text());
-        let state = match check.state().map_or_else(|| yes_or_no(&text), Ok) {
+    fn assertion(&self, assertion: &Assertion) -> Value {
+        let text = self.text(&assertion.text());
+        let state = match assertion.state().map_or_else(|| yes_or_no(&text), Ok) {
             Ok(state) => state,
             Err(reason) => return failure(&reason),
         };
-        match check.kind {
+        match assertion.kind {
             AssertionType::Contains => self.until(&expression::says(&text, false)),
             AssertionType::Equals => self.until(&expression::says(&text, true)),
             AssertionType::Value => self.on("waitForElement", json!({ "properties": { "value": text } })),
@@ -167,12 +168,12 @@ impl Steps<'_> {
                 Ok(count) => self.on("waitForElement", json!({ "operator": "==", "count": count })),
                 Err(_) => failure(&format!("\"{text}\" is not a count.")),
             },
-            AssertionType::Url => waiting(&[], format!("location.href === {}", json!(self.address(&check.text())))),
+            AssertionType::Url => waiting(&[], format!("location.href === {}", json!(self.address(&assertion.text())))),
             AssertionType::Title => waiting(&[], expression::title_is(&text)),
         }
     }
 
-    fn action(&self, focused: bool, sought: Option<Element>) -> Vec<Value> {
+    fn action(&self, focused: bool, scroll_target: Option<Element>) -> Vec<Value> {
         let navigate = |call| leaving(&[], &format!("({call}, true)"));
         match &self.step.action {
             Action::Navigate => {
@@ -206,16 +207,17 @@ impl Steps<'_> {
             }
             Action::Hover => vec![self.on("hover", json!({}))],
             Action::Scroll { x, y } => {
-                let sought = sought.filter(|sought| sought.target.frames == self.frames());
-                let again =
-                    sought.map(|sought| self.until(&expression::scroll_to_find(*x, *y, &Query::to(&sought).script())));
+                let scroll_target = scroll_target.filter(|scroll_target| scroll_target.target.frames == self.frames());
+                let again = scroll_target.map(|scroll_target| {
+                    self.until(&expression::scroll_to_find(*x, *y, &Query::to(&scroll_target).script()))
+                });
                 [self.on("scroll", json!({ "x": x, "y": y }))].into_iter().chain(again).collect()
             }
             Action::Wait { .. } if self.element.is_some() => vec![self.until(expression::VISIBLE)],
             Action::Wait { ms } => pause(ms.unwrap_or(0)),
-            Action::Assert(check) => vec![self.assertion(check)],
+            Action::Assert(assertion) => vec![self.assertion(assertion)],
             Action::Unsupported { reason } => vec![failure(reason)],
-            // `cannot` has made a failure of these.
+            // `Script` has replaced these with `Unsupported`.
             Action::Wheel { .. } | Action::Drag(_) | Action::Upload { .. } | Action::Dialog { .. } => Vec::new(),
             Action::Tab { .. } | Action::Keyword(_) => Vec::new(),
         }
@@ -231,21 +233,21 @@ fn pause(ms: u32) -> Vec<Value> {
     (0..ms).step_by(most as usize).map(part).collect()
 }
 
-fn translate(script: &Script<'_>, made: &ActionWithSignals, before: Option<&ActionWithSignals>) -> Vec<Value> {
-    let steps = Steps { script, step: &made.step, element: made.step.element() };
+fn translate(script: &Script<'_>, group: &ActionWithSignals, before: Option<&ActionWithSignals>) -> Vec<Value> {
+    let steps = Steps { script, step: &group.step, element: group.step.element() };
     let frames = steps.frames();
     // The runner does not wait for a frame, and a frame's number says nothing about what it is.
-    let check = |(depth, frame)| {
+    let assertion = |(depth, frame)| {
         waiting(&frames[..depth], expression::is_frame(&Query::to(frame).script(), frame_index(frame)))
     };
-    let mut all: Vec<Value> = frames.iter().enumerate().map(check).collect();
-    all.extend(made.shown().filter(|_| script.options.verify).map(|_| steps.until(expression::VISIBLE)));
+    let mut all: Vec<Value> = frames.iter().enumerate().map(assertion).collect();
+    all.extend(group.element_to_verify().filter(|_| script.options.verify).map(|_| steps.until(expression::VISIBLE)));
     let typed = before.is_some_and(|before| {
         matches!(before.step.action, Action::Input { .. }) && before.step.element() == steps.element
     });
-    let mut action = steps.action(typed, made.sought());
-    let navigates = matches!(made.step.action, Action::Back | Action::Forward | Action::Reload);
-    if navigates || (made.leads_to().is_some() && frames.is_empty()) {
+    let mut action = steps.action(typed, group.scroll_target());
+    let navigates = matches!(group.step.action, Action::Back | Action::Forward | Action::Reload);
+    if navigates || (group.leads_to().is_some() && frames.is_empty()) {
         let cause = action.iter_mut().rfind(|step| step["type"] != "keyUp");
         cause.into_iter().for_each(|step| step["assertedEvents"] = json!([{ "type": "navigation" }]));
     }
@@ -255,16 +257,16 @@ fn translate(script: &Script<'_>, made: &ActionWithSignals, before: Option<&Acti
 }
 
 pub fn all(script: &Script<'_>) -> Vec<Value> {
-    let moves = moves(script);
-    let mut all: Vec<Vec<Value>> = moves
+    let groups = group_steps(script);
+    let mut all: Vec<Vec<Value>> = groups
         .iter()
         .enumerate()
-        .map(|(at, made)| translate(script, made, at.checked_sub(1).map(|at| &moves[at])))
+        .map(|(at, group)| translate(script, group, at.checked_sub(1).map(|at| &groups[at])))
         .collect();
     // The runner would hang at the step that opens a dialog, so the failure goes before that one.
     let original = script.test.all_steps();
-    for at in 1..moves.len() {
-        if matches!(original.get(moves[at].number - 1).map(|step| &step.action), Some(Action::Dialog { .. })) {
+    for at in 1..groups.len() {
+        if matches!(original.get(groups[at].number - 1).map(|step| &step.action), Some(Action::Dialog { .. })) {
             let failure = std::mem::take(&mut all[at]);
             all[at - 1].splice(0..0, failure);
         }

@@ -69,8 +69,8 @@ impl<'a> Calls<'a> {
         if request.think_ms > 0 {
             self.out.line(format!("\nsleep({});", f64::from(request.think_ms) / 1000.0));
         }
-        if let Some(obstacle) = self.flow.obstacle(request) {
-            return self.out.line(format!("{}.test.abort({});", self.uses.add("exec"), string(&obstacle)));
+        if let Some(reason) = self.flow.unsupported_reason(request) {
+            return self.out.line(format!("{}.test.abort({});", self.uses.add("exec"), string(&reason)));
         }
         let header =
             |(name, value): (&String, &String)| format!("{}: {}", string(name), self.text(value, Escape::None));
@@ -154,14 +154,14 @@ impl Translator for K6 {
         ".k6.js"
     }
 
-    fn stand_in(&self, test: &Test) -> Option<(&'static dyn Translator, &'static str)> {
+    fn fallback(&self, test: &Test) -> Option<(&'static dyn Translator, &'static str)> {
         let why =
             "The test has no captured requests, so this is a k6 browser script. It needs a browser for each user.";
         test.details.traffic.is_empty().then_some((&K6Browser, why))
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        Flow::new(script).remarks()
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
+        Flow::new(script).warnings()
     }
 
     fn steps(&self, script: &Script<'_>) -> String {

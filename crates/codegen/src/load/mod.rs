@@ -16,8 +16,8 @@ use reenact_model::variable::{self, Part};
 use reenact_model::{Action, address};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// What the person should know if the load is not the one that the test's profile spells out.
-fn profile_remark(script: &Script<'_>) -> Option<String> {
+/// A warning if the test has no load profile, or an invalid one.
+fn profile_warning(script: &Script<'_>) -> Option<String> {
     match &script.test.details.load_profile {
         None => Some("The test has no load profile, so one user goes through the flow once.".into()),
         Some(profile) => profile.check().err().map(|fault| format!("The load_profile is not followed. {fault}")),
@@ -28,7 +28,7 @@ fn profile(script: &Script<'_>) -> LoadProfile {
     script.test.details.load_profile.clone().unwrap_or_default()
 }
 
-/// A test's requests, as both tools need them.
+/// A test's requests, as k6 and JMeter need them.
 struct Flow<'a> {
     script: &'a Script<'a>,
     /// Every address starts with a variable.
@@ -36,7 +36,7 @@ struct Flow<'a> {
     /// What is read from the environment, with its default: the base URLs first.
     environment: Vec<(String, Option<String>)>,
     base_urls: usize,
-    /// Where each upload lies and its type, by its name.
+    /// Each upload's path and media type, by its name.
     uploads: BTreeMap<&'a str, (String, &'a str)>,
 }
 
@@ -99,7 +99,7 @@ impl<'a> Flow<'a> {
     }
 
     /// Why a request cannot be sent, if it cannot. The flow fails there.
-    fn obstacle(&self, request: &Request) -> Option<String> {
+    fn unsupported_reason(&self, request: &Request) -> Option<String> {
         let why = match &request.body {
             _ if !request.extract.keys().all(|name| variable::is_name(name)) => {
                 "it extracts to what is not a name".into()
@@ -119,21 +119,21 @@ impl<'a> Flow<'a> {
         self.requests.iter().map(|request| u64::from(request.think_ms)).sum::<u64>().div_ceil(1000)
     }
 
-    fn remarks(&self) -> Vec<String> {
-        let (script, mut remarks) = (self.script, self.script.left_out(false));
-        remarks.extend(profile_remark(script));
+    fn warnings(&self) -> Vec<String> {
+        let (script, mut warnings) = (self.script, self.script.omission_warnings(false));
+        warnings.extend(profile_warning(script));
         if script.steps.iter().any(|(_, step)| matches!(step.action, Action::Assert(_))) {
-            remarks.push("Assertions need a page, so they are left out. Each request's status is checked.".into());
+            warnings.push("Assertions need a page, so they are left out. Each request's status is checked.".into());
         }
         if script.options.length.is_some_and(|length| length > 0) {
-            remarks.push("The length counts steps, so all the requests are exported.".into());
+            warnings.push("The length counts steps, so all the requests are exported.".into());
         }
         let others = self.environment.iter().take(self.base_urls).skip(1);
-        remarks.extend(others.filter_map(|(name, origin)| {
+        warnings.extend(others.filter_map(|(name, origin)| {
             Some(format!("Some requests go to {}. Set {name} to send them elsewhere.", origin.as_ref()?))
         }));
-        remarks.extend(self.requests.iter().filter_map(|request| self.obstacle(request)));
-        remarks
+        warnings.extend(self.requests.iter().filter_map(|request| self.unsupported_reason(request)));
+        warnings
     }
 }
 

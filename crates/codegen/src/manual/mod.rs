@@ -162,7 +162,7 @@ impl Translator for Manual {
         false
     }
 
-    fn is_filled_in_by_hand(&self) -> bool {
+    fn is_checklist(&self) -> bool {
         true
     }
 
@@ -184,7 +184,7 @@ impl Translator for Manual {
         )
     }
 
-    fn beside(&self, script: &Script<'_>) -> Vec<File> {
+    fn extra_files(&self, script: &Script<'_>) -> Vec<File> {
         vec![File::text(script.name() + ".csv", csv(script))]
     }
 }

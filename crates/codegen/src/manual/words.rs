@@ -8,7 +8,7 @@ use reenact_model::step::{Assertion, AssertionType, Scalar};
 use reenact_model::variable::{self, Part};
 use reenact_model::{Action, Step};
 
-/// They stand for a step's elements in its sentence, which would shorten their names.
+/// Placeholders for a step's elements, since `sentence::step` would shorten their names.
 const SUBJECT: &str = "\u{0}subject";
 const DESTINATION: &str = "\u{0}destination";
 
@@ -156,22 +156,22 @@ pub fn values(script: &Script<'_>, step: &Step) -> Option<String> {
 }
 
 pub fn step(script: &Script<'_>, step: &Step) -> String {
-    let stand_in = |path: &str| Element { path: path.into(), ..Element::default() };
+    let placeholder = |path: &str| Element { path: path.into(), ..Element::default() };
     let (mut bare, subject, mut destination) = (step.clone(), step.element(), None);
     if subject.is_some() && step.action != Action::Navigate {
-        bare.set_element(stand_in(SUBJECT));
+        bare.set_element(placeholder(SUBJECT));
     }
     match &mut bare.action {
-        Action::Drag(drag) => destination = drag.to.as_mut().map(|to| std::mem::replace(to, stand_in(DESTINATION))),
+        Action::Drag(drag) => destination = drag.to.as_mut().map(|to| std::mem::replace(to, placeholder(DESTINATION))),
         // The step before has the dialog's text as its result.
         Action::Dialog { message, .. } => message.clear(),
-        Action::Assert(check) if check.kind == AssertionType::Contains && check.text().is_empty() => {
+        Action::Assert(assertion) if assertion.kind == AssertionType::Contains && assertion.text().is_empty() => {
             return format!("Check that {} is there", subject.as_ref().map(element).unwrap_or_default());
         }
-        Action::Assert(check) if check.state().is_none() => {
-            let known = with_defaults(script, &check.text());
+        Action::Assert(assertion) if assertion.state().is_none() => {
+            let known = with_defaults(script, &assertion.text());
             if !known.is_empty() {
-                check.expected = Some(Scalar::Text(known));
+                assertion.expected = Some(Scalar::Text(known));
             }
         }
         Action::Navigate

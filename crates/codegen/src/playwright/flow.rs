@@ -4,8 +4,9 @@ use super::language::{DialogAnswer, Language, Signals};
 use super::probes::Probes;
 use super::steps::Steps;
 use crate::Script;
-use crate::moves::{ActionWithSignals, is_link_or_form, page_variable};
 use crate::pages::{Method, Page, Plan};
+use crate::signals::{ActionWithSignals, page_variable};
+use crate::step::is_link_or_form;
 use reenact_model::Action;
 use std::collections::BTreeSet;
 
@@ -44,27 +45,27 @@ pub fn method(script: &Script<'_>, page: &Page, method: &Method, language: &dyn 
     let own = language.receiver();
     let object = Some((page, own.to_owned()));
     let mut steps = Steps { page: format!("{own}.page"), object, method: Some(method), ..steps(script, language) };
-    method.moves.iter().for_each(|made| steps.write(made, probes));
+    method.groups.iter().for_each(|group| steps.write(group, probes));
     steps.out.finish()
 }
 
 impl Steps<'_> {
-    fn write(&mut self, made: &ActionWithSignals, probes: Probes) {
-        if let Some(shown) = made.shown().filter(|_| self.script.options.verify) {
+    fn write(&mut self, group: &ActionWithSignals, probes: Probes) {
+        if let Some(shown) = group.element_to_verify().filter(|_| self.script.options.verify) {
             self.run(&self.call(&self.language.expect(&self.locate(&shown)), "toBeVisible", &[]));
         }
         // Playwright waits for the page that a link or form loads if the next step has an element to wait for.
         // A script may load its page at any time, and the old one could have an element of the same name.
-        let next = made.next.as_ref();
-        let awaited = is_link_or_form(&made.step) && next.is_some_and(|next| next.element().is_some());
+        let next = group.next.as_ref();
+        let awaited = is_link_or_form(&group.step) && next.is_some_and(|next| next.element().is_some());
         let leaves_tab = next.is_some_and(|next| matches!(next.action, Action::Tab { .. }));
-        let needless = if probes.accessibility { made.precedes_closing() } else { awaited || leaves_tab };
+        let needless = if probes.accessibility { group.precedes_closing() } else { awaited || leaves_tab };
         let signals = Signals {
-            popup: made.opens().map(page_variable),
-            loads: made.leads_to().is_some() && !needless,
-            dialogs: made.steps().filter_map(|step| self.dialog_answer(&step.action)).collect(),
+            popup: group.opens().map(page_variable),
+            loads: group.leads_to().is_some() && !needless,
+            dialogs: group.steps().filter_map(|step| self.dialog_answer(&step.action)).collect(),
         };
-        let call = self.action(made);
+        let call = self.action(group);
         self.language.write_with_signals(&mut self.out, &self.page, &signals, call);
         if self.script.options.demo {
             self.out.line(self.language.demo_pause());

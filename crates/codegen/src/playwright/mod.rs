@@ -1,4 +1,4 @@
-//! Playwright, in TypeScript and in Python. The two share everything but the file around the steps.
+//! Playwright, in TypeScript and in Python. The two share the steps, which a `Language` prints.
 
 mod flow;
 mod language;
@@ -11,6 +11,6 @@ mod typescript;
 pub use pytest::PlaywrightPython;
 pub use typescript::Playwright;
 
-fn cannot(step: &reenact_model::Step) -> Option<&'static str> {
-    super::script::in_closed_root(step).then_some("Playwright cannot reach into a closed shadow root")
+fn unsupported_reason(step: &reenact_model::Step) -> Option<&'static str> {
+    super::step::in_closed_root(step).then_some("Playwright cannot reach into a closed shadow root")
 }

@@ -1,4 +1,4 @@
-//! What a chaos or accessibility test does beside its steps, in TypeScript.
+//! What a chaos or accessibility test does in addition to its steps, in TypeScript.
 
 use crate::Script;
 use crate::javascript::{list, string};
@@ -23,11 +23,11 @@ impl Probes {
 
     /// Whether axe runs after this part: it reaches a page, or ends the test on one.
     pub fn checks_after(self, part: &Part, is_last: bool) -> bool {
-        let made = &part.last;
-        let reaches = match made.step.action {
+        let group = &part.last;
+        let reaches = match group.step.action {
             Action::Navigate | Action::Back | Action::Forward | Action::Reload => true,
             Action::Tab { value: TabMove::Switch, .. } => true,
-            Action::Tab { value: TabMove::Close, tab } if tab == made.tab => return false,
+            Action::Tab { value: TabMove::Close, tab } if tab == group.tab => return false,
             Action::Click(_)
             | Action::Input { .. }
             | Action::Select { .. }
@@ -43,7 +43,7 @@ impl Probes {
             | Action::Wait { .. }
             | Action::Assert(_)
             | Action::Keyword(_)
-            | Action::Unsupported { .. } => made.leads_to().is_some() && !made.precedes_closing(),
+            | Action::Unsupported { .. } => group.leads_to().is_some() && !group.precedes_closing(),
         };
         self.accessibility && (reaches || is_last)
     }
@@ -59,8 +59,9 @@ fn pattern(target: &str) -> String {
     target.chars().map(escape).collect()
 }
 
-fn routing(config: &ChaosConfig, strike: &str) -> [String; 3] {
-    let (targets, struck) = match config.targets.as_slice() {
+/// A fault through `page.route`: its setup, the code that starts it, and the call that stops it.
+fn routing(config: &ChaosConfig, handler: &str) -> [String; 3] {
+    let (targets, is_target) = match config.targets.as_slice() {
         [] => (String::new(), "['fetch', 'xhr'].includes(route.request().resourceType())"),
         targets => (
             format!(
@@ -71,12 +72,12 @@ fn routing(config: &ChaosConfig, strike: &str) -> [String; 3] {
         ),
     };
     let start = format!(
-        "await page.route('**/*', async route => {{\n  if (!{struck}) return route.fallback();\n  {strike}\n}});"
+        "await page.route('**/*', async route => {{\n  if (!{is_target}) return route.fallback();\n  {handler}\n}});"
     );
     [targets, start, "page.unrouteAll({ behavior: 'ignoreErrors' })".to_owned()]
 }
 
-/// Playwright's own `setOffline` would strike every tab.
+/// The same three parts for a fault through CDP. Playwright's own `setOffline` would affect every tab.
 fn emulating(method: &str, on: &str, off: &str) -> [String; 3] {
     let send = |settings| format!("session.send('{method}', {{ {settings} }})");
     let enable = if method.starts_with("Network") { "await session.send('Network.enable');\n" } else { "" };
@@ -87,10 +88,10 @@ fn emulating(method: &str, on: &str, off: &str) -> [String; 3] {
     ]
 }
 
-/// A fixture, since Playwright tears those down however the test ends.
+/// The `startFault` fixture. It is one because Playwright tears those down however the test ends.
 pub fn fault_fixture(config: &ChaosConfig) -> String {
     let network = |offline| format!("offline: {offline}, latency: 0, downloadThroughput: -1, uploadThroughput: -1");
-    let [setup, start, lift] = match config.fault_type {
+    let [setup, start, stop] = match config.fault_type {
         Fault::Latency => {
             let wait = format!("await new Promise(resolve => setTimeout(resolve, {}));", config.latency_ms());
             routing(config, &format!("{wait}\n  await route.fallback();"))
@@ -102,7 +103,7 @@ pub fn fault_fixture(config: &ChaosConfig) -> String {
         Fault::Cpu => emulating("Emulation.setCPUThrottlingRate", &format!("rate: {}", config.cpu_rate()), "rate: 1"),
     };
     // A timer that is any longer fires at once.
-    let lasts = config.duration.map(|seconds| (seconds * 1000.0).round().clamp(0.0, i32::MAX.into()));
+    let duration_ms = config.duration.map(|seconds| (seconds * 1000.0).round().clamp(0.0, i32::MAX.into()));
     let mut out = Writer::new("  ");
     out.line(
         "const test = base.extend<{ startFault: () => Promise<void> }>({\n  startFault: async ({ page }, use) => {",
@@ -110,15 +111,15 @@ pub fn fault_fixture(config: &ChaosConfig) -> String {
     out.indented(|out| {
         out.indented(|out| {
             setup.lines().for_each(|line| out.line(line));
-            out.line(format!("const lift = async (): Promise<unknown> => page.isClosed() || {lift};"));
-            lasts.iter().for_each(|_| out.line("let timer: NodeJS.Timeout | undefined;"));
+            out.line(format!("const lift = async (): Promise<unknown> => page.isClosed() || {stop};"));
+            duration_ms.iter().for_each(|_| out.line("let timer: NodeJS.Timeout | undefined;"));
             out.line("await use(async () => {");
             out.indented(|out| {
                 out.line(&start);
-                lasts.iter().for_each(|ms| out.line(format!("timer = setTimeout(lift, {ms});")));
+                duration_ms.iter().for_each(|ms| out.line(format!("timer = setTimeout(lift, {ms});")));
             });
             out.line("});");
-            lasts.iter().for_each(|_| out.line("clearTimeout(timer);"));
+            duration_ms.iter().for_each(|_| out.line("clearTimeout(timer);"));
             out.line("await lift();");
         });
     });

@@ -46,16 +46,16 @@ impl Translator for PlaywrightPython {
         module(script, pytest::docstring(script), pytest::page_imports(script, &plan.pages), code, uses)
     }
 
-    fn beside(&self, script: &Script<'_>) -> Vec<File> {
+    fn extra_files(&self, script: &Script<'_>) -> Vec<File> {
         Plan::new(script).pages.iter().map(|page| self.page(script, page).within(&pytest::package(script))).collect()
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        script.left_out(false)
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
+        script.omission_warnings(false)
     }
 
-    fn cannot(&self, step: &Step) -> Option<&'static str> {
-        super::cannot(step)
+    fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
+        super::unsupported_reason(step)
     }
 }
 

@@ -3,8 +3,9 @@
 use super::language::{Language, Setting};
 use crate::Script;
 use crate::javascript::list;
-use crate::moves::{ActionWithSignals, fingerprint, page_variable};
 use crate::pages::{Method, Page};
+use crate::signals::{ActionWithSignals, page_variable};
+use crate::step::fingerprint;
 use crate::writer::Writer;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
@@ -74,12 +75,12 @@ impl Steps<'_> {
     }
 
     /// Writes what must come first, and returns the call that does the step itself.
-    pub fn action(&mut self, made: &ActionWithSignals) -> Option<String> {
-        let element = made.step.element().map(|element| self.locate(&element));
+    pub fn action(&mut self, group: &ActionWithSignals) -> Option<String> {
+        let element = group.step.element().map(|element| self.locate(&element));
         let (language, page, on) = (self.language, &self.page.clone(), element.as_deref().unwrap_or_default());
-        Some(match &made.step.action {
+        Some(match &group.step.action {
             Action::Navigate => {
-                self.call(page, "goto", &[language.address(made.step.path.as_deref().unwrap_or_default())])
+                self.call(page, "goto", &[language.address(group.step.path.as_deref().unwrap_or_default())])
             }
             Action::Back => self.call(page, "goBack", &[]),
             Action::Forward => self.call(page, "goForward", &[]),
@@ -102,21 +103,21 @@ impl Steps<'_> {
             Action::Check { value } => self.call(on, if *value { "check" } else { "uncheck" }, &[]),
             Action::Press { value } => self.press(element.as_deref(), value),
             Action::Hover => self.call(on, "hover", &[]),
-            Action::Scroll { x, y } => self.scroll(element.as_deref(), *x, *y, made.sought()),
+            Action::Scroll { x, y } => self.scroll(element.as_deref(), *x, *y, group.scroll_target()),
             Action::Wheel { delta, offset } => {
                 self.hover(on, &self.position("position", *offset));
                 format!("{page}.mouse.wheel({}, {})", delta.x, delta.y)
             }
-            Action::Drag(drag) => self.drag(made.number, on, drag),
-            Action::Upload { files, through } => self.upload(made.number, on, files, *through),
-            Action::Tab { value, tab } => return self.tab(*value, *tab, made.new_tab.is_some()),
+            Action::Drag(drag) => self.drag(group.number, on, drag),
+            Action::Upload { files, through } => self.upload(group.number, on, files, *through),
+            Action::Tab { value, tab } => return self.tab(*value, *tab, group.new_tab.is_some()),
             Action::Wait { .. } if element.is_some() => self.call(on, "waitFor", &[]),
             Action::Wait { ms } => self.call(page, "waitForTimeout", &[ms.unwrap_or(0).to_string()]),
-            Action::Assert(check) if check.kind == AssertionType::Enabled && is_never_disabled(&made.step) => {
-                self.enabled_by_markup(on, check)
+            Action::Assert(assertion) if assertion.kind == AssertionType::Enabled && is_never_disabled(&group.step) => {
+                self.enabled_by_markup(on, assertion)
             }
-            Action::Assert(check) => self.assertion(on, check),
-            // A dialog is among the move's answers, and `Script` has made a failure of any keyword.
+            Action::Assert(assertion) => self.assertion(on, assertion),
+            // A dialog is written as a signal of its step, and `Script` has replaced a keyword with `Unsupported`.
             Action::Dialog { .. } | Action::Keyword(_) => return None,
             Action::Unsupported { reason } => {
                 self.out.line(language.fail(reason));
@@ -153,12 +154,12 @@ impl Steps<'_> {
         }
     }
 
-    fn scroll(&self, on: Option<&str>, x: i32, y: i32, sought: Option<Element>) -> String {
+    fn scroll(&self, on: Option<&str>, x: i32, y: i32, scroll_target: Option<Element>) -> String {
         let function = on.map_or("() => window", |_| "element => element").to_owned() + &format!(".scrollTo({x}, {y})");
         let function = self.language.page_function(&function);
         let scroll = self.call(on.unwrap_or(&self.page), "evaluate", &[function]);
-        let Some(sought) = sought.map(|sought| self.locate(&sought)) else { return scroll };
-        self.language.scroll_until_attached(&scroll, &sought)
+        let Some(scroll_target) = scroll_target.map(|scroll_target| self.locate(&scroll_target)) else { return scroll };
+        self.language.scroll_until_attached(&scroll, &scroll_target)
     }
 
     fn drag(&mut self, number: usize, on: &str, drag: &Drag) -> String {
@@ -216,24 +217,25 @@ impl Steps<'_> {
         None
     }
 
-    fn enabled_by_markup(&mut self, on: &str, check: &Assertion) -> String {
+    fn enabled_by_markup(&mut self, on: &str, assertion: &Assertion) -> String {
         let language = self.language;
         self.run(&self.call(&language.expect(on), "toBeAttached", &[]));
         let disabler = "xpath=ancestor-or-self::*[@aria-disabled or self::button[@disabled]][1]\
             [@aria-disabled=\"true\" or @disabled]";
         let disabler = self.call(on, "locator", &[language.string(disabler)]);
-        language.expect(&disabler) + &language.call("toBeAttached", &[], &[("attached", language.state(check, true))])
+        language.expect(&disabler)
+            + &language.call("toBeAttached", &[], &[("attached", language.state(assertion, true))])
     }
 
-    fn assertion(&self, on: &str, check: &Assertion) -> String {
-        let (language, text) = (self.language, check.text());
+    fn assertion(&self, on: &str, assertion: &Assertion) -> String {
+        let (language, text) = (self.language, assertion.text());
         let expected = Some(language.value(&text));
         let by_variable = |matcher: &str, option: &'static str| {
-            let state = language.state(check, check.kind == AssertionType::Hidden);
+            let state = language.state(assertion, assertion.kind == AssertionType::Hidden);
             language.expect(on) + &language.call(matcher, &[], &[(option, state)])
         };
-        let (is_fixed, is_yes) = (check.state().is_some(), check.state() == Some(true));
-        let (matcher, expected) = match check.kind {
+        let (is_fixed, is_yes) = (assertion.state().is_some(), assertion.state() == Some(true));
+        let (matcher, expected) = match assertion.kind {
             AssertionType::Contains => ("toContainText", expected),
             AssertionType::Equals => ("toHaveText", expected),
             AssertionType::Value => ("toHaveValue", expected),
@@ -253,9 +255,9 @@ impl Steps<'_> {
             AssertionType::Url => ("toHaveURL", Some(language.address(&text))),
             AssertionType::Title => ("toHaveTitle", expected),
         };
-        let shown = matches!(check.kind, AssertionType::Contains | AssertionType::Equals)
+        let shown = matches!(assertion.kind, AssertionType::Contains | AssertionType::Equals)
             .then(|| language.enable("useInnerText"));
-        let subject = if check.kind.needs_element() { on } else { &self.page };
+        let subject = if assertion.kind.needs_element() { on } else { &self.page };
         language.expect(subject) + &language.call(matcher, expected.as_slice(), shown.as_slice())
     }
 }

@@ -39,7 +39,7 @@ fn details(script: &Script<'_>) -> String {
     let annotation = |(name, value): (&str, String)| {
         format!("    {{ type: {}, description: {} }},\n", string(&name.to_lowercase()), string(&value))
     };
-    let rest = script.facts().into_iter().filter(|(name, _)| !matches!(*name, "Type" | "Tags"));
+    let rest = script.metadata().into_iter().filter(|(name, _)| !matches!(*name, "Type" | "Tags"));
     match rest.map(annotation).collect::<String>() {
         none if none.is_empty() => format!("{{ tag: {tags} }}"),
         annotations => format!("{{\n  tag: {tags},\n  annotation: [\n{annotations}  ],\n}}"),
@@ -113,16 +113,16 @@ impl Translator for Playwright {
         joined([imports, javascript::base_url(script), fault, viewport.unwrap_or_default() + browser, code], "\n\n")
     }
 
-    fn beside(&self, script: &Script<'_>) -> Vec<File> {
+    fn extra_files(&self, script: &Script<'_>) -> Vec<File> {
         Plan::new(script).pages.iter().map(|page| self.page(script, page).within(&folder(script))).collect()
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        script.left_out(!script.options.steps_only)
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
+        script.omission_warnings(!script.options.steps_only)
     }
 
-    fn cannot(&self, step: &Step) -> Option<&'static str> {
-        super::cannot(step)
+    fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
+        super::unsupported_reason(step)
     }
 }
 

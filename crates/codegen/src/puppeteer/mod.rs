@@ -53,11 +53,11 @@ impl Translator for Puppeteer {
         joined([javascript::heading(script) + &imports, constants, code], "\n\n")
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        script.left_out(false)
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
+        script.omission_warnings(false)
     }
 
-    fn cannot(&self, step: &Step) -> Option<&'static str> {
-        query::cannot(step)
+    fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
+        query::unsupported_reason(step)
     }
 }

@@ -2,8 +2,9 @@
 
 use crate::Script;
 use crate::javascript::{address, answers, await_all, button, list, object, point, state, string, value};
-use crate::moves::{ActionWithSignals, drag_legs, moves, page_variable, takes_value};
 use crate::query::{self, Query};
+use crate::signals::{ActionWithSignals, group_steps, page_variable};
+use crate::step::{drag_moves, takes_value};
 use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::Action;
@@ -34,9 +35,9 @@ fn locate(element: &Element) -> String {
 
 pub fn write(script: &Script<'_>, uses: &Uses) -> String {
     let mut out = Writer::new("  ");
-    for made in moves(script) {
-        let steps = Steps { script, uses, made: &made, page: page_variable(made.tab) };
-        if let Some(shown) = made.shown().filter(|_| script.options.verify) {
+    for group in group_steps(script) {
+        let steps = Steps { script, uses, group: &group, page: page_variable(group.tab) };
+        if let Some(shown) = group.element_to_verify().filter(|_| script.options.verify) {
             out.line(format!("await {};", steps.call("waitFor", &locate(&shown), [])));
         }
         steps.write(&mut out);
@@ -50,7 +51,7 @@ pub fn write(script: &Script<'_>, uses: &Uses) -> String {
 struct Steps<'a> {
     script: &'a Script<'a>,
     uses: &'a Uses,
-    made: &'a ActionWithSignals,
+    group: &'a ActionWithSignals,
     page: String,
 }
 
@@ -62,21 +63,21 @@ impl Steps<'_> {
     }
 
     fn write(&self, out: &mut Writer) {
-        let (made, page) = (self.made, &self.page);
-        let answers = answers(made);
-        let loads = made.leads_to().is_some() && !made.precedes_closing();
+        let (group, page) = (self.group, &self.page);
+        let answers = answers(group);
+        let loads = group.leads_to().is_some() && !group.precedes_closing();
         let promises = [
-            made.opens().map(|_| self.uses.call("newTab", "browser")),
+            group.opens().map(|_| self.uses.call("newTab", "browser")),
             loads.then(|| format!("{page}.waitForNavigation({{ timeout }})")),
             (!answers.is_empty()).then(|| self.call("answerDialogs", &answers, [])),
             self.action(out),
         ];
-        await_all(out, made.opens().map(page_variable).as_deref(), promises);
+        await_all(out, group.opens().map(page_variable).as_deref(), promises);
     }
 
     /// Writes what must come first, and returns the call that does the step itself.
     fn action(&self, out: &mut Writer) -> Option<String> {
-        let (step, page) = (&self.made.step, &self.page);
+        let (step, page) = (&self.group.step, &self.page);
         let element = step.element().as_ref().map(locate);
         let on = element.as_deref().unwrap_or("null");
         Some(match &step.action {
@@ -113,13 +114,13 @@ impl Steps<'_> {
                     UploadRoute::Chooser => "chooseFiles",
                     UploadRoute::Drop => "dropFiles",
                 };
-                self.call(function, on, self.script.upload_paths(self.made.number, files).iter().map(path))
+                self.call(function, on, self.script.upload_paths(self.group.number, files).iter().map(path))
             }
             Action::Tab { value, tab } => return self.tab(out, *value, *tab),
             Action::Wait { .. } if element.is_some() => self.call("waitFor", on, []),
             Action::Wait { ms } => self.uses.call("sleep", &ms.unwrap_or(0).to_string()),
-            Action::Assert(check) => self.assertion(on, check),
-            // A dialog is among the move's answers, and `Script` has made a failure of any keyword.
+            Action::Assert(assertion) => self.assertion(on, assertion),
+            // A dialog is written as a signal of its step, and `Script` has replaced a keyword with `Unsupported`.
             Action::Dialog { .. } | Action::Keyword(_) => return None,
             Action::Unsupported { reason } => {
                 out.line(format!("{}.fail({});", self.uses.add("assert"), string(reason)));
@@ -154,15 +155,15 @@ impl Steps<'_> {
 
     fn drag(&self, on: &str, drag: &Drag) -> String {
         let at = |name: &str, offset: Option<Point>| offset.map(|at| format!("{name}: {}", point(at)));
-        let legs = format!("by: {}", list(drag_legs(drag).iter().map(|by| format!("[{}, {}]", by.x, by.y))));
+        let moves = format!("by: {}", list(drag_moves(drag).iter().map(|by| format!("[{}, {}]", by.x, by.y))));
         let to = drag.to.iter().flat_map(|to| [Some(format!("to: {}", locate(to))), at("toOffset", drag.to_offset)]);
-        let options: Vec<String> = [at("offset", drag.offset), Some(legs)].into_iter().chain(to).flatten().collect();
+        let options: Vec<String> = [at("offset", drag.offset), Some(moves)].into_iter().chain(to).flatten().collect();
         self.call("drag", on, [object(&options)])
     }
 
     fn tab(&self, out: &mut Writer, how: TabMove, tab: u32) -> Option<String> {
         let name = page_variable(tab);
-        if self.made.new_tab.is_some() {
+        if self.group.new_tab.is_some() {
             let found = match how {
                 TabMove::Open => "browser.newPage()".to_owned(),
                 TabMove::Switch | TabMove::Close => {
@@ -179,20 +180,20 @@ impl Steps<'_> {
         }
     }
 
-    fn assertion(&self, on: &str, check: &Assertion) -> String {
-        let text = check.text();
+    fn assertion(&self, on: &str, assertion: &Assertion) -> String {
+        let text = assertion.text();
         let read = |what: &str| self.call("read", on, [format!("element => {what}")]);
-        let (found, expected) = match check.kind {
+        let (found, expected) = match assertion.kind {
             AssertionType::Contains | AssertionType::Equals => {
-                let whole = format!("{{ whole: {} }}", check.kind == AssertionType::Equals);
+                let whole = format!("{{ whole: {} }}", assertion.kind == AssertionType::Equals);
                 return self.call("expectText", on, [value(&text), whole]);
             }
-            AssertionType::Visible if check.state().is_some() => return self.call("waitFor", on, []),
-            AssertionType::Visible => (self.call("isVisible", on, []), state(check, false, self.uses)),
-            AssertionType::Hidden => (self.call("isVisible", on, []), state(check, true, self.uses)),
+            AssertionType::Visible if assertion.state().is_some() => return self.call("waitFor", on, []),
+            AssertionType::Visible => (self.call("isVisible", on, []), state(assertion, false, self.uses)),
+            AssertionType::Hidden => (self.call("isVisible", on, []), state(assertion, true, self.uses)),
             AssertionType::Value => (read("element.value"), value(&text)),
-            AssertionType::Checked => (self.call("isChecked", on, []), state(check, false, self.uses)),
-            AssertionType::Enabled => (self.call("isEnabled", on, []), state(check, false, self.uses)),
+            AssertionType::Checked => (self.call("isChecked", on, []), state(assertion, false, self.uses)),
+            AssertionType::Enabled => (self.call("isEnabled", on, []), state(assertion, false, self.uses)),
             AssertionType::Count => {
                 let count = text.parse::<u32>().map_or_else(|_| format!("Number({})", value(&text)), |n| n.to_string());
                 (self.call("findAll", on, []) + ".then(found => found.length)", count)

@@ -5,8 +5,9 @@ mod steps;
 mod syntax;
 
 use super::pages::{Method, Page, Plan};
-use super::script::{Parameter, own_elements};
+use super::script::Parameter;
 use super::snippets::ROBOT;
+use super::step::own_elements;
 use super::uses::Uses;
 use super::writer::{Writer, joined};
 use super::{File, PageWriter, Script, Translator, query, selenium};
@@ -140,8 +141,8 @@ impl Translator for Robot {
         let (plan, parameters) = (Plan::new(script), script.parameters());
         let uses = &Uses::default();
         let steps = steps::test(script, &plan, uses);
-        let facts = script.facts().into_iter().filter(|(name, _)| !matches!(*name, "Type" | "Tags" | "Intent"));
-        let metadata = facts.map(|(name, value)| format!("Metadata          {name}    {}", cell(&value)));
+        let metadata = script.metadata().into_iter().filter(|(name, _)| !matches!(*name, "Type" | "Tags" | "Intent"));
+        let metadata = metadata.map(|(name, value)| format!("Metadata          {name}    {}", cell(&value)));
         let pages = plan.pages.iter().map(|page| format!("{}/{}", folder(script), page_file_name(page)));
         let imports = pages.chain(resources::imports(script)).map(|path| format!("Resource          {}", cell(&path)));
         let fixtures = "Test Setup        Start Browser\nTest Teardown     Close All Browsers".to_owned();
@@ -163,22 +164,22 @@ impl Translator for Robot {
         joined(sections, "\n\n")
     }
 
-    fn beside(&self, script: &Script<'_>) -> Vec<File> {
+    fn extra_files(&self, script: &Script<'_>) -> Vec<File> {
         let plan = Plan::new(script);
         let shared = (!plan.pages.is_empty()).then(|| shared_file(script, &plan));
         let pages = plan.pages.iter().map(|page| page_file(script, page, true)).chain(shared);
         pages.map(|file| file.within(&folder(script))).chain(resources::files(script)).collect()
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        script.left_out(false)
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
+        script.omission_warnings(false)
     }
 
     fn calls_keywords(&self) -> bool {
         true
     }
 
-    fn cannot(&self, step: &Step) -> Option<&'static str> {
+    fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
         let frames = || {
             own_elements(step).into_iter().map(|one| one.target.frames.iter().map(steps::locator).collect::<Vec<_>>())
         };
@@ -209,14 +210,14 @@ impl Translator for Robot {
             | Action::Unsupported { .. } => None,
         };
         let spans_frames = frames().zip(frames().skip(1)).any(|(a, b)| a != b);
-        query::cannot(step)
-            .or(selenium::cannot(step))
+        query::unsupported_reason(step)
+            .or(selenium::unsupported_reason(step))
             .or(own)
             .or(spans_frames.then_some("its elements are in different frames"))
     }
 
-    fn cannot_within(&self, test: &Test, step: &Step) -> Option<&'static str> {
-        if let Action::Keyword(call) = &step.action { resources::cannot(test, call) } else { None }
+    fn unsupported_reason_in_test(&self, test: &Test, step: &Step) -> Option<&'static str> {
+        if let Action::Keyword(call) = &step.action { resources::unsupported_reason(test, call) } else { None }
     }
 }
 

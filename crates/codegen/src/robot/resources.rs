@@ -47,7 +47,7 @@ pub fn files(script: &Script<'_>) -> Vec<File> {
         .collect()
 }
 
-pub fn cannot(test: &Test, call: &Keyword) -> Option<&'static str> {
+pub fn unsupported_reason(test: &Test, call: &Keyword) -> Option<&'static str> {
     if call.keyword.contains("${") {
         return Some("the keyword has arguments in its name. Write their values there in the test file");
     }

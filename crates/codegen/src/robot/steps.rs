@@ -3,12 +3,14 @@
 use super::resources;
 use super::syntax::{address, argument, cell, exact, row, value};
 use crate::Script;
-use crate::moves::{ActionWithSignals, drag_legs, fingerprint, needs_visible_element, takes_value};
 use crate::name::Name;
 use crate::pages::{Method, Page, Plan};
 use crate::query::{Query, in_shadow};
-use crate::script::{has_keys, own_elements, starts_with_variable};
+use crate::script::{has_keys, starts_with_variable};
 use crate::selenium::key_name;
+use crate::signals::ActionWithSignals;
+use crate::step::own_elements;
+use crate::step::{drag_moves, fingerprint, needs_visible_element, takes_value};
 use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::key::{Chord, Modifier};
@@ -101,7 +103,7 @@ pub fn test(script: &Script<'_>, plan: &Plan, uses: &Uses) -> String {
 /// A page's keyword starts and ends outside any frame.
 pub fn method(script: &Script<'_>, page: &Page, method: &Method, uses: &Uses) -> String {
     let mut steps = Steps { page: Some(page), method: Some(method), ..steps(script, uses) };
-    method.moves.iter().for_each(|made| steps.write(made));
+    method.groups.iter().for_each(|group| steps.write(group));
     steps.enter(Vec::new());
     steps.out.finish()
 }
@@ -143,8 +145,8 @@ impl Steps<'_> {
     }
 
     /// Writes a step and the dialogs that it opens, and waits for the page or tab that they lead to.
-    fn write(&mut self, made: &ActionWithSignals) {
-        let (loads, opened) = (made.leads_to().is_some(), made.opens());
+    fn write(&mut self, group: &ActionWithSignals) {
+        let (loads, opened) = (group.leads_to().is_some(), group.opens());
         if loads {
             self.enter(Vec::new());
             self.call(&["Note The Page"]);
@@ -152,7 +154,7 @@ impl Steps<'_> {
         if opened.is_some() {
             self.call(&["${windows}=", "Get Window Handles"]);
         }
-        made.steps().for_each(|step| self.step(made.number, step));
+        group.steps().for_each(|step| self.step(group.number, step));
         if let Some(tab) = opened {
             self.find_tab(tab, "${windows}");
         }
@@ -180,11 +182,11 @@ impl Steps<'_> {
             );
         }
         let on = &element.as_ref().map_or("None".to_owned(), |element| self.locate(element));
-        let shown = needs_visible_element(&step.action);
+        let needs_visible = needs_visible_element(&step.action);
         let in_shadow = in_shadow(step);
-        if element.is_some() && shown && self.script.options.verify {
+        if element.is_some() && needs_visible && self.script.options.verify {
             self.call(&["Wait Until Element Is Visible", on]);
-        } else if shown && in_shadow {
+        } else if needs_visible && in_shadow {
             // Selenium's implicit wait does not apply to elements that a script finds.
             self.call(&["Wait Until Page Contains Element", on]);
         }
@@ -253,7 +255,7 @@ impl Steps<'_> {
             Action::Tab { value, tab } => self.tab(*value, *tab),
             Action::Wait { .. } if element.is_some() => self.call(&["Wait Until Element Is Visible", on]),
             Action::Wait { ms } => self.call(&["Sleep", &format!("{}ms", ms.unwrap_or(0))]),
-            Action::Assert(check) => self.assertion(on, check),
+            Action::Assert(assertion) => self.assertion(on, assertion),
             Action::Keyword(call) => self.keyword(call),
             Action::Unsupported { reason } => self.call(&["Fail", &cell(reason)]),
         }
@@ -321,7 +323,7 @@ impl Steps<'_> {
 
     fn drag(&mut self, on: &str, drag: &Drag) {
         self.pointer(&["${chain}=", "Start Pointer At"], on, drag.offset);
-        let moves: String = drag_legs(drag).iter().map(|by| format!(".move_by_offset({}, {})", by.x, by.y)).collect();
+        let moves: String = drag_moves(drag).iter().map(|by| format!(".move_by_offset({}, {})", by.x, by.y)).collect();
         self.call(&["Evaluate", &format!("$chain.click_and_hold(){moves}")]);
         if let Some(to) = &drag.to {
             self.pointer(&["Move Pointer To", "${chain}"], &self.locate(to), drag.to_offset);
@@ -355,32 +357,34 @@ impl Steps<'_> {
         "${absolute_address}".to_owned()
     }
 
-    fn state_should_be(&mut self, keyword: &str, on: &str, check: &Assertion) {
-        let negated = check.kind == AssertionType::Hidden;
-        let wanted = match check.state() {
+    fn state_should_be(&mut self, keyword: &str, on: &str, assertion: &Assertion) {
+        let negated = assertion.kind == AssertionType::Hidden;
+        let wanted = match assertion.state() {
             Some(state) => flag(state != negated),
             None => {
-                self.call(&["${expected_state}=", "Yes Or No", &value(&check.text())]);
+                self.call(&["${expected_state}=", "Yes Or No", &value(&assertion.text())]);
                 if negated { "${{not $expected_state}}" } else { "${expected_state}" }
             }
         };
         self.eventually(keyword, &[on, wanted]);
     }
 
-    fn assertion(&mut self, on: &str, check: &Assertion) {
-        let expected = &value(&check.text());
-        match check.kind {
+    fn assertion(&mut self, on: &str, assertion: &Assertion) {
+        let expected = &value(&assertion.text());
+        match assertion.kind {
             AssertionType::Contains | AssertionType::Equals => {
-                let whole = format!("whole={}", flag(check.kind == AssertionType::Equals));
+                let whole = format!("whole={}", flag(assertion.kind == AssertionType::Equals));
                 self.eventually("Element Should Say", &[on, expected, &whole]);
             }
             AssertionType::Value => self.eventually("Element Attribute Value Should Be", &[on, "value", expected]),
-            AssertionType::Visible | AssertionType::Hidden => self.state_should_be("Visibility Should Be", on, check),
-            AssertionType::Checked => self.state_should_be("Checked Should Be", on, check),
-            AssertionType::Enabled => self.state_should_be("Enabled Should Be", on, check),
+            AssertionType::Visible | AssertionType::Hidden => {
+                self.state_should_be("Visibility Should Be", on, assertion)
+            }
+            AssertionType::Checked => self.state_should_be("Checked Should Be", on, assertion),
+            AssertionType::Enabled => self.state_should_be("Enabled Should Be", on, assertion),
             AssertionType::Count => self.call(&["Wait Until Page Contains Element", on, &format!("limit={expected}")]),
             AssertionType::Url => {
-                let address = self.address(&check.text());
+                let address = self.address(&assertion.text());
                 self.call(&["Wait Until Location Is", &address]);
             }
             AssertionType::Title => self.eventually("Title Should Say", &[expected]),

@@ -2,7 +2,7 @@
 
 use crate::quoting::Quoting;
 use crate::uses::Uses;
-use crate::writer::is_unseen;
+use crate::writer::needs_escape;
 use icu_normalizer::ComposingNormalizerBorrowed;
 use reenact_model::variable::{self, Part};
 use std::fmt::Write;
@@ -62,7 +62,7 @@ fn escaped(text: &str) -> String {
             '=' if Some(at) == name_end => result += "\\=",
             '$' | '@' | '&' | '%' if chars.get(at + 1) == Some(&'{') => result.extend(['\\', c]),
             ' ' if at == 0 || at + 1 == chars.len() || chars[at - 1] == ' ' => result += "${SPACE}",
-            c if is_unseen(c) || ('\u{e000}'..='\u{f8ff}').contains(&c) => {
+            c if needs_escape(c) || ('\u{e000}'..='\u{f8ff}').contains(&c) => {
                 _ = write!(result, "\\u{:04x}", u32::from(c));
             }
             c => result.push(c),

@@ -111,7 +111,7 @@ impl Translator for Selenium {
         Module { docstring, framework: &FRAMEWORK, local_imports, snippets: None, code, uses }.write(script)
     }
 
-    fn beside(&self, script: &Script<'_>) -> Vec<File> {
+    fn extra_files(&self, script: &Script<'_>) -> Vec<File> {
         let plan = Plan::new(script);
         if plan.pages.is_empty() {
             return Vec::new();
@@ -120,17 +120,17 @@ impl Translator for Selenium {
         files.map(|file| file.within(&pytest::package(script))).collect()
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        script.left_out(false)
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
+        script.omission_warnings(false)
     }
 
-    fn cannot(&self, step: &Step) -> Option<&'static str> {
-        query::cannot(step).or(cannot(step))
+    fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
+        query::unsupported_reason(step).or(unsupported_reason(step))
     }
 }
 
 /// What WebDriver cannot do, whichever library drives it.
-pub fn cannot(step: &Step) -> Option<&'static str> {
+pub fn unsupported_reason(step: &Step) -> Option<&'static str> {
     match &step.action {
         Action::Upload { through: UploadRoute::Drop, .. } => Some("Selenium cannot drop files on a page"),
         Action::Press { value } if value.to_lowercase().ends_with("contextmenu") => Some("WebDriver has no such key"),

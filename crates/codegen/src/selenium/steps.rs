@@ -3,10 +3,11 @@
 use super::key_name;
 use crate::Script;
 use crate::javascript::list;
-use crate::moves::{ActionWithSignals, drag_legs, subject, takes_value};
 use crate::pages::{Method, Page, Plan};
 use crate::python::{self, address, flag, string};
 use crate::query::Query;
+use crate::signals::ActionWithSignals;
+use crate::step::{drag_moves, subject, takes_value};
 use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::key::{Chord, Modifier};
@@ -100,7 +101,7 @@ pub fn method(script: &Script<'_>, page: &Page, method: &Method, uses: &Uses) ->
         method: Some(method),
         ..steps(script, uses)
     };
-    method.moves.iter().for_each(|made| steps.write(made));
+    method.groups.iter().for_each(|group| steps.write(group));
     steps.out.finish()
 }
 
@@ -125,30 +126,30 @@ impl Steps<'_> {
         self.call(function, on, None::<&str>)
     }
 
-    fn write(&mut self, made: &ActionWithSignals) {
-        if let Some(shown) = made.shown().filter(|_| self.script.options.verify) {
+    fn write(&mut self, group: &ActionWithSignals) {
+        if let Some(shown) = group.element_to_verify().filter(|_| self.script.options.verify) {
             self.out.line(self.on("wait_for", &self.locate(&shown)));
         }
-        if made.opens().is_some() {
+        if group.opens().is_some() {
             self.out.line("known = driver.window_handles");
         }
-        let code = made.steps().map(|step| self.step(made, step)).collect::<Vec<_>>().join("\n");
-        if made.leads_to().is_some() {
+        let code = group.steps().map(|step| self.step(group, step)).collect::<Vec<_>>().join("\n");
+        if group.leads_to().is_some() {
             self.out.line(format!("with {}:", self.uses.call("loading", self.driver)));
             self.out.indented(|out| out.line(code));
         } else {
             self.out.line(code);
         }
-        if let Some(tab) = made.opens() {
+        if let Some(tab) = group.opens() {
             self.out.line(format!("{} = {}", tab_variable(tab), self.on("new_tab", "known")));
         }
-        self.tabs.extend(made.new_tab.map(tab_variable));
+        self.tabs.extend(group.new_tab.map(tab_variable));
         if self.script.options.demo {
             self.out.line(python::sleep(1.0, self.uses));
         }
     }
 
-    fn step(&self, made: &ActionWithSignals, step: &Step) -> String {
+    fn step(&self, group: &ActionWithSignals, step: &Step) -> String {
         let element = subject(step).map(|element| self.locate(&element));
         let (driver, on) = (self.driver, element.as_deref().unwrap_or("None"));
         match &step.action {
@@ -190,15 +191,15 @@ impl Steps<'_> {
                 self.call(
                     if *through == UploadRoute::Chooser { "choose_files" } else { "upload" },
                     on,
-                    self.script.upload_paths(made.number, files).iter().map(path),
+                    self.script.upload_paths(group.number, files).iter().map(path),
                 )
             }
             Action::Dialog { accept: true, value: Some(text), .. } => self.on("answer_dialog", &self.value(text)),
             Action::Dialog { accept, .. } => self.on("answer_dialog", flag(*accept)),
-            Action::Tab { value, tab } => self.tab(made, *value, *tab),
+            Action::Tab { value, tab } => self.tab(group, *value, *tab),
             Action::Wait { .. } if element.is_some() => self.on("wait_for", on),
             Action::Wait { ms } => python::sleep(f64::from(ms.unwrap_or(0)) / 1000.0, self.uses),
-            Action::Assert(check) => self.assertion(on, check),
+            Action::Assert(assertion) => self.assertion(on, assertion),
             Action::Keyword(call) => python::fail(&call.keyword, self.uses),
             Action::Unsupported { reason } => python::fail(reason, self.uses),
         }
@@ -222,8 +223,8 @@ impl Steps<'_> {
     }
 
     fn drag(&self, on: &str, drag: &Drag) -> String {
-        let legs: String = drag_legs(drag).iter().map(|by| format!(".move_by_offset({}, {})", by.x, by.y)).collect();
-        let held = format!("{}.click_and_hold(){legs}", self.call("point_at", on, pair(drag.offset)));
+        let moves: String = drag_moves(drag).iter().map(|by| format!(".move_by_offset({}, {})", by.x, by.y)).collect();
+        let held = format!("{}.click_and_hold(){moves}", self.call("point_at", on, pair(drag.offset)));
         match &drag.to {
             Some(to) => {
                 format!(
@@ -235,10 +236,10 @@ impl Steps<'_> {
         }
     }
 
-    fn tab(&self, made: &ActionWithSignals, how: TabMove, tab: u32) -> String {
+    fn tab(&self, group: &ActionWithSignals, how: TabMove, tab: u32) -> String {
         let name = tab_variable(tab);
         let find = || {
-            let found = made.new_tab.map(|_| self.on("new_tab", &list(self.tabs.iter().cloned())));
+            let found = group.new_tab.map(|_| self.on("new_tab", &list(self.tabs.iter().cloned())));
             found.map(|found| format!("{name} = {found}\n")).unwrap_or_default()
         };
         let switch = |name: &str| format!("driver.switch_to.window({name})");
@@ -247,23 +248,23 @@ impl Steps<'_> {
             TabMove::Switch => find() + &switch(&name),
             TabMove::Close => {
                 let back =
-                    if tab == made.tab { String::new() } else { format!("\n{}", switch(&tab_variable(made.tab))) };
+                    if tab == group.tab { String::new() } else { format!("\n{}", switch(&tab_variable(group.tab))) };
                 find() + &self.on("close_tab", &name) + &back
             }
         }
     }
 
-    fn assertion(&self, on: &str, check: &Assertion) -> String {
-        let (text, state) = (check.text(), python::state(check, false, self.uses));
-        let (read, expected) = match check.kind {
+    fn assertion(&self, on: &str, assertion: &Assertion) -> String {
+        let (text, state) = (assertion.text(), python::state(assertion, false, self.uses));
+        let (read, expected) = match assertion.kind {
             AssertionType::Contains | AssertionType::Equals => {
-                let whole = format!("whole={}", flag(check.kind == AssertionType::Equals));
+                let whole = format!("whole={}", flag(assertion.kind == AssertionType::Equals));
                 return self.call("expect_text", on, [python::value(&text), whole]);
             }
-            AssertionType::Visible if check.state().is_some() => return self.on("wait_for", on),
+            AssertionType::Visible if assertion.state().is_some() => return self.on("wait_for", on),
             AssertionType::Visible => (self.on("is_visible", on), state),
             AssertionType::Value => (self.on("find", on) + ".get_property(\"value\")", python::value(&text)),
-            AssertionType::Hidden => (self.on("is_visible", on), python::state(check, true, self.uses)),
+            AssertionType::Hidden => (self.on("is_visible", on), python::state(assertion, true, self.uses)),
             AssertionType::Checked => (self.on("is_checked", on), state),
             AssertionType::Enabled => (self.on("is_enabled", on), state),
             AssertionType::Count => {

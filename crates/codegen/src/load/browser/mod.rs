@@ -3,10 +3,10 @@
 mod steps;
 
 use super::scenario::{self, from_environment};
-use super::{profile, profile_remark};
+use super::{profile, profile_warning};
 use crate::javascript::{heading, identifier, string};
-use crate::script::in_closed_root;
 use crate::snippets;
+use crate::step::in_closed_root;
 use crate::writer::{Writer, joined};
 use crate::{Script, Translator};
 use reenact_model::step::UploadRoute;
@@ -21,11 +21,11 @@ impl Translator for K6Browser {
         ".k6-browser.js"
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        let unloaded = profile_remark(script);
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
+        let profile = profile_warning(script);
         let is_framed = |(_, step): &(usize, Step)| step.target.as_ref().is_some_and(|on| !on.frames.is_empty());
         let framed = script.steps.iter().any(is_framed).then(|| FRAMED.to_owned());
-        unloaded.into_iter().chain(framed).chain(script.left_out(false)).collect()
+        profile.into_iter().chain(framed).chain(script.omission_warnings(false)).collect()
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
@@ -93,7 +93,7 @@ impl Translator for K6Browser {
         joined([out.finish().as_str()].into_iter().chain(functions), "\n\n")
     }
 
-    fn cannot(&self, step: &Step) -> Option<&'static str> {
+    fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
         if in_closed_root(step) {
             return Some("k6 cannot reach into a closed shadow root");
         }

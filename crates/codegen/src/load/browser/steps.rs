@@ -2,7 +2,7 @@
 
 use crate::Script;
 use crate::javascript::{address, button, list, object, state, string, value};
-use crate::moves::needs_visible_element;
+use crate::step::needs_visible_element;
 use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::key::Chord;
@@ -128,8 +128,8 @@ impl Steps<'_> {
 
     fn step(&mut self, number: usize, step: &Step) {
         let element = step.element();
-        let is_used = needs_visible_element(&step.action);
-        if let Some(element) = element.as_ref().filter(|_| self.script.options.verify && is_used) {
+        let needs_visible = needs_visible_element(&step.action);
+        if let Some(element) = element.as_ref().filter(|_| self.script.options.verify && needs_visible) {
             let on = self.locate(element);
             self.out.line(format!("await {on}.waitFor();"));
         }
@@ -223,7 +223,7 @@ await {expect}('Step {number} finds its options', async () => (await values{numb
             (Action::Tab { value, tab }, _) => return self.tab(*value, *tab),
             (Action::Wait { .. }, Some(on)) => format!("{}.waitFor()", self.locate(on)),
             (Action::Wait { ms }, None) => format!("{page}.waitForTimeout({})", ms.unwrap_or(0)),
-            (Action::Assert(check), _) => self.assertion(number, step, check),
+            (Action::Assert(assertion), _) => self.assertion(number, step, assertion),
             (Action::Unsupported { reason }, _) => return self.fail(reason),
             // `Script` has replaced the first two with `Unsupported`, and the others are invalid without an element.
             (Action::Wheel { .. } | Action::Keyword(_), _)
@@ -319,20 +319,20 @@ const {area} = await target{number}.boundingBox();",
         Some(format!("{}.bringToFront()", self.page))
     }
 
-    fn assertion(&mut self, number: usize, step: &Step, check: &Assertion) -> String {
-        let (page, expected, element) = (self.page.clone(), value(&check.text()), step.element());
-        let element = element.filter(|_| check.kind.needs_element());
+    fn assertion(&mut self, number: usize, step: &Step, assertion: &Assertion) -> String {
+        let (page, expected, element) = (self.page.clone(), value(&assertion.text()), step.element());
+        let element = element.filter(|_| assertion.kind.needs_element());
         // k6's own reading of these states leaves out ARIA.
-        let is_read_in_page = matches!(check.kind, AssertionType::Checked | AssertionType::Enabled);
+        let is_read_in_page = matches!(assertion.kind, AssertionType::Checked | AssertionType::Enabled);
         let on =
             element.map(|on| if is_read_in_page { self.handle(&on) } else { self.locate(&on) }).unwrap_or_default();
-        let mut wanted = state(check, check.kind == AssertionType::Hidden, &self.uses);
-        if check.state().is_none() {
+        let mut wanted = state(assertion, assertion.kind == AssertionType::Hidden, &self.uses);
+        if assertion.state().is_none() {
             // Outside the attempts, which would swallow the error for a value that is neither yes nor no.
             self.out.line(format!("const wanted{number} = {wanted};"));
             wanted = format!("wanted{number}");
         }
-        let holds = match check.kind {
+        let holds = match assertion.kind {
             AssertionType::Contains => format!("plain(await {on}.innerText()).includes(plain({expected}))"),
             AssertionType::Equals => format!("plain(await {on}.innerText()) === plain({expected})"),
             AssertionType::Value => format!("(await {on}.inputValue()) === {expected}"),
@@ -340,7 +340,7 @@ const {area} = await target{number}.boundingBox();",
             AssertionType::Checked => format!("(await {on}.evaluate({})) === {wanted}", self.uses.add("isChecked")),
             AssertionType::Enabled => format!("(await {on}.evaluate({})) === {wanted}", self.uses.add("isEnabled")),
             AssertionType::Count => format!("(await {on}.count()) === Number({expected})"),
-            AssertionType::Url => format!("{page}.url() === {}", address(&check.text(), &self.uses)),
+            AssertionType::Url => format!("{page}.url() === {}", address(&assertion.text(), &self.uses)),
             AssertionType::Title => format!("plain(await {page}.title()) === plain({expected})"),
         };
         let name = string(&crate::load::check_name(&sentence::step(step).to_string()));

@@ -121,8 +121,8 @@ impl Translator for JMeter {
         ".jmx"
     }
 
-    fn remarks(&self, script: &Script<'_>) -> Vec<String> {
-        if script.test.details.traffic.is_empty() { vec![NO_TRAFFIC.into()] } else { Flow::new(script).remarks() }
+    fn warnings(&self, script: &Script<'_>) -> Vec<String> {
+        if script.test.details.traffic.is_empty() { vec![NO_TRAFFIC.into()] } else { Flow::new(script).warnings() }
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
@@ -142,7 +142,7 @@ impl Translator for JMeter {
             unreported("Count the flow", "props.get('load.results').flows.incrementAndGet()"),
             groovy("JSR223Listener", "Count for the thresholds", COUNT),
         ]);
-        let about = script.facts().into_iter().map(|(name, value)| format!("{name}: {value}"));
+        let about = script.metadata().into_iter().map(|(name, value)| format!("{name}: {value}"));
         let properties = [
             text("TestPlan.comments", about.collect::<Vec<_>>().join("\n").as_str()),
             flag("TestPlan.tearDown_on_shutdown", true),

@@ -138,8 +138,8 @@ fn extractor(name: &str, source: &Source) -> Vec<String> {
 }
 
 pub fn sampler(flow: &Flow<'_>, request: &Request) -> String {
-    if let Some(obstacle) = flow.obstacle(request) {
-        return super::failing(&flow.label(request), &obstacle);
+    if let Some(reason) = flow.unsupported_reason(request) {
+        return super::failing(&flow.label(request), &reason);
     }
     let own = [
         // JMeter takes a whole address for the path.

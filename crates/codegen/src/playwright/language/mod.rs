@@ -46,7 +46,7 @@ pub trait Language {
     fn address(&self, template: &str) -> String;
 
     /// Whether the state that an assertion names is expected, or with `negated` the opposite.
-    fn state(&self, check: &Assertion, negated: bool) -> String;
+    fn state(&self, assertion: &Assertion, negated: bool) -> String;
 
     fn point(&self, at: Point) -> String;
 
@@ -96,7 +96,7 @@ pub trait Language {
 
     fn bounding_box(&self, locator: &str) -> String;
 
-    /// Repeats `scroll` until `locator` is attached. A list that loads as it scrolls gets only part of the way each time.
+    /// Repeats `scroll` until `locator` is attached. A list that loads as it scrolls needs several attempts.
     fn scroll_until_attached(&self, scroll: &str, locator: &str) -> String;
 
     /// The path of an upload, given from the script's folder.

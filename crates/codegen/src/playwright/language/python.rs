@@ -53,8 +53,8 @@ impl Language for Python<'_> {
         python::address(template, self.0)
     }
 
-    fn state(&self, check: &Assertion, negated: bool) -> String {
-        python::state(check, negated, self.0)
+    fn state(&self, assertion: &Assertion, negated: bool) -> String {
+        python::state(assertion, negated, self.0)
     }
 
     fn point(&self, at: Point) -> String {

@@ -45,8 +45,8 @@ impl Language for TypeScript<'_> {
         javascript::address(template, self.0)
     }
 
-    fn state(&self, check: &Assertion, negated: bool) -> String {
-        javascript::state(check, negated, self.0)
+    fn state(&self, assertion: &Assertion, negated: bool) -> String {
+        javascript::state(assertion, negated, self.0)
     }
 
     fn point(&self, at: Point) -> String {

@@ -1,0 +1,123 @@
+//! What translators need to know about a single step, in any framework.
+
+use reenact_model::locator::{Element, Fingerprint, Shadow};
+use reenact_model::point::Point;
+use reenact_model::step::{Argument, Drag};
+use reenact_model::{Action, Step};
+
+/// The elements that a step names: its own, where it drops something, and those that it hands to a keyword.
+pub fn own_elements(step: &Step) -> Vec<Element> {
+    let others = match &step.action {
+        Action::Drag(drag) => drag.to.iter().cloned().collect(),
+        Action::Keyword(call) => {
+            let element = |argument: &Argument| match argument {
+                Argument::Element(element) => Some(element.clone()),
+                Argument::Text(_) => None,
+            };
+            call.arguments.iter().filter_map(element).collect()
+        }
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Upload { .. }
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Wait { .. }
+        | Action::Assert(_)
+        | Action::Unsupported { .. } => Vec::new(),
+    };
+    step.element().into_iter().chain(others).collect()
+}
+
+/// The step's own elements, and the frames that they are in.
+pub fn elements(step: &Step) -> Vec<Element> {
+    own_elements(step).into_iter().flat_map(|element| [element.target.frames.clone(), vec![element]].concat()).collect()
+}
+
+/// Whether a step needs an element, or a frame, that is in a closed shadow root.
+pub fn in_closed_root(step: &Step) -> bool {
+    elements(step).iter().any(|element| element.target.shadow == Some(Shadow::Closed))
+}
+
+/// The element that a step acts on. A test file may give one to a step that has no use for it.
+pub fn subject(step: &Step) -> Option<Element> {
+    let is_used = match &step.action {
+        Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Upload { .. }
+        | Action::Wait { .. } => true,
+        Action::Assert(assertion) => assertion.kind.needs_element(),
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => false,
+    };
+    step.element().filter(|_| is_used)
+}
+
+/// Whether the action's element, if it has one, must be visible first. A file input is often hidden.
+pub fn needs_visible_element(action: &Action) -> bool {
+    match action {
+        Action::Upload { .. } | Action::Wait { .. } | Action::Assert(_) => false,
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => true,
+    }
+}
+
+pub fn fingerprint(step: &Step) -> Option<&Fingerprint> {
+    step.target.as_ref()?.fingerprint.as_deref()
+}
+
+/// Whether the step's field is set to a value, not typed into.
+pub fn takes_value(step: &Step) -> bool {
+    fingerprint(step).is_some_and(|print| reenact_model::locator::fingerprint::takes_value(&print.input_type))
+}
+
+/// Whether the browser itself loads the next page, and so at once. A script may load one at any time.
+pub fn is_link_or_form(step: &Step) -> bool {
+    fingerprint(step).is_none_or(|print| print.role == "link" || print.place.split(' ').any(|place| place == "form"))
+}
+
+/// A drag's pointer moves, each relative to the one before. The last move onto a drop target is not among them.
+pub fn drag_moves(drag: &Drag) -> Vec<Point> {
+    // Pages take a drag to begin with a small move.
+    let nudge = drag.via.is_empty().then_some(Point { x: 6.0, y: 6.0 });
+    let stops = nudge.into_iter().chain(drag.via.iter().copied()).chain(drag.to_offset.filter(|_| drag.to.is_none()));
+    let mut at = Point::default();
+    stops.map(|stop| stop.rounded().minus(std::mem::replace(&mut at, stop.rounded()))).collect()
+}
