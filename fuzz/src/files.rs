@@ -2,14 +2,14 @@
 
 use crate::{NOW, stored};
 use reenact_agent::audit::{self, Head, Kind};
-use reenact_protocol::page::Ending;
-use reenact_recorder::classify::classify;
-use reenact_model::format::{Format, Options};
 use reenact_api::library::BackupLine;
-use reenact_model::resource::{self, Resource};
 use reenact_api::settings::Settings;
+use reenact_model::format::{Format, Options};
+use reenact_model::resource::{self, Resource};
 use reenact_model::test::TestType;
 use reenact_model::{Code, Test, json, sentence, suite};
+use reenact_protocol::page::Ending;
+use reenact_recorder::classify::classify;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeSet;

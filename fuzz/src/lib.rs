@@ -9,7 +9,9 @@ mod mqtt;
 pub mod mutate;
 
 /// The time at which every input arrives.
-const NOW: f64 = 1.7e12;
+use reenact_model::time::Timestamp;
+
+const NOW: Timestamp = Timestamp(1.7e12);
 
 pub struct Target {
     pub name: &'static str,

@@ -1,11 +1,12 @@
 //! The live protocol, from the bytes of a stream to the lines of the answer.
 
 use crate::{NOW, stored};
-use reenact_agent::proposal::{self, Route};
-use reenact_agent::wire::{Report, Status};
 use reenact_agent::live::lines::Lines;
 use reenact_agent::live::transcript::Transcript;
-use reenact_agent::live::{SessionOutput, Message, LiveError, Session};
+use reenact_agent::live::{LiveError, Message, Session, SessionOutput};
+use reenact_agent::proposal::{self, Route};
+use reenact_agent::wire::{Report, Status};
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use serde_json::{Value, json};
 
@@ -16,7 +17,7 @@ fn split(bytes: &[u8], piece: usize) -> Vec<Result<Message, LiveError>> {
 }
 
 /// A call's argument `answer` says how it goes: absent, it runs on; true, it gets a card; else that is its result.
-fn call(session: &mut Session, request: &Message, now: f64) {
+fn call(session: &mut Session, request: &Message, now: Timestamp) {
     let (id, arguments) = (request.text("call_id"), request.get("args"));
     let route = Route { id: id.to_owned(), session: Some(request.session_id.clone()) };
     let fields = arguments.as_object().cloned().unwrap_or_default();
@@ -31,7 +32,7 @@ fn call(session: &mut Session, request: &Message, now: f64) {
 }
 
 /// Our own client must be able to read all that the session says.
-fn drain(session: &mut Session, now: f64) {
+fn drain(session: &mut Session, now: Timestamp) {
     while let Some(line) = session.pop(now) {
         assert!(!line.contains('\n'));
         Message::read(line.as_bytes()).unwrap_or_else(|problem| panic!("{}: {line}", problem.message));

@@ -3,12 +3,14 @@
 use crate::files::keep;
 use crate::{NOW, stored};
 use reenact_agent::card::{Answer, Verdict};
-use reenact_agent::scheduler::{Scheduler, Effect, Next, World};
 use reenact_agent::gate::TabFacts;
 use reenact_agent::parts::Joiner;
 use reenact_agent::policy::Policy;
 use reenact_agent::proposal::{self, Request, Route};
+use reenact_agent::scheduler::{Effect, Next, Scheduler, World};
 use reenact_agent::wire::Report;
+use reenact_model::id::TabId;
+use reenact_model::time::Timestamp;
 use reenact_model::{Error, Test};
 use reenact_mqtt::{Event, Link, Options};
 use serde_json::json;
@@ -18,9 +20,9 @@ pub fn packets(bytes: &[u8]) {
     let Some((first, bytes)) = bytes.split_first() else { return };
     let subscriptions = vec!["a/control".into(), "a/live/+/in".into()];
     let options = Options { client_id: "a".into(), legacy: first & 1 == 1, subscriptions, ..Options::default() };
-    let mut link = Link::new(options, NOW);
+    let mut link = Link::new(options, NOW.0);
     for (at, piece) in (0u32..).zip(bytes.chunks(usize::from(first >> 1) + 1)) {
-        let now = NOW + f64::from(at) * 1000.0;
+        let now = NOW.0 + f64::from(at) * 1000.0;
         link.receive(piece, now);
         link.tick(now);
         if link.can_publish() {
@@ -59,8 +61,8 @@ pub fn payloads(bytes: &[u8]) {
     let policy = json!({ "mode": "automatic", "allowed_origins": ["http://app.test"] });
     let policy: Policy = serde_json::from_value(policy).expect("a policy");
     let tabs = [(1, "http://app.test/"), (2, "https://bank.test/")];
-    let tabs = tabs.map(|(id, url)| TabFacts { id, url: url.into(), title: "Page".into() });
-    let world = World { now: NOW, policy: &policy, tabs: &tabs, front: Some((1, 0.0)), busy: &[] };
+    let tabs = tabs.map(|(id, url)| TabFacts { id: TabId(id), url: url.into(), title: "Page".into() });
+    let world = World { now: NOW, policy: &policy, tabs: &tabs, front: Some((TabId(1), Timestamp::EPOCH)), busy: &[] };
     let (mut joiner, mut scheduler) = (Joiner::default(), Scheduler::default());
     for payload in bytes.split(|byte| *byte == b'\n') {
         let Ok(Some(message)) = joiner.take(payload.to_vec()) else { continue };

@@ -2,6 +2,7 @@
 
 use crate::time;
 use reenact_model::text::sha256;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -41,7 +42,7 @@ impl Default for Head {
 
 impl Head {
     /// The next line, without a line break. `details` is an object.
-    pub fn append(&mut self, kind: Kind, details: Value, now: f64) -> String {
+    pub fn append(&mut self, kind: Kind, details: Value, now: Timestamp) -> String {
         self.seq += 1;
         let mut entry = json!({ "seq": self.seq, "time": time::rfc3339(now), "kind": kind });
         if let (Some(entry), Value::Object(details)) = (entry.as_object_mut(), details) {
@@ -127,7 +128,7 @@ mod tests {
 
     fn log(head: &mut Head, entries: usize) -> Vec<String> {
         (0..entries)
-            .map(|at| head.append(Kind::Proposal, json!({ "id": format!("c{at}"), "seq": 0 }), 1.7e12))
+            .map(|at| head.append(Kind::Proposal, json!({ "id": format!("c{at}"), "seq": 0 }), Timestamp(1.7e12)))
             .collect()
     }
 
@@ -158,7 +159,7 @@ mod tests {
         let mut head = Head::default();
         log(&mut head, 2);
         let through = json!({ "through": head });
-        let rest = [log(&mut head, 1).remove(0), head.append(Kind::Archive, through, 0.0)];
+        let rest = [log(&mut head, 1).remove(0), head.append(Kind::Archive, through, Timestamp::EPOCH)];
         assert_eq!(verify(&rest.join("\n")).unwrap().first, 3);
         assert!(verify(&rest[1]).unwrap_err().message.contains("after entry 3"));
     }

@@ -8,6 +8,7 @@ use reenact_model::locator::Element;
 use reenact_model::sentence::{self, Sentence, Span};
 use reenact_model::step::Scalar;
 use reenact_model::test::{Details, TestType};
+use reenact_model::time::Timestamp;
 use reenact_model::{Action, Code, Error, Step, Test};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -20,7 +21,7 @@ const LINES_SHOWN: usize = 30;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Card {
-    pub since: f64,
+    pub since: Timestamp,
     pub reason: String,
     pub tab: Option<TabFacts>,
     /// The tab is the agent's own, so a yes shares it.
@@ -142,7 +143,7 @@ pub struct CardView {
     pub confirmations_needed: u8,
     /// The first confirmation asked to share its origins.
     pub grant_site: bool,
-    pub expires: f64,
+    pub expires: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -195,7 +196,7 @@ impl Card {
 
     /// What the sender is told, which says nothing of the page.
     pub fn notice(&self) -> Value {
-        json!({ "card": true, "reason": self.reason, "expires": (self.since + LIFE_MS) as u64 })
+        json!({ "card": true, "reason": self.reason, "expires": (self.since + LIFE_MS).whole_ms() })
     }
 
     pub fn pin(&self, step: &Step) -> Option<&Element> {

@@ -2,6 +2,7 @@
 
 use super::lifecycle::{Outcome, Start};
 use reenact_model::format::{Format, ImageFormat, Options};
+use reenact_model::id::TabId;
 use reenact_model::step::Scalar;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -27,7 +28,7 @@ pub enum Command {
     },
     VerifyCleanup {
         #[serde(default)]
-        expected_closed_tabs: Vec<i32>,
+        expected_closed_tabs: Vec<TabId>,
     },
     OpenUrl {
         url: String,
@@ -35,24 +36,24 @@ pub enum Command {
         opening: Opening,
     },
     ReloadTab {
-        tab_id: Option<i32>,
+        tab_id: Option<TabId>,
     },
     CloseTab {
-        tab_id: i32,
+        tab_id: TabId,
     },
     ListTabs,
     GetPageMetadata {
-        tab_id: Option<i32>,
+        tab_id: Option<TabId>,
     },
     CaptureScreenshot {
-        tab_id: Option<i32>,
+        tab_id: Option<TabId>,
         #[serde(default)]
         format: ImageFormat,
         /// For JPEG, from 0 to 100.
         quality: Option<u8>,
     },
     Snapshot {
-        tab_id: Option<i32>,
+        tab_id: Option<TabId>,
         /// A ref or an XPath.
         within: Option<String>,
         #[serde(default)]
@@ -60,7 +61,7 @@ pub enum Command {
     },
     #[serde(alias = "record")]
     StartRecording {
-        tab_id: Option<i32>,
+        tab_id: Option<TabId>,
         /// Go on at the end of the current test.
         #[serde(default)]
         extend: bool,
@@ -131,7 +132,7 @@ pub struct Opening {
 #[serde(default, rename_all = "camelCase")]
 pub struct PlayOptions {
     #[serde(alias = "tab_id")]
-    pub tab_id: Option<i32>,
+    pub tab_id: Option<TabId>,
     /// For each step.
     pub timeout_ms: Option<u32>,
     /// Values for `{{NAME}}`. A secret given here is typed on the base URL's origin only.
@@ -157,7 +158,7 @@ impl Command {
     }
 
     /// `None` if it needs no tab; else the tab that it names, if any.
-    pub fn tab(&self) -> Option<Option<i32>> {
+    pub fn tab(&self) -> Option<Option<TabId>> {
         match self {
             Self::CloseTab { tab_id } => Some(Some(*tab_id)),
             Self::GetPageMetadata { tab_id } | Self::CaptureScreenshot { tab_id, .. } => Some(*tab_id),

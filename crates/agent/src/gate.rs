@@ -4,6 +4,7 @@ use super::command::Command;
 use super::policy::{self, RECORD};
 use super::proposal::{Play, Proposal, Work};
 use super::sharing::Scope;
+use reenact_model::id::TabId;
 use reenact_model::locator::Element;
 use reenact_model::{Action, Code, Error, Step, address, text, variable};
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct TabFacts {
-    pub id: i32,
+    pub id: TabId,
     pub url: String,
     pub title: String,
 }
@@ -47,7 +48,7 @@ pub enum Decision {
 #[derive(Debug)]
 pub struct Permit {
     proposal: Proposal,
-    tab: Option<i32>,
+    tab: Option<TabId>,
     approval: Option<Approval>,
 }
 
@@ -124,7 +125,7 @@ impl Permit {
         &self.proposal
     }
 
-    pub fn tab(&self) -> Option<i32> {
+    pub fn tab(&self) -> Option<TabId> {
         self.tab
     }
 
@@ -137,7 +138,7 @@ impl Permit {
     }
 
     /// Asked before each step, for its tab and for each frame on the way to its element.
-    pub fn may_touch(&self, scope: Scope<'_>, tab: i32, origin: &str) -> Result<(), Question> {
+    pub fn may_touch(&self, scope: Scope<'_>, tab: TabId, origin: &str) -> Result<(), Question> {
         if self.approves(origin) || scope.covers(Some(tab), origin) { Ok(()) } else { Err(not_shared(origin)) }
     }
 
@@ -149,13 +150,13 @@ impl Permit {
 
     /// Whether what is on this origin in a tab, or without one in a stored test, may leave the browser. To approve
     /// a step is not to show the page; to approve a request to read is.
-    pub fn may_read(&self, scope: Scope<'_>, tab: Option<i32>, origin: &str) -> bool {
+    pub fn may_read(&self, scope: Scope<'_>, tab: Option<TabId>, origin: &str) -> bool {
         let asked_to_read = matches!(&self.proposal.work, Work::Command(command)
             if command.reads_page() || matches!(command, Command::GetTest { .. } | Command::Export { .. }));
         scope.covers(tab, origin) || (asked_to_read && self.approves(origin))
     }
 
-    pub fn may_close(&self, scope: Scope<'_>, tab: i32) -> bool {
+    pub fn may_close(&self, scope: Scope<'_>, tab: TabId) -> bool {
         scope.sharing.owns(tab)
     }
 

@@ -1,12 +1,43 @@
 //! Test orchestration: one test at a time, the tabs that it owns, and the last ten results.
 
 use super::wire::WireError;
+use reenact_model::id::TabId;
 use reenact_model::{Code, Error};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 const HISTORY: usize = 10;
+
+/// The reply to ending or aborting a test.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TestEnded {
+    pub test_id: String,
+    pub status: EndStatus,
+    pub cleanup: Cleanup,
+    /// In milliseconds. Absent for an aborted test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EndStatus {
+    Ended,
+    Aborted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cleanup {
+    pub tabs_closed: Vec<TabId>,
+    /// The test's tabs that are still open.
+    pub orphans_detected: Vec<TabId>,
+    pub cleanup_success: bool,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -43,7 +74,7 @@ pub enum Outcome {
 pub struct Active {
     pub start: Start,
     pub since: u64,
-    pub tabs: Vec<i32>,
+    pub tabs: Vec<TabId>,
     warned: bool,
     /// Set while its tabs are being closed.
     ending: Option<Ending>,
@@ -54,7 +85,7 @@ struct Ending {
     outcome: Outcome,
     aborted: bool,
     /// The tabs that were open when it ended.
-    tabs: Vec<i32>,
+    tabs: Vec<TabId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,7 +139,7 @@ impl Lifecycle {
     }
 
     /// A tab joins the test if the agent opened it, or with `opener` if a tab of the test did.
-    pub fn tab_opened(&mut self, tab: i32, opener: Option<i32>) {
+    pub fn tab_opened(&mut self, tab: TabId, opener: Option<TabId>) {
         let joins = |active: &&mut Active| opener.is_none_or(|opener| active.tabs.contains(&opener));
         if let Some(active) = self.active.as_mut().filter(joins).filter(|active| !active.tabs.contains(&tab)) {
             active.tabs.push(tab);
@@ -116,12 +147,12 @@ impl Lifecycle {
     }
 
     /// A tab has closed, or the person has taken it over.
-    pub fn tab_left(&mut self, tab: i32) {
+    pub fn tab_left(&mut self, tab: TabId) {
         self.active.iter_mut().for_each(|active| active.tabs.retain(|own| *own != tab));
     }
 
     /// Ends the running test, and says which tabs to close. It is over once `cleaned_up` reports back.
-    pub fn end(&mut self, id: &str, outcome: Outcome, aborted: bool) -> Result<Vec<i32>, Error> {
+    pub fn end(&mut self, id: &str, outcome: Outcome, aborted: bool) -> Result<Vec<TabId>, Error> {
         let active = match &mut self.active {
             Some(active) if active.start.test_id == id => active,
             Some(other) => {
@@ -135,25 +166,22 @@ impl Lifecycle {
     }
 
     /// Completes an ending, given the tabs that are open now.
-    pub fn cleaned_up(&mut self, open: &[i32], now: u64) -> Result<Value, Error> {
+    pub fn cleaned_up(&mut self, open: &[TabId], now: u64) -> Result<TestEnded, Error> {
         let ended = self.active.take_if(|active| active.ending.is_some());
         let Some(Active { start, since, ending: Some(ending), .. }) = ended else {
             return Err(Error::new(Code::NoSuchTest, "The test has already ended."));
         };
-        let (orphans, closed): (Vec<i32>, Vec<i32>) = ending.tabs.iter().partition(|tab| open.contains(tab));
+        let (orphans, closed): (Vec<TabId>, Vec<TabId>) = ending.tabs.iter().partition(|tab| open.contains(tab));
         let duration = now.saturating_sub(since);
         self.history.push(Past { test_id: start.test_id.clone(), result: ending.outcome, duration, timestamp: now });
         self.history.drain(..self.history.len().saturating_sub(HISTORY));
-        let cleanup = json!({ "tabsClosed": closed, "orphansDetected": orphans, "cleanupSuccess": orphans.is_empty() });
-        let status = if ending.aborted { "aborted" } else { "ended" };
-        let mut reply = json!({ "testId": start.test_id, "status": status, "cleanup": cleanup });
-        if !ending.aborted {
-            reply["duration"] = duration.into();
-        }
-        if !orphans.is_empty() {
-            reply["warning"] = "Some resources were not properly cleaned up".into();
-        }
-        Ok(reply)
+        Ok(TestEnded {
+            test_id: start.test_id,
+            status: if ending.aborted { EndStatus::Aborted } else { EndStatus::Ended },
+            duration: (!ending.aborted).then_some(duration),
+            warning: (!orphans.is_empty()).then(|| "Some resources were not properly cleaned up".into()),
+            cleanup: Cleanup { cleanup_success: orphans.is_empty(), tabs_closed: closed, orphans_detected: orphans },
+        })
     }
 
     /// The browser has restarted: the test's tabs are the person's now, under other ids.
@@ -208,12 +236,12 @@ mod tests {
     fn it_closes_its_own_tabs_and_reports_those_that_stay() {
         let mut lifecycle = started(json!({ "testId": "a" }));
         for (tab, opener) in [(1, None), (2, Some(1)), (3, Some(9)), (4, None)] {
-            lifecycle.tab_opened(tab, opener);
+            lifecycle.tab_opened(TabId(tab), opener.map(TabId));
         }
-        lifecycle.tab_left(4);
-        assert_eq!(lifecycle.end("a", Outcome::Failed, false).unwrap(), [1, 2]);
-        lifecycle.tab_left(1);
-        let reply = lifecycle.cleaned_up(&[2, 3, 4], 1700).unwrap();
+        lifecycle.tab_left(TabId(4));
+        assert_eq!(lifecycle.end("a", Outcome::Failed, false).unwrap(), [TabId(1), TabId(2)]);
+        lifecycle.tab_left(TabId(1));
+        let reply = json!(lifecycle.cleaned_up(&[TabId(2), TabId(3), TabId(4)], 1700).unwrap());
         assert_eq!(reply["cleanup"], json!({ "tabsClosed": [1], "orphansDetected": [2], "cleanupSuccess": false }));
         let past = json!({ "testId": "a", "result": "failed", "duration": 700, "timestamp": 1700 });
         assert_eq!(lifecycle.status(1800), json!({ "activeTest": null, "history": [past] }));
@@ -222,9 +250,9 @@ mod tests {
     #[test]
     fn without_auto_cleanup_only_an_abort_closes_tabs() {
         let mut lifecycle = started(json!({ "testId": "a", "autoCleanup": false }));
-        lifecycle.tab_opened(1, None);
+        lifecycle.tab_opened(TabId(1), None);
         assert!(lifecycle.clone().end("a", Outcome::Passed, false).unwrap().is_empty());
-        assert_eq!(lifecycle.end("a", Outcome::Aborted, true).unwrap(), [1]);
+        assert_eq!(lifecycle.end("a", Outcome::Aborted, true).unwrap(), [TabId(1)]);
     }
 
     #[test]

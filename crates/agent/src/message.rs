@@ -3,6 +3,7 @@
 use super::card::FailedCard;
 use super::gate::TabFacts;
 use super::lifecycle::Start;
+use reenact_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -55,7 +56,7 @@ pub struct Agents {
 pub struct Automatic {
     pub id: String,
     pub did: String,
-    pub time: f64,
+    pub time: Timestamp,
     /// Whether Undo can reverse it.
     pub undoable: bool,
 }

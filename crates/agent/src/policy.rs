@@ -150,7 +150,25 @@ pub fn actions_of(step: &Step) -> impl Iterator<Item = &'static str> + use<> {
         // On Linux the middle button pastes.
         Action::Click(click) if click.button == Button::Middle => Some(CLIPBOARD),
         Action::Click(click) if click.modifiers.contains(&Modifier::Alt) => Some(DOWNLOAD),
-        _ => None,
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Upload { .. }
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Wait { .. }
+        | Action::Assert(_)
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => None,
     };
     is_playable(step).then(|| step.action.name()).into_iter().chain(caused)
 }

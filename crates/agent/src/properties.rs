@@ -8,6 +8,7 @@ use super::tests::{APP, BANK, Browser};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use reenact_model::id::TabId;
 use serde_json::{Value, json};
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,10 +19,10 @@ const ORIGINS: [&str; 3] = [APP, BANK, "http://app.test:81"];
 enum Event {
     Send(Value, bool),
     Answer(u8, Verdict),
-    Share(i32, bool),
-    Go(i32, &'static str),
+    Share(TabId, bool),
+    Go(TabId, &'static str),
     Policy(Value),
-    AgentOpens(i32),
+    AgentOpens(TabId),
     Finish,
     Restart,
     Wait(u32),
@@ -76,10 +77,10 @@ fn events() -> impl Strategy<Value = Event> {
         8 => (messages(), prop::bool::weighted(0.1)).prop_map(|(message, retained)| Event::Send(message, retained)),
         4 => (0..12u8, select(vec![Verdict::Accept, Verdict::Accept, Verdict::Reject])).prop_map(|(id,
             verdict)| Event::Answer(id, verdict)),
-        2 => (1..4i32, prop::bool::weighted(0.7)).prop_map(|(tab, shared)| Event::Share(tab, shared)),
-        2 => (1..4i32, select(ORIGINS.to_vec())).prop_map(|(tab, origin)| Event::Go(tab, origin)),
+        2 => (1..4i32, prop::bool::weighted(0.7)).prop_map(|(tab, shared)| Event::Share(TabId(tab), shared)),
+        2 => (1..4i32, select(ORIGINS.to_vec())).prop_map(|(tab, origin)| Event::Go(TabId(tab), origin)),
         1 => policies().prop_map(Event::Policy),
-        1 => Just(Event::AgentOpens(3)),
+        1 => Just(Event::AgentOpens(TabId(3))),
         4 => Just(Event::Finish),
         1 => Just(Event::Restart),
         1 => (0..1_000_000u32).prop_map(Event::Wait),
@@ -90,8 +91,8 @@ fn events() -> impl Strategy<Value = Event> {
 #[derive(Default)]
 struct Judge {
     policy: Value,
-    shared: BTreeSet<(i32, String)>,
-    owned: BTreeSet<i32>,
+    shared: BTreeSet<(TabId, String)>,
+    owned: BTreeSet<TabId>,
     /// The first message under each id, and whether it was retained.
     sent: BTreeMap<String, (Value, bool)>,
     /// For each id, the origin that its tab was on at each yes, and how many were needed at the last.
@@ -103,12 +104,12 @@ fn has(list: &Value, item: &str) -> bool {
     list.as_array().unwrap().iter().any(|listed| listed == item)
 }
 
-fn origin_of(tabs: &[TabFacts], tab: i32) -> String {
-    tabs[tab as usize - 1].url.trim_end_matches('/').to_owned()
+fn origin_of(tabs: &[TabFacts], tab: TabId) -> String {
+    tabs[tab.0 as usize - 1].url.trim_end_matches('/').to_owned()
 }
 
 impl Judge {
-    fn is_shared(&self, tab: i32, origin: &str) -> bool {
+    fn is_shared(&self, tab: TabId, origin: &str) -> bool {
         let by_tab =
             self.shared.iter().any(|(shared, seen)| seen == origin && (*shared == tab || self.owned.contains(&tab)));
         by_tab || has(&self.policy["allowed_origins"], origin)
@@ -136,7 +137,7 @@ impl Judge {
         assert!(name != "closeTab" || self.owned.contains(&tab), "a tab of the person's was closed");
         let scope = browser.scheduler.state.scope(&browser.policy);
         let approved = self.accepted.get(id).filter(|(yeses, needed)| yeses.len() >= *needed);
-        for (other, origin) in (1..4).flat_map(|tab| ORIGINS.map(|origin| (tab, origin))) {
+        for (other, origin) in (1..4).flat_map(|tab| ORIGINS.map(|origin| (TabId(tab), origin))) {
             assert_eq!(permit.may_close(scope, other), self.owned.contains(&other));
             let readable = self.is_shared(other, origin) || (reads && approved.is_some() && origin == here);
             assert!(readable || !permit.may_read(scope, Some(other), origin), "{origin} in tab {other} could be read");
@@ -199,7 +200,7 @@ impl Judge {
                 self.owned.remove(&tab);
                 browser.scheduler.state.tab_left(tab);
             }
-            Event::Go(tab, origin) => browser.tabs[tab as usize - 1].url = format!("{origin}/"),
+            Event::Go(tab, origin) => browser.tabs[tab.0 as usize - 1].url = format!("{origin}/"),
             Event::Policy(policy) => {
                 (browser.policy, self.policy) = (serde_json::from_value(policy.clone()).unwrap(), policy)
             }
@@ -225,7 +226,7 @@ fn nothing_runs_is_read_or_is_closed_that_the_policy_forbids() {
     let permits = Cell::new([0, 0]);
     let outcome = runner.run(&(policies(), prop::collection::vec(events(), 60)), |(policy, events)| {
         let (mut browser, mut judge) = (Browser::new(policy.clone()), Judge { policy, ..Judge::default() });
-        browser.tabs.push(TabFacts { id: 3, url: format!("{APP}/"), title: String::new() });
+        browser.tabs.push(TabFacts { id: TabId(3), url: format!("{APP}/"), title: String::new() });
         for event in events {
             judge.take(event, &mut browser);
             let new = browser.run_until_idle();

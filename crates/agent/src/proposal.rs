@@ -7,6 +7,7 @@ use reenact_model::classification::Classification;
 use reenact_model::step::Scalar;
 use reenact_model::test::{Origin, TestType};
 use reenact_model::text::sha256;
+use reenact_model::time::Timestamp;
 use reenact_model::{Action, Code, Error, Step, Test, json, text, variable};
 use reenact_protocol::outline::REF_PREFIX;
 use serde::{Deserialize, Serialize};
@@ -104,7 +105,7 @@ fn invalid(message: impl Into<String>) -> Error {
 }
 
 /// Reads a message from one of the request topics.
-pub fn read(payload: &[u8], retained: bool, now: f64) -> Result<Request, Malformed> {
+pub fn read(payload: &[u8], retained: bool, now: Timestamp) -> Result<Request, Malformed> {
     let text = std::str::from_utf8(payload).map_err(|_| invalid("The message is not UTF-8."));
     let value =
         text.and_then(|text| json::parse(text, Code::InvalidRequest)).map_err(|error| Malformed { id: None, error })?;
@@ -112,7 +113,7 @@ pub fn read(payload: &[u8], retained: bool, now: f64) -> Result<Request, Malform
     request(value, retained, now).map_err(|error| Malformed { id, error })
 }
 
-fn request(value: Value, retained: bool, now: f64) -> Result<Request, Error> {
+fn request(value: Value, retained: bool, now: Timestamp) -> Result<Request, Error> {
     let kind = match value.get("type").and_then(Value::as_str) {
         _ if !value.is_object() => return Err(invalid("The message must be a JSON object.")),
         Some("command") => Kind::Command,
@@ -135,7 +136,7 @@ pub fn call(
     name: &str,
     mut arguments: json::Unknown,
     retained: bool,
-    now: f64,
+    now: Timestamp,
 ) -> Result<Proposal, Error> {
     let mut message = json!({ "id": route.id });
     for field in ["test_type", "explain", "confidence", "meta"] {
@@ -155,10 +156,10 @@ fn raised(fields: &json::Unknown) -> impl Iterator<Item = TestType> {
         .map(|(_, kind)| kind)
 }
 
-fn staleness(sent: Option<Time>, now: f64) -> Result<Option<String>, Error> {
+fn staleness(sent: Option<Time>, now: Timestamp) -> Result<Option<String>, Error> {
     let sent = match sent {
         None => return Ok(None),
-        Some(Time::Milliseconds(ms)) => ms,
+        Some(Time::Milliseconds(ms)) => Timestamp(ms),
         Some(Time::Text(text)) => {
             time::parse(&text).ok_or_else(|| invalid("Could not read time: it is not RFC 3339."))?
         }
@@ -167,7 +168,7 @@ fn staleness(sent: Option<Time>, now: f64) -> Result<Option<String>, Error> {
 }
 
 impl Proposal {
-    fn new(kind: Kind, mut message: Value, retained: bool, now: f64) -> Result<Self, Error> {
+    fn new(kind: Kind, mut message: Value, retained: bool, now: Timestamp) -> Result<Self, Error> {
         let envelope: Envelope = json::typed(message.clone(), Code::InvalidRequest)?;
         if !(1..=LONGEST_ID).contains(&envelope.id.chars().count()) {
             return Err(invalid("Could not read id: it must have from 1 to 200 characters."));

@@ -2,18 +2,19 @@
 
 use super::gate::Approval;
 use super::policy::Policy;
+use reenact_model::id::TabId;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// It lasts until the browser closes, like the tab ids in it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SharedTabs {
-    tabs: BTreeMap<i32, Share>,
+    tabs: BTreeMap<TabId, Share>,
     /// Granted on a card: "this site, for this session".
     sites: BTreeSet<String>,
     /// Tabs that the person stopped sharing during the current recording, which no longer shares them.
     #[serde(default)]
-    withheld: BTreeSet<i32>,
+    withheld: BTreeSet<TabId>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,46 +34,46 @@ impl Share {
 }
 
 impl SharedTabs {
-    pub fn share(&mut self, tab: i32, origins: impl IntoIterator<Item = String>) {
+    pub fn share(&mut self, tab: TabId, origins: impl IntoIterator<Item = String>) {
         self.tabs.entry(tab).or_default().origins.extend(origins);
     }
 
     /// The person takes a tab back or over, or it has closed.
-    pub fn release(&mut self, tab: i32) {
+    pub fn release(&mut self, tab: TabId) {
         self.tabs.remove(&tab);
     }
 
-    pub fn own(&mut self, tab: i32) {
+    pub fn own(&mut self, tab: TabId) {
         self.tabs.entry(tab).or_default().owned = true;
     }
 
     /// An agent's own tab is shared on the origins that the person approved work in it for.
-    pub fn extend_own(&mut self, tab: i32, approval: Option<&Approval>) {
+    pub fn extend_own(&mut self, tab: TabId, approval: Option<&Approval>) {
         if let Some(approval) = approval.filter(|_| self.owns(tab)) {
             self.share(tab, approval.origins.clone());
         }
     }
 
-    pub fn owns(&self, tab: i32) -> bool {
+    pub fn owns(&self, tab: TabId) -> bool {
         self.tabs.get(&tab).is_some_and(|share| share.owned)
     }
 
-    pub fn knows(&self, tab: i32) -> bool {
+    pub fn knows(&self, tab: TabId) -> bool {
         self.tabs.contains_key(&tab)
     }
 
-    pub fn seen_while_recording(&mut self, tab: i32, origin: String) {
+    pub fn seen_while_recording(&mut self, tab: TabId, origin: String) {
         if !self.withholds(tab) {
             self.tabs.entry(tab).or_default().recorded.insert(origin);
         }
     }
 
     /// Keeps the current recording from sharing a tab, whatever the person goes on to do in it.
-    pub fn withhold(&mut self, tab: i32) {
+    pub fn withhold(&mut self, tab: TabId) {
         self.withheld.insert(tab);
     }
 
-    pub fn withholds(&self, tab: i32) -> bool {
+    pub fn withholds(&self, tab: TabId) -> bool {
         self.withheld.contains(&tab)
     }
 
@@ -109,7 +110,7 @@ pub struct Scope<'a> {
 
 impl Scope<'_> {
     /// Whether a tab is shared while it, or a frame in it, is on this origin. `None` is a tab about to be opened.
-    pub fn covers(self, tab: Option<i32>, origin: &str) -> bool {
+    pub fn covers(self, tab: Option<TabId>, origin: &str) -> bool {
         let tabs = &self.sharing.tabs;
         let shared = match tab.filter(|tab| !self.sharing.owns(*tab)) {
             Some(tab) => tabs.get(&tab).is_some_and(|share| share.has(origin)),

@@ -8,7 +8,9 @@ use super::privacy::Redact;
 use super::proposal::{self, Request, Route};
 use super::scheduler::{Effect, JobId, Next, Scheduler, World};
 use super::wire::{Report, Status};
+use reenact_model::id::TabId;
 use reenact_model::secret::Secret;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Step};
 use serde_json::{Value, json};
 
@@ -20,7 +22,7 @@ pub(super) struct Browser {
     pub scheduler: Scheduler,
     pub policy: Policy,
     pub tabs: Vec<TabFacts>,
-    pub now: f64,
+    pub now: Timestamp,
     pub running: Vec<(JobId, Box<Permit>)>,
     pub reports: Vec<(String, Report)>,
     ledger: Page,
@@ -29,9 +31,20 @@ pub(super) struct Browser {
 impl Browser {
     pub fn new(policy: Value) -> Self {
         let tab = |id, origin| TabFacts { id, url: format!("{origin}/"), title: "Page".into() };
-        let (scheduler, policy, tabs) =
-            (Scheduler::default(), serde_json::from_value(policy).unwrap(), vec![tab(1, APP), tab(2, BANK)]);
-        Self { scheduler, policy, tabs, now: 1.7e12, running: Vec::new(), reports: Vec::new(), ledger: Page::default() }
+        let (scheduler, policy, tabs) = (
+            Scheduler::default(),
+            serde_json::from_value(policy).unwrap(),
+            vec![tab(TabId(1), APP), tab(TabId(2), BANK)],
+        );
+        Self {
+            scheduler,
+            policy,
+            tabs,
+            now: Timestamp(1.7e12),
+            running: Vec::new(),
+            reports: Vec::new(),
+            ledger: Page::default(),
+        }
     }
 
     fn automatic() -> Self {
@@ -40,7 +53,13 @@ impl Browser {
 
     /// Returns how many permits it brought.
     pub fn run_until_idle(&mut self) -> usize {
-        let world = World { now: self.now, policy: &self.policy, tabs: &self.tabs, front: Some((1, 0.0)), busy: &[] };
+        let world = World {
+            now: self.now,
+            policy: &self.policy,
+            tabs: &self.tabs,
+            front: Some((TabId(1), Timestamp::EPOCH)),
+            busy: &[],
+        };
         let before = self.running.len();
         for next in self.scheduler.advance(&world) {
             match next {
@@ -182,7 +201,7 @@ fn a_card_expires_is_withdrawn_and_holds_only_for_its_site() {
     assert_eq!((browser.accept("b"), browser.last()), (0, (Status::Refused, Some(Code::Forbidden))));
     browser.now = browser.scheduler.deadline(&browser.policy, browser.now).unwrap();
     browser.run_until_idle();
-    assert_eq!((browser.now - 1.7e12, browser.last()), (900_000.0, (Status::Refused, Some(Code::Expired))));
+    assert_eq!((browser.now - Timestamp(1.7e12), browser.last()), (900_000.0, (Status::Refused, Some(Code::Expired))));
 }
 
 #[test]
@@ -207,7 +226,7 @@ fn work_waits_for_the_rate_limit_and_for_room() {
     browser.finish();
     assert_eq!(browser.run_until_idle(), 0);
     browser.now = browser.scheduler.deadline(&browser.policy, browser.now).unwrap();
-    assert_eq!((browser.now - 1.7e12, browser.run_until_idle()), (61_000.0, 1));
+    assert_eq!((browser.now - Timestamp(1.7e12), browser.run_until_idle()), (61_000.0, 1));
 }
 
 #[test]
@@ -217,7 +236,10 @@ fn a_sender_cannot_move_a_secret_to_another_origin() {
     for declared in [json!({ "origin": BANK, "secret": true }), json!({ "secret": false })] {
         let plan = json!({ "type": "plan", "id": "p", "base_url": BANK, "variables": { "PASSWORD": declared },
             "steps": steps });
-        let Ok(Request::Propose(proposal)) = proposal::read(plan.to_string().as_bytes(), false, 0.0) else { panic!() };
+        let Ok(Request::Propose(proposal)) = proposal::read(plan.to_string().as_bytes(), false, Timestamp::EPOCH)
+        else {
+            panic!()
+        };
         let plan =
             crate::plan::for_remote_work(proposal.play().unwrap(), &proposal.values, &secrets, Some(BANK)).unwrap();
         assert_eq!([APP, BANK].map(|origin| plan.check_origin(&plan.steps[0].1, origin).is_ok()), [true, false]);
@@ -250,7 +272,7 @@ fn a_site_is_shared_only_by_the_last_confirmation() {
         browser.send(chaos_plan(id));
         let answer = Answer { grant_site: true, ..Answer::new(id, None, decision) };
         browser.scheduler.answer(answer, None, &browser.policy).unwrap();
-        browser.scheduler.state.scope(&browser.policy).covers(Some(1), APP)
+        browser.scheduler.state.scope(&browser.policy).covers(Some(TabId(1)), APP)
     };
     assert_eq!([answer("a", Verdict::Accept), answer("a", Verdict::Reject)], [false, false]);
     assert_eq!([answer("b", Verdict::Accept), answer("b", Verdict::Accept)], [false, true]);
@@ -269,11 +291,11 @@ fn an_address_that_is_edited_away_is_neither_approved_nor_shared() {
 #[test]
 fn a_withheld_tab_is_shared_again_only_by_the_next_recording() {
     let mut browser = Browser::new(json!({}));
-    browser.scheduler.state.sharing.withhold(1);
+    browser.scheduler.state.sharing.withhold(TabId(1));
     browser.restart();
     let shared = [(); 2].map(|()| {
-        browser.scheduler.state.sharing.seen_while_recording(1, APP.into());
-        let shared = browser.scheduler.state.scope(&browser.policy).covers(Some(1), APP);
+        browser.scheduler.state.sharing.seen_while_recording(TabId(1), APP.into());
+        let shared = browser.scheduler.state.scope(&browser.policy).covers(Some(TabId(1)), APP);
         browser.scheduler.state.sharing.recording_ended();
         shared
     });
@@ -288,7 +310,7 @@ fn a_saved_card_keeps_the_elements_that_it_showed() {
     let steps = json!([typing, counting, { "action": "navigate", "path": "/next" }, typing]);
     browser.send(json!({ "type": "suggestion", "id": "a", "steps": steps }));
     let element = |path: &str| reenact_model::locator::Element { path: path.into(), ..Default::default() };
-    browser.scheduler.previewed(1, vec![(element("//input"), element("//input[@id='pin']"))], Vec::new());
+    browser.scheduler.previewed(JobId(1), vec![(element("//input"), element("//input[@id='pin']"))], Vec::new());
     let saved = browser.scheduler.as_test(&Answer::new("a", None, Verdict::Save), &browser.policy).unwrap();
     let paths: Vec<_> = saved.steps.iter().filter_map(|step| step.path.as_deref()).collect();
     assert_eq!(paths, ["//input[@id='pin']", "//input", "/next", "//input"]);

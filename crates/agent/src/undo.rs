@@ -1,6 +1,8 @@
 //! What it would take to reverse automatic work, and whether a page is still as that work left it.
 
+use reenact_model::id::FrameId;
 use reenact_model::locator::Element;
+use reenact_model::time::Timestamp;
 use reenact_protocol::outline::{Item, Line, Outline};
 use reenact_protocol::page::ControlState;
 use std::collections::BTreeMap;
@@ -11,7 +13,7 @@ const MOST_FIELDS: usize = 50;
 #[derive(Clone, Debug, PartialEq)]
 pub struct FieldChange {
     /// The browser's id of the field's frame.
-    pub frame: i32,
+    pub frame: FrameId,
     pub element: Element,
     pub before: ControlState,
     pub after: ControlState,
@@ -37,12 +39,12 @@ pub struct UndoPlan {
     /// In the order of their first change.
     pub fields: Vec<FieldChange>,
     /// A navigation of the tab after this time means that it no longer shows the page that the work left.
-    pub since: f64,
+    pub since: Timestamp,
 }
 
 impl UndoPlan {
     /// The plan with one more step, which ran from `began` to `ended`. `None` if the work can no longer be reversed.
-    pub fn with(mut self, change: Change, began: f64, ended: f64) -> Option<Self> {
+    pub fn with(mut self, change: Change, began: Timestamp, ended: Timestamp) -> Option<Self> {
         match change {
             Change::Nothing => {}
             Change::Irreversible => return None,
@@ -125,7 +127,7 @@ mod tests {
 
     fn typed(path: &str, before: &str, after: &str) -> Change {
         Change::Field(Box::new(FieldChange {
-            frame: 0,
+            frame: FrameId::TOP,
             element: Element { path: path.into(), ..Element::default() },
             before: ControlState::Text(before.into()),
             after: ControlState::Text(after.into()),
@@ -133,7 +135,9 @@ mod tests {
     }
 
     fn plan(changes: impl IntoIterator<Item = Change>) -> Option<UndoPlan> {
-        changes.into_iter().try_fold(UndoPlan::default(), |plan, change| plan.with(change, 1.0, 2.0))
+        changes
+            .into_iter()
+            .try_fold(UndoPlan::default(), |plan, change| plan.with(change, Timestamp(1.0), Timestamp(2.0)))
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The MQTT topics, and the messages on them. The JSON Schemas in docs/schemas come from these types.
 
 use super::command::{Command, PlayOptions};
+use reenact_model::id::TabId;
 use reenact_model::json::Unknown;
 use reenact_model::scan::Control;
 use reenact_model::test::{ClosingAssertion, TestType};
@@ -155,7 +156,7 @@ pub struct WireError {
 }
 
 impl From<Error> for WireError {
-    fn from(Error { code, message }: Error) -> Self {
+    fn from(Error { code, message, .. }: Error) -> Self {
         Self { code, message, details: Box::default() }
     }
 }
@@ -231,7 +232,7 @@ pub enum Outbound {
         id: String,
         time: u64,
         #[serde(rename = "tabId")]
-        tab_id: i32,
+        tab_id: TabId,
         url: String,
         title: String,
         outline: String,

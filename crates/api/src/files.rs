@@ -2,6 +2,7 @@
 
 use reenact_agent::proposal::{self, Request};
 use reenact_import::Imported;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use serde_json::Value;
 
@@ -22,7 +23,7 @@ fn read_plan(mut message: Value) -> Result<Imported, Error> {
     let untitled = !message["title"].is_string();
     // A file needs no id, and does not go stale.
     (message["id"], message["time"]) = ("file".into(), Value::Null);
-    let request = proposal::read(message.to_string().as_bytes(), false, 0.0).map_err(|malformed| {
+    let request = proposal::read(message.to_string().as_bytes(), false, Timestamp::EPOCH).map_err(|malformed| {
         if malformed.error.code == Code::InvalidRequest { invalid(malformed.error.message) } else { malformed.error }
     })?;
     let no_plan = || invalid("This message holds no plan.");
@@ -93,7 +94,9 @@ mod tests {
     fn nothing_is_taken_that_would_nest_too_deep_to_open_once_it_is_saved() {
         let command = |note: Value| {
             let message = json!({ "type": "command", "id": "1", "command": { "action": "back", "note": note } });
-            match proposal::read(message.to_string().as_bytes(), false, 0.0).map_err(|malformed| malformed.error)? {
+            match proposal::read(message.to_string().as_bytes(), false, Timestamp::EPOCH)
+                .map_err(|malformed| malformed.error)?
+            {
                 Request::Propose(proposal) => Ok(proposal.play().unwrap().test.clone()),
                 other => panic!("{other:?}"),
             }

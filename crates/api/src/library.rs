@@ -5,6 +5,7 @@
 
 use reenact_model::json::{self, Unknown};
 use reenact_model::test::{Details, FORMAT, TestType, check_format};
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error, Step, Test};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -18,7 +19,7 @@ pub struct Header {
     pub details: Details,
     pub steps: usize,
     /// Milliseconds since the epoch.
-    pub updated: f64,
+    pub updated: Timestamp,
 }
 
 pub fn header_key(id: &str) -> String {
@@ -71,7 +72,7 @@ pub const ALL_STEPS: Range<usize> = 0..usize::MAX;
 pub const NO_STEPS: Range<usize> = usize::MAX..usize::MAX;
 
 /// What to write for a test in which these steps changed.
-pub fn entries(test: &Test, changed: Range<usize>, now: f64) -> Unknown {
+pub fn entries(test: &Test, changed: Range<usize>, now: Timestamp) -> Unknown {
     let header = Header { details: test.details.clone(), steps: test.steps.len(), updated: now };
     let chunks = test.steps.chunks(CHUNK).enumerate().take(changed.end.div_ceil(CHUNK)).skip(changed.start / CHUNK);
     chunks.map(|(at, steps)| (chunk_key(&test.details.id, at), text(&steps))).chain([header.entry()]).collect()
@@ -97,7 +98,7 @@ pub struct Summary {
     pub tags: Vec<String>,
     pub base_url: Option<String>,
     pub steps: usize,
-    pub updated: f64,
+    pub updated: Timestamp,
     /// Why the entry cannot be opened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
@@ -174,10 +175,10 @@ mod tests {
 
     #[test]
     fn a_new_step_rewrites_one_chunk() {
-        let mut stored = entries(&test_of(9_999), ALL_STEPS, 0.0);
-        let update = entries(&test_of(10_000), 9_999..usize::MAX, 1.0);
+        let mut stored = entries(&test_of(9_999), ALL_STEPS, Timestamp::EPOCH);
+        let update = entries(&test_of(10_000), 9_999..usize::MAX, Timestamp(1.0));
         assert_eq!(update.len(), 2);
-        assert_eq!(entries(&test_of(10_000), 49..51, 1.0).len(), 3);
+        assert_eq!(entries(&test_of(10_000), 49..51, Timestamp(1.0)).len(), 3);
         stored.extend(update);
         assert_eq!(open(&stored).unwrap(), test_of(10_000));
         assert!(stored.keys().all(|key| belongs_to(key, "a/b") && !belongs_to(key, "b")));
@@ -186,7 +187,7 @@ mod tests {
     #[test]
     fn damage_is_named_and_never_opens_as_a_shorter_test() {
         for (key, value) in [("steps/1/a/b", "[{"), ("steps/0/a/b", "[]"), ("test/a/b", "7")] {
-            let mut stored = entries(&test_of(60), ALL_STEPS, 0.0);
+            let mut stored = entries(&test_of(60), ALL_STEPS, Timestamp::EPOCH);
             stored.insert(key.into(), value.into());
             assert_eq!(open(&stored).unwrap_err().code, Code::DamagedEntry, "{key}");
         }
@@ -195,7 +196,7 @@ mod tests {
 
     #[test]
     fn search_needs_every_word() {
-        let summary = Summary::read("a/b", &entries(&test_of(1), ALL_STEPS, 0.0)["test/a/b"]);
+        let summary = Summary::read("a/b", &entries(&test_of(1), ALL_STEPS, Timestamp::EPOCH)["test/a/b"]);
         assert!(summary.matches("billing UNTITLED") && summary.matches("") && !summary.matches("billing smoke"));
     }
 

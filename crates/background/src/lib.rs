@@ -1,26 +1,28 @@
 //! The service worker. It owns all state, and stores it before it answers, because it can die at any moment.
+//!
+//! The modules stand in their order: each uses only those above it.
+
+mod storage;
+
+mod state;
+
+mod driver;
+
+mod broker;
+
+mod editing;
+
+mod library;
+
+mod recording;
 
 mod agent;
-mod app;
-mod broker;
-mod browsing;
-mod classifier;
-mod driver;
-mod editor;
-mod keywords;
-mod library;
-mod picking;
-mod recording;
+
 mod replay;
-mod requests;
-mod saving;
+
 mod scanning;
-mod secrets;
-mod store;
-mod suites;
-mod toolbar;
-mod traffic;
-mod view;
+
+mod router;
 
 use reenact_chrome::runtime;
 use reenact_model::Error;
@@ -31,15 +33,16 @@ use wasm_bindgen::prelude::*;
 #[wasm_bindgen]
 pub fn start(fault: Option<String>) {
     reenact_chrome::global::report_panics();
+    storage::log::install();
     let fault = fault.as_deref().map(Error::restarted);
     fault.iter().for_each(|error| {
-        runtime::answer_abandoned(&reenact_chrome::to_js(&reenact_api::message::reply(Err(error.clone()))))
+        runtime::answer_abandoned(&reenact_chrome::to_js(&reenact_api::reply::envelope(Err(error.clone()))))
     });
-    runtime::on_message(requests::receive);
+    runtime::on_message(router::receive);
     runtime::on_startup(|| {});
-    browsing::listen();
+    router::browsing::listen();
     driver::listen(agent::downloads::on_tab_event, agent::on_debugger_cancelled);
     agent::listen();
-    traffic::listen();
-    app::wake(fault);
+    recording::traffic::listen();
+    router::startup::wake(fault);
 }

@@ -1,16 +1,16 @@
 //! Scans a page's controls for the person, and writes page objects for them.
 
 use crate::agent::publish;
-use crate::app::StateGuard;
 use crate::driver::workable_tab;
-use crate::saving;
-use reenact_api::message::Scanned;
+use crate::library::saving;
+use crate::state::StateGuard;
+use reenact_api::reply::{Delivered, Scanned};
 use reenact_model::format::Format;
+use reenact_model::id::TabId;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::{Error, address};
-use serde_json::Value;
 
-pub async fn scan(app: StateGuard, tab: Option<i32>, ranking: Option<Ranking>) -> Result<Scanned, Error> {
+pub async fn scan(app: StateGuard, tab: Option<TabId>, ranking: Option<Ranking>) -> Result<Scanned, Error> {
     let tab = workable_tab(tab).await?;
     let (title, address) = (app.vault.redact(&tab.title), app.vault.redact(address::without_query(&tab.url)));
     Ok(Scanned { scripts: publish::scan(app, Some(tab.id), ranking).await?, tab_id: tab.id, title, address })
@@ -20,10 +20,10 @@ pub async fn scan(app: StateGuard, tab: Option<i32>, ranking: Option<Ranking>) -
 pub async fn page_object(
     app: StateGuard,
     scanned: Option<Scanned>,
-    tab: Option<i32>,
+    tab: Option<TabId>,
     format: Option<Format>,
     save: bool,
-) -> Result<Value, Error> {
+) -> Result<Delivered, Error> {
     let format = format.unwrap_or(app.settings.export.format);
     let page = match scanned {
         Some(scanned) => {

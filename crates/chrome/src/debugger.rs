@@ -4,6 +4,7 @@
 //! neither's leaving ends it for the other.
 
 use crate::{Pending, call, field, from_js, listen, run, to_js};
+use reenact_model::id::TabId;
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -19,17 +20,17 @@ struct Attachment {
     undo: HashMap<String, Value>,
 }
 
-thread_local!(static ATTACHED: RefCell<HashMap<i32, Attachment>> = RefCell::default());
+thread_local!(static ATTACHED: RefCell<HashMap<TabId, Attachment>> = RefCell::default());
 
-fn debuggee(tab: i32) -> JsValue {
+fn debuggee(tab: TabId) -> JsValue {
     to_js(&json!({ "tabId": tab }))
 }
 
-fn tab_of(debuggee: &JsValue) -> i32 {
-    from_js(&field(debuggee, "tabId")).unwrap_or(-1)
+fn tab_of(debuggee: &JsValue) -> Option<TabId> {
+    from_js(&field(debuggee, "tabId")).ok()
 }
 
-fn join(tab: i32, note: impl FnOnce(&mut Attachment)) -> Pending<()> {
+fn join(tab: TabId, note: impl FnOnce(&mut Attachment)) -> Pending<()> {
     let is_shared = ATTACHED.with_borrow(|all| all.contains_key(&tab));
     ATTACHED.with_borrow_mut(|all| note(all.entry(tab).or_default()));
     let attached = (!is_shared).then(|| run("debugger.attach", &[debuggee(tab), "1.3".into()]));
@@ -39,20 +40,20 @@ fn join(tab: i32, note: impl FnOnce(&mut Attachment)) -> Pending<()> {
     })
 }
 
-fn forget(tab: i32) {
+fn forget(tab: TabId) {
     ATTACHED.with_borrow_mut(|all| all.remove(&tab));
 }
 
-fn leave(tab: i32) -> Pending<()> {
+fn leave(tab: TabId) -> Pending<()> {
     forget(tab);
     run("debugger.detach", &[debuggee(tab)])
 }
 
-pub fn attach(tab: i32) -> Pending<()> {
+pub fn attach(tab: TabId) -> Pending<()> {
     join(tab, |attachment| attachment.driven = true)
 }
 
-pub fn detach(tab: i32) -> Pending<()> {
+pub fn detach(tab: TabId) -> Pending<()> {
     let undo = ATTACHED.with_borrow_mut(|all| {
         let watched = all.get_mut(&tab).filter(|attachment| attachment.watch.is_some())?;
         watched.driven = false;
@@ -65,12 +66,12 @@ pub fn detach(tab: i32) -> Pending<()> {
 }
 
 /// Attaches unless someone has, and sends the command that turns a domain's events on.
-pub async fn watch(tab: i32, method: &str, parameters: &Value) -> Result<Pending<Value>, crate::ChromeError> {
+pub async fn watch(tab: TabId, method: &str, parameters: &Value) -> Result<Pending<Value>, crate::ChromeError> {
     join(tab, |attachment| attachment.watch = Some((method.to_owned(), parameters.clone()))).await?;
     Ok(command(tab, method, parameters))
 }
 
-pub async fn unwatch(tab: i32) {
+pub async fn unwatch(tab: TabId) {
     let is_last = ATTACHED
         .with_borrow_mut(|all| all.get_mut(&tab).is_some_and(|shared| shared.watch.take().is_some() && !shared.driven));
     if is_last {
@@ -98,11 +99,11 @@ pub async fn detach_all() {
     for tab in targets.iter().filter(|target| target["attached"] == true).filter_map(|target| target["tabId"].as_i64())
     {
         // It fails for a tab that someone else is attached to.
-        _ = leave(tab as i32).await;
+        _ = leave(TabId(tab as i32)).await;
     }
 }
 
-pub fn send(tab: i32, method: &str, parameters: &Value) -> Pending<Value> {
+pub fn send(tab: TabId, method: &str, parameters: &Value) -> Pending<Value> {
     let watched = ATTACHED.with_borrow_mut(|all| {
         let attachment = all.get_mut(&tab)?;
         attachment.undo.extend(opposite(method, parameters));
@@ -111,25 +112,27 @@ pub fn send(tab: i32, method: &str, parameters: &Value) -> Pending<Value> {
     command(tab, method, watched.as_ref().map_or(parameters, |(_, kept)| kept))
 }
 
-fn command(tab: i32, method: &str, parameters: &Value) -> Pending<Value> {
+fn command(tab: TabId, method: &str, parameters: &Value) -> Pending<Value> {
     call("debugger.sendCommand", &[debuggee(tab), method.into(), to_js(parameters)])
 }
 
 /// The listener gets the tab, the event's name, and a function that reads its parameters.
-pub fn on_event(listener: impl Fn(i32, &str, &dyn Fn() -> Value) + 'static) {
+pub fn on_event(listener: impl Fn(TabId, &str, &dyn Fn() -> Value) + 'static) {
     listen("debugger.onEvent", move |source, method, parameters| {
-        listener(tab_of(&source), &method.as_string().unwrap_or_default(), &|| {
-            from_js(&parameters).unwrap_or_default()
-        });
+        if let Some(tab) = tab_of(&source) {
+            listener(tab, &method.as_string().unwrap_or_default(), &|| from_js(&parameters).unwrap_or_default());
+        }
         JsValue::UNDEFINED
     });
 }
 
 /// The listener gets the tab, and whether the person pressed Cancel on the browser's banner.
-pub fn on_detach(listener: impl Fn(i32, bool) + 'static) {
+pub fn on_detach(listener: impl Fn(TabId, bool) + 'static) {
     listen("debugger.onDetach", move |source, reason, _| {
-        forget(tab_of(&source));
-        listener(tab_of(&source), reason == "canceled_by_user");
+        if let Some(tab) = tab_of(&source) {
+            forget(tab);
+            listener(tab, reason == "canceled_by_user");
+        }
         JsValue::UNDEFINED
     });
 }

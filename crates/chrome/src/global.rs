@@ -1,16 +1,14 @@
 //! The clock, timers, randomness and console, which pages and the service worker both have.
 
-use js_sys::{Function, Promise, Uint8Array};
+use gloo_timers::future::TimeoutFuture;
+use js_sys::Uint8Array;
+use reenact_model::time::Timestamp;
 use std::pin::pin;
 use std::task::Poll;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
 
 #[wasm_bindgen]
 extern "C" {
-    #[wasm_bindgen(js_name = setTimeout)]
-    fn set_timeout(callback: &Function, ms: u32);
-
     #[wasm_bindgen(js_namespace = console, js_name = error)]
     pub fn log_error(message: &str);
 
@@ -21,18 +19,21 @@ extern "C" {
     fn fill_randomly(bytes: &Uint8Array);
 }
 
-/// Milliseconds since the epoch.
-pub fn now() -> f64 {
-    js_sys::Date::now()
+pub fn now() -> Timestamp {
+    Timestamp(js_sys::Date::now())
+}
+
+pub fn user_agent() -> String {
+    crate::field(&crate::field(&js_sys::global(), "navigator"), "userAgent").as_string().unwrap_or_default()
 }
 
 pub fn is_headless() -> bool {
-    let agent = crate::field(&crate::field(&js_sys::global(), "navigator"), "userAgent");
-    agent.as_string().is_some_and(|agent| agent.contains("HeadlessChrome"))
+    user_agent().contains("HeadlessChrome")
 }
 
 pub async fn sleep(ms: u32) {
-    _ = JsFuture::from(Promise::new(&mut |resolve, _| set_timeout(&resolve, ms))).await;
+    // A timer takes a signed number, and a larger one would fire at once.
+    TimeoutFuture::new(ms.min(i32::MAX as u32)).await;
 }
 
 /// The future's result, or `None` if it takes longer than `ms`.

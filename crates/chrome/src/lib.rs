@@ -68,6 +68,8 @@ pub fn field(object: &JsValue, name: &str) -> JsValue {
     with_string(name, |name| Reflect::get(object, name)).unwrap_or_default()
 }
 
+/// By way of JSON text, since users' JSON goes through here: serde-wasm-bindgen refuses a whole value for one integer
+/// above 2^53, and takes a key named `__proto__` for the prototype.
 pub fn to_js(value: &impl Serialize) -> JsValue {
     serde_json::to_string(value).ok().and_then(|text| JSON::parse(&text).ok()).unwrap_or_default()
 }
@@ -78,7 +80,7 @@ pub fn to_json(value: &JsValue) -> String {
 }
 
 pub fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T, ChromeError> {
-    serde_json::from_str(&to_json(value)).map_err(|error| ChromeError(error.to_string()))
+    serde_wasm_bindgen::from_value(value.clone()).map_err(|error| JsValue::from(error).into())
 }
 
 /// Calls `chrome.<path>` and returns what it does.

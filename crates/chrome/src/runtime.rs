@@ -2,6 +2,7 @@
 
 use crate::{ChromeError, Pending, call, field, from_js, invoke, listen, run, start, to_js, to_json};
 use js_sys::Function;
+use reenact_model::id::FrameId;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
@@ -11,7 +12,7 @@ use wasm_bindgen::prelude::*;
 pub struct Sender {
     pub origin: String,
     pub tab: Option<crate::tabs::Tab>,
-    pub frame_id: i32,
+    pub frame_id: FrameId,
 }
 
 pub struct Responder(Function);

@@ -1,6 +1,7 @@
 //! `chrome.scripting`.
 
 use crate::{Pending, call, run, to_js};
+use reenact_model::id::{FrameId, TabId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -19,7 +20,7 @@ pub struct Injection {
 }
 
 /// Runs a file in one frame, without waiting for the document to load.
-pub fn execute(tab: i32, frame: i32, file: &str, world: World) -> Pending<Vec<Injection>> {
+pub fn execute(tab: TabId, frame: FrameId, file: &str, world: World) -> Pending<Vec<Injection>> {
     let target = json!({ "tabId": tab, "frameIds": [frame] });
     let injection = json!({ "target": target, "files": [file], "world": world, "injectImmediately": true });
     call("scripting.executeScript", &[to_js(&injection)])

@@ -1,6 +1,7 @@
 //! A binary WebSocket.
 
 use crate::{ChromeError, field};
+use gloo_events::EventListener;
 use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 
@@ -23,31 +24,25 @@ pub enum Event {
     Closed,
 }
 
-const HANDLERS: [&str; 3] = ["onopen", "onmessage", "onclose"];
-
 /// Dropping it closes it, and no more events come.
 pub struct Socket {
     socket: WebSocket,
-    _handler: Closure<dyn Fn(JsValue)>,
+    _listeners: [EventListener; 3],
 }
 
 impl Socket {
-    pub fn open(url: &str, protocol: &str, listener: impl Fn(Event) + 'static) -> Result<Self, ChromeError> {
+    pub fn open(url: &str, protocol: &str, listener: impl Fn(Event) + Clone + 'static) -> Result<Self, ChromeError> {
         let socket = WebSocket::new(url, protocol)?;
-        let handler = Closure::<dyn Fn(JsValue)>::new(move |event: JsValue| {
-            listener(match field(&event, "type").as_string().as_deref() {
-                Some("open") => Event::Opened,
-                Some("message") if field(&event, "data").is_object() => {
-                    Event::Data(Uint8Array::new(&field(&event, "data")).to_vec())
-                }
-                _ => Event::Closed,
-            });
-        });
         js_sys::Reflect::set(&socket, &"binaryType".into(), &"arraybuffer".into())?;
-        for name in HANDLERS {
-            js_sys::Reflect::set(&socket, &name.into(), handler.as_ref())?;
-        }
-        Ok(Self { socket, _handler: handler })
+        let on = |name: &'static str, read: fn(JsValue) -> Event| {
+            let listener = listener.clone();
+            EventListener::new(socket.unchecked_ref(), name, move |event| listener(read(field(event, "data"))))
+        };
+        // A text frame is no MQTT, and ends the connection.
+        let message =
+            |data: JsValue| if data.is_object() { Event::Data(Uint8Array::new(&data).to_vec()) } else { Event::Closed };
+        let _listeners = [on("open", |_| Event::Opened), on("message", message), on("close", |_| Event::Closed)];
+        Ok(Self { socket, _listeners })
     }
 
     /// A failure shows as `Event::Closed`.
@@ -58,7 +53,6 @@ impl Socket {
 
 impl Drop for Socket {
     fn drop(&mut self) {
-        HANDLERS.into_iter().for_each(|name| _ = js_sys::Reflect::set(&self.socket, &name.into(), &JsValue::NULL));
         self.socket.close();
     }
 }

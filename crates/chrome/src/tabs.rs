@@ -1,6 +1,8 @@
 //! `chrome.tabs`.
 
 use crate::{Pending, call, on, run, to_js};
+use reenact_model::id::{FrameId, TabId, WindowId};
+use reenact_model::time::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -8,8 +10,8 @@ use serde_json::json;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Tab {
-    pub id: i32,
-    pub window_id: i32,
+    pub id: TabId,
+    pub window_id: WindowId,
     pub url: String,
     pub pending_url: String,
     pub title: String,
@@ -20,7 +22,7 @@ pub struct Tab {
     pub active: bool,
     pub pinned: bool,
     /// When it last became the active tab of its window.
-    pub last_accessed: f64,
+    pub last_accessed: Timestamp,
 }
 
 impl Tab {
@@ -29,8 +31,8 @@ impl Tab {
     }
 }
 
-pub fn get(tab: i32) -> Pending<Tab> {
-    call("tabs.get", &[tab.into()])
+pub fn get(tab: TabId) -> Pending<Tab> {
+    call("tabs.get", &[tab.0.into()])
 }
 
 /// The active tab of the window that last had the focus, as a list of at most one.
@@ -42,31 +44,31 @@ pub fn create(url: &str) -> Pending<Tab> {
     call("tabs.create", &[to_js(&json!({ "url": url }))])
 }
 
-pub fn activate(tab: i32) -> Pending<Tab> {
-    call("tabs.update", &[tab.into(), to_js(&json!({ "active": true }))])
+pub fn activate(tab: TabId) -> Pending<Tab> {
+    call("tabs.update", &[tab.0.into(), to_js(&json!({ "active": true }))])
 }
 
-pub fn open(tab: i32, url: &str) -> Pending<()> {
-    run("tabs.update", &[tab.into(), to_js(&json!({ "url": url }))])
+pub fn open(tab: TabId, url: &str) -> Pending<()> {
+    run("tabs.update", &[tab.0.into(), to_js(&json!({ "url": url }))])
 }
 
-pub fn reload(tab: i32) -> Pending<()> {
-    run("tabs.reload", &[tab.into()])
+pub fn reload(tab: TabId) -> Pending<()> {
+    run("tabs.reload", &[tab.0.into()])
 }
 
-pub fn remove(tab: i32) -> Pending<()> {
-    run("tabs.remove", &[tab.into()])
+pub fn remove(tab: TabId) -> Pending<()> {
+    run("tabs.remove", &[tab.0.into()])
 }
 
-pub fn send_message<T: DeserializeOwned + 'static>(tab: i32, frame: i32, message: &impl Serialize) -> Pending<T> {
-    call("tabs.sendMessage", &[tab.into(), to_js(message), to_js(&json!({ "frameId": frame }))])
+pub fn send_message<T: DeserializeOwned + 'static>(tab: TabId, frame: FrameId, message: &impl Serialize) -> Pending<T> {
+    call("tabs.sendMessage", &[tab.0.into(), to_js(message), to_js(&json!({ "frameId": frame }))])
 }
 
 pub fn on_created(listener: impl Fn(Tab) + 'static) {
     on("tabs.onCreated", listener);
 }
 
-pub fn on_removed(listener: impl Fn(i32) + 'static) {
+pub fn on_removed(listener: impl Fn(TabId) + 'static) {
     on("tabs.onRemoved", listener);
 }
 
@@ -74,12 +76,12 @@ pub fn all() -> Pending<Vec<Tab>> {
     call("tabs.query", &[to_js(&json!({}))])
 }
 
-pub fn create_in(window: i32, url: &str) -> Pending<Tab> {
+pub fn create_in(window: WindowId, url: &str) -> Pending<Tab> {
     call("tabs.create", &[to_js(&json!({ "windowId": window, "url": url }))])
 }
 
 /// A tab has been moved to another window.
-pub fn on_attached(listener: impl Fn(i32) + 'static) {
+pub fn on_attached(listener: impl Fn(TabId) + 'static) {
     on("tabs.onAttached", listener);
 }
 

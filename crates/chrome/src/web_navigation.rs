@@ -1,17 +1,18 @@
 //! `chrome.webNavigation`.
 
 use crate::{Pending, call, on, to_js};
+use reenact_model::id::{FrameId, TabId};
+use reenact_model::time::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
 /// The id of a tab's outermost frame.
-pub const TOP_FRAME: i32 = 0;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Frame {
-    pub frame_id: i32,
-    pub parent_frame_id: i32,
+    pub frame_id: FrameId,
+    pub parent_frame_id: FrameId,
     pub url: String,
     pub document_lifecycle: String,
     pub error_occurred: bool,
@@ -20,10 +21,10 @@ pub struct Frame {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Navigation {
-    pub tab_id: i32,
-    pub frame_id: i32,
+    pub tab_id: TabId,
+    pub frame_id: FrameId,
     pub url: String,
-    pub time_stamp: f64,
+    pub time_stamp: Timestamp,
     pub transition_type: String,
     pub transition_qualifiers: Vec<String>,
 }
@@ -31,13 +32,13 @@ pub struct Navigation {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct NewTarget {
-    pub source_tab_id: i32,
-    pub time_stamp: f64,
-    pub tab_id: i32,
+    pub source_tab_id: TabId,
+    pub time_stamp: Timestamp,
+    pub tab_id: TabId,
 }
 
 /// `None` if there is no such tab.
-pub fn all_frames(tab: i32) -> Pending<Option<Vec<Frame>>> {
+pub fn all_frames(tab: TabId) -> Pending<Option<Vec<Frame>>> {
     call("webNavigation.getAllFrames", &[to_js(&json!({ "tabId": tab }))])
 }
 

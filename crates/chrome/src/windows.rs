@@ -2,13 +2,14 @@
 
 use crate::tabs::Tab;
 use crate::{Pending, call, run, to_js};
+use reenact_model::id::WindowId;
 use serde::Deserialize;
 use serde_json::json;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Window {
-    pub id: i32,
+    pub id: WindowId,
     pub tabs: Vec<Tab>,
 }
 
@@ -17,6 +18,6 @@ pub fn create(url: &str) -> Pending<Window> {
     call("windows.create", &[to_js(&json!({ "url": url, "focused": false }))])
 }
 
-pub fn focus(window: i32) -> Pending<()> {
-    run("windows.update", &[window.into(), to_js(&json!({ "focused": true }))])
+pub fn focus(window: WindowId) -> Pending<()> {
+    run("windows.update", &[window.0.into(), to_js(&json!({ "focused": true }))])
 }

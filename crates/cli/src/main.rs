@@ -11,6 +11,7 @@ mod logging;
 mod mcp;
 mod output;
 mod run;
+mod serving;
 mod suite;
 
 use anyhow::Result;
@@ -43,7 +44,7 @@ enum Command {
     /// Write a test that another program made as a *.reenact.json
     Import(files::Import),
     /// Run the broker, and the live protocol on TCP and pipes. Prints the pairing string
-    Serve(live::Serve),
+    Serve(serving::Serve),
     /// Speak the live protocol on standard input and output
     Live(browser_connection::Options),
     /// Speak MCP on standard input and output
@@ -61,8 +62,8 @@ async fn carry_out(command: Command) -> Result<i32> {
         Command::Export(options) => files::export(options),
         Command::Suite(options) => suite::suite(options),
         Command::Import(options) => files::import(options),
-        Command::Serve(options) => live::serve(options).await,
-        Command::Live(options) => live::stdio(options).await,
+        Command::Serve(options) => serving::serve(options).await,
+        Command::Live(options) => serving::stdio(options).await,
         Command::Mcp(options) => mcp::serve(options).await,
         Command::Fixture(options) => files::fixture(options),
         Command::Audit(command) => files::audit(command),

@@ -39,7 +39,7 @@ def answering(page: Page, *answers: bool | str) -> Iterator[None]:
     page.remove_listener("dialog", answer)
 
 
-# --- scroll_to_find: Callable, Error, expect, Locator, suppress, time
+# --- scroll_to_find: Callable, Error, expect, Locator, suppress
 def scroll_to_find(sought: Locator, scroll: Callable[[], object]) -> None:
     """A list that loads as it scrolls gets only part of the way each time."""
     for _ in range(30):

@@ -260,12 +260,12 @@ def drop_on(driver: WebDriver, drag: ActionChains, locator: Locator, offset: tup
     drag.move_to_element_with_offset(element, *aim(driver, element, offset)).move_by_offset(0, 0).release().perform()
 
 
-# --- upload: eventually, find, Locator, WebDriver
+# --- upload: eventually, find, Locator, Path, WebDriver
 def upload(driver: WebDriver, locator: Locator, *files: Path) -> None:
     eventually(driver, lambda: find(driver, locator)).send_keys("\n".join(map(str, files)))
 
 
-# --- choose_files: click, eventually, find, Locator, TIMEOUT, WebDriver, WebDriverWait
+# --- choose_files: click, eventually, find, Locator, Path, TIMEOUT, WebDriver, WebDriverWait
 def choose_files(driver: WebDriver, locator: Locator, *files: Path) -> None:
     """Clicks what opens a file chooser, and gives the files to the chooser's input instead of showing it."""
     script = """

@@ -1,6 +1,7 @@
 //! Ends what watches the page once it is no longer used, so that nothing runs there while Reenact is idle.
 
 use reenact_chrome::global::{now, sleep};
+use reenact_model::time::Timestamp;
 use std::cell::Cell;
 use std::thread::LocalKey;
 
@@ -10,7 +11,7 @@ const LINGER_MS: u32 = 3000;
 pub struct Lease {
     end: fn(),
     /// When it was last renewed, while it runs.
-    renewed: Cell<Option<f64>>,
+    renewed: Cell<Option<Timestamp>>,
     /// It does not run out while this is set.
     pub held: Cell<bool>,
 }

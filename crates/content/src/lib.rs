@@ -3,6 +3,7 @@
 pub mod dom;
 mod ending;
 mod frames;
+mod held;
 mod highlight;
 mod lease;
 pub mod locate;
@@ -64,10 +65,10 @@ async fn answer(request: ToPage) -> JsValue {
         }
         ToPage::Seek(search) => reply::<request::Seek>(play::wait_for_element(&search).await),
         ToPage::Describe(ranking) => reply::<request::Describe>(
-            play::held().map(|held| locate::describe(&dom::Page::around(&held), &held, &ranking)),
+            held::held().map(|held| locate::describe(&dom::Page::around(&held), &held, &ranking)),
         ),
         ToPage::WhichFrame(slots) => {
-            reply::<request::WhichFrame>(play::held().map(|held| frames::which(&held, &slots)))
+            reply::<request::WhichFrame>(held::held().map(|held| frames::which(&held, &slots)))
         }
         ToPage::Project { slot, point, check } => reply::<request::Project>(frames::project(&slot, point, check).await),
         ToPage::Landed => done::<request::Landed>(play::guard::landed()),
@@ -101,9 +102,9 @@ async fn answer(request: ToPage) -> JsValue {
         ToPage::Upload { files, through } => reply::<request::Upload>(play::upload::upload(&files, through)),
         ToPage::Assert { search, expected } => reply::<request::Assert>(play::assert(&search, &expected).await),
         ToPage::Highlight { ms, reveal } => {
-            reply::<request::Highlight>(play::held().map(|held| highlight::flash(&held, ms, reveal)))
+            reply::<request::Highlight>(held::held().map(|held| highlight::flash(&held, ms, reveal)))
         }
-        ToPage::MarkSecret => reply::<request::MarkSecret>(play::held().map(|held| secrets::mark(&held))),
+        ToPage::MarkSecret => reply::<request::MarkSecret>(held::held().map(|held| secrets::mark(&held))),
         ToPage::Conceal(texts) => reply::<request::Conceal>(secrets::conceal(texts.as_deref())),
         ToPage::CancelPick => reply::<request::CancelPick>(pick::cancel()),
         ToPage::Release => reply::<request::Release>(play::release()),

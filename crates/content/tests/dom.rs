@@ -2,15 +2,17 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(clippy::unwrap_used, reason = "all of this file is tests")]
 
-use crate::dom::{Node, Page, document};
-use crate::locate::{describe, find, resolve};
-use crate::wire;
+use reenact_content::dom::{Node, Page, document};
+use reenact_content::locate::{describe, find, resolve};
+use reenact_content::wire;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::point::Point;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, sentence};
 use reenact_protocol::gesture::{Gesture, Report, Subject};
-use reenact_protocol::page::{Actionability, FromPage, Search, ToPage};
+use reenact_protocol::page::{Actionability, FromPage, Search};
+use reenact_protocol::request::ToPage;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 
@@ -156,7 +158,7 @@ fn messages_have_the_shape_of_their_json() {
         assert_eq!(wire::read::<ToPage>(reenact_chrome::to_js(&request)).unwrap(), request);
     }
     let gestures = vec![Gesture::Entered, Gesture::Checked { on: Subject { node: 1, element }, value: true }];
-    let message = FromPage::Action { report: Report { at: 1.5, gestures, ..Report::default() } };
+    let message = FromPage::Action { report: Report { at: Timestamp(1.5), gestures, ..Report::default() } };
     assert_eq!(reenact_chrome::from_js::<FromPage>(&wire::write(&message)).unwrap(), message);
     for misfit in [r#""nothing""#, r#"{ "lap": { "begin": 1 } }"#, r#"{ "seek": null }"#, "[]", "7"] {
         assert!(wire::read::<ToPage>(js_sys::JSON::parse(misfit).unwrap()).is_err(), "{misfit}");

@@ -55,6 +55,9 @@ pub enum Code {
 pub struct Error {
     pub code: Code,
     pub message: String,
+    /// For `MISSING_VARIABLE`, the variables that have no value.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<String>,
 }
 
 impl Error {
@@ -72,7 +75,12 @@ impl Error {
     }
 
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+        Self { code, message: message.into(), variables: Vec::new() }
+    }
+
+    pub fn missing(variables: Vec<String>) -> Self {
+        let message = format!("Give a value for {} first.", variables.join(", "));
+        Self { code: Code::MissingVariable, message, variables }
     }
 }
 

@@ -14,23 +14,6 @@ pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// Turns a file's bytes into text: UTF-8 or UTF-16, with or without a byte order mark.
-pub fn decode(bytes: &[u8]) -> Result<String, Error> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, rest) = bytes.as_chunks::<2>();
-        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok().filter(|_| rest.is_empty())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8(rest.to_vec()).ok(),
-    };
-    text.ok_or_else(|| Error::new(Code::InvalidTest, "The file is not UTF-8 or UTF-16 text. Save it as UTF-8."))
-}
-
 /// Parses text within the limits on size and nesting. Bad syntax is reported under `code`.
 pub fn parse(text: &str, code: Code) -> Result<Value, Error> {
     if text.len() > MAX_FILE_BYTES {
@@ -104,19 +87,6 @@ pub fn tagged<T: DeserializeOwned>(value: Value, tag: &str) -> Result<T, String>
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn decodes_what_windows_editors_save() {
-        let text = "{\"title\":\"Köln 東京 🙂\"}";
-        let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-        let marked = |mark: &[u8], bytes: &[u8]| [mark, bytes].concat();
-        let utf8 = marked(&[0xef, 0xbb, 0xbf], text.as_bytes());
-        for bytes in [utf8, marked(&[0xff, 0xfe], &little), marked(&[0xfe, 0xff], &big), little, big] {
-            assert_eq!(decode(&bytes).unwrap(), text);
-        }
-        assert!(decode(b"{\"K\xf6ln\"}").unwrap_err().message.contains("UTF-8"));
-    }
 
     #[test]
     fn a_syntax_error_names_what_was_typed_there() {

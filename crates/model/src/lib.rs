@@ -25,6 +25,7 @@ pub mod step;
 pub mod suite;
 pub mod test;
 pub mod text;
+pub mod time;
 pub mod variable;
 
 pub use error::{Code, Error};

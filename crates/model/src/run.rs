@@ -1,6 +1,7 @@
 //! A replay: its options, and how it went.
 
 use crate::finding::{self, Finding};
+use crate::id::TabId;
 use crate::json::is_default;
 use crate::locator::Element;
 use crate::step::Scalar;
@@ -14,7 +15,7 @@ pub const DEFAULT_TIMEOUT_MS: u32 = 10_000;
 #[serde(default, rename_all = "camelCase")]
 pub struct RunOptions {
     /// The tab to play in; a new one if absent.
-    pub tab_id: Option<i32>,
+    pub tab_id: Option<TabId>,
     #[serde(deserialize_with = "null_as_empty")]
     pub variables: BTreeMap<String, Scalar>,
     /// For each step.

@@ -99,7 +99,24 @@ fn sends(step: &Step) -> bool {
         Action::Click(_) => step.target.as_ref().and_then(|target| target.fingerprint.as_ref()).is_none_or(|print| {
             print.submits.is_some() || print.role == "button" || print.role == "link" || step.leads_to.is_some()
         }),
-        _ => false,
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Drag(_)
+        | Action::Upload { .. }
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Wait { .. }
+        | Action::Assert(_)
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => false,
     }
 }
 

@@ -18,6 +18,7 @@ pub mod registry;
 pub mod routes;
 mod run_loop;
 mod screenshot;
+mod start;
 pub mod tab_state;
 mod tabs;
 #[cfg(test)]

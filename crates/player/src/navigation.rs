@@ -4,6 +4,7 @@ use crate::Player;
 use crate::driver::{Navigation, NavigationStart};
 use crate::tab_state::TabState;
 use reenact_model::id::TabId;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error, address};
 
 /// How long a navigation that the page asked for may take to begin.
@@ -87,7 +88,7 @@ impl Player {
         while self.registry.with_tab(tab, |tab| tab.attached && !tab.closed) {
             let busy_until = self.registry.with_tab(tab, |tab| {
                 let expected = loads_before.filter(|loads| tab.loads <= *loads).map(|_| expected_until);
-                self.busy_until(tab, limit).max(expected.unwrap_or(0.0)).min(limit)
+                self.busy_until(tab, limit).max(expected.unwrap_or(Timestamp::EPOCH)).min(limit)
             });
             if busy_until <= self.now() {
                 return;
@@ -102,13 +103,17 @@ impl Player {
     }
 
     /// Until when the tab is waited for, if nothing more happens in it.
-    fn busy_until(&self, tab: &TabState, limit: f64) -> f64 {
+    fn busy_until(&self, tab: &TabState, limit: Timestamp) -> Timestamp {
         let began = self.step.began.get();
         let leaving = tab.leaving_since.map(|since| since + LEAVING_MS);
         let loading = tab.loading.then(|| tab.parsed_at.map_or(limit, |parsed| parsed + LOAD_GRACE_MS));
         // A page that polls always has a request under way.
         let still_counts = self.now() - began < 2.0 * REQUEST_GRACE_MS;
         let requests = tab.requests.values().filter(|since| **since >= began && still_counts);
-        leaving.into_iter().chain(loading).chain(requests.map(|since| since + REQUEST_GRACE_MS)).fold(0.0, f64::max)
+        leaving
+            .into_iter()
+            .chain(loading)
+            .chain(requests.map(|since| *since + REQUEST_GRACE_MS))
+            .fold(Timestamp::EPOCH, Timestamp::max)
     }
 }

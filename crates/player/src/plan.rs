@@ -81,10 +81,7 @@ impl Plan {
                 Some(value) => _ = plan.values.insert(name, value),
             }
         }
-        match missing.as_slice() {
-            [] => Ok(plan),
-            names => Err(Error::new(Code::MissingVariable, format!("Give a value for {} first.", names.join(", ")))),
-        }
+        if missing.is_empty() { Ok(plan) } else { Err(Error::missing(missing)) }
     }
 
     /// The secrets that it types, each with its origin.

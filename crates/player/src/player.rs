@@ -5,13 +5,14 @@ use crate::elements::InspectedElement;
 use crate::findings::Findings;
 use crate::plan::Plan;
 use crate::tab_state::TabState;
-use crate::{Authorizer, Driver, RunHooks, RunRegistry, Runner, modes};
+use crate::{Authorizer, Driver, RunHooks, RunRegistry, Runner};
 use futures::lock::OwnedMutexGuard;
 use reenact_model::Error;
 use reenact_model::id::TabId;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal};
 use reenact_model::test::Viewport;
+use reenact_model::time::Timestamp;
 use reenact_protocol::page::Frame;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -64,7 +65,7 @@ impl Default for PlayerOptions {
 #[derive(Default)]
 pub(crate) struct CurrentStep {
     /// When its time started to count.
-    pub began: Cell<f64>,
+    pub began: Cell<Timestamp>,
     /// Its input has gone to the page.
     pub acted: Cell<bool>,
     pub inspected: Cell<Option<InspectedElement>>,
@@ -110,33 +111,6 @@ impl<'a> Deref for Input<'a> {
 }
 
 impl Player {
-    /// Enters the tab that the plan starts in, which has `number` among the test's tabs. The runner must be
-    /// registered, and whatever the result, the caller ends its run with [`Browser::finish`].
-    pub async fn start(
-        browser: Browser,
-        runner: Runner,
-        plan: Plan,
-        mut options: PlayerOptions,
-        (number, tab): (u32, TabId),
-    ) -> Result<Self, Error> {
-        options.hooks.extend(modes::hooks_for(&plan));
-        let player = Self {
-            driver: browser.driver,
-            registry: browser.registry,
-            runner,
-            plan,
-            timeout_ms: Cell::new(options.timeout_ms),
-            options,
-            tabs: RefCell::default(),
-            tab_locks: RefCell::default(),
-            current_tab: Cell::new(tab),
-            step: CurrentStep::default(),
-            findings: Findings::default(),
-        };
-        player.enter_tab(number, tab).await?;
-        Ok(player)
-    }
-
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
@@ -159,11 +133,11 @@ impl Player {
         self.driver.address(self.tab()).await.unwrap_or_default()
     }
 
-    pub(crate) fn now(&self) -> f64 {
+    pub(crate) fn now(&self) -> Timestamp {
         self.driver.now()
     }
 
-    pub(crate) fn deadline(&self) -> f64 {
+    pub(crate) fn deadline(&self) -> Timestamp {
         self.step.began.get() + f64::from(self.timeout_ms.get())
     }
 
@@ -180,7 +154,7 @@ impl Player {
     pub(crate) async fn until<T>(
         &self,
         tab: TabId,
-        deadline: f64,
+        deadline: Timestamp,
         test: impl FnMut(&mut TabState) -> Option<T>,
     ) -> Option<T> {
         self.driver.by(deadline, self.registry.until_tab(tab, test)).await

@@ -7,6 +7,7 @@ use futures::future::{Either, select};
 use futures::lock::Mutex;
 use reenact_model::id::{JobId, TabId};
 use reenact_model::run::Control;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
@@ -230,7 +231,7 @@ impl RunRegistry {
     }
 
     /// Takes in what has happened in a tab at `now`. It is ignored for a tab that no run has had.
-    pub fn apply(&self, tab: TabId, event: TabEvent, now: f64) {
+    pub fn apply(&self, tab: TabId, event: TabEvent, now: Timestamp) {
         self.update(|state| state.tabs.get_mut(&tab).map(|tab| tab.apply(event, now)));
     }
 

@@ -7,6 +7,7 @@ use crate::{Player, RunEvent};
 use futures::future::{join_all, pending, select};
 use reenact_model::format::ImageFormat;
 use reenact_model::run::{Run, Status, StepResult};
+use reenact_model::time::Timestamp;
 use reenact_model::{Action, Code, Error, Step};
 use std::pin::pin;
 
@@ -78,7 +79,7 @@ impl Player {
         self.plan.failure(place.index, redacted.as_ref().unwrap_or(step), cause, self.timeout_ms.get())
     }
 
-    fn take_result(&self, started: f64, error: Option<Error>) -> StepResult {
+    fn take_result(&self, started: Timestamp, error: Option<Error>) -> StepResult {
         let healed = self.step.heal.take().filter(|_| error.is_none());
         // What is learned goes into the test unasked, and a heal is for the person to accept.
         let learned = self.step.learned.take().filter(|_| error.is_none() && healed.is_none());

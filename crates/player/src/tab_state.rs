@@ -4,6 +4,7 @@ use crate::Runner;
 use crate::routes::Routes;
 use reenact_model::finding::{Defect, MOST_FINDINGS};
 use reenact_model::text::shorten;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error, address};
 use serde::Serialize;
 use std::collections::HashMap;
@@ -97,14 +98,14 @@ pub struct TabState {
     pub lacks_events: bool,
     pub is_popup: bool,
     /// When the page asked to go elsewhere, if that has not begun yet.
-    pub leaving_since: Option<f64>,
+    pub leaving_since: Option<Timestamp>,
     pub loading: bool,
     /// When the loading document was parsed.
-    pub parsed_at: Option<f64>,
+    pub parsed_at: Option<Timestamp>,
     /// How many times the tab has come to a new address.
     pub loads: u32,
     /// The page's own requests and frame loads under way, each with when it began.
-    pub requests: HashMap<String, f64>,
+    pub requests: HashMap<String, Timestamp>,
     pub dialog: Option<Dialog>,
     pub has_file_chooser: bool,
     /// Whether an agent's step may not download, and whether it has tried.
@@ -127,7 +128,7 @@ impl TabState {
         !self.loading && self.requests.is_empty()
     }
 
-    pub(crate) fn apply(&mut self, event: TabEvent, now: f64) {
+    pub(crate) fn apply(&mut self, event: TabEvent, now: Timestamp) {
         match event {
             TabEvent::Unresponsive => self.unresponsive = true,
             TabEvent::FoundCrashed => {
@@ -181,13 +182,13 @@ impl TabState {
         }
     }
 
-    fn log(&mut self, level: String, message: &str, origin: String, now: f64) {
+    fn log(&mut self, level: String, message: &str, origin: String, now: Timestamp) {
         let message = match self.console.len() {
             ..MOST_CONSOLE_LINES => shorten(message, 4000),
             MOST_CONSOLE_LINES => "(More than 2,000 lines: the rest are left out.)".into(),
             _ => return,
         };
-        self.console.push(ConsoleLine { level, message, timestamp: now as u64, origin });
+        self.console.push(ConsoleLine { level, message, timestamp: now.whole_ms(), origin });
     }
 
     fn note_page_error(&mut self, error: PageError) {

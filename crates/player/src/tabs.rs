@@ -4,6 +4,7 @@ use crate::routes::Interference;
 use crate::{Browser, Player, Runner};
 use reenact_model::id::TabId;
 use reenact_model::step::TabMove;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use reenact_protocol::request;
 
@@ -41,7 +42,7 @@ impl Player {
         Ok(())
     }
 
-    async fn next_opened_tab(&self, deadline: f64) -> Option<TabId> {
+    async fn next_opened_tab(&self, deadline: Timestamp) -> Option<TabId> {
         self.driver.by(deadline, self.registry.until(|state| state.take_opened_tab(self.runner))).await
     }
 

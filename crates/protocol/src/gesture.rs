@@ -4,6 +4,7 @@ use reenact_model::locator::Element;
 use reenact_model::point::Point;
 use reenact_model::secret::SecretKind;
 use reenact_model::step::{Click, Drag, Typing, UploadFile, UploadRoute};
+use reenact_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
 /// An element as it was before the gesture changed anything.
@@ -134,6 +135,6 @@ pub struct Report {
     /// The number of the first gesture. They count up from 0 in each document.
     pub first: u32,
     /// When the person last did something in the document, in milliseconds since the epoch; 0 if never.
-    pub at: f64,
+    pub at: Timestamp,
     pub gestures: Vec<Gesture>,
 }

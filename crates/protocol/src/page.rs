@@ -37,14 +37,12 @@ pub struct Frame {
 }
 
 impl Frame {
-    const TOP: FrameId = 0;
-
     pub fn top(tab: TabId) -> Self {
-        Self { tab, id: Self::TOP }
+        Self { tab, id: FrameId::TOP }
     }
 
     pub fn is_top(self) -> bool {
-        self.id == Self::TOP
+        self.id == FrameId::TOP
     }
 }
 
@@ -95,7 +93,22 @@ impl Actionability {
             Action::Check { .. } => Some(Self::Pointer { offset: None, enabled: true }),
             Action::Input { .. } => Some(Self::Typing),
             Action::Select { .. } => Some(Self::Choosing),
-            _ => None,
+            Action::Navigate
+            | Action::Back
+            | Action::Forward
+            | Action::Reload
+            | Action::Press { .. }
+            | Action::Hover
+            | Action::Scroll { .. }
+            | Action::Wheel { .. }
+            | Action::Drag(_)
+            | Action::Upload { .. }
+            | Action::Dialog { .. }
+            | Action::Tab { .. }
+            | Action::Wait { .. }
+            | Action::Assert(_)
+            | Action::Keyword(_)
+            | Action::Unsupported { .. } => None,
         }
     }
 }

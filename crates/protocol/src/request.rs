@@ -24,7 +24,7 @@ macro_rules! page_requests {
         }
 
         $(
-            request_type!($(#[$doc])* $name $(($value))? $({ $($field: $kind),+ })?);
+            request_type!(ToPage, $(#[$doc])* $name $(($value))? $({ $($field: $kind),+ })?);
 
             impl PageRequest for $name {
                 type Reply = $reply;
@@ -33,37 +33,39 @@ macro_rules! page_requests {
     };
 }
 
+/// Makes the type of one request, and its conversion to the enum that carries it.
+#[macro_export]
 macro_rules! request_type {
-    ($(#[$doc:meta])* $name:ident) => {
+    ($carrier:ident, $(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone, Debug)]
         pub struct $name;
 
-        impl From<$name> for ToPage {
+        impl From<$name> for $carrier {
             fn from(_: $name) -> Self {
                 Self::$name
             }
         }
     };
-    ($(#[$doc:meta])* $name:ident ($value:ty)) => {
+    ($carrier:ident, $(#[$doc:meta])* $name:ident ($value:ty)) => {
         $(#[$doc])*
         #[derive(Clone, Debug)]
         pub struct $name(pub $value);
 
-        impl From<$name> for ToPage {
+        impl From<$name> for $carrier {
             fn from(request: $name) -> Self {
                 Self::$name(request.0)
             }
         }
     };
-    ($(#[$doc:meta])* $name:ident { $($field:ident: $kind:ty),+ }) => {
+    ($carrier:ident, $(#[$doc:meta])* $name:ident { $($field:ident: $kind:ty),+ }) => {
         $(#[$doc])*
         #[derive(Clone, Debug)]
         pub struct $name {
             $(pub $field: $kind,)+
         }
 
-        impl From<$name> for ToPage {
+        impl From<$name> for $carrier {
             fn from(request: $name) -> Self {
                 Self::$name { $($field: request.$field),+ }
             }

@@ -2,6 +2,7 @@
 
 use super::consequence::{CONSEQUENCE_MS, Consequence};
 use super::{RecordContext, Recorder, Tab, Trace, navigate};
+use reenact_model::id::TabId;
 use reenact_model::step::TabMove;
 use reenact_model::{Action, Error, Step, address};
 
@@ -22,7 +23,7 @@ impl Recorder {
     pub fn navigated(
         &mut self,
         context: &mut RecordContext<'_>,
-        id: i32,
+        id: TabId,
         to: &str,
         how: &Transition,
     ) -> Result<(), Error> {
@@ -72,7 +73,7 @@ impl Recorder {
     }
 
     /// A page in the recording opened a tab, or with `blank` the person opened an empty one.
-    pub fn tab_opened(&mut self, context: &mut RecordContext<'_>, id: i32, blank: bool) {
+    pub fn tab_opened(&mut self, context: &mut RecordContext<'_>, id: TabId, blank: bool) {
         if self.tab_mut(id).is_some() {
             return;
         }
@@ -88,7 +89,7 @@ impl Recorder {
         }
     }
 
-    pub fn tab_closed(&mut self, context: &mut RecordContext<'_>, id: i32) -> Result<(), Error> {
+    pub fn tab_closed(&mut self, context: &mut RecordContext<'_>, id: TabId) -> Result<(), Error> {
         let Some(tab) = self.tab_mut(id).filter(|tab| !tab.closed) else { return Ok(()) };
         tab.closed = true;
         let (number, used) = (tab.number, tab.used);
@@ -108,7 +109,7 @@ impl Recorder {
     }
 
     /// Notes a gap in the recording, once.
-    pub fn missed(&mut self, context: &mut RecordContext<'_>, tab: i32, reason: String) -> Result<(), Error> {
+    pub fn missed(&mut self, context: &mut RecordContext<'_>, tab: TabId, reason: String) -> Result<(), Error> {
         let step = Step::new(Action::Unsupported { reason });
         if self.paused || self.earlier(context.test, 0).is_some_and(|(last, _)| *last == step) {
             return Ok(());
@@ -116,7 +117,7 @@ impl Recorder {
         self.push_in(context, tab, step, Trace::default())
     }
 
-    pub(super) fn open_address(&mut self, context: &mut RecordContext<'_>, tab: i32, to: &str) -> Result<(), Error> {
+    pub(super) fn open_address(&mut self, context: &mut RecordContext<'_>, tab: TabId, to: &str) -> Result<(), Error> {
         match address::check_page(to) {
             Ok(()) => self.push_in(context, tab, navigate(context.test, to), Trace::default()),
             Err(_) => self.missed(

@@ -1,6 +1,7 @@
 //! Merges a page's gestures: no click before typing, no second step for a label, one step for a double click.
 
 use crate::{RecordContext, Recorder, Trace};
+use reenact_model::id::TabId;
 use reenact_model::point::Point;
 use reenact_model::secret::{Secret, SecretKind};
 use reenact_model::step::{Button, Choice, Click, Typing, UploadFile, UploadRoute};
@@ -10,7 +11,7 @@ use reenact_protocol::gesture::{Gesture, Subject};
 
 /// Where a gesture happened.
 pub(super) struct Source<'a> {
-    pub tab: i32,
+    pub tab: TabId,
     pub document: &'a str,
     pub origin: &'a str,
 }

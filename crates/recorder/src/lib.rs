@@ -13,10 +13,12 @@ pub mod traffic;
 pub use browser::Transition;
 use consequence::Consequence;
 use history::History;
+use reenact_model::id::TabId;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::secret::Vault;
 use reenact_model::step::TabMove;
 use reenact_model::test::{MAX_STEPS, Origin, Viewport, too_many_steps};
+use reenact_model::time::Timestamp;
 use reenact_model::{Action, Error, Step, Test, address, variable};
 use reenact_protocol::gesture::Report;
 pub use remote::PerformedStep;
@@ -32,12 +34,12 @@ pub struct RecordContext<'a> {
     pub test: &'a mut Test,
     pub vault: &'a mut Vault,
     /// When the event happened, in milliseconds since the epoch. Events do not always arrive in that order.
-    pub now: f64,
+    pub now: Timestamp,
 }
 
 /// The page that a recording starts on.
 pub struct Start<'a> {
-    pub tab: i32,
+    pub tab: TabId,
     pub address: &'a str,
     pub title: &'a str,
     pub viewport: Option<Viewport>,
@@ -63,7 +65,7 @@ pub struct Recorder {
     /// For each document, the number of its next gesture.
     documents: Vec<(String, u32)>,
     /// The latest page loads and new tabs, whose gestures may still be on their way.
-    consequences: Vec<(f64, Consequence)>,
+    consequences: Vec<(Timestamp, Consequence)>,
     /// The first step that differs from what has been stored.
     #[serde(skip)]
     changed_from: Option<usize>,
@@ -71,7 +73,7 @@ pub struct Recorder {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Tab {
-    id: i32,
+    id: TabId,
     number: u32,
     closed: bool,
     /// The person opened it empty, so playback has to open it too.
@@ -82,9 +84,9 @@ struct Tab {
     /// It went to another page while the recording was paused.
     strayed: bool,
     /// When its page last announced a traversal or reload of its own.
-    page_navigates_at: f64,
+    page_navigates_at: Timestamp,
     /// Until when an agent drove it.
-    driven_until: f64,
+    driven_until: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -95,7 +97,7 @@ struct Trace {
     approach: bool,
     /// The secret that this step declared, which more typing may still change.
     declares: Option<String>,
-    at: f64,
+    at: Timestamp,
 }
 
 impl Recorder {
@@ -131,16 +133,16 @@ impl Recorder {
         self.cursor
     }
 
-    pub fn open_tabs(&self) -> impl Iterator<Item = i32> {
+    pub fn open_tabs(&self) -> impl Iterator<Item = TabId> {
         self.tabs.iter().filter(|tab| !tab.closed).map(|tab| tab.id)
     }
 
     /// The tab that the last step was in.
-    pub fn current_tab(&self) -> Option<i32> {
+    pub fn current_tab(&self) -> Option<TabId> {
         self.tabs.iter().find(|tab| tab.number == self.current).map(|tab| tab.id)
     }
 
-    pub fn covers(&self, tab: i32) -> bool {
+    pub fn covers(&self, tab: TabId) -> bool {
         self.open_tabs().any(|id| id == tab)
     }
 
@@ -155,7 +157,7 @@ impl Recorder {
     }
 
     /// Resumes. If the person went elsewhere meanwhile, playback must go there too.
-    pub fn resume(&mut self, context: &mut RecordContext<'_>, addresses: &[(i32, String)]) -> Result<(), Error> {
+    pub fn resume(&mut self, context: &mut RecordContext<'_>, addresses: &[(TabId, String)]) -> Result<(), Error> {
         self.paused = false;
         for (id, address) in addresses {
             if self.tab_mut(*id).is_some_and(|tab| std::mem::take(&mut tab.strayed)) {
@@ -175,7 +177,7 @@ impl Recorder {
     pub fn report(
         &mut self,
         context: &mut RecordContext<'_>,
-        tab: i32,
+        tab: TabId,
         origin: &str,
         report: Report,
     ) -> Result<(), Error> {
@@ -193,7 +195,7 @@ impl Recorder {
         if unseen.len() == 0 {
             return Ok(());
         }
-        let now = if report.at > 0.0 { report.at.min(context.now) } else { context.now };
+        let now = if report.at > Timestamp::EPOCH { report.at.min(context.now) } else { context.now };
         let context = &mut RecordContext { test: context.test, vault: context.vault, now };
         let later = self.withdraw_consequences(context);
         let taken = unseen.try_for_each(|mut gesture| {
@@ -207,7 +209,7 @@ impl Recorder {
         taken
     }
 
-    fn tab_mut(&mut self, id: i32) -> Option<&mut Tab> {
+    fn tab_mut(&mut self, id: TabId) -> Option<&mut Tab> {
         self.tabs.iter_mut().find(|tab| tab.id == id)
     }
 
@@ -217,7 +219,7 @@ impl Recorder {
     }
 
     /// Adds a step in a tab, after a switch to that tab if the last step was in another.
-    fn push_in(&mut self, context: &mut RecordContext<'_>, tab: i32, step: Step, trace: Trace) -> Result<(), Error> {
+    fn push_in(&mut self, context: &mut RecordContext<'_>, tab: TabId, step: Step, trace: Trace) -> Result<(), Error> {
         let Some(tab) = self.tab_mut(tab) else { return Ok(()) };
         let value = if tab.blank && !tab.used { TabMove::Open } else { TabMove::Switch };
         let number = tab.number;

@@ -1,14 +1,16 @@
 //! An agent's steps in a recording, and the recording's steps as events for agents.
 
 use super::{RecordContext, Recorder, Trace, coalesce};
+use reenact_model::id::TabId;
 use reenact_model::secret::{Secret, SecretKind};
 use reenact_model::test::Origin;
 use reenact_model::text::hash;
+use reenact_model::time::Timestamp;
 use reenact_model::{Action, Error, Step, Test, variable};
 
 /// A step that an agent ran, with its element as the page described it.
 pub struct PerformedStep {
-    pub tab: i32,
+    pub tab: TabId,
     /// Where the tab was before the step.
     pub address: String,
     pub step: Step,
@@ -26,15 +28,15 @@ fn digest(step: &Step) -> u32 {
 
 impl Recorder {
     /// While an agent drives a tab, its pages report no gestures: the player tells the steps.
-    pub fn drive(&mut self, id: i32, driven: bool, now: f64) {
+    pub fn drive(&mut self, id: TabId, driven: bool, now: Timestamp) {
         if let Some(tab) = self.tab_mut(id) {
-            tab.driven_until = if driven { f64::MAX } else { now.min(tab.driven_until) };
+            tab.driven_until = if driven { Timestamp::NEVER } else { now.min(tab.driven_until) };
         }
     }
 
     /// Whether the tab's pages should report gestures.
-    pub fn observes(&self, id: i32) -> bool {
-        !self.paused && self.tabs.iter().any(|tab| tab.id == id && !tab.closed && tab.driven_until < f64::MAX)
+    pub fn observes(&self, id: TabId) -> bool {
+        !self.paused && self.tabs.iter().any(|tab| tab.id == id && !tab.closed && tab.driven_until < Timestamp::NEVER)
     }
 
     /// `tape.now` is when the step began.

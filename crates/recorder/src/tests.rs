@@ -1,9 +1,11 @@
 //! Gestures in, sentences out.
 
 use crate::*;
+use reenact_model::id::TabId;
 use reenact_model::locator::Element;
 use reenact_model::secret::SecretKind;
 use reenact_model::step::{Click, Typing};
+use reenact_model::time::Timestamp;
 use reenact_protocol::gesture::{Gesture, Report, Subject};
 
 struct Session {
@@ -11,16 +13,16 @@ struct Session {
     test: Test,
     vault: Vault,
     sent: u32,
-    now: f64,
+    now: Timestamp,
 }
 
 const APP: &str = "http://app.test";
 
 impl Session {
     fn new() -> Self {
-        let page = Start { tab: 7, address: "http://app.test/login", title: "Log in", viewport: None };
+        let page = Start { tab: TabId(7), address: "http://app.test/login", title: "Log in", viewport: None };
         let (recorder, test) = Recorder::start("test-1".into(), &page, Ranking::default());
-        Self { recorder, test, vault: Vault::default(), sent: 0, now: 1e6 }
+        Self { recorder, test, vault: Vault::default(), sent: 0, now: Timestamp(1e6) }
     }
 
     fn with<T>(&mut self, act: impl FnOnce(&mut Recorder, &mut RecordContext<'_>) -> T) -> T {
@@ -29,18 +31,18 @@ impl Session {
         act(&mut self.recorder, &mut RecordContext { test: &mut self.test, vault: &mut self.vault, now: self.now })
     }
 
-    fn send_in(&mut self, tab: i32, origin: &str, gestures: Vec<Gesture>) -> Result<(), Error> {
+    fn send_in(&mut self, tab: TabId, origin: &str, gestures: Vec<Gesture>) -> Result<(), Error> {
         let report = Report { document: "a".into(), first: self.sent, at: self.now, gestures };
         self.sent += report.gestures.len() as u32;
         self.with(|recorder, context| recorder.report(context, tab, origin, report))
     }
 
     fn send(&mut self, gestures: Vec<Gesture>) {
-        self.send_in(7, APP, gestures).unwrap();
+        self.send_in(TabId(7), APP, gestures).unwrap();
     }
 
     fn go(&mut self, path: &str, how: Transition) {
-        self.with(|recorder, context| recorder.navigated(context, 7, &format!("{APP}{path}"), &how)).unwrap();
+        self.with(|recorder, context| recorder.navigated(context, TabId(7), &format!("{APP}{path}"), &how)).unwrap();
     }
 
     fn sentences(&self) -> Vec<String> {
@@ -118,7 +120,7 @@ fn a_repeated_password_is_one_variable_and_another_is_the_next() {
 #[test]
 fn a_secret_keeps_the_origin_it_was_typed_on() {
     let mut session = Session::new();
-    session.send_in(7, "https://pay.test", vec![typed(1, "4242424242424242")]).unwrap();
+    session.send_in(TabId(7), "https://pay.test", vec![typed(1, "4242424242424242")]).unwrap();
     assert_eq!(session.test.details.variables["CARD_NUMBER"].origin.as_deref(), Some("https://pay.test"));
 }
 
@@ -158,7 +160,7 @@ fn a_pause_records_nothing_but_where_it_ended() {
     session.recorder.pause();
     session.send(vec![press(1)]);
     session.go("/elsewhere", Transition::Followed);
-    session.with(|recorder, context| recorder.resume(context, &[(7, format!("{APP}/elsewhere"))])).unwrap();
+    session.with(|recorder, context| recorder.resume(context, &[(TabId(7), format!("{APP}/elsewhere"))])).unwrap();
     assert_eq!(session.sentences(), ["Open /elsewhere"]);
 }
 
@@ -166,10 +168,10 @@ fn a_pause_records_nothing_but_where_it_ended() {
 fn tabs_are_numbered_and_strangers_are_ignored() {
     let mut session = Session::new();
     session.send(vec![press(1)]);
-    session.with(|recorder, context| recorder.tab_opened(context, 8, false));
-    session.send_in(8, APP, vec![press(2)]).unwrap();
-    session.send_in(99, APP, vec![press(3)]).unwrap();
-    session.with(|recorder, context| recorder.tab_closed(context, 8)).unwrap();
+    session.with(|recorder, context| recorder.tab_opened(context, TabId(8), false));
+    session.send_in(TabId(8), APP, vec![press(2)]).unwrap();
+    session.send_in(TabId(99), APP, vec![press(3)]).unwrap();
+    session.with(|recorder, context| recorder.tab_closed(context, TabId(8))).unwrap();
     session.send(vec![press(4)]);
     assert_eq!(
         session.sentences(),
@@ -182,7 +184,7 @@ fn tabs_are_numbered_and_strangers_are_ignored() {
 fn going_on_from_a_step_inserts_there() {
     let mut session = Session::new();
     session.send(vec![press(1), press(3)]);
-    let page = Start { tab: 7, address: APP, title: "", viewport: None };
+    let page = Start { tab: TabId(7), address: APP, title: "", viewport: None };
     session.recorder = Recorder::go_on(&session.test, 2, &page, Ranking::default());
     session.send(vec![press(2)]);
     assert_eq!(session.sentences(), ["Click #1", "Click #2", "Click #3"]);
@@ -192,7 +194,7 @@ fn going_on_from_a_step_inserts_there() {
 #[test]
 fn a_full_test_refuses_more_and_loses_nothing() {
     let mut session = Session::new();
-    let error = session.send_in(7, APP, (0..MAX_STEPS as u32).map(press).collect()).unwrap_err();
+    let error = session.send_in(TabId(7), APP, (0..MAX_STEPS as u32).map(press).collect()).unwrap_err();
     assert_eq!((error.code, session.test.steps.len()), (reenact_model::Code::LimitExceeded, MAX_STEPS));
 }
 
@@ -201,7 +203,7 @@ fn a_page_load_belongs_to_the_click_before_it_in_whatever_order_they_are_heard()
     for order in [[0, 1, 2, 3], [0, 2, 1, 3], [0, 1, 3, 2], [2, 0, 1, 3]] {
         let mut session = Session::new();
         for event in order {
-            session.now = 1e6 + 100.0 * f64::from(event);
+            session.now = Timestamp(1e6) + 100.0 * f64::from(event);
             match event {
                 0 => session.send(vec![typed(1, "kim")]),
                 2 => session.go("/next", Transition::Followed),

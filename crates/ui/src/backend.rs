@@ -2,22 +2,20 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use reenact_api::message::{Current, Info, REVISION_KEY, Request, State};
+use reenact_api::reply::{Current, Done, Info, REVISION_KEY, State};
+use reenact_api::request::{self, BackgroundRequest, Request};
 use reenact_api::settings::Settings;
 use reenact_chrome::storage::SESSION;
 use reenact_chrome::{ChromeError, field, from_js, runtime};
 use reenact_model::edit::Edit;
 use reenact_model::{Code, Error};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
-
-/// A reply whose fields do not matter.
-pub type Done = IgnoredAny;
 
 /// The reply to storing a value. What is stored is not what was sent if a part of it has become a secret.
 #[derive(Deserialize)]
@@ -46,7 +44,11 @@ pub fn backend() -> Backend {
     expect_context()
 }
 
-pub async fn call<T: DeserializeOwned>(request: &Request) -> Result<T, Error> {
+pub async fn call<R: BackgroundRequest>(request: R) -> Result<R::Reply, Error> {
+    exchange(&request.into()).await
+}
+
+async fn exchange<T: DeserializeOwned>(request: &Request) -> Result<T, Error> {
     read(runtime::send_message(request).await)
 }
 
@@ -55,7 +57,7 @@ async fn call_or_take_early<T: DeserializeOwned>(request: &Request) -> Result<T,
     let early = field(&field(&window(), "reenactAnswers"), &serde_json::to_string(request).unwrap_or_default());
     match early.dyn_into::<js_sys::Promise>() {
         Ok(answer) => read(JsFuture::from(answer).await.map_err(ChromeError::from).and_then(|reply| from_js(&reply))),
-        Err(_) => call(request).await,
+        Err(_) => exchange(request).await,
     }
 }
 
@@ -89,7 +91,11 @@ fn follow<T>(
         spawn_local(async move {
             while let Some(request) = wanted.take() {
                 let reply = match request {
-                    Some(request) => call_or_take_early::<T>(&request).await.map_err(failed).ok(),
+                    Some(request) => match call_or_take_early::<T>(&request).await {
+                        // The worker died under the request. It only reads, so the next worker can be asked.
+                        Err(error) if error.code == Code::Browser => exchange(&request).await.map_err(failed).ok(),
+                        reply => reply.map_err(failed).ok(),
+                    },
                     None => None,
                 };
                 if signal.try_with_untracked(|old| *old != reply) == Some(true) {
@@ -114,9 +120,9 @@ impl Backend {
     }
 
     /// The reply to a request, kept up to date. `None` until it has come.
-    pub fn live<T>(self, request: impl Fn() -> Option<Request> + 'static) -> RwSignal<Option<T>>
+    pub fn live<R: BackgroundRequest>(self, request: impl Fn() -> Option<R> + 'static) -> RwSignal<Option<R::Reply>>
     where
-        T: DeserializeOwned + PartialEq + Send + Sync + 'static,
+        R::Reply: PartialEq + Send + Sync,
     {
         let signal = RwSignal::new(None);
         // Or a library that cannot be read would look like an empty one.
@@ -125,16 +131,12 @@ impl Backend {
                 self.complain(error.message);
             }
         };
-        follow(self.revision, signal, request, failed);
+        follow(self.revision, signal, move || request().map(R::into), failed);
         signal
     }
 
     pub fn settings(self) -> Memo<Option<Settings>> {
-        #[derive(Deserialize, PartialEq)]
-        struct Reply {
-            settings: Settings,
-        }
-        let reply = self.live::<Reply>(|| Some(Request::Settings { settings: None }));
+        let reply = self.live(|| Some(request::Settings { settings: None }));
         Memo::new(move |_| reply.with(|reply| reply.as_ref().map(|reply| reply.settings.clone())))
     }
 
@@ -156,7 +158,7 @@ impl Backend {
             sent.set(Some(value));
             under_way.update_value(|count| *count += 1);
             spawn_local(async move {
-                let reply = call::<Stored>(&request).await;
+                let reply = exchange::<Stored>(&request).await;
                 under_way.try_update_value(|count| *count -= 1);
                 match reply {
                     Ok(Stored { concealed }) if concealed.is_empty() => {}
@@ -224,18 +226,39 @@ impl Backend {
     }
 
     /// Sends a request and hands its reply on, or shows why it failed.
-    pub fn request<T: DeserializeOwned>(self, request: Request, then: impl FnOnce(T) + 'static) {
+    pub fn request<R: BackgroundRequest>(self, request: R, then: impl FnOnce(R::Reply) + 'static) {
+        self.start(request.into(), then);
+    }
+
+    /// The same where the reply does not matter.
+    pub fn send(self, request: impl Into<Request>) {
+        self.start(request.into(), |Done {}| {});
+    }
+
+    fn start<T: DeserializeOwned>(self, request: Request, then: impl FnOnce(T) + 'static) {
         self.toast.set(None);
         spawn_local(async move {
-            match call(&request).await {
+            match exchange(&request).await {
                 Ok(reply) => then(reply),
                 Err(error) => self.complain(error.message),
             }
         });
     }
 
-    pub fn send(self, request: Request) {
-        self.request(request, |_: Done| {});
+    /// Puts a text on the clipboard once it has come, and says that `what` was copied.
+    pub fn copy(self, what: &'static str, text: impl Future<Output = Result<String, Error>> + 'static) {
+        spawn_local(async move {
+            let copied = match text.await {
+                Ok(text) => JsFuture::from(window().navigator().clipboard().write_text(&text))
+                    .await
+                    .map_err(|thrown| ChromeError::from(thrown).0),
+                Err(error) => Err(error.message),
+            };
+            match copied {
+                Ok(_) => self.say(format!("Copied {what}."), None),
+                Err(reason) => self.complain(format!("Could not copy: {reason}")),
+            }
+        });
     }
 
     pub fn edit(self, edit: Edit) {

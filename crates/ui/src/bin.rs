@@ -4,7 +4,7 @@ use crate::backend::backend;
 use crate::widgets::{Button, icon};
 use leptos::prelude::*;
 use reenact_api::library::Summary;
-use reenact_api::message::{Listing, Request};
+use reenact_api::request;
 use reenact_model::text::count;
 
 const PAGE: usize = 50;
@@ -13,7 +13,7 @@ const PAGE: usize = 50;
 pub fn Bin() -> impl IntoView {
     let backend = backend();
     let (limit, is_asking) = (RwSignal::new(PAGE), RwSignal::new(false));
-    let listing = backend.live::<Listing>(move || Some(Request::Bin { limit: Some(limit.get()) }));
+    let listing = backend.live(move || Some(request::Bin { limit: Some(limit.get()) }));
     let total = Memo::new(move |_| listing.with(|listing| listing.as_ref().map_or(0, |listing| listing.total)));
     // A yes is for the tests that the question counted.
     Effect::new(move || total.with(|_| is_asking.set(false)));
@@ -22,7 +22,7 @@ pub fn Bin() -> impl IntoView {
         view! {
             <li class="line">
                 <p>{title}" "<span class="hint">{count(steps, "step")}</span></p>
-                <Button label icon=icon::UNDO class="bare" act=move || backend.send(Request::Undelete { id: id.clone() }) />
+                <Button label icon=icon::UNDO class="bare" act=move || backend.send(request::Undelete { id: id.clone() }) />
             </li>
         }
     };
@@ -36,7 +36,7 @@ pub fn Bin() -> impl IntoView {
         true => view! {
             <Button label="Keep them" act=move || is_asking.set(false) />
             <Button label=format!("Delete {} for good", count(total.get(), "test")) class="danger"
-                act=move || backend.send(Request::EmptyBin) />
+                act=move || backend.send(request::EmptyBin) />
         }
         .into_any(),
     }

@@ -5,7 +5,7 @@ use crate::secrets::SecretBox;
 use crate::type_settings::TypeSettings;
 use crate::widgets::{Button, Field, choice, filled, icon, split_tags};
 use leptos::prelude::*;
-use reenact_api::message::Request;
+use reenact_api::request;
 use reenact_model::edit::Edit;
 use reenact_model::test::{Details, TestType, Viewport};
 use reenact_model::variable::Variable;
@@ -17,7 +17,10 @@ pub fn DetailsForm() -> impl IntoView {
     let change = move |apply: &dyn Fn(&mut Details)| {
         if let Some(mut details) = details.get_untracked() {
             apply(&mut details);
-            send.run((Some(details.clone()), Request::Edit { edit: Edit::Details { details: Box::new(details) } }));
+            send.run((
+                Some(details.clone()),
+                request::Edit { edit: Edit::Details { details: Box::new(details) } }.into(),
+            ));
         }
     };
     let field = move |label: &'static str,
@@ -107,7 +110,7 @@ pub fn DetailsForm() -> impl IntoView {
             {field("Intent", "what this test shows", |details| details.intent.clone(),
                 |details, text| details.intent = filled(text))}
             <div class="buttons">
-                <Button label="Propose metadata" act=move || backend.send(Request::Classify { tab_id: None }) />
+                <Button label="Propose metadata" act=move || backend.send(request::Classify { tab_id: None }) />
             </div>
             <TypeSettings details commit=Callback::new(move |new: Details| change(&|details| *details = new.clone())) />
             <h3>"Recording"</h3>

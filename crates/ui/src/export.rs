@@ -3,32 +3,24 @@
 use crate::backend::{Backend, backend, call};
 use crate::widgets::{Button, choice, icon};
 use leptos::prelude::*;
-use leptos::task::spawn_local;
-use reenact_api::message::Request;
+use reenact_api::reply::{Delivered, Saved};
+use reenact_api::request;
 use reenact_api::settings::Settings;
 use reenact_codegen::Export;
 use reenact_model::format::Format;
-use serde::Deserialize;
 use serde_json::json;
-use wasm_bindgen_futures::JsFuture;
 
-/// The reply to a download.
-#[derive(Deserialize)]
-pub struct Saved {
-    files: Vec<String>,
-    warnings: Vec<String>,
+fn downloaded(saved: &Saved) -> String {
+    match saved.files.as_slice() {
+        [first, rest @ ..] if rest.len() > 2 => format!("Downloaded {first} and {} more files.", rest.len()),
+        all => format!("Downloaded {}.", all.join(", ")),
+    }
 }
 
-impl Saved {
-    fn names(&self) -> String {
-        match self.files.as_slice() {
-            [first, rest @ ..] if rest.len() > 2 => format!("Downloaded {first} and {} more files.", rest.len()),
-            all => format!("Downloaded {}.", all.join(", ")),
-        }
-    }
-
-    pub fn tell(self, backend: Backend) {
-        backend.report(self.names(), &self.warnings);
+/// Says what a request with `save` has downloaded.
+pub fn tell(backend: Backend, delivered: Delivered) {
+    if let Delivered::Saved(saved) = delivered {
+        backend.report(downloaded(&saved), &saved.warnings);
     }
 }
 
@@ -42,24 +34,14 @@ pub fn format_picker(label: &'static str, settings: Memo<Option<Settings>>) -> A
 #[component]
 pub fn Script() -> impl IntoView {
     let backend = backend();
-    let (settings, preview) = (backend.settings(), backend.live::<Export>(|| Some(Request::Preview)));
+    let (settings, preview) = (backend.settings(), backend.live(|| Some(request::Preview)));
     let main = move |export: &Export| export.files.first().map(|file| file.content.clone()).unwrap_or_default();
     let copy = move || {
-        spawn_local(async move {
-            let copied = match call::<Export>(&Request::Export { test: None, format: None, options: None }).await {
-                Ok(export) => JsFuture::from(window().navigator().clipboard().write_text(&main(&export)))
-                    .await
-                    .map_err(|thrown| reenact_chrome::ChromeError::from(thrown).0),
-                Err(error) => Err(error.message),
-            };
-            match copied {
-                Ok(_) => backend.say("Copied the script.", None),
-                Err(reason) => backend.complain(format!("Could not copy: {reason}")),
-            }
-        });
+        let export = call(request::Export { test: None, format: None, options: None });
+        backend.copy("the script", async move { Ok(main(&export.await?)) });
     };
     let download = move || {
-        backend.request(Request::Save { format: None }, move |saved: Saved| backend.say(saved.names(), None));
+        backend.request(request::Save { format: None }, move |saved: Saved| backend.say(downloaded(&saved), None));
     };
     let warnings = move || {
         let all = preview.with(|export| export.as_ref().map(|export| export.warnings.clone()).unwrap_or_default());

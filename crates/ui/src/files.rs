@@ -1,10 +1,9 @@
 //! Files on the person's disk: choosing them, and saving text as one.
 
-use js_sys::{Array, Uint8Array};
+use js_sys::Array;
 use leptos::prelude::*;
-use reenact_model::{Code, Error, json};
+use reenact_model::{Code, Error};
 use wasm_bindgen::JsCast;
-use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, File, HtmlAnchorElement, HtmlInputElement, Url};
 
 /// A backup holds a whole library, so it may be larger than a test. It still has to fit into memory twice.
@@ -14,10 +13,14 @@ pub async fn read(file: &File, limit: usize) -> Result<String, Error> {
     if file.size() > limit as f64 {
         return Err(Error::new(Code::LimitExceeded, format!("It is larger than the limit of {} MiB.", limit >> 20)));
     }
-    let unreadable = |thrown| {
-        Error::new(Code::Browser, format!("It could not be read: {}", reenact_chrome::ChromeError::from(thrown)))
-    };
-    json::decode(&Uint8Array::new(&JsFuture::from(file.array_buffer()).await.map_err(unreadable)?).to_vec())
+    let unreadable = |error| Error::new(Code::Browser, format!("It could not be read: {error}"));
+    let text = gloo_file::futures::read_as_text(&gloo_file::File::from(file.clone())).await.map_err(unreadable)?;
+    // The reader puts a replacement character, of three bytes, for each byte that is no text.
+    let has_replacements = text.contains(char::REPLACEMENT_CHARACTER) && text.len() as f64 > file.size();
+    if has_replacements || text.contains('\0') {
+        return Err(Error::new(Code::InvalidTest, "It is not UTF-8 or UTF-16 text. Save it as UTF-8."));
+    }
+    Ok(text)
 }
 
 /// `parts` are strings, which the browser joins.

@@ -1,6 +1,6 @@
 //! Every stored test: search, name, tag, duplicate, delete, files and backups.
 
-use crate::backend::{Backend, Done, backend, call};
+use crate::backend::{Backend, backend, call};
 use crate::files::{self, Chooser, MAX_BACKUP_BYTES};
 use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, icon, split_tags};
@@ -8,11 +8,11 @@ use js_sys::{Array, Date};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use reenact_api::library::Summary;
-use reenact_api::message::{BackupPart, Listing, Request, Restored};
+use reenact_api::reply::{BackupPart, Deleted, Loaded, OneTest, Restored};
+use reenact_api::request;
+use reenact_model::Error;
 use reenact_model::json::MAX_FILE_BYTES;
 use reenact_model::text::count;
-use reenact_model::{Error, Test};
-use serde::Deserialize;
 use web_sys::File;
 
 const PAGE: usize = 50;
@@ -20,22 +20,17 @@ const PAGE: usize = 50;
 const BATCH_BYTES: usize = 4 * 1024 * 1024;
 
 async fn open_files(backend: Backend, chosen: Vec<File>) -> bool {
-    #[derive(Deserialize)]
-    struct Loaded {
-        ids: Vec<String>,
-        warnings: Vec<String>,
-    }
     let (mut opened, mut problems) = (0, Vec::new());
     for file in &chosen {
         let load = async {
             let url =
                 files::address_of(&Array::of1(&files::read(file, MAX_FILE_BYTES).await?.into())).unwrap_or_default();
-            let loaded = call(&Request::LoadBlob { url: url.clone() }).await;
+            let loaded = call(request::LoadBlob { url: url.clone() }).await;
             _ = web_sys::Url::revoke_object_url(&url);
             loaded
         };
         match load.await {
-            Ok(Loaded { ids, warnings }) => {
+            Ok(Loaded { ids, warnings, .. }) => {
                 opened += ids.len();
                 problems.extend(warnings);
             }
@@ -48,29 +43,21 @@ async fn open_files(backend: Backend, chosen: Vec<File>) -> bool {
 
 /// Downloads a test as its file; without an id, the current one.
 pub fn save(backend: Backend, id: Option<String>) {
-    #[derive(Deserialize)]
-    struct Read {
-        test: Test,
-    }
-    backend.request(Request::Read { id }, |Read { test }| {
+    backend.request(request::Read { id }, |OneTest { test }| {
         _ = files::save(&test.file_name(), &Array::of1(&test.to_file().into()))
     });
 }
 
 pub fn delete(backend: Backend, id: String, title: String) {
-    #[derive(Deserialize)]
-    struct Deleted {
-        undoable: bool,
-    }
-    backend.request(Request::Delete { id: id.clone() }, move |Deleted { undoable }| {
-        backend.say(format!("Deleted \"{title}\"."), undoable.then_some(Request::Undelete { id }));
+    backend.request(request::Delete { id: id.clone() }, move |Deleted { undoable }| {
+        backend.say(format!("Deleted \"{title}\"."), undoable.then_some(request::Undelete { id }.into()));
     });
 }
 
 async fn back_up(backend: Backend) -> Result<(), Error> {
     let (parts, mut problems, mut lines, mut after) = (Array::new(), Vec::new(), 0, None);
     loop {
-        let part: BackupPart = call(&Request::Backup { after }).await?;
+        let part: BackupPart = call(request::Backup { after }).await?;
         lines += part.text.lines().count();
         parts.push(&part.text.into());
         problems.extend(part.problems);
@@ -97,7 +84,7 @@ async fn restore(backend: Backend, chosen: Vec<File>) -> Result<(), Error> {
                 size += line.len() + 1;
                 batch.push(line);
             }
-            let restored: Restored = call(&Request::Restore { text: batch.join("\n") }).await?;
+            let restored: Restored = call(request::Restore { text: batch.join("\n") }).await?;
             (added, kept) = (added + restored.added, kept + restored.kept);
             problems
                 .extend(restored.problems.iter().map(|(line, problem)| format!("Line {}: {problem}", before + line)));
@@ -121,12 +108,12 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
         (RwSignal::new(false), RwSignal::new(test.title.clone()), RwSignal::new(test.tags.join(", ")));
     let label = move || {
         naming.set(false);
-        backend.send(Request::Label { id: id.get_value(), title: new_title.get(), tags: split_tags(&new_tags.get()) });
+        backend.send(request::Label { id: id.get_value(), title: new_title.get(), tags: split_tags(&new_tags.get()) });
     };
     let save = move || save(backend, Some(id.get_value()));
     let delete = move || delete(backend, id.get_value(), title.get_value());
     let day = String::from(
-        Date::new(&test.updated.into()).to_locale_date_string("default", &wasm_bindgen::JsValue::UNDEFINED),
+        Date::new(&test.updated.0.into()).to_locale_date_string("default", &wasm_bindgen::JsValue::UNDEFINED),
     );
     let about = move |verb: &str| format!("{verb} {}", title.get_value());
     let facts = match test.problem.clone() {
@@ -140,7 +127,7 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
     view! {
         <li class:current=move || is_current.get() == Some(true)>
             <button type="button" class="open"
-                on:click=move |_| backend.request(Request::Open { id: id.get_value() }, move |_: Done| _ = opened.try_run(()))>
+                on:click=move |_| backend.request(request::Open { id: id.get_value() }, move |_| _ = opened.try_run(()))>
                 <strong>{test.title}</strong>
                 {facts}
             </button>
@@ -148,7 +135,7 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
                 <Button label=about("Name and tag") icon=icon::PENCIL class="bare"
                     act=move || naming.update(|naming| *naming = !*naming) />
                 <Button label=about("Duplicate") icon=icon::COPY class="bare"
-                    act=move || backend.send(Request::Duplicate { id: id.get_value() }) />
+                    act=move || backend.send(request::Duplicate { id: id.get_value() }) />
                 <Button label=about("Save as a file:") icon=icon::SAVE class="bare" act=save />
             })}
             <Button label=about("Delete") icon=icon::BIN class="bare" act=delete />
@@ -168,8 +155,7 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
 pub fn Library(#[prop(into)] opened: Callback<()>) -> impl IntoView {
     let backend = backend();
     let (query, limit) = (RwSignal::new(String::new()), RwSignal::new(PAGE));
-    let listing =
-        backend.live::<Listing>(move || Some(Request::Library { query: query.get(), limit: Some(limit.get()) }));
+    let listing = backend.live(move || Some(request::Library { query: query.get(), limit: Some(limit.get()) }));
     let shows_suite = RwSignal::new(false);
     let total = Memo::new(move |_| listing.with(|listing| listing.as_ref().map(|listing| listing.total)));
     let tests = move || listing.get().unwrap_or_default().tests;
@@ -206,7 +192,7 @@ pub fn Library(#[prop(into)] opened: Callback<()>) -> impl IntoView {
                 {move || shows_suite.get().then(crate::suite::Suite)}
             </details>
             <ul class="guarded" aria-label="Tests">
-                <For each=tests key=|test| (test.id.clone(), test.updated.to_bits())
+                <For each=tests key=|test| (test.id.clone(), test.updated.0.to_bits())
                     children=move |test| view! { <Entry test opened /> } />
             </ul>
             {footer}

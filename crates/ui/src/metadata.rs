@@ -3,7 +3,7 @@
 use crate::backend::backend;
 use crate::widgets::{Button, Field, choice, filled, sentence, split_tags};
 use leptos::prelude::*;
-use reenact_api::message::Request;
+use reenact_api::request;
 use reenact_model::classification::Classification;
 use reenact_model::test::{ClosingAssertion, TestType};
 
@@ -57,7 +57,7 @@ pub fn Proposed() -> impl IntoView {
     let proposed = backend.current(|current| current.proposed.clone());
     let card = move |proposed: Classification| {
         let edited = StoredValue::new(proposed.clone());
-        let adopt = move |classification| backend.send(Request::Adopt { classification });
+        let adopt = move |classification| backend.send(request::Adopt { classification });
         let kind = proposed.test_type.unwrap_or_default().name();
         let sure = format!(", {:.0}% sure", proposed.confidence.unwrap_or(0.0) * 100.0);
         view! {

@@ -57,7 +57,7 @@ pub fn Panel() -> impl IntoView {
         (Section::Details, _) => DetailsForm().into_any(),
         (Section::Export, _) => Script().into_any(),
     };
-    let has_broker = backend.about(|info| info.mqtt != reenact_api::message::ConnectionState::Off);
+    let has_broker = backend.about(|info| info.mqtt != reenact_api::reply::ConnectionState::Off);
     let sections = [
         (Section::Steps, "Steps"),
         (Section::Details, "Details"),

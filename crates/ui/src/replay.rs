@@ -5,14 +5,14 @@ use crate::secrets;
 use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, Icon, Switch, icon};
 use leptos::prelude::*;
-use reenact_api::message::{Request, RunSummary};
+use reenact_api::reply::{Replayed, RunSummary};
+use reenact_api::request;
 use reenact_model::Code;
-use reenact_model::run::{Run, RunOptions, Status};
+use reenact_model::run::{RunOptions, Status};
 use reenact_model::security::WARNING;
 use reenact_model::step::Scalar;
 use reenact_model::test::{SecretSlot, TestType};
 use reenact_model::text::count;
-use serde::Deserialize;
 use std::collections::BTreeMap;
 
 const SLOW_MS: u32 = 700;
@@ -73,16 +73,12 @@ impl Launcher {
     }
 
     fn start(self, id: String, mut options: RunOptions, then_record: bool) {
-        #[derive(Deserialize)]
-        struct Reply {
-            run: Run,
-        }
         self.waiting.set(None);
         options.slow_ms = self.slow.get_untracked().then_some(SLOW_MS);
         let at = options.to.map(|last| last + 1);
-        self.backend.request(Request::Replay { test: None, id: Some(id), options }, move |Reply { run }| {
+        self.backend.request(request::Replay { test: None, id: Some(id), options }, move |Replayed { run }| {
             if then_record && run.status == Status::Passed {
-                self.backend.send(Request::Record { tab_id: None, locators: None, at, traffic: false });
+                self.backend.send(request::Record { tab_id: None, locators: None, at, traffic: false });
             }
         });
     }
@@ -163,11 +159,7 @@ pub fn Questionnaire() -> impl IntoView {
 
 #[component]
 fn Screenshot() -> impl IntoView {
-    #[derive(Deserialize, PartialEq)]
-    struct Reply {
-        screenshot: Option<String>,
-    }
-    let reply = backend().live::<Reply>(|| Some(Request::Screenshot));
+    let reply = backend().live(|| Some(request::Screenshot));
     let source = move || reply.with(|reply| reply.as_ref()?.screenshot.clone());
     view! {
         <details>

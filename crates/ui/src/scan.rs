@@ -1,10 +1,11 @@
 //! Every control of the page in front, and a page object for them.
 
-use crate::backend::{Done, backend, call};
-use crate::export::Saved;
+use crate::backend::{backend, call};
+use crate::export::tell;
 use crate::widgets::{Button, choice, icon};
 use leptos::prelude::*;
-use reenact_api::message::{Request, Scanned};
+use reenact_api::reply::Scanned;
+use reenact_api::request;
 use reenact_model::format::Format;
 use reenact_model::locator::Element;
 use reenact_model::scan::Control;
@@ -21,7 +22,7 @@ pub fn Scan() -> impl IntoView {
     let scan = move || {
         scanning.set(true);
         leptos::task::spawn_local(async move {
-            match call::<Scanned>(&Request::Scan { tab_id: None, locators: None }).await {
+            match call(request::Scan { tab_id: None, locators: None }).await {
                 Ok(page) => _ = scanned.try_set(Some(page)),
                 Err(error) => backend.complain(error.message),
             }
@@ -29,17 +30,17 @@ pub fn Scan() -> impl IntoView {
         });
     };
     let download = move || {
-        let request = Request::PageObject { scan: scanned.get(), tab_id: None, format: Some(format.get()), save: true };
-        backend.request(request, move |saved: Saved| saved.tell(backend));
+        let request = request::PageObject { scan: scanned.get(), tab_id: None, format: Some(format.get()), save: true };
+        backend.request(request, move |delivered| tell(backend, delivered));
     };
     let row = move |Control { kind, path, name, target }: Control| {
         let (locator, is_fragile) =
             (target.locators.first().map_or(path.clone(), sentence::locator), target.is_fragile());
         let tab_id = scanned.with_untracked(|page| page.as_ref().map(|page| page.tab_id));
-        let request = Request::Highlight { tab_id, element: Box::new(Element { path, target }) };
+        let request = request::Highlight { tab_id, element: Box::new(Element { path, target }) };
         view! {
             <li>
-                <button type="button" class="row" on:click=move |_| backend.request(request.clone(), |_: Done| {})>
+                <button type="button" class="row" on:click=move |_| backend.request(request.clone(), |_| {})>
                     <span class="sentence">
                         <strong>{name}</strong><br /><code>{locator}</code>
                         {is_fragile.then(|| view! { <span class="warning">"Fragile: found by position alone."</span> })}

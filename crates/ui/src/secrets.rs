@@ -1,10 +1,10 @@
 //! The boxes in which the person gives the value of a secret, which can always be given again.
 
-use crate::backend::{Done, backend};
+use crate::backend::backend;
 use crate::widgets::{Field, Switch};
 use leptos::prelude::*;
 use reenact_api::library::Summary;
-use reenact_api::message::Request;
+use reenact_api::request;
 use reenact_model::test::SecretSlot;
 use reenact_model::text::count;
 use std::collections::BTreeMap;
@@ -21,8 +21,8 @@ pub fn SecretBox(label: String, ids: Vec<String>, slot_of: SecretSlot) -> impl I
     let SecretSlot { name, site, has_value } = slot_of;
     let commit = move |text: String| {
         let value = Some(text).filter(|text| !text.is_empty());
-        let request = Request::SetSecret { ids: ids.clone(), name: name.clone(), site: site.clone(), value };
-        backend.request(request, |_: Done| {});
+        let request = request::SetSecret { ids: ids.clone(), name: name.clone(), site: site.clone(), value };
+        backend.request(request, |_| {});
     };
     view! { <Field label kind="password" hint=hint(has_value) value=String::new() commit /> }
 }

@@ -1,13 +1,14 @@
 //! A suite: the library's tests with some tags and types, to prune, run or export as one.
 
 use crate::backend::backend;
-use crate::export::{Saved, format_picker};
+use crate::export::{format_picker, tell};
 use crate::library::delete;
 use crate::secrets::{self, SecretGroup, SuiteSecret};
 use crate::widgets::{Button, Field, Switch, icon, split_tags};
 use leptos::prelude::*;
 use reenact_api::library::Summary;
-use reenact_api::message::{Listing, Request, SuiteListing};
+use reenact_api::reply::SuiteListing;
+use reenact_api::request;
 use reenact_model::run::{RunOptions, Status};
 use reenact_model::security::WARNING;
 use reenact_model::step::Scalar;
@@ -36,12 +37,12 @@ pub fn Suite() -> impl IntoView {
         RwSignal::new(Selection { types: vec![TestType::Smoke, TestType::Regression], ..Selection::default() });
     let (listing, options) = (RwSignal::new(SuiteListing::default()), RwSignal::new(RunOptions::default()));
     // It reads every test, so it is asked for only when the library has changed, and not at each step of a run.
-    let library = backend.live::<Listing>(|| Some(Request::Library { query: String::new(), limit: Some(1) }));
+    let library = backend.live(|| Some(request::Library { query: String::new(), limit: Some(1) }));
     Effect::new(move || {
         library.track();
-        let request = Request::Suite(selection.get());
+        let request = request::Suite(selection.get());
         leptos::task::spawn_local(async move {
-            match crate::backend::call(&request).await {
+            match crate::backend::call(request).await {
                 Ok(reply) => _ = listing.try_set(reply),
                 Err(error) => backend.complain(error.message),
             }
@@ -116,11 +117,11 @@ pub fn Suite() -> impl IntoView {
     let start = move || {
         let (mut options, asked_for) = (options.get(), missing());
         options.variables.retain(|name, _| asked_for.contains(name));
-        backend.send(Request::RunSuite { selection: selection.get(), options });
+        backend.send(request::RunSuite { selection: selection.get(), options });
     };
     let download = move || {
-        let request = Request::ExportSuite { selection: selection.get(), format: None, options: None, save: true };
-        backend.request(request, move |saved: Saved| saved.tell(backend));
+        let request = request::ExportSuite { selection: selection.get(), format: None, options: None, save: true };
+        backend.request(request, move |delivered| tell(backend, delivered));
     };
     let size = move || match listing.with(|listing| (listing.tests.len(), listing.duplicates.len())) {
         (0, _) => "No test has those types and tags. Tick other types, or none for all.".into(),

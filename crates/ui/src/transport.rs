@@ -4,7 +4,8 @@ use crate::backend::backend;
 use crate::replay::launcher;
 use crate::widgets::{Button, Switch, icon};
 use leptos::prelude::*;
-use reenact_api::message::{Request, State};
+use reenact_api::reply::State;
+use reenact_api::request::Request;
 use reenact_model::run::{Control, RunOptions, Status};
 
 #[component]

@@ -5,7 +5,8 @@ mod moved;
 
 use crate::backend::{Toast, backend};
 use leptos::prelude::*;
-use reenact_api::message::{Request, State};
+use reenact_api::reply::State;
+use reenact_api::request;
 use reenact_model::sentence::{Sentence, Span};
 
 /// Strokes on a 16 by 16 grid.
@@ -197,7 +198,7 @@ pub fn Messages() -> impl IntoView {
         view! {
             <div class="message error" role="alert">
                 <p>{error.message}</p>
-                <Button label="Dismiss" icon=icon::CLOSE class="bare" act=move || backend.send(Request::Dismiss) />
+                <Button label="Dismiss" icon=icon::CLOSE class="bare" act=move || backend.send(request::Dismiss) />
             </div>
         }
     };

@@ -3,6 +3,7 @@
 use super::{ErrorCode, LiveError, MOST_HELD_BYTES, Message, Session, SessionOutput, Type, WINDOW};
 use crate::scheduler::MOST_WAITING;
 use crate::wire::{MAX_MESSAGE_BYTES, Report, Status, too_large};
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,8 +19,8 @@ pub(super) struct Call {
     /// Its arguments, without what could be a secret or large, to say which call a card is for.
     arguments: Value,
     correlation: Option<String>,
-    since: f64,
-    told: f64,
+    since: Timestamp,
+    told: Timestamp,
     progress: f64,
     on_card: bool,
 }
@@ -31,7 +32,7 @@ impl Call {
 }
 
 impl Session {
-    pub(super) fn call(&mut self, request: Message, now: f64) -> Option<SessionOutput> {
+    pub(super) fn call(&mut self, request: Message, now: Timestamp) -> Option<SessionOutput> {
         let id = request.text("call_id").to_owned();
         let is_new = !self.calls.contains_key(&id);
         let correlation = Some(request.correlation_id.clone().unwrap_or_else(|| id.clone()));
@@ -58,7 +59,7 @@ impl Session {
         Some(SessionOutput::Call(request))
     }
 
-    fn tell_status(&mut self, id: &str, message: &str, now: f64) {
+    fn tell_status(&mut self, id: &str, message: &str, now: Timestamp) {
         let Some(call) = self.calls.get_mut(id) else { return };
         call.told = now;
         let data = json!({ "call_id": id, "status": call.status(), "progress": call.progress, "message": message });
@@ -70,7 +71,7 @@ impl Session {
     }
 
     /// `progress` is from 0 to 1.
-    pub fn progress(&mut self, id: &str, progress: f64, message: &str, now: f64) {
+    pub fn progress(&mut self, id: &str, progress: f64, message: &str, now: Timestamp) {
         if let Some(call) = self.calls.get_mut(id) {
             (call.progress, call.on_card) = (progress, false);
         }
@@ -78,7 +79,7 @@ impl Session {
     }
 
     /// Reports on the oldest calls that have been silent for a second.
-    pub fn tick(&mut self, now: f64) {
+    pub fn tick(&mut self, now: Timestamp) {
         let mut calls: Vec<_> = self.calls.iter().filter(|_| !self.relayed).collect();
         calls.sort_by(|(_, a), (_, b)| a.since.total_cmp(&b.since));
         let silent = calls
@@ -92,7 +93,7 @@ impl Session {
         }
     }
 
-    pub fn report(&mut self, id: &str, mut report: Report, now: f64) {
+    pub fn report(&mut self, id: &str, mut report: Report, now: Timestamp) {
         if report.status == Status::Pending {
             if let Some((call, details)) = self.calls.get_mut(id).zip(report.result) {
                 call.on_card = true;
@@ -140,7 +141,7 @@ impl Session {
     }
 
     /// One content block for each file of an export.
-    fn stream(&mut self, id: &str, export: &Value, correlation: &Option<String>, now: f64) {
+    fn stream(&mut self, id: &str, export: &Value, correlation: &Option<String>, now: Timestamp) {
         let mut send = |kind, data| self.send(kind, data, correlation.clone(), now);
         send(Type::MessageStart, json!({ "message": { "id": id, "role": "tool" } }));
         for (index, file) in export["files"].as_array().into_iter().flatten().enumerate() {

@@ -3,6 +3,7 @@
 use crate::time;
 use crate::wire::{MAX_MESSAGE_BYTES, is_topic_level, too_large};
 use reenact_model::json::{self, Unknown, is_default};
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -138,7 +139,7 @@ impl From<Error> for LiveError {
 
 impl Message {
     /// `data` is an object.
-    pub fn new(kind: Type, session: &str, data: Value, now: f64) -> Self {
+    pub fn new(kind: Type, session: &str, data: Value, now: Timestamp) -> Self {
         let data = if let Value::Object(fields) = data { fields } else { Unknown::new() };
         let (timestamp, session_id) = (time::rfc3339(now), session.to_owned());
         Self { kind, timestamp, session_id, data, correlation_id: None, seq: None, ack_required: false }

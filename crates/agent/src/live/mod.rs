@@ -12,6 +12,7 @@ pub mod transcript;
 use calls::Call;
 pub use message::{ErrorCode, LiveError, Message, Type};
 use outflow::Outflow;
+use reenact_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
@@ -56,34 +57,34 @@ pub struct Session {
     ending: Option<String>,
     over: bool,
     /// When the peer was last heard.
-    pub heard: f64,
+    pub heard: Timestamp,
 }
 
 impl Session {
-    pub fn new(id: &str, keep: usize, now: f64) -> Self {
+    pub fn new(id: &str, keep: usize, now: Timestamp) -> Self {
         Self { id: id.to_owned(), keep, heard: now, ..Self::default() }
     }
 
-    fn send(&mut self, kind: Type, data: Value, correlation: Option<String>, now: f64) {
+    fn send(&mut self, kind: Type, data: Value, correlation: Option<String>, now: Timestamp) {
         let lasting = matches!(kind, Type::ToolCallResponse | Type::ToolCallConfirmation | Type::UserInput);
         let ack_required = lasting && !self.relayed;
         self.out.push(Message { correlation_id: correlation, ack_required, ..Message::new(kind, &self.id, data, now) });
     }
 
     /// Says something that is no answer to a call: the person's input or interrupt, or a heartbeat.
-    pub fn say(&mut self, kind: Type, data: Value, now: f64) {
+    pub fn say(&mut self, kind: Type, data: Value, now: Timestamp) {
         if self.out.held_bytes() < MOST_HELD_BYTES {
             self.send(kind, data, None, now);
         }
     }
 
-    pub fn complain(&mut self, problem: &LiveError, now: f64) {
+    pub fn complain(&mut self, problem: &LiveError, now: Timestamp) {
         let session = problem.session_id.as_ref().unwrap_or(&self.id);
         let error = Message::new(Type::Error, session, problem.data(), now);
         self.out.push(Message { correlation_id: problem.correlation_id.clone(), ..error });
     }
 
-    pub fn receive(&mut self, message: Message, now: f64) -> Vec<SessionOutput> {
+    pub fn receive(&mut self, message: Message, now: Timestamp) -> Vec<SessionOutput> {
         self.heard = now;
         // A session begins with its first message of substance, whether or not that is a `session_start`.
         self.over &= message.kind.priority() == 0;
@@ -136,7 +137,7 @@ impl Session {
         Vec::new()
     }
 
-    fn start(&mut self, message: &Message, now: f64) {
+    fn start(&mut self, message: &Message, now: Timestamp) {
         self.relayed = message.get("session_type") == "relay";
         if message.get("resume_from").is_null() {
             self.seen.clear();
@@ -151,13 +152,13 @@ impl Session {
         self.send(Type::SessionStart, data, message.correlation_id.clone(), now);
     }
 
-    fn announce_capacity(&mut self, now: f64) {
+    fn announce_capacity(&mut self, now: Timestamp) {
         let data = json!({ "available_capacity": WINDOW.saturating_sub(self.calls.len()), "requested_capacity": 0 });
         self.send(Type::FlowControl, data, None, now);
     }
 
     /// Answers `SessionOutput::State`. `browser` has the `tabs` and the `running_test`.
-    pub fn state(&mut self, asked: &Message, mut browser: Value, now: f64) {
+    pub fn state(&mut self, asked: &Message, mut browser: Value, now: Timestamp) {
         let call = |(id, call): (&String, &Call)| json!({ "call_id": id, "name": call.name, "status": call.status() });
         self.questions = self.questions.saturating_sub(1);
         browser["active_calls"] = self.calls.iter().map(call).collect();
@@ -191,7 +192,7 @@ impl Session {
     }
 
     /// The next line to send, if any may go.
-    pub fn pop(&mut self, now: f64) -> Option<String> {
+    pub fn pop(&mut self, now: Timestamp) -> Option<String> {
         let greeting = self.out.next_kind().is_some_and(|kind| kind.priority() == 0);
         if !greeting && let Some(line) = self.replay.pop_front() {
             return Some(line);

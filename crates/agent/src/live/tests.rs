@@ -7,7 +7,7 @@ use reenact_model::{Code, Error};
 
 struct Peer {
     session: Session,
-    now: f64,
+    now: Timestamp,
 }
 
 fn line(kind: &str, data: Value) -> Value {
@@ -20,7 +20,7 @@ fn types(messages: &[Value]) -> Vec<&str> {
 
 impl Peer {
     fn new() -> Self {
-        Self { session: Session::new("s", 1 << 20, 0.0), now: 0.0 }
+        Self { session: Session::new("s", 1 << 20, Timestamp::EPOCH), now: Timestamp::EPOCH }
     }
 
     fn send(&mut self, message: Value) -> Vec<SessionOutput> {
@@ -99,7 +99,7 @@ fn tc_001_a_request_becomes_a_call_with_all_its_fields() {
 fn tc_002_a_response_has_the_result_no_error_and_the_time_taken() {
     let mut peer = Peer::new();
     peer.call("c", "snapshot");
-    peer.now = 42.0;
+    peer.now = Timestamp(42.0);
     peer.answer("c", json!({ "tabId": 7 }));
     let expected = json!({ "call_id": "c", "status": "executed", "result": { "tabId": 7 }, "error": null,
         "execution_time_ms": 42 });
@@ -111,7 +111,10 @@ fn bp_001_flow_control_announces_what_capacity_is_left() {
     let mut peer = Peer::new();
     let ids: Vec<String> = (0..WINDOW).map(|number| number.to_string()).collect();
     ids.iter().for_each(|id| {
-        drop(peer.session.receive(Message::new(Type::ToolCallRequest, "s", json!({ "call_id": id }), 0.0), 0.0))
+        drop(peer.session.receive(
+            Message::new(Type::ToolCallRequest, "s", json!({ "call_id": id }), Timestamp::EPOCH),
+            Timestamp::EPOCH,
+        ))
     });
     ids.iter().for_each(|id| peer.answer(id, json!({})));
     let announced: Vec<_> =
@@ -139,9 +142,9 @@ fn bp_003_critical_messages_bypass_flow_control_and_the_rest_go_by_priority() {
     let mut peer = Peer::new();
     peer.send(line("flow_control", json!({ "available_capacity": 0 })));
     peer.call("c", "click");
-    peer.session.report("c", Report::ended(Status::Failed, Error::new(Code::Browser, "")), 0.0);
-    peer.session.say(Type::UserInput, json!({ "content": "hi" }), 0.0);
-    peer.session.say(Type::Interrupt, json!({}), 0.0);
+    peer.session.report("c", Report::ended(Status::Failed, Error::new(Code::Browser, "")), Timestamp::EPOCH);
+    peer.session.say(Type::UserInput, json!({ "content": "hi" }), Timestamp::EPOCH);
+    peer.session.say(Type::Interrupt, json!({}), Timestamp::EPOCH);
     peer.send(line("heartbeat", json!({})));
     assert_eq!(types(&peer.read()), ["error", "interrupt", "heartbeat"]);
     peer.send(line("flow_control", json!({ "available_capacity": 9 })));

@@ -8,6 +8,7 @@ use crate::policy::Policy;
 use crate::proposal::{Proposal, Route, Work};
 use crate::wire::{Report, Status};
 use reenact_model::locator::Element;
+use reenact_model::time::Timestamp;
 use reenact_model::{Action, Code, Error, Step, Test, address, text};
 use reenact_protocol::outline::REF_PREFIX;
 use serde_json::json;
@@ -29,7 +30,7 @@ fn confirmations_needed(job: &Job, policy: &Policy) -> u8 {
 impl Scheduler {
     pub(super) fn cards(&self) -> impl Iterator<Item = (JobId, &Job, &Card)> {
         self.jobs().filter_map(
-            |(job_id, job)| if let Phase::Asking(card) = &job.phase { Some((job_id, job, card)) } else { None },
+            |(job_id, job)| if let Phase::Asking(card) = &job.phase { Some((job_id, job, &**card)) } else { None },
         )
     }
 
@@ -57,7 +58,14 @@ impl Scheduler {
         Ok((job_id, card, card.view(&job.proposal, confirmations_needed(job, policy), true)))
     }
 
-    pub(super) fn ask(&mut self, job_id: JobId, question: Question, tab: Option<TabFacts>, policy: &Policy, now: f64) {
+    pub(super) fn ask(
+        &mut self,
+        job_id: JobId,
+        question: Question,
+        tab: Option<TabFacts>,
+        policy: &Policy,
+        now: Timestamp,
+    ) {
         let Question { reason, origins } = question;
         if policy.unattended {
             let message = format!("{reason} That takes a person's approval, and no one is at this browser.");
@@ -83,7 +91,7 @@ impl Scheduler {
             (job.proposal.route.clone(), json!({ "by": "policy", "decision": "ask", "reason": reason }));
         (job.tab, job.approval) = (tab.as_ref().map(|tab| tab.id), None);
         let owned = job.tab.is_some_and(|tab| self.state.sharing.owns(tab));
-        job.phase = Phase::Asking(Card { since: now, reason, tab, owned, terms, ..Card::default() });
+        job.phase = Phase::Asking(Box::new(Card { since: now, reason, tab, owned, terms, ..Card::default() }));
         self.audit_about(Kind::Decision, &route, details);
         self.effects.extend([Effect::Store(job_id), Effect::Preview(job_id)]);
     }
@@ -96,7 +104,7 @@ impl Scheduler {
         mut question: Question,
         tab: Option<TabFacts>,
         policy: &Policy,
-        now: f64,
+        now: Timestamp,
     ) {
         let here = tab.as_ref().and_then(|tab| address::origin(&tab.url));
         if let Some(Work::Play(play)) = self.jobs.get_mut(&job_id).map(|job| &mut job.proposal.work) {

@@ -16,6 +16,8 @@ use crate::audit::Kind;
 pub use queue::Next;
 pub use rate_limiter::RateLimiter;
 pub use reenact_model::id::JobId;
+use reenact_model::id::TabId;
+use reenact_model::time::Timestamp;
 use reenact_model::{Action, Code, Error, Step, Test, sentence, variable};
 pub use refs::RefRegistry;
 use serde::{Deserialize, Serialize};
@@ -30,13 +32,13 @@ const STEPS_AUDITED: usize = 200;
 
 /// What the scheduler has to know of the browser to decide.
 pub struct World<'a> {
-    pub now: f64,
+    pub now: Timestamp,
     pub policy: &'a Policy,
     pub tabs: &'a [TabFacts],
     /// The web page that the person looked at last, and when they turned to it.
-    pub front: Option<(i32, f64)>,
+    pub front: Option<(TabId, Timestamp)>,
     /// The tabs that the person's own replay is using.
-    pub busy: &'a [i32],
+    pub busy: &'a [TabId],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,7 +46,7 @@ pub struct Job {
     pub proposal: Proposal,
     pub phase: Phase,
     /// Its tab, once that is settled.
-    pub tab: Option<i32>,
+    pub tab: Option<TabId>,
     approval: Option<Approval>,
     bytes: usize,
 }
@@ -55,7 +57,7 @@ pub enum Phase {
     Queued {
         screened: bool,
     },
-    Asking(Card),
+    Asking(Box<Card>),
     Running,
 }
 
@@ -114,8 +116,8 @@ pub fn in_words(proposal: &Proposal) -> Vec<String> {
 
 impl Scheduler {
     /// Takes up where the last worker left off. `same_browser` is false if the browser has restarted since.
-    pub fn recover(state: SchedulerState, jobs: BTreeMap<JobId, Job>, same_browser: bool, now: f64) -> Self {
-        let last_ticket = jobs.keys().next_back().copied().unwrap_or(0);
+    pub fn recover(state: SchedulerState, jobs: BTreeMap<JobId, Job>, same_browser: bool, now: Timestamp) -> Self {
+        let last_ticket = jobs.keys().next_back().copied().unwrap_or(JobId(0));
         let mut scheduler = Self { state, jobs, last_ticket, effects: Vec::new() };
         if !same_browser {
             scheduler.state.browser_restarted(now);
@@ -207,7 +209,7 @@ impl Scheduler {
                     "steps": in_words(&proposal), "length": proposal.play().map(|play| play.steps().len()),
                 });
                 self.audit_about(Kind::Proposal, &route, details);
-                self.last_ticket += 1;
+                self.last_ticket.0 += 1;
                 let phase = Phase::Queued { screened: false };
                 self.jobs.insert(self.last_ticket, Job { proposal, phase, tab: None, approval: None, bytes });
                 self.effects.push(Effect::Store(self.last_ticket));

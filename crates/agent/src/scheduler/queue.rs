@@ -8,6 +8,8 @@ use crate::gate::{self, Decision, Permit, TabFacts};
 use crate::policy::Policy;
 use crate::proposal::{self, Proposal, Work};
 use crate::wire::{Outbound, Report, Status};
+use reenact_model::id::TabId;
+use reenact_model::time::Timestamp;
 use reenact_model::{Action, Code, Error, address};
 use reenact_protocol::outline::REF_PREFIX;
 use serde_json::json;
@@ -35,7 +37,7 @@ struct Ahead {
     /// One of them is waiting, or lets nothing run beside it.
     blocks: bool,
     sequences: u32,
-    tabs: Vec<i32>,
+    tabs: Vec<TabId>,
 }
 
 impl Ahead {
@@ -51,7 +53,7 @@ impl Ahead {
 
 impl Scheduler {
     /// `None` if the job needs no tab that exists; else the one that it names, by id or by a ref, if any.
-    fn named_tab(&self, job: &Job) -> Option<Option<i32>> {
+    fn named_tab(&self, job: &Job) -> Option<Option<TabId>> {
         let by_ref =
             |reference: &str| self.state.refs.document(reference.trim_start_matches(REF_PREFIX)).map(|(tab, _)| tab);
         let named = match &job.proposal.work {
@@ -68,9 +70,9 @@ impl Scheduler {
     }
 
     /// The agent's own latest tab, unless the person has since turned to one that is shared.
-    fn default_tab(&self, world: &World<'_>) -> Option<i32> {
+    fn default_tab(&self, world: &World<'_>) -> Option<TabId> {
         let Some((own, used)) = self.state.latest_own else { return world.front.map(|(tab, _)| tab) };
-        let is_shared = |id: i32| {
+        let is_shared = |id: TabId| {
             let origin = world.tabs.iter().find(|tab| tab.id == id).and_then(|tab| address::origin(&tab.url));
             origin.is_some_and(|origin| self.state.scope(world.policy).covers(Some(id), &origin))
         };
@@ -156,24 +158,24 @@ impl Scheduler {
         None
     }
 
-    fn expire(&mut self, now: f64) {
+    fn expire(&mut self, now: Timestamp) {
         let expired = self.cards().filter(|(.., card)| now >= card.since + LIFE_MS).map(|(job_id, ..)| job_id);
         for job_id in expired.collect::<Vec<_>>() {
             self.end(job_id, Status::Refused, Code::Expired, "No one answered its card within 15 minutes.");
         }
-        if let Some(warning) = self.state.lifecycle.warning(now as u64) {
+        if let Some(warning) = self.state.lifecycle.warning(now.whole_ms()) {
             let id = warning["testId"].as_str().unwrap_or_default().to_owned();
             self.effects.push(Effect::Publish(Outbound::execution(&id, warning)));
         }
     }
 
     /// When `advance` next has something to do though nothing else happens.
-    pub fn deadline(&self, policy: &Policy, now: f64) -> Option<f64> {
+    pub fn deadline(&self, policy: &Policy, now: Timestamp) -> Option<Timestamp> {
         let waiting = self.jobs.values().any(|job| matches!(job.phase, Phase::Queued { .. }));
         let times = [
-            self.state.lifecycle.warning_due().map(|due| due as f64),
+            self.state.lifecycle.warning_due().map(|due| Timestamp(due as f64)),
             self.state.rate_limiter.next_action(policy, now).filter(|_| waiting),
         ];
-        self.cards().map(|(.., card)| card.since + LIFE_MS).chain(times.into_iter().flatten()).reduce(f64::min)
+        self.cards().map(|(.., card)| card.since + LIFE_MS).chain(times.into_iter().flatten()).reduce(Timestamp::min)
     }
 }

@@ -1,5 +1,6 @@
 //! Which document each ref of a snapshot is from. All refs of one document start with the same letters.
 
+use reenact_model::id::{FrameId, TabId};
 use reenact_protocol::outline;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -13,7 +14,7 @@ const SHORT_PREFIXES: u32 = 17_576;
 #[serde(default)]
 pub struct RefRegistry {
     /// The letters of refs, each with its tab and frame.
-    documents: VecDeque<(String, i32, i32)>,
+    documents: VecDeque<(String, TabId, FrameId)>,
     /// How many prefixes have been given out.
     prefixes: u32,
 }
@@ -30,7 +31,7 @@ impl RefRegistry {
         outline::prefix(self.prefixes.wrapping_sub(1))
     }
 
-    pub fn note_document(&mut self, prefix: String, tab: i32, frame: i32) {
+    pub fn note_document(&mut self, prefix: String, tab: TabId, frame: FrameId) {
         if self.documents.iter().any(|known| *known == (prefix.clone(), tab, frame)) {
             return;
         }
@@ -40,7 +41,7 @@ impl RefRegistry {
     }
 
     /// The tab and frame that a ref is from.
-    pub fn document(&self, reference: &str) -> Option<(i32, i32)> {
+    pub fn document(&self, reference: &str) -> Option<(TabId, FrameId)> {
         let prefix = outline::prefix_of(reference)?;
         self.documents.iter().find(|(known, ..)| known == prefix).map(|(_, tab, frame)| (*tab, *frame))
     }

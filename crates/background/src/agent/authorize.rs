@@ -3,8 +3,8 @@
 use super::reading::ReadScope;
 use super::run::AgentRun;
 use super::{downloads, tabs};
-use crate::app::lock_state;
 use crate::driver::{driver, registry};
+use crate::state::lock_state;
 use async_trait::async_trait;
 use reenact_agent::gate::Question;
 use reenact_agent::policy::{self, CLIPBOARD, DOWNLOAD};
@@ -148,7 +148,23 @@ async fn may_reach_other_frames(step: &Step, frame: Frame, inspection: &Inspecti
         }
         Action::Drag(_) => true,
         Action::Assert(_) | Action::Wait { .. } => false,
-        _ => inspection.holds_frame,
+        Action::Navigate
+        | Action::Back
+        | Action::Forward
+        | Action::Reload
+        | Action::Click(_)
+        | Action::Input { .. }
+        | Action::Select { .. }
+        | Action::Check { .. }
+        | Action::Press { .. }
+        | Action::Hover
+        | Action::Scroll { .. }
+        | Action::Wheel { .. }
+        | Action::Upload { .. }
+        | Action::Dialog { .. }
+        | Action::Tab { .. }
+        | Action::Keyword(_)
+        | Action::Unsupported { .. } => inspection.holds_frame,
     })
 }
 

@@ -2,15 +2,17 @@
 
 use super::reading::{self, LARGEST_OUTLINE, ReadScope};
 use super::{commit_and_dispatch, tabs};
-use crate::app::{App, lock_state};
 use crate::driver::{browser, registry};
-use crate::{library, recording, store};
+use crate::state::{App, StateGuard, lock_state};
+use crate::storage::store;
+use crate::{library, recording};
 use reenact_agent::command::Command;
 use reenact_agent::gate::{Permit, Question};
-use reenact_agent::lifecycle::Outcome;
+use reenact_agent::lifecycle::{Outcome, TestEnded};
 use reenact_agent::scheduler::JobId;
 use reenact_agent::wire::{Report, Status, WireError};
 use reenact_chrome::global::now;
+use reenact_model::id::TabId;
 use reenact_model::{Code, Error, Test};
 use reenact_player::plan::Plan;
 use reenact_player::{Player, PlayerOptions, Runner};
@@ -74,7 +76,7 @@ async fn read(job_id: JobId, permit: &Rc<Permit>, command: &Command) -> Result<V
         let options = PlayerOptions { ranking: read_scope.ranking.clone(), ..PlayerOptions::default() };
         let player = Player::start(browser(), Runner::Agent(job_id), Plan::default(), options, (0, tab)).await?;
         let image = player.screenshot_within(Some(&read_scope), *format, *quality).await?;
-        fields = json!({ "dataUrl": image, "format": format, "timestamp": now() as u64 });
+        fields = json!({ "dataUrl": image, "format": format, "timestamp": now().whole_ms() });
     } else {
         fields["metadata"] = read_scope.metadata(tab).await?;
     }
@@ -98,11 +100,12 @@ pub async fn shared_tabs(app: &App) -> Vec<Value> {
     facts.map(|facts| read_scope.secrets.redact_all(facts)).collect()
 }
 
-pub async fn end_test(app: &mut App, id: &str, outcome: Outcome, aborted: bool) -> Result<Value, Error> {
+pub async fn end_test(mut app: StateGuard, id: &str, outcome: Outcome, aborted: bool) -> Result<TestEnded, Error> {
     let own = app.agents.scheduler.state.lifecycle.end(id, outcome, aborted)?;
-    app.agents.records.commit(&app.agents.scheduler.state).await?;
+    let agents = &mut app.agents;
+    agents.records.commit(&agents.scheduler.state).await?;
     let open = tabs::close_owned(app, &own).await;
-    app.agents.scheduler.state.lifecycle.cleaned_up(&open, now() as u64)
+    lock_state().await.agents.scheduler.state.lifecycle.cleaned_up(&open, now().whole_ms())
 }
 
 /// A test from the library as it may leave the browser.
@@ -123,25 +126,24 @@ async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, CommandE
     let mut app = lock_state().await;
     let lifecycle = &mut app.agents.scheduler.state.lifecycle;
     Ok(match command {
-        Command::StartTest(start) => lifecycle.start(start.clone(), now() as u64)?,
-        Command::GetTestStatus => lifecycle.status(now() as u64),
-        Command::EndTest { test_id, result, .. } => end_test(&mut app, test_id, *result, false).await?,
-        Command::AbortTest { test_id, .. } => end_test(&mut app, test_id, Outcome::Aborted, true).await?,
+        Command::StartTest(start) => lifecycle.start(start.clone(), now().whole_ms())?,
+        Command::GetTestStatus => lifecycle.status(now().whole_ms()),
+        Command::EndTest { test_id, result, .. } => json!(end_test(app, test_id, *result, false).await?),
+        Command::AbortTest { test_id, .. } => json!(end_test(app, test_id, Outcome::Aborted, true).await?),
         Command::VerifyCleanup { expected_closed_tabs: listed } => {
-            let before = tabs::close_owned(&mut app, &[]).await;
-            let orphans: Vec<i32> = listed.iter().copied().filter(|tab| before.contains(tab)).collect();
-            let after = tabs::close_owned(&mut app, &orphans).await;
+            let before = tabs::open_now().await;
+            let orphans: Vec<TabId> = listed.iter().copied().filter(|tab| before.contains(tab)).collect();
+            let after = tabs::close_owned(app, &orphans).await;
             let cleaned = !orphans.is_empty() && !orphans.iter().any(|tab| after.contains(tab));
             json!({ "verified": orphans.is_empty(), "orphans": orphans, "autoCleanedUp": cleaned })
         }
-        Command::CloseTab { tab_id } if tabs::close_owned(&mut app, &[*tab_id]).await.contains(tab_id) => {
-            return Err(Error::new(
-                Code::Forbidden,
-                "The tab stays open: the person has taken it over, or its page asks first.",
-            )
-            .into());
+        Command::CloseTab { tab_id } => {
+            if tabs::close_owned(app, &[*tab_id]).await.contains(tab_id) {
+                let message = "The tab stays open: the person has taken it over, or its page asks first.";
+                return Err(Error::new(Code::Forbidden, message).into());
+            }
+            json!({ "tabId": tab_id })
         }
-        Command::CloseTab { tab_id } => json!({ "tabId": tab_id }),
         Command::ListTabs => json!({ "tabs": shared_tabs(&app).await }),
         Command::StartRecording { extend, .. } => {
             let at = if *extend { Some(app.test()?.steps.len()) } else { None };

@@ -1,13 +1,14 @@
 //! Stops a download that an automatic step set off without leave. No one can tell beforehand which click will.
 
 use super::commit_and_dispatch;
-use crate::app::lock_state;
 use crate::driver::registry;
+use crate::state::lock_state;
 use reenact_agent::audit::Kind;
 use reenact_chrome::downloads;
 use reenact_chrome::global::now;
 use reenact_model::address;
 use reenact_model::id::TabId;
+use reenact_model::time::Timestamp;
 use reenact_player::tab_state::TabEvent;
 use serde_json::json;
 use std::cell::RefCell;
@@ -18,7 +19,7 @@ const WATCH_MS: f64 = 3000.0;
 
 thread_local! {
     /// Origins and addresses, each with until when a download from it is stopped.
-    static BARRED: RefCell<HashMap<String, f64>> = RefCell::default();
+    static BARRED: RefCell<HashMap<String, Timestamp>> = RefCell::default();
 }
 
 /// `source` is the origin that a step is in, or the address of a download that its tab has announced.

@@ -1,12 +1,25 @@
 //! Takes each message from the broker.
 
 use super::{commit_and_dispatch, live};
-use crate::app::App;
+use crate::state::{App, lock_state};
+use futures::future::LocalBoxFuture;
 use reenact_agent::proposal::{self, Malformed, Proposal, Request, Route};
 use reenact_chrome::global::now;
+use reenact_mqtt::Message;
+
+/// A message on a topic that is not ours takes its turn too, since messages are acknowledged in order.
+pub fn receive(topic: Option<String>, message: Message) -> LocalBoxFuture<'static, ()> {
+    let locking = lock_state();
+    Box::pin(async move {
+        let mut app = locking.await;
+        if let Some(topic) = topic {
+            take(&mut app, &topic, message.payload, message.retained).await;
+        }
+    })
+}
 
 /// Returns once the message is stored.
-pub async fn take(app: &mut App, topic: &str, payload: Vec<u8>, retained: bool) {
+async fn take(app: &mut App, topic: &str, payload: Vec<u8>, retained: bool) {
     // An empty message only clears what a topic retains.
     let Some(whole) = app.agents.joiner.take(payload).transpose().filter(|whole| whole.as_deref() != Ok(&[])) else {
         return;

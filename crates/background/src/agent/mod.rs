@@ -1,77 +1,39 @@
 //! Remote work in the browser: feeds the scheduler, stores what it decides, and starts what it permits.
 
-pub mod audit;
 mod authorize;
 mod commands;
 pub mod downloads;
 pub mod inbound;
 mod live;
+mod observer;
 pub mod person;
 mod plays;
 mod preview;
 pub mod publish;
 pub mod reading;
-mod records;
 mod run;
 pub mod tabs;
 pub mod undo;
 
-use crate::app::{App, lock_state};
 use crate::driver::registry;
-use crate::{broker, library};
+use crate::state::agents::AgentState;
+use crate::state::{App, lock_state};
+use crate::{broker, library, recording};
 use reenact_agent::gate::Permit;
-use reenact_agent::parts::Joiner;
 use reenact_agent::proposal::{Kind, Work};
-use reenact_agent::scheduler::{Effect, JobId, Next, Phase, Scheduler, World};
-use reenact_agent::sharing::Scope;
+use reenact_agent::scheduler::{Effect, JobId, Next, Phase, World};
 use reenact_agent::wire::{Outbound, Report, Status};
 use reenact_chrome::global::{now, sleep};
-use reenact_model::secret::Secrets;
+use reenact_model::time::Timestamp;
 use reenact_player::Runner;
-use reenact_protocol::outline::Line;
 use serde_json::json;
-use std::collections::HashMap;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 
-/// All the state that concerns agents.
-#[derive(Default)]
-pub struct AgentState {
-    pub scheduler: Scheduler,
-    pub live: live::Sessions,
-    pub records: records::Records,
-    /// The last automatic work, and how to take it back.
-    pub latest: Option<undo::Latest>,
-    /// The last few outlines of each tab, the latest last.
-    outlines: HashMap<i32, Vec<Vec<Line>>>,
-    /// Until when each tab was driven by an agent.
-    driven: HashMap<i32, f64>,
-    joiner: Joiner,
-    wakes_at: Option<f64>,
-}
-
-impl AgentState {
-    pub async fn load(same_browser: bool) -> Result<Self, reenact_model::Error> {
-        let (records, scheduler, live) = records::Records::load(same_browser).await?;
-        Ok(Self { scheduler, live, records, ..Self::default() })
-    }
-}
-
-impl App {
-    pub fn scope(&self) -> Scope<'_> {
-        self.agents.scheduler.state.scope(&self.settings.execution_policy)
-    }
-
-    /// The secrets that an agent may name: those of this session's recordings and cards, the current test's first.
-    pub fn secrets(&self) -> Secrets {
-        let mut secrets = self.agents.records.secrets.clone();
-        secrets.extend(self.current.iter().flat_map(|test| self.vault.with_origins(&test.details)));
-        secrets
-    }
-}
-
 pub fn listen() {
     reenact_chrome::alarms::on_alarm(|| commit_after(0));
+    broker::on_message(inbound::receive);
+    recording::set_observer(&observer::AgentsFollow);
     downloads::listen();
     tabs::listen();
 }
@@ -83,7 +45,7 @@ fn commit_after(ms: u32) {
     });
 }
 
-fn commit_by(app: &mut App, due: f64) {
+fn commit_by(app: &mut App, due: Timestamp) {
     app.agents.wakes_at.take_if(|set| *set <= now());
     if app.agents.wakes_at.is_none_or(|set| due < set) {
         app.agents.wakes_at = Some(due);
@@ -120,7 +82,7 @@ pub async fn commit_and_dispatch(app: &mut App) {
         .deadline(&app.settings.execution_policy, now())
         .into_iter()
         .chain(ticking)
-        .reduce(f64::min);
+        .reduce(Timestamp::min);
     due.into_iter().for_each(|due| commit_by(app, due));
     if changed || stored != Ok(false) {
         app.notice = stored.err().or(app.notice.take());

@@ -2,10 +2,11 @@
 
 pub use super::undo::undo;
 use super::{commands, commit_and_dispatch, preview, publish, tabs};
-use crate::app::{App, StateGuard};
-use crate::broker::{self, outbox};
 use crate::driver::{registry, workable_tab};
-use crate::{classifier, editor, library, picking, store};
+use crate::editing::{classifier, editor, picking};
+use crate::state::{App, StateGuard, lock_state};
+use crate::storage::{outbox, store};
+use crate::{broker, library};
 use reenact_agent::audit::Kind;
 use reenact_agent::card::{Answer, Verdict};
 use reenact_agent::gate::TabFacts;
@@ -14,10 +15,12 @@ use reenact_agent::message::{Agents, CardQuery, Shared, SharedTab};
 use reenact_agent::proposal::Kind as Request;
 use reenact_agent::sharing::{Scope, SharedTabs};
 use reenact_agent::wire;
+use reenact_api::reply::{Decided, TestEnded, WholeCard};
 use reenact_model::edit::Edit;
+use reenact_model::id::TabId;
 use reenact_model::json::Unknown;
 use reenact_model::{Code, Error, Test, address};
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub fn view(app: &App) -> Agents {
     let agents = &app.agents;
@@ -55,12 +58,12 @@ pub async fn change_settings(app: &mut App, changes: &Unknown) -> Result<(), Err
     Ok(())
 }
 
-pub async fn decide(app: &mut App, answer: Answer) -> Result<Value, Error> {
+pub async fn decide(app: &mut App, answer: Answer) -> Result<Decided, Error> {
     let policy = app.settings.execution_policy.clone();
     if answer.decision == Verdict::Dismiss {
         app.agents.scheduler.answer(answer, None, &policy)?;
         commit_and_dispatch(app).await;
-        return Ok(Value::Null);
+        return Ok(Decided { test_id: None });
     }
     let (.., view) = app.agents.scheduler.card(&answer.id, answer.session.as_deref(), &policy)?;
     let saved = match (answer.decision, &view.classification) {
@@ -72,7 +75,7 @@ pub async fn decide(app: &mut App, answer: Answer) -> Result<Value, Error> {
     };
     app.agents.scheduler.answer(answer, saved.clone(), &policy)?;
     commit_and_dispatch(app).await;
-    Ok(json!({ "testId": saved }))
+    Ok(Decided { test_id: saved })
 }
 
 /// Suggested assertions are for the current test. Anything else is a test of its own.
@@ -86,7 +89,7 @@ async fn save(app: &mut App, test: Test, kind: Request) -> Result<String, Error>
     library::add(app, test).await
 }
 
-pub async fn card(mut app: StateGuard, CardQuery { id, session, steps }: CardQuery) -> Result<Value, Error> {
+pub async fn card(mut app: StateGuard, CardQuery { id, session, steps }: CardQuery) -> Result<WholeCard, Error> {
     let policy = app.settings.execution_policy.clone();
     let (job_id, _, view) = app.agents.scheduler.card(&id, session.as_deref(), &policy)?;
     let edit = Answer { steps, ..Answer::new(&id, session, Verdict::Accept) };
@@ -96,8 +99,8 @@ pub async fn card(mut app: StateGuard, CardQuery { id, session, steps }: CardQue
     let (card, proposal) = app.agents.scheduler.draft(&edit, &policy)?;
     let (view, play) = (card.view(&proposal, view.confirmations_needed, true), proposal.play());
     let steps =
-        play.map(|play| play.test.steps.iter().skip(play.from).filter(|step| !step.disabled).collect::<Vec<_>>());
-    Ok(json!({ "card": view, "steps": steps.unwrap_or_default(), "details": play.map(|play| &play.test.details) }))
+        play.map(|play| play.test.steps.iter().skip(play.from).filter(|step| !step.disabled).cloned().collect());
+    Ok(WholeCard { card: view, steps: steps.unwrap_or_default(), details: play.map(|play| play.test.details.clone()) })
 }
 
 pub async fn point_out(app: StateGuard, id: &str, session: Option<&str>, at: usize) -> Result<(), Error> {
@@ -111,7 +114,7 @@ pub async fn point_out(app: StateGuard, id: &str, session: Option<&str>, at: usi
     picking::highlight(app, tab, &element).await
 }
 
-pub async fn share(app: &mut App, tab: Option<i32>, shared: bool) -> Result<(), Error> {
+pub async fn share(app: &mut App, tab: Option<TabId>, shared: bool) -> Result<(), Error> {
     let (tab, origin) = match tab.filter(|_| !shared) {
         Some(tab) => (tab, None),
         None => workable_tab(tab).await.map(|tab| (tab.id, address::origin(&tab.url)))?,
@@ -162,14 +165,15 @@ pub async fn sharing(app: &App) -> Shared {
     }
 }
 
-pub async fn abort_test(app: &mut App) -> Result<Value, Error> {
+pub async fn abort_test(mut app: StateGuard) -> Result<TestEnded, Error> {
     let active = app.agents.scheduler.state.lifecycle.active().map(|active| active.start.test_id.clone());
     let id = active.ok_or_else(|| Error::new(Code::WrongState, "No agent's test is running."))?;
     app.agents.scheduler.audit(Kind::Decision, json!({ "by": "person", "decision": "abort", "test": id }));
     app.agents.scheduler.stop(false);
     let ended = commands::end_test(app, &id, Outcome::Aborted, true).await?;
-    app.agents.records.publish(&wire::Outbound::execution(&id, ended.clone()));
-    commit_and_dispatch(app).await;
+    let mut app = lock_state().await;
+    app.agents.records.publish(&wire::Outbound::execution(&id, json!(ended)));
+    commit_and_dispatch(&mut app).await;
     Ok(ended)
 }
 

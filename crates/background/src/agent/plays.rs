@@ -2,16 +2,17 @@
 
 use super::reading::{self, ReadScope};
 use super::run::AgentRunResult;
-use super::undo::Latest;
 use super::{commit_and_dispatch, progress, tabs};
-use crate::app::{App, lock_state};
 use crate::driver::{browser, registry};
-use crate::store;
+use crate::state::agents::Latest;
+use crate::state::{App, lock_state};
+use crate::storage::store;
 use reenact_agent::gate::Permit;
 use reenact_agent::proposal::{Kind, Play, Proposal};
 use reenact_agent::scheduler::JobId;
 use reenact_agent::wire::{Report, Status};
 use reenact_chrome::global::now;
+use reenact_model::id::TabId;
 use reenact_model::{Code, Error, run};
 use reenact_player::Runner;
 use reenact_player::plan::Plan;
@@ -147,8 +148,7 @@ async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells
         let lines = played.console.iter().filter(|line| read_scope.sees(tab, &line.origin));
         result["consoleLogs"] = read_scope.secrets.redact_all(json!(lines.collect::<Vec<_>>()));
         let closes = opening.auto_close && played.question.is_none();
-        result["tabClosed"] =
-            (closes && !tabs::close_owned(&mut *lock_state().await, &[tab]).await.contains(&tab)).into();
+        result["tabClosed"] = (closes && !tabs::close_owned(lock_state().await, &[tab]).await.contains(&tab)).into();
         result["url"] = result
             .get("url")
             .cloned()
@@ -170,7 +170,7 @@ async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells
 }
 
 /// What is different from the last outline of the tab. After a load, that is the new page.
-async fn changes(read_scope: &ReadScope, tab: i32) -> Option<String> {
+async fn changes(read_scope: &ReadScope, tab: TabId) -> Option<String> {
     let lines = read_scope.outline(tab, None).await.ok()?;
     let before = reading::remember(tab, &lines).await.unwrap_or_default();
     let prefix = |lines: &[outline::Line]| {

@@ -2,13 +2,13 @@
 
 use super::reading::ReadScope;
 use super::{commit_and_dispatch, plays};
-use crate::app::{StateGuard, lock_state};
 use crate::driver::{driver, registry};
+use crate::state::{StateGuard, lock_state};
 use reenact_agent::card::{Answer, steps_on_page};
 use reenact_agent::scheduler::{JobId, Phase};
 use reenact_chrome::global::within;
+use reenact_model::id::TabId;
 use reenact_model::locator::Element;
-use reenact_model::test::variables_used;
 use reenact_model::{Action, Error, Step, text};
 use reenact_protocol::outline::REF_PREFIX;
 use reenact_protocol::page::{Actionability, Found, Search};
@@ -18,7 +18,7 @@ use std::cell::RefCell;
 const PREVIEW_MS: u32 = 3000;
 const MOST_STEPS: usize = 100;
 
-async fn find(read_scope: &ReadScope, tab: i32, named: &Element) -> Result<Element, Error> {
+async fn find(read_scope: &ReadScope, tab: TabId, named: &Element) -> Result<Element, Error> {
     let search =
         Search { aside: true, ..Search::new(named.clone(), Actionability::Attached, read_scope.ranking.clone()) };
     if let Some(reference) = named.path.strip_prefix(REF_PREFIX) {
@@ -41,7 +41,7 @@ fn elements(steps: &[Step]) -> impl Iterator<Item = Element> {
 /// Those of the elements that can be found in time, each with what the card is to show for it.
 async fn pin(
     read_scope: &ReadScope,
-    tab: Option<i32>,
+    tab: Option<TabId>,
     elements: impl Iterator<Item = Element>,
 ) -> Vec<(Element, Element)> {
     let pins = RefCell::new(Vec::new());
@@ -90,12 +90,7 @@ pub async fn prepare(job_id: JobId) {
         steps = play.steps();
         let home = card.terms.origins.first().map(String::as_str);
         if let Err(error) = plays::plan(&app, &job.proposal, play, home).await {
-            let named = |name: &String| error.message.split([' ', ',']).any(|word| word == name);
-            missing = variables_used(&steps)
-                .into_iter()
-                .filter(named)
-                .map(|name| (name.clone(), play.test.is_secret(&name)))
-                .collect();
+            missing = error.variables.iter().map(|name| (name.clone(), play.test.is_secret(name))).collect();
         }
     }
     drop(app);

@@ -2,12 +2,14 @@
 
 use super::commit_and_dispatch;
 use super::reading::{LARGEST_OUTLINE, ReadScope};
-use crate::app::{App, StateGuard, lock_state};
 use crate::driver::{driver, workable_tab};
+use crate::state::{App, StateGuard, lock_state};
+use crate::storage::log::OrLog;
 use reenact_agent::wire::Outbound;
 use reenact_api::library::NO_STEPS;
 use reenact_chrome::global::{now, sleep, uuid};
 use reenact_model::Error;
+use reenact_model::id::TabId;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::scan::Control;
 use reenact_model::test::ClosingAssertion;
@@ -67,7 +69,8 @@ pub async fn events(app: &mut App, pace: Pace) {
     };
     for (at, step) in steps {
         let (title, seed) = (page["title"].as_str().unwrap_or_default().to_owned(), format!("{} {at}", details.id));
-        let event = app.settings.privacy.redact.event(&step, details.base_url.as_deref(), title, &seed, now() as u64);
+        let event =
+            app.settings.privacy.redact.event(&step, details.base_url.as_deref(), title, &seed, now().whole_ms());
         app.agents.records.publish(&event);
     }
     app.notice = app.agents.records.take_overflow().or(app.notice.take());
@@ -82,7 +85,7 @@ pub fn after_pause() {
         let mut app = lock_state().await;
         if GESTURES.get() == mine && app.recorder.as_ref().is_some_and(|recorder| recorder.has_untold()) {
             events(&mut app, Pace::Paused).await;
-            _ = app.save(NO_STEPS).await;
+            app.save(NO_STEPS).await.or_log();
         }
     });
 }
@@ -108,7 +111,7 @@ fn text(page: &Value, field: &str) -> String {
 }
 
 /// Publishes a tab's outline once its page has come to rest, if the tab is shared.
-pub fn snapshot_soon(app: &App, tab: i32) {
+pub fn snapshot_soon(app: &App, tab: TabId) {
     if !app.settings.mqtt.enabled
         || !app.settings.privacy.publish_snapshots
         || !app.agents.scheduler.state.sharing.knows(tab)
@@ -121,26 +124,27 @@ pub fn snapshot_soon(app: &App, tab: i32) {
         sleep(SNAPSHOT_AFTER_MS).await;
         if LOADS.get() == mine {
             // It fails for a tab that is not shared, or is already on its way elsewhere.
-            _ = snapshot(tab).await;
+            snapshot(tab).await.or_log();
         }
     });
 }
 
-async fn snapshot(tab: i32) -> Result<(), Error> {
+async fn snapshot(tab: TabId) -> Result<(), Error> {
     let read_scope = ReadScope::new(&*lock_state().await, None);
     let outline = outline::join(&read_scope.write(&read_scope.outline(tab, None).await?), LARGEST_OUTLINE);
     let mut locators = read_scope.scan(tab, MOST_IN_SNAPSHOT, 0, |origin| read_scope.sees(tab, origin)).await?;
     locators.iter_mut().for_each(|control| control.target.fingerprint = None);
     let mut app = lock_state().await;
     let page = ReadScope::new(&app, None).whereabouts(tab).await?;
-    let (id, time, url, title) = (format!("dom-{}", uuid()), now() as u64, text(&page, "url"), text(&page, "title"));
+    let (id, time, url, title) =
+        (format!("dom-{}", uuid()), now().whole_ms(), text(&page, "url"), text(&page, "title"));
     app.agents.records.publish(&Outbound::DomSnapshot { id, time, tab_id: tab, url, title, outline, locators });
     commit_and_dispatch(&mut app).await;
     Ok(())
 }
 
 /// The person's scan of a tab. What is shared of it is published too.
-pub async fn scan(app: StateGuard, tab: Option<i32>, ranking: Option<Ranking>) -> Result<Vec<Control>, Error> {
+pub async fn scan(app: StateGuard, tab: Option<TabId>, ranking: Option<Ranking>) -> Result<Vec<Control>, Error> {
     let mut read_scope = ReadScope::new(&app, None);
     read_scope.ranking = ranking.unwrap_or(read_scope.ranking);
     let publishes = app.settings.mqtt.enabled && app.settings.privacy.publish_events;
@@ -159,7 +163,7 @@ pub async fn scan(app: StateGuard, tab: Option<i32>, ranking: Option<Ranking>) -
             read_scope.scan(tab, MOST_SCANNED, 0, |origin| read_scope.sees(tab, origin)).await?
         };
         let (id, time, url, title) =
-            (format!("scan-{}", uuid()), now() as u64, text(&page, "url"), text(&page, "title"));
+            (format!("scan-{}", uuid()), now().whole_ms(), text(&page, "url"), text(&page, "title"));
         let mut app = lock_state().await;
         app.agents.records.publish(&Outbound::Scan { id, time, url, title, scripts });
         commit_and_dispatch(&mut app).await;

@@ -1,14 +1,14 @@
 //! Reading a page for an agent. Nothing is taken from a frame that is not shared.
 
-use crate::app::{App, lock_state};
 use crate::driver::{driver, registry};
+use crate::state::{App, lock_state};
 use reenact_agent::gate::Permit;
 use reenact_agent::policy::Policy;
 use reenact_agent::privacy::Redact;
 use reenact_agent::sharing::{Scope, SharedTabs};
 use reenact_chrome::global::within;
 use reenact_chrome::scripting::{self, World};
-use reenact_model::id::TabId;
+use reenact_model::id::{FrameId, TabId};
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::scan::Control;
@@ -72,7 +72,7 @@ impl ReadScope {
     }
 
     /// `address` is any URL on the origin in question.
-    pub fn sees(&self, tab: i32, address: &str) -> bool {
+    pub fn sees(&self, tab: TabId, address: &str) -> bool {
         let scope = Scope { policy: &self.policy, sharing: &self.sharing };
         address::origin(address).is_some_and(|origin| match &self.permit {
             Some(permit) => permit.may_read(scope, Some(tab), &origin),
@@ -81,12 +81,12 @@ impl ReadScope {
     }
 
     /// A sandboxed frame says "null", and goes by the address that it was checked under.
-    fn believes(&self, tab: i32, origin: &str) -> Result<(), Error> {
+    fn believes(&self, tab: TabId, origin: &str) -> Result<(), Error> {
         if origin == "null" || self.sees(tab, origin) { Ok(()) } else { Err(Error::not_shared()) }
     }
 
     /// The tab's `tabId`, `url` and `title`.
-    pub async fn whereabouts(&self, tab: i32) -> Result<Value, Error> {
+    pub async fn whereabouts(&self, tab: TabId) -> Result<Value, Error> {
         let found =
             reenact_chrome::tabs::get(tab).await.map_err(|_| Error::new(Code::NoSuchTab, "The tab has closed."))?;
         if !self.sees(tab, &found.url) {
@@ -107,7 +107,7 @@ impl ReadScope {
     }
 
     /// The outline of a tab, or of one element in it.
-    pub async fn outline(&self, tab: i32, inside: Option<&str>) -> Result<Vec<Line>, Error> {
+    pub async fn outline(&self, tab: TabId, inside: Option<&str>) -> Result<Vec<Line>, Error> {
         let reading = async {
             let _tab_lock = registry().tab_lock(tab).lock_owned().await;
             let frame = match inside.map(|inside| inside.trim_start_matches(REF_PREFIX)) {
@@ -183,7 +183,7 @@ impl ReadScope {
     }
 
     /// Has a ref's frame hold its element. If the ref is stale, the error suggests another.
-    pub async fn hold(&self, tab: i32, reference: &str) -> Result<Frame, Error> {
+    pub async fn hold(&self, tab: TabId, reference: &str) -> Result<Frame, Error> {
         let stale =
             |reason: &str| Error::new(Code::StaleRef, format!("The ref {reference} no longer holds: {reason}."));
         let document =
@@ -210,16 +210,17 @@ impl ReadScope {
     }
 
     /// The element that a ref stands for, as a recording would describe it.
-    pub async fn element(&self, tab: i32, reference: &str) -> Result<Element, Error> {
+    pub async fn element(&self, tab: TabId, reference: &str) -> Result<Element, Error> {
         let frame = self.hold(tab, reference).await?;
         let mut element: Element = driver().call(frame, request::Describe(self.ranking.clone())).await?;
         element.target.frames = driver().frame_elements(frame, &self.ranking).await?;
         Ok(element)
     }
 
-    pub async fn metadata(&self, tab: i32) -> Result<Value, Error> {
+    pub async fn metadata(&self, tab: TabId) -> Result<Value, Error> {
         let reading = async {
-            let custom = scripting::execute(tab, 0, "test-metadata.js", World::Main).await.unwrap_or_default();
+            let custom =
+                scripting::execute(tab, FrameId::TOP, "test-metadata.js", World::Main).await.unwrap_or_default();
             driver().call_or_inject(Frame::top(tab), request::Metadata).await.map(|page| (custom, page))
         };
         let (custom, page) = within(READ_MS, reading).await.ok_or_else(silent)??;
@@ -238,7 +239,7 @@ impl ReadScope {
     /// Every control in the frames that `admits` takes, by their origins.
     pub async fn scan(
         &self,
-        tab: i32,
+        tab: TabId,
         limit: usize,
         highlight_ms: u32,
         admits: impl Fn(&str) -> bool,
@@ -283,7 +284,7 @@ impl ScreenshotScope for ReadScope {
 }
 
 /// Keeps an outline as the tab's latest, and returns the one before.
-pub async fn remember(tab: i32, lines: &[Line]) -> Option<Vec<Line>> {
+pub async fn remember(tab: TabId, lines: &[Line]) -> Option<Vec<Line>> {
     let mut app = lock_state().await;
     let kept = app.agents.outlines.entry(tab).or_default();
     let before = kept.last().cloned();
@@ -294,6 +295,6 @@ pub async fn remember(tab: i32, lines: &[Line]) -> Option<Vec<Line>> {
     before
 }
 
-pub async fn has_outline(tab: i32) -> bool {
+pub async fn has_outline(tab: TabId) -> bool {
     lock_state().await.agents.outlines.contains_key(&tab)
 }

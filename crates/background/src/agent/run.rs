@@ -2,9 +2,8 @@
 
 use super::authorize::AuthorizedStep;
 use super::{tabs, undo};
-use crate::app::lock_state;
 use crate::driver::{browser, driver, registry};
-use crate::recording;
+use crate::state::lock_state;
 use async_trait::async_trait;
 use reenact_agent::command::Opening;
 use reenact_agent::gate::{Permit, Question};
@@ -15,6 +14,7 @@ use reenact_model::id::{JobId, TabId};
 use reenact_model::run::{DEFAULT_TIMEOUT_MS, Run, Status};
 use reenact_model::secret::SecretKind;
 use reenact_model::test::variables_used;
+use reenact_model::time::Timestamp;
 use reenact_model::{Action, Code, Error, Step, address, sentence, variable};
 use reenact_player::hooks::StepPlace;
 use reenact_player::plan::{Plan, RunMode};
@@ -31,7 +31,7 @@ const LONGEST_TIMEOUT_MS: u32 = 600_000;
 struct StepStart {
     tab: TabId,
     address: String,
-    time: f64,
+    time: Timestamp,
 }
 
 pub(super) struct AgentRun {
@@ -109,7 +109,7 @@ pub async fn play(job: JobId, permit: Rc<Permit>, plan: Plan) -> Result<AgentRun
     drop(app);
     let result = hooks.play(play, plan, options).await;
     for tab in hooks.driven.take() {
-        recording::drive(tab, false).await;
+        super::tabs::drive(tab, false).await;
     }
     result
 }
@@ -232,7 +232,7 @@ impl RunHooks for AgentRun {
         let tab = player.tab();
         if !self.driven.borrow().contains(&tab) {
             self.driven.borrow_mut().push(tab);
-            recording::drive(tab, true).await;
+            super::tabs::drive(tab, true).await;
         }
         let (time, address) = (now(), player.current_address().await);
         self.step_start.replace(Some(StepStart { tab, address, time }));

@@ -1,13 +1,18 @@
 //! Agents' tabs: opening them in a window of their own, and noticing when one closes or the person takes it over.
 
 use super::commit_and_dispatch;
-use crate::app::{App, lock_state};
 use crate::driver::browser_error;
+use crate::recording;
+use crate::state::{App, StateGuard, lock_state};
+use crate::storage::log::OrLog;
+use futures::future::join_all;
 use reenact_agent::audit::Kind;
 use reenact_agent::gate::TabFacts;
-use reenact_chrome::global::now;
+use reenact_chrome::global::within;
 use reenact_chrome::tabs::{self, Tab};
 use reenact_chrome::windows;
+use reenact_model::id::TabId;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error, address};
 use serde_json::json;
 use wasm_bindgen_futures::spawn_local;
@@ -15,23 +20,24 @@ use wasm_bindgen_futures::spawn_local;
 const BLANK: &str = "about:blank";
 /// For this long after an agent's step, where its tab goes may still be the step's doing.
 const AFTERMATH_MS: f64 = 10_000.0;
+const CLOSE_MS: u32 = 3000;
 
 pub fn facts(tab: Tab) -> TabFacts {
     TabFacts { id: tab.id, url: tab.url, title: tab.title }
 }
 
 /// All tabs; and the web page in front, or else the one that was last, with when the person turned to it.
-pub async fn survey() -> (Vec<TabFacts>, Option<(i32, f64)>) {
+pub async fn survey() -> (Vec<TabFacts>, Option<(TabId, Timestamp)>) {
     let (all, active) = futures::join!(tabs::all(), tabs::active());
     let (all, active) = (all.unwrap_or_default(), active.unwrap_or_default().first().map(|tab| tab.id));
-    let rank = |tab: &Tab| (Some(tab.id) == active, tab.last_accessed as u64);
+    let rank = |tab: &Tab| (Some(tab.id) == active, tab.last_accessed.whole_ms());
     let front = all.iter().filter(|tab| address::check_page(&tab.url).is_ok()).max_by_key(|tab| rank(tab));
     let front = front.map(|tab| (tab.id, tab.last_accessed));
     (all.into_iter().map(facts).collect(), front)
 }
 
 /// Opens an empty tab. In the person's window it would be hidden or in their way.
-pub async fn open(in_front: bool) -> Result<i32, Error> {
+pub async fn open(in_front: bool) -> Result<TabId, Error> {
     let mut app = lock_state().await;
     let in_window = match app.agents.scheduler.state.window {
         Some(window) => tabs::create_in(window, BLANK).await.ok(),
@@ -49,7 +55,7 @@ pub async fn open(in_front: bool) -> Result<i32, Error> {
         }
     };
     if in_front {
-        _ = windows::focus(tab.window_id).await;
+        windows::focus(tab.window_id).await.or_log();
     }
     app.agents.scheduler.state.window = Some(tab.window_id);
     app.agents.scheduler.state.tab_opened(tab.id, None);
@@ -62,33 +68,36 @@ pub async fn open(in_front: bool) -> Result<i32, Error> {
     Ok(tab.id)
 }
 
-/// Closes those of these tabs that are agents' own. Returns the ids of all tabs that are open then.
-pub async fn close_owned(app: &mut App, wanted: &[i32]) -> Vec<i32> {
-    for tab in tabs::all().await.unwrap_or_default().into_iter().filter(|tab| wanted.contains(&tab.id)) {
-        if tab.pinned {
-            taken_over(app, tab.id);
-        } else if app.agents.scheduler.state.sharing.owns(tab.id) {
-            // A page that asks before it is left keeps its tab, and is reported as an orphan.
-            reenact_chrome::global::within(3000, tabs::remove(tab.id)).await;
-        }
-    }
+/// The ids of all tabs.
+pub async fn open_now() -> Vec<TabId> {
     tabs::all().await.unwrap_or_default().iter().map(|tab| tab.id).collect()
 }
 
-impl App {
-    pub fn set_driven(&mut self, tab: i32, driven: bool) {
-        self.agents.driven.insert(tab, if driven { f64::MAX } else { now() });
-        if self.agents.scheduler.state.sharing.owns(tab) {
-            self.agents.scheduler.state.latest_own = Some((tab, now()));
+/// Closes those of these tabs that are agents' own, without the lock: a page may take its time to go.
+/// Returns the ids of all tabs that are open then.
+pub async fn close_owned(mut app: StateGuard, wanted: &[TabId]) -> Vec<TabId> {
+    let mut closing = Vec::new();
+    for tab in tabs::all().await.unwrap_or_default().into_iter().filter(|tab| wanted.contains(&tab.id)) {
+        if tab.pinned {
+            taken_over(&mut app, tab.id);
+        } else if app.agents.scheduler.state.sharing.owns(tab.id) {
+            closing.push(tab.id);
         }
     }
-
-    fn was_driven(&self, tab: i32, time: f64) -> bool {
-        self.agents.driven.get(&tab).is_some_and(|until| time <= *until)
-    }
+    drop(app);
+    // A page that asks before it is left keeps its tab, and is reported as an orphan.
+    join_all(closing.into_iter().map(|tab| within(CLOSE_MS, tabs::remove(tab)))).await;
+    open_now().await
 }
 
-pub fn taken_over(app: &mut App, tab: i32) {
+/// An agent's run takes a tab, or gives it back.
+pub async fn drive(tab: TabId, driven: bool) {
+    let mut app = recording::lock_in_order().await;
+    app.set_driven(tab, driven);
+    recording::drive(app, tab, driven).await;
+}
+
+pub fn taken_over(app: &mut App, tab: TabId) {
     if app.agents.scheduler.state.sharing.owns(tab) {
         app.agents.scheduler.state.tab_left(tab);
         app.agents.scheduler.audit(Kind::Sharing, json!({ "tab": tab, "taken_over": true }));
@@ -107,7 +116,7 @@ fn change_state(change: impl FnOnce(&mut App) -> bool + 'static) {
 }
 
 /// A page has opened a tab.
-pub fn opened(opener: i32, tab: i32, time: f64) {
+pub fn opened(opener: TabId, tab: TabId, time: Timestamp) {
     change_state(move |app| {
         let by_agent = app.agents.scheduler.state.sharing.owns(opener) || app.was_driven(opener, time);
         if by_agent {
@@ -123,7 +132,7 @@ pub fn opened(opener: i32, tab: i32, time: f64) {
     });
 }
 
-pub fn closed(tab: i32) {
+pub fn closed(tab: TabId) {
     change_state(move |app| {
         app.agents.driven.remove(&tab);
         app.agents.outlines.remove(&tab);
@@ -134,7 +143,7 @@ pub fn closed(tab: i32) {
 }
 
 /// A tab has come to a new document. With `typed`, someone asked for it by its address.
-pub fn navigated(tab: i32, address: String, typed: bool, time: f64) {
+pub fn navigated(tab: TabId, address: String, typed: bool, time: Timestamp) {
     change_state(move |app| {
         if typed && address != BLANK && !app.was_driven(tab, time) {
             taken_over(app, tab);
@@ -148,7 +157,7 @@ pub fn navigated(tab: i32, address: String, typed: bool, time: f64) {
 }
 
 /// While the person records, a tab is shared on the origins that they themselves go to or use in it.
-pub fn person_is_at(app: &mut App, tab: i32, address: &str) {
+pub fn person_is_at(app: &mut App, tab: TabId, address: &str) {
     let is_recorded = app.recorder.as_ref().is_some_and(|recorder| !recorder.by_agent && recorder.observes(tab));
     if let Some(origin) = address::origin(address).filter(|_| is_recorded) {
         app.agents.scheduler.state.sharing.seen_while_recording(tab, origin);

@@ -2,18 +2,19 @@
 
 use super::commit_and_dispatch;
 use super::run::AgentRunResult;
-use crate::app::{StateGuard, lock_state};
-use crate::driver::{browser, driver, registry};
-use crate::{browsing, recording};
+use crate::driver::{arrivals, browser, driver, registry};
+use crate::state::agents::{Checkpoint, Latest};
+use crate::state::{StateGuard, lock_state};
 use reenact_agent::audit::Kind;
 use reenact_agent::message::{Automatic, UndoRequest, Undone};
 use reenact_agent::undo::{FieldChange, PageState, UndoPlan};
 use reenact_chrome::global::{now, uuid, within};
-use reenact_model::id::TabId;
+use reenact_model::id::{FrameId, TabId};
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::run::RunOptions;
 use reenact_model::secret::Vault;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error, Step, Test, variable};
 use reenact_player::driver::PAGE_TIMEOUT_MS;
 use reenact_player::plan::Plan;
@@ -27,25 +28,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// How long a page has to answer all that is asked of it here.
 const PAGE_MS: u32 = 10_000;
-
-/// The last work that ran without a card.
-pub struct Latest {
-    id: String,
-    did: String,
-    time: f64,
-    tab: i32,
-    /// Absent if the work cannot be reversed, or no longer can.
-    checkpoint: Option<Checkpoint>,
-}
-
-/// How the work left its tab.
-struct Checkpoint {
-    plan: UndoPlan,
-    /// The ref of each of the plan's fields, which stands for that very node. A hidden field has none.
-    refs: Vec<Option<String>>,
-    /// By frame id.
-    pages: BTreeMap<i32, PageState>,
-}
 
 impl Latest {
     /// `None` if no step ran.
@@ -65,7 +47,7 @@ impl Latest {
 
     /// For navigations that came before there was a `Latest` for `page_left` to see.
     pub fn unless_page_left(mut self) -> Self {
-        self.checkpoint.take_if(|checkpoint| browsing::has_navigated_since(self.tab, checkpoint.plan.since));
+        self.checkpoint.take_if(|checkpoint| arrivals::has_navigated_since(self.tab, checkpoint.plan.since));
         self
     }
 
@@ -75,7 +57,7 @@ impl Latest {
 }
 
 /// A tab has closed, or has come to another document or address at `time`.
-pub fn page_left(tab: i32, time: f64) {
+pub fn page_left(tab: TabId, time: Timestamp) {
     let locking = lock_state();
     wasm_bindgen_futures::spawn_local(async move {
         let mut app = locking.await;
@@ -114,14 +96,14 @@ fn changed_since() -> Error {
 }
 
 impl Checkpoint {
-    async fn take(tab: i32, plan: UndoPlan) -> Option<Self> {
+    async fn take(tab: TabId, plan: UndoPlan) -> Option<Self> {
         let (mut refs, mut pages) = (Vec::new(), BTreeMap::new());
         if plan.fields.is_empty() {
             return Some(Self { plan, refs, pages });
         }
         let ranking = lock_state().await.settings.locators.clone();
         let _tab_lock = registry().tab_lock(tab).lock_owned().await;
-        let frame_ids: BTreeSet<i32> = plan.fields.iter().map(|field| field.frame).collect();
+        let frame_ids: BTreeSet<FrameId> = plan.fields.iter().map(|field| field.frame).collect();
         for id in frame_ids {
             let frame = Frame { tab, id };
             let whole = match outline(frame, None, false).await {
@@ -142,7 +124,7 @@ impl Checkpoint {
         Some(Self { plan, refs, pages })
     }
 
-    fn fields(&self, tab: i32) -> impl DoubleEndedIterator<Item = Field<'_>> {
+    fn fields(&self, tab: TabId) -> impl DoubleEndedIterator<Item = Field<'_>> {
         self.plan.fields.iter().zip(&self.refs).map(move |(change, reference)| Field {
             frame: Frame { tab, id: change.frame },
             change,
@@ -151,7 +133,7 @@ impl Checkpoint {
     }
 
     /// Fails unless the tab's documents and fields are as the work left them.
-    async fn verify(&self, tab: i32, ranking: &Ranking) -> Result<(), Error> {
+    async fn verify(&self, tab: TabId, ranking: &Ranking) -> Result<(), Error> {
         for (id, left) in &self.pages {
             let now = outline(Frame { tab, id: *id }, None, false).await;
             now.filter(|now| left.still_holds(&PageState::of(now))).ok_or_else(changed_since)?;
@@ -162,9 +144,9 @@ impl Checkpoint {
         Ok(())
     }
 
-    async fn restore_fields(&self, tab: i32, ranking: &Ranking) -> Result<(), Error> {
+    async fn restore_fields(&self, tab: TabId, ranking: &Ranking) -> Result<(), Error> {
         for field in self.fields(tab).rev().filter(|field| field.change.before != field.change.after) {
-            if browsing::has_navigated_since(tab, self.plan.since) {
+            if arrivals::has_navigated_since(tab, self.plan.since) {
                 return Err(changed_since());
             }
             field.restore(ranking).await?;
@@ -267,14 +249,14 @@ pub async fn undo(mut app: StateGuard, UndoRequest { id }: UndoRequest) -> Resul
     in_time(checkpoint.verify(tab, &ranking)).await.map_err(|error| refused(&error.message))?;
     let unfinished = |error: Error| Error::new(error.code, format!("Undo did not finish, so check the page. {error}"));
     if !checkpoint.plan.fields.is_empty() {
-        recording::drive(tab, true).await;
+        super::tabs::drive(tab, true).await;
         let restored = in_time(checkpoint.restore_fields(tab, &ranking)).await;
-        recording::drive(tab, false).await;
+        super::tabs::drive(tab, false).await;
         restored.map_err(unfinished)?;
     }
     drop(tab_lock);
     if let Some(address) = &checkpoint.plan.address {
-        if browsing::has_navigated_since(tab, checkpoint.plan.since) {
+        if arrivals::has_navigated_since(tab, checkpoint.plan.since) {
             return Err(unfinished(changed_since()));
         }
         go_back(tab, address).await.map_err(unfinished)?;

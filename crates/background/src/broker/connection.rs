@@ -66,7 +66,7 @@ impl Connection {
                 sleep(TICK_MS).await;
             }
         });
-        let mut connection = Self { link: Link::new(options, now()), inputs, early: Vec::new(), socket, received };
+        let mut connection = Self { link: Link::new(options, now().0), inputs, early: Vec::new(), socket, received };
         loop {
             match connection.next().await {
                 Some(Event::Ready) => return Ok(connection),
@@ -93,12 +93,12 @@ impl Connection {
             return Some(event);
         }
         match self.received.next().await? {
-            Input::Socket(socket::Event::Data(bytes)) => self.link.receive(&bytes, now()),
+            Input::Socket(socket::Event::Data(bytes)) => self.link.receive(&bytes, now().0),
             Input::Socket(_) if !self.link.is_accepted() => return Some(Event::Ended(LinkError::Version)),
             Input::Socket(_) => {
                 return Some(Event::Ended(LinkError::Other("The connection to the broker was lost.".into())));
             }
-            Input::Tick => self.link.tick(now()),
+            Input::Tick => self.link.tick(now().0),
             Input::Acknowledge(packet) => self.link.acknowledge(packet),
             Input::Nudge => {}
         }

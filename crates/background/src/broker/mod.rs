@@ -1,21 +1,24 @@
 //! Keeps the connection to the broker, for as long as the settings ask for one.
 
 mod connection;
-pub mod outbox;
 
-use crate::app::{self, lock_state};
+use crate::state;
+use crate::storage::log::unawaited;
+use crate::storage::outbox;
 use connection::{Connection, Input, explain};
 use futures::channel::mpsc::UnboundedSender;
+use futures::future::LocalBoxFuture;
 use reenact_agent::broker::Broker;
 use reenact_agent::wire::{self, Presence};
-use reenact_api::message::ConnectionState;
+use reenact_api::reply::{Connected, ConnectionState};
 use reenact_chrome::alarms;
 use reenact_chrome::global::{now, sleep};
 use reenact_chrome::storage::SESSION;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use reenact_mqtt::{Event, LinkError, Message, Options, SESSION_S};
-use serde_json::{Value, json};
-use std::cell::RefCell;
+use serde_json::json;
+use std::cell::{Cell, RefCell};
 use wasm_bindgen_futures::spawn_local;
 
 /// It restarts a worker that has died while there was no connection to keep it awake.
@@ -37,7 +40,17 @@ struct State {
     trouble: Option<String>,
 }
 
-thread_local!(static STATE: RefCell<State> = RefCell::default());
+/// Takes a message, whose topic is given below the root, and is done when it has stored it.
+type Receiver = fn(Option<String>, Message) -> LocalBoxFuture<'static, ()>;
+
+thread_local! {
+    static STATE: RefCell<State> = RefCell::default();
+    static RECEIVER: Cell<Option<Receiver>> = const { Cell::new(None) };
+}
+
+pub fn on_message(receiver: Receiver) {
+    RECEIVER.set(Some(receiver));
+}
 
 /// The connection's state, and what last went wrong with it.
 pub fn status() -> (ConnectionState, Option<String>) {
@@ -65,9 +78,9 @@ pub fn configure(broker: &Broker) {
     STATE.set(State { broker: Some(broker.clone()), era, ..State::default() });
     outbox::with(outbox::Outbox::broker_changed);
     if earlier.broker.is_some() {
-        drop(SESSION.remove(&[LAST_ONLINE]));
+        unawaited(SESSION.remove(&[LAST_ONLINE]));
     }
-    drop(if broker.enabled { alarms::repeat(ALARM, 0.5) } else { alarms::clear(ALARM) });
+    unawaited(if broker.enabled { alarms::repeat(ALARM, 0.5) } else { alarms::clear(ALARM) });
     if broker.enabled {
         spawn_local(keep(broker.clone(), era));
     }
@@ -80,7 +93,7 @@ fn is_current(era: u32) -> bool {
 fn note(era: u32, change: impl FnOnce(&mut State)) {
     if is_current(era) {
         STATE.with_borrow_mut(change);
-        app::announce();
+        state::announce();
     }
 }
 
@@ -96,7 +109,7 @@ async fn keep(broker: Broker, era: u32) {
         let options = Options {
             client_id: broker.client_id.clone(),
             // A 3.1.1 broker would keep commands for ever, and one without a `time` would then run as if new.
-            clean: last_online.is_none_or(|time| now() - time > f64::from(SESSION_S) * 1000.0),
+            clean: last_online.is_none_or(|time| now() - Timestamp(time) > f64::from(SESSION_S) * 1000.0),
             will: Some((broker.root() + wire::STATUS, presence(false))),
             subscriptions: wire::INBOUND.iter().map(|topic| broker.root() + topic).collect(),
             ..Options::default()
@@ -125,11 +138,11 @@ async fn serve(mut connection: Connection, broker: &Broker, era: u32) -> LinkErr
         note(era, |state| (state.connection, state.trouble) = (Some(connection.inputs.clone()), None));
         std::mem::take(&mut connection.early).into_iter().for_each(|message| deliver(message, &root, &connection));
     }
-    let (mut noted_at, mut resumes_at) = (0.0, 0.0);
+    let (mut noted_at, mut resumes_at) = (Timestamp::EPOCH, Timestamp::EPOCH);
     while is_current(era) {
         if now() - noted_at > 10_000.0 {
             noted_at = now();
-            drop(SESSION.set(&json!({ LAST_ONLINE: noted_at })));
+            unawaited(SESSION.set(&json!({ LAST_ONLINE: noted_at })));
         }
         if outbox::with(|outbox| outbox.send(&mut connection.link, &root, broker.max_packet_bytes))
             && now() >= resumes_at
@@ -160,22 +173,20 @@ async fn serve(mut connection: Connection, broker: &Broker, era: u32) -> LinkErr
     LinkError::Other(String::new())
 }
 
-/// Hands a message on under the state lock, and acknowledges it once it is stored.
+/// Hands a message on, and acknowledges it once it is stored.
 fn deliver(message: Message, root: &str, connection: &Connection) {
-    let (locking, inputs) = (lock_state(), connection.inputs.clone());
-    let topic = message.topic.strip_prefix(root).map(str::to_owned);
+    let Some(receive) = RECEIVER.get() else { return };
+    let (packet, inputs) = (message.packet, connection.inputs.clone());
+    let storing = receive(message.topic.strip_prefix(root).map(str::to_owned), message);
     spawn_local(async move {
-        let mut app = locking.await;
-        if let Some(topic) = topic {
-            crate::agent::inbound::take(&mut app, &topic, message.payload, message.retained).await;
-        }
-        message.packet.into_iter().for_each(|packet| _ = inputs.unbounded_send(Input::Acknowledge(packet)));
+        storing.await;
+        packet.into_iter().for_each(|packet| _ = inputs.unbounded_send(Input::Acknowledge(packet)));
     });
 }
 
 /// Whether the broker takes these settings. It is asked under another client id, so as not to displace the real one.
 /// The reply names the address that was tried.
-pub async fn try_out(broker: &Broker) -> Result<Value, Error> {
+pub async fn try_out(broker: &Broker) -> Result<Connected, Error> {
     Broker { enabled: true, ..broker.clone() }.check()?;
     let subscriptions = vec![broker.root() + wire::CONTROL];
     let options =
@@ -184,5 +195,5 @@ pub async fn try_out(broker: &Broker) -> Result<Value, Error> {
         Connection::dial(broker, options).await.map_err(|trouble| Error::new(Code::NotConnected, explain(trouble)))?;
     connection.link.disconnect();
     while connection.drain().is_some() {}
-    Ok(json!({ "url": broker.url }))
+    Ok(Connected { url: broker.url.clone() })
 }

@@ -2,6 +2,7 @@
 
 use super::session::{self, Session};
 use super::{network, registry};
+use crate::storage::log::unawaited;
 use reenact_chrome::debugger;
 use reenact_chrome::global::now;
 use reenact_model::id::TabId;
@@ -38,7 +39,7 @@ fn take(tab: TabId, method: &str, event: &Value) -> Option<TabEvent> {
         "Fetch.requestPaused" => network::answer(tab, event),
         // The person left that page while recording, so they said yes.
         "Page.javascriptDialogOpening" if event["type"] == "beforeunload" => {
-            drop(debugger::send(tab, "Page.handleJavaScriptDialog", &json!({ "accept": true })));
+            unawaited(debugger::send(tab, "Page.handleJavaScriptDialog", &json!({ "accept": true })));
         }
         _ => return session::if_any(tab, |session| translate(session, method, event)),
     }

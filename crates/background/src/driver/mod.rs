@@ -1,7 +1,9 @@
 //! Chrome as the player's driver: content scripts by messages, and all else by the DevTools protocol.
 //!
-//! No other module of a run names a DevTools command or event, or reads one of Chrome's error sentences.
+//! No other module names a DevTools command or event, or reads one of Chrome's error sentences.
 
+pub mod arrivals;
+pub mod capture;
 mod events;
 mod files;
 mod input;
@@ -17,6 +19,7 @@ use reenact_model::format::ImageFormat;
 use reenact_model::id::TabId;
 use reenact_model::step::UploadFile;
 use reenact_model::test::Viewport;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use reenact_player::driver::{
     CallError, Cookies, FrameInfo, HistoryEntry, Injection, InputDriver, Navigation, NavigationStart, TabInfo,
@@ -58,7 +61,7 @@ fn tab_info(tab: Result<tabs::Tab, ChromeError>) -> Result<TabInfo, Error> {
 
 #[async_trait(?Send)]
 impl Driver for DevToolsDriver {
-    fn now(&self) -> f64 {
+    fn now(&self) -> Timestamp {
         global::now()
     }
 

@@ -2,6 +2,7 @@
 
 use super::session::{self, command};
 use super::{browser_error, registry};
+use crate::storage::log::unawaited;
 use futures::future::join_all;
 use reenact_chrome::global::{sleep, within};
 use reenact_chrome::{alarms, debugger};
@@ -54,14 +55,14 @@ pub async fn interfere(tab: TabId, new: Interference) -> Result<(), Error> {
     let is_ending = new == Interference::default();
     let old = session::with(tab, |session| std::mem::replace(&mut session.interference, new.clone()));
     if !is_ending {
-        drop(alarms::repeat(ALARM, 0.5));
+        unawaited(alarms::repeat(ALARM, 0.5));
     }
     let sent =
         join_all(commands(&old, &new).into_iter().map(|(method, parameters)| debugger::send(tab, method, &parameters)));
     // A page behind a dialog takes them later.
     let replies = if is_ending { within(PAGE_TIMEOUT_MS, sent).await.unwrap_or_default() } else { sent.await };
     if !session::any(|session| session.interference != Interference::default()) {
-        drop(alarms::clear(ALARM));
+        unawaited(alarms::clear(ALARM));
     }
     replies.into_iter().try_for_each(|reply| reply.map(drop).map_err(browser_error))
 }

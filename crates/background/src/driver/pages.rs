@@ -1,17 +1,16 @@
 //! Messages to the content scripts of a tab's frames, which are injected when they are first needed.
 
 use super::{browser_error, registry, session};
-use reenact_chrome::ChromeError;
 use reenact_chrome::scripting::{self, World};
 use reenact_chrome::tabs::{self, Tab};
-use reenact_chrome::web_navigation;
-use reenact_model::id::TabId;
+use reenact_chrome::{ChromeError, web_navigation};
+use reenact_model::id::{FrameId, TabId};
 use reenact_model::{Code, Error, address};
 use reenact_player::driver::{CallError, FrameInfo, Injection};
 use reenact_player::tab_state::tab_crashed;
 use reenact_protocol::page::{Frame, Reply};
 use reenact_protocol::request::ToPage;
-use serde_json::value::RawValue;
+use serde_json::Value;
 
 /// The tab that is meant, or else the one in front, if Reenact can work in it.
 pub async fn workable_tab(id: Option<TabId>) -> Result<Tab, Error> {
@@ -25,7 +24,7 @@ pub async fn workable_tab(id: Option<TabId>) -> Result<Tab, Error> {
 }
 
 pub async fn send(frame: Frame, request: &ToPage, injection: Injection) -> Result<String, CallError> {
-    let deliver = || tabs::send_message::<Reply<Box<RawValue>>>(frame.tab, frame.id, request);
+    let deliver = || tabs::send_message::<Reply<Value>>(frame.tab, frame.id, request);
     let mut reply = deliver().await;
     let has_no_script = matches!(&reply, Err(ChromeError(reason)) if reason.contains("Receiving end does not exist"));
     if has_no_script && injection == Injection::IfMissing {
@@ -33,7 +32,7 @@ pub async fn send(frame: Frame, request: &ToPage, injection: Injection) -> Resul
         reply = deliver().await;
     }
     match reply {
-        Ok(reply) => reply.map(|json| Box::<str>::from(json).into()).map_err(CallError::Other),
+        Ok(reply) => reply.map(|json| json.to_string()).map_err(CallError::Other),
         Err(failure) if failure.0.contains("closed") => Err(CallError::ReplyLost(browser_error(failure))),
         Err(failure) => Err(CallError::Other(browser_error(failure))),
     }
@@ -109,7 +108,7 @@ fn frame_info<'a>(frame: &'a web_navigation::Frame, tree: &'a [web_navigation::F
     let parent_of =
         |inner: &&'a web_navigation::Frame| tree.iter().find(|outer| outer.frame_id == inner.parent_frame_id);
     let source = std::iter::successors(Some(frame), parent_of).find(|outer| has_own_origin(&outer.url));
-    let shown = source.filter(|source| !source.error_occurred || source.frame_id == web_navigation::TOP_FRAME);
+    let shown = source.filter(|source| !source.error_occurred || source.frame_id == FrameId::TOP);
     FrameInfo {
         id: frame.frame_id,
         parent: parent_of(&frame).map(|outer| outer.frame_id),

@@ -67,14 +67,18 @@ pub fn detached(tab: TabId) {
     registry().apply(tab, TabEvent::Detached, now());
 }
 
-fn refusal(ChromeError(reason): ChromeError) -> Error {
-    let cause = match reason.contains("chrome-extension://") {
+/// Why Chrome would not let the debugger into a tab, as a sentence without its full stop.
+pub fn refusal_cause(ChromeError(reason): &ChromeError) -> &str {
+    match reason.contains("chrome-extension://") {
         true => {
             "Another extension, such as a password manager, has put a frame in this page. Turn it off for this site"
         }
         false => reason.trim_end_matches('.'),
-    };
-    Error::new(Code::Unsupported, format!("Chrome allows no trusted input here. {cause}."))
+    }
+}
+
+fn refusal(failure: ChromeError) -> Error {
+    Error::new(Code::Unsupported, format!("Chrome allows no trusted input here. {}.", refusal_cause(&failure)))
 }
 
 /// Starts to give the tab its run's viewport, unless it has that.

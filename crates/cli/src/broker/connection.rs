@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use futures::{SinkExt, StreamExt};
 use reenact_agent::parts;
 use reenact_agent::wire::MAX_MESSAGE_BYTES;
+use reenact_model::time::Timestamp;
 use reenact_mqtt::{Event, Link, LinkError, Message, Options};
 use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
@@ -17,8 +18,8 @@ const CONNECT: Duration = Duration::from_secs(10);
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
 
 /// Milliseconds since the epoch.
-pub fn now() -> f64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as f64
+pub fn now() -> Timestamp {
+    Timestamp(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as f64)
 }
 
 pub enum News {
@@ -55,14 +56,14 @@ impl OpenSocket {
             }
             wire.close().await.or_log("could not close the connection to the broker")
         });
-        let mut line = Self { link: Link::new(options, now()), incoming, outgoing, early: Vec::new() };
+        let mut line = Self { link: Link::new(options, now().0), incoming, outgoing, early: Vec::new() };
         loop {
             match line.drain() {
                 Some(Event::Ready) => return Ok(line),
                 Some(Event::Ended(trouble)) => return Err(trouble),
                 Some(Event::Message(message)) => line.early.push(message),
                 Some(_) => {}
-                None => line.link.receive(&line.incoming.next().await.ok_or(LinkError::Version)?, now()),
+                None => line.link.receive(&line.incoming.next().await.ok_or(LinkError::Version)?, now().0),
             }
         }
     }
@@ -208,7 +209,7 @@ async fn carry(
         }
         tokio::select! {
             bytes = line.incoming.next() => match bytes {
-                Some(bytes) => line.link.receive(&bytes, now()),
+                Some(bytes) => line.link.receive(&bytes, now().0),
                 None => return Some("the connection to the broker was lost".into()),
             },
             letter = posted.recv(), if pieces.is_empty() => {
@@ -219,7 +220,7 @@ async fn carry(
                 pieces.extend(parts::split(&payload, room).into_iter().map(|piece| (topic.clone(), piece)));
                 news.send(News::Taken(payload.len())).await.ok()?;
             }
-            _ = ticks.tick() => line.link.tick(now()),
+            _ = ticks.tick() => line.link.tick(now().0),
         }
     }
 }

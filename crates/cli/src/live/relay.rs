@@ -5,6 +5,7 @@ use crate::broker::connection::{News, now};
 use reenact_agent::live::{Message, Type};
 use reenact_agent::parts::Joiner;
 use reenact_agent::wire::{Presence, Report, Status};
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
@@ -36,7 +37,7 @@ pub enum Heard {
 struct Request {
     message: Message,
     line: String,
-    since: f64,
+    since: Timestamp,
     /// It has gone out on this connection; and on any.
     sent: bool,
     ever_sent: bool,
@@ -51,9 +52,9 @@ pub struct Relay {
     browser: Option<String>,
     online: BTreeSet<String>,
     /// When the broker was reached, or why it is not.
-    up: Result<f64, String>,
+    up: Result<Timestamp, String>,
     /// When the browser was last known to be online.
-    seen: Option<f64>,
+    seen: Option<Timestamp>,
     /// For each session, in order, each under its call's id or its correlation id.
     requests: BTreeMap<String, VecDeque<(String, Request)>>,
     /// The sessions that the browser has been told of.
@@ -335,7 +336,7 @@ impl Relay {
         let is_free = self.wanted.is_none() && !self.requests.values().flatten().any(|(_, request)| request.ever_sent);
         if !self.is_online()
             && is_free
-            && self.up.as_ref().is_ok_and(|since| now() - since >= CENSUS_MS)
+            && self.up.as_ref().is_ok_and(|since| now() - *since >= CENSUS_MS)
             && let [only] = self.candidates()[..]
         {
             self.browser = Some(only.clone());

@@ -6,6 +6,7 @@ use js_sys::Uint8Array;
 use reenact_chrome::field;
 use reenact_chrome::global::{now, sleep};
 use reenact_model::step::{MAX_UPLOAD_BYTES, Typing, UploadFile, UploadRoute};
+use reenact_model::time::Timestamp;
 use reenact_protocol::gesture::{Gesture, Subject};
 use std::cell::Cell;
 use wasm_bindgen::prelude::*;
@@ -105,7 +106,7 @@ impl Observer {
 
     fn toggled(&mut self, control: &Node) {
         self.report_check();
-        let by_pointer = self.acted_at > self.key_at + 50.0 || self.key_at == 0.0;
+        let by_pointer = self.acted_at > self.key_at + 50.0 || self.key_at == Timestamp::EPOCH;
         let operates = |element: &Node| element == control || element.labelled_control().as_ref() == Some(control);
         let on = match self.described.clone() {
             Some((element, subject)) if operates(&element) && (by_pointer || element != *control) => subject,

@@ -3,6 +3,7 @@
 use super::{Change, Observer, hover_rules, outbox};
 use crate::dom::{Node, Page, aria, document};
 use reenact_chrome::global::now;
+use reenact_model::time::Timestamp;
 use reenact_protocol::gesture::{Gesture, Subject};
 use std::collections::VecDeque;
 
@@ -24,8 +25,8 @@ pub const SURVEY_DELAY_MS: u32 = 300;
 /// The pointer's stay on one element.
 struct Visit {
     element: Node,
-    from: f64,
-    until: Option<f64>,
+    from: Timestamp,
+    until: Option<Timestamp>,
     /// What was hidden nearby when the pointer arrived.
     hidden: Vec<Node>,
     revealed: Vec<Node>,

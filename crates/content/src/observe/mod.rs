@@ -17,6 +17,7 @@ use js_sys::{Array, Reflect, WeakMap, WeakSet};
 use reenact_chrome::field;
 use reenact_chrome::global::{now, sleep};
 use reenact_model::locator::strategy::Ranking;
+use reenact_model::time::Timestamp;
 use reenact_protocol::gesture::{Gesture, Report, Subject};
 use reenact_protocol::page::{FromPage, Reply};
 use std::cell::RefCell;
@@ -75,12 +76,12 @@ struct Observer {
     /// The element described last, as it was then.
     described: Option<(Node, Subject)>,
     /// When the person last pressed a button or a key.
-    acted_at: f64,
-    key_at: f64,
+    acted_at: Timestamp,
+    key_at: Timestamp,
     /// When the window last got the focus back.
-    focused_at: f64,
+    focused_at: Timestamp,
     /// When the background was last told to note where this frame is.
-    entered_at: f64,
+    entered_at: Timestamp,
     press: Option<pointer::Press>,
     typing: Option<typing::Run>,
     controls: controls::Pending,
@@ -121,10 +122,10 @@ pub fn start(ranking: Ranking) -> Reply<()> {
         numbers: WeakMap::new(),
         next_number: 0,
         described: None,
-        acted_at: 0.0,
-        key_at: 0.0,
-        focused_at: 0.0,
-        entered_at: 0.0,
+        acted_at: Timestamp::EPOCH,
+        key_at: Timestamp::EPOCH,
+        focused_at: Timestamp::EPOCH,
+        entered_at: Timestamp::EPOCH,
         press: None,
         typing: None,
         controls: controls::Pending::default(),

@@ -6,6 +6,7 @@ use js_sys::JSON;
 use reenact_chrome::global::{now, sleep, uuid};
 use reenact_chrome::{field, runtime};
 use reenact_model::secret::SecretKind;
+use reenact_model::time::Timestamp;
 use reenact_protocol::gesture::{Gesture, Report};
 use reenact_protocol::page::{FromPage, Receipt};
 use std::cell::{Cell, RefCell};
@@ -113,7 +114,7 @@ pub fn inherit() {
     tab_storage("removeItem", &[BEQUEST.into()]);
     let left = JSON::parse(&text).unwrap_or_default();
     // The page could have written this, so it goes as nothing but a report.
-    if field(&left, "0").as_f64().is_some_and(|left_at| now() - left_at < BEQUEST_MS) {
+    if field(&left, "0").as_f64().is_some_and(|left_at| now() - Timestamp(left_at) < BEQUEST_MS) {
         let report = field(&field(&left, "1"), "report");
         drop(runtime::send_value(&options(&[("operation", "action".into()), ("report", report)])));
     }

@@ -9,6 +9,7 @@ use reenact_chrome::global::now;
 use reenact_model::key::Modifier;
 use reenact_model::point::Point;
 use reenact_model::step::{Button, Click};
+use reenact_model::time::Timestamp;
 use reenact_protocol::gesture::{Gesture, Subject};
 use web_sys::Event;
 
@@ -106,7 +107,7 @@ impl Observer {
         let returning = now() - self.focused_at < REFOCUS_MS
             || !crate::dom::invoke(&crate::dom::document(), "hasFocus", &[]).is_truthy();
         let is_background = element.matches("html, body, main") && !element.is_editable();
-        self.acted_at == 0.0 && returning && is_background && !crate::frames::is_framed()
+        self.acted_at == Timestamp::EPOCH && returning && is_background && !crate::frames::is_framed()
     }
 
     pub(super) fn pointer_moved(&mut self, event: &Event) {

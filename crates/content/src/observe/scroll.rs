@@ -6,6 +6,7 @@ use crate::dom::{Node, Page};
 use reenact_chrome::field;
 use reenact_chrome::global::now;
 use reenact_model::point::Point;
+use reenact_model::time::Timestamp;
 use reenact_protocol::gesture::Gesture;
 use web_sys::Event;
 
@@ -17,8 +18,8 @@ const LOADING_MS: f64 = 2500.0;
 #[derive(Default)]
 pub struct Tracker {
     /// Until when scrolling is the person's and not a script's.
-    by_person_until: f64,
-    pub last_scroll_at: f64,
+    by_person_until: Timestamp,
+    pub last_scroll_at: Timestamp,
     current: Option<Scroll>,
 }
 
@@ -32,7 +33,7 @@ struct Scroll {
 impl Tracker {
     /// A scroll bar or a finger has taken hold.
     pub fn grabbed(&mut self) {
-        self.by_person_until = f64::INFINITY;
+        self.by_person_until = Timestamp::NEVER;
     }
 
     pub fn released(&mut self) {
@@ -71,7 +72,7 @@ impl Observer {
 
     /// The person has turned to something else, so any further scrolling is the page's.
     pub(super) fn report_scroll(&mut self) {
-        self.scroll.by_person_until = 0.0;
+        self.scroll.by_person_until = Timestamp::EPOCH;
         self.report_finished_scroll();
     }
 

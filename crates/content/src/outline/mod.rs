@@ -5,7 +5,7 @@ mod refs;
 mod walk;
 
 use crate::dom::{Node, Page, document, window};
-use crate::{highlight, locate, play, secrets, wire};
+use crate::{highlight, locate, secrets, wire};
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::secret::SecretKind;
@@ -20,7 +20,7 @@ pub fn outline(prefix: Option<String>, held: bool) -> Reply<Option<Outline>> {
     let Some(prefix) = refs::prefix(prefix) else { return Ok(None) };
     crate::frames::listen();
     let page = Page::new(false);
-    let top = if held { play::held()? } else { document() };
+    let top = if held { crate::held::held()? } else { document() };
     let (mut lines, named) = walk::walk(&page, &top);
     refs::assign(&mut lines, named, &prefix);
     Ok(Some(Outline { origin: window().origin(), prefix, lines }))

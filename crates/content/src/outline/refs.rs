@@ -111,7 +111,7 @@ pub fn hold(reference: &str) -> Reply<()> {
         if identity(node, &item::role(node), &item::name(&Page::new(false), node), *placed) != *then {
             return Err(stale("its element now stands for something else"));
         }
-        crate::play::take(node.clone());
+        crate::held::hold(node.clone());
         Ok(())
     })
 }

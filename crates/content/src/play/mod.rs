@@ -12,29 +12,19 @@ pub mod upload;
 
 use crate::dom::events::next_change;
 use crate::dom::{Node, Page, window};
+use crate::held::{self, held};
 use crate::locate::{self, Resolved};
 pub use assertion::assert;
 use reenact_chrome::global::now;
 use reenact_model::locator::Shadow;
 use reenact_model::{Code, Error};
 use reenact_protocol::page::{Actionability, Found, Reply, Search};
-use std::cell::RefCell;
 
 /// How often a wait looks again when the document reports no change.
 const POLL_MS: u32 = 50;
 
-thread_local!(static HELD: RefCell<Option<Node>> = const { RefCell::new(None) });
-
-pub fn held() -> Reply<Node> {
-    HELD.with_borrow(Clone::clone).filter(Node::is_connected).ok_or_else(|| not_ready("It left the page.".into()))
-}
-
-pub fn take(element: Node) {
-    HELD.set(Some(element));
-}
-
 pub fn release() -> Reply<()> {
-    HELD.take();
+    held::release();
     guard::landed();
     upload::forget();
     keyboard::forget();
@@ -68,7 +58,7 @@ fn hold(page: &Page, search: &Search) -> Reply<(Node, Found)> {
         locate::require_name(page, &node, recorded, &search.ranking)?;
     }
     if !search.aside {
-        HELD.set(Some(node.clone()));
+        held::hold(node.clone());
     }
     let found = Found {
         healed: (healed || search.aside).then(|| locate::describe(page, &node, &search.ranking)),
@@ -89,7 +79,7 @@ pub async fn wait_for_element(search: &Search) -> Reply<Found> {
         let (mut node, found) = hold(page, search)?;
         if matches!(search.need, Actionability::Pointer { .. }) && node.is_toggle() && !node.is_visible() {
             node = node.labels().into_iter().find(Node::is_visible).unwrap_or(node);
-            HELD.set(Some(node.clone()));
+            held::hold(node.clone());
         }
         match ready::check(page, &node, search.need).await {
             Ok(point) => Ok(Found { point, ..found }),

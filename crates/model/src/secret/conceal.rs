@@ -1,7 +1,6 @@
 //! Turns text that is meant for a secret field into a secret variable, by whichever way it has arrived.
 
 use super::{Secret, SecretKind, Vault};
-use crate::step::{Assertion, AssertionType, Scalar};
 use crate::test::{ClosingAssertion, Details};
 use crate::variable::{self, Part, Variable};
 use crate::{Action, Step, Test, address};
@@ -12,11 +11,7 @@ const MOST_SOUGHT: usize = 50;
 
 /// The text that a step puts into its field, or expects there.
 pub fn field_text(step: &mut Step) -> Option<&mut String> {
-    match &mut step.action {
-        Action::Input { value, .. }
-        | Action::Assert(Assertion { kind: AssertionType::Value, expected: Some(Scalar::Text(value)) }) => Some(value),
-        _ => None,
-    }
+    step.action.field_text_mut()
 }
 
 /// What a step's text is, if it is a secret by its field or by its own look.

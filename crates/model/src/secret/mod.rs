@@ -2,11 +2,12 @@
 
 pub mod conceal;
 mod field;
+mod of_test;
 mod spelling;
 
 use crate::locator::{Element, Target};
 use crate::variable::{self, Part};
-use crate::{Action, Step, Test, address};
+use crate::{Step, Test, address};
 pub use field::{SecretKind, is_secret_field, is_secret_name, spaced};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -172,11 +173,9 @@ impl Vault {
             }
         }
         step.leads_to = step.leads_to.as_deref().map(|address| self.redact(address));
-        match &mut step.action {
-            Action::Dialog { message, .. } => *message = self.redact(message),
-            Action::Drag(drag) => drag.to.iter_mut().for_each(|to| self.scrub_element(to)),
-            _ => {}
-        }
+        let parts = step.action.parts_mut();
+        parts.quotes.into_iter().for_each(|quote| *quote = self.redact(quote));
+        parts.elements.into_iter().for_each(|element| self.scrub_element(element));
         if let Some(mut element) = step.element().filter(|element| self.leaks(element)) {
             self.scrub_element(&mut element);
             step.set_element(element);
@@ -267,7 +266,7 @@ mod tests {
         let by_text = Locator::new(By::Text { text: "Yours: plum-88".into(), tag: "p".into() });
         let by_class = Locator::new(By::Css { css: "p.echo".into() });
         let target = Target { locators: vec![by_text, by_class.clone()], ..Default::default() };
-        let mut step = Step::on(Action::Hover, Element { path: "//p[.='Yours: plum-88']".into(), target });
+        let mut step = Step::on(crate::Action::Hover, Element { path: "//p[.='Yours: plum-88']".into(), target });
         vault("plum-88").scrub(&mut step);
         assert_eq!((step.path, step.target.unwrap().locators), (None, vec![by_class]));
         assert_eq!(format!("{:?}", vault("plum-88")), r#"Vault({"PASSWORD": ***})"#);

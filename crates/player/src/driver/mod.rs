@@ -12,9 +12,10 @@ pub use dom_events::DomEventDriver;
 use futures::future::{Either, join_all, select};
 pub use input::{InputDriver, PointerAction, TextEntry};
 use reenact_model::format::ImageFormat;
-use reenact_model::id::{FrameId, TabId};
+use reenact_model::id::{FrameId, TabId, WindowId};
 use reenact_model::step::UploadFile;
 use reenact_model::test::Viewport;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use reenact_protocol::page::Frame;
 use reenact_protocol::request::{PageRequest, ToPage};
@@ -58,7 +59,7 @@ pub struct FrameInfo {
 pub struct TabInfo {
     pub url: String,
     pub title: String,
-    pub window: i32,
+    pub window: WindowId,
     pub is_active: bool,
     pub is_loading: bool,
     pub has_loaded: bool,
@@ -91,8 +92,7 @@ pub struct Cookies(pub Vec<Value>);
 
 #[async_trait(?Send)]
 pub trait Driver {
-    /// Milliseconds since the epoch.
-    fn now(&self) -> f64;
+    fn now(&self) -> Timestamp;
     async fn sleep(&self, ms: u32);
     /// A text that nothing else has.
     fn uuid(&self) -> String;
@@ -189,7 +189,7 @@ impl dyn Driver + '_ {
     }
 
     /// The future's result, or `None` if it has none by `deadline`.
-    pub async fn by<T>(&self, deadline: f64, future: impl Future<Output = T>) -> Option<T> {
+    pub async fn by<T>(&self, deadline: Timestamp, future: impl Future<Output = T>) -> Option<T> {
         self.within((deadline - self.now()).max(0.0) as u32, future).await
     }
 }

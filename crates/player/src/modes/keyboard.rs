@@ -157,7 +157,21 @@ impl Keyboard {
             Action::Hover | Action::Upload { through: UploadRoute::Input | UploadRoute::Chooser, .. } => {
                 Actionability::Attached
             }
-            _ => return Ok(Some(Defect::PointerOnly)),
+            Action::Navigate
+            | Action::Back
+            | Action::Forward
+            | Action::Reload
+            | Action::Click(_)
+            | Action::Scroll { .. }
+            | Action::Wheel { .. }
+            | Action::Drag(_)
+            | Action::Upload { .. }
+            | Action::Dialog { .. }
+            | Action::Tab { .. }
+            | Action::Wait { .. }
+            | Action::Assert(_)
+            | Action::Keyword(_)
+            | Action::Unsupported { .. } => return Ok(Some(Defect::PointerOnly)),
         };
         let is_hover = step.action == Action::Hover;
         let frame = self.find(player, element, need).await?;

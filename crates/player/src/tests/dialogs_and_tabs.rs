@@ -54,7 +54,8 @@ fn a_tab_that_closes_fails_a_step_only_if_that_has_not_acted() {
 #[test]
 fn a_tab_that_a_click_opened_gets_its_number() {
     let browser = page_with(&[]);
-    browser.add("//a", button(|browser| browser.after(400.0, |browser| browser.registry.tab_opened(FIRST_TAB, 7))));
+    browser
+        .add("//a", button(|browser| browser.after(400.0, |browser| browser.registry.tab_opened(FIRST_TAB, TabId(7)))));
     let steps = [
         json!({ "action": "click", "path": "//a", "opens_tab": 1 }),
         json!({ "action": "tab", "value": "close", "tab": 1 }),

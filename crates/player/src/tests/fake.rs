@@ -16,6 +16,7 @@ use reenact_model::locator::Element;
 use reenact_model::point::Point;
 use reenact_model::step::{Click, UploadFile};
 use reenact_model::test::Viewport;
+use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error, address};
 use reenact_protocol::page::{Found, Frame, Search};
 use reenact_protocol::request::ToPage;
@@ -30,14 +31,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 
 pub const SITE: &str = "http://app.test";
-pub const FIRST_TAB: TabId = 1;
+pub const FIRST_TAB: TabId = TabId(1);
 
 type Script = Rc<dyn Fn(&FakeBrowser)>;
 
 /// An element, which steps find by its path.
 #[derive(Clone, Default)]
 pub struct FakeElement {
-    pub appears_at: f64,
+    pub appears_at: Timestamp,
     /// Only healing finds it.
     pub is_renamed: bool,
     /// How many presses land on something else first.
@@ -95,7 +96,7 @@ impl FakeBrowser {
     }
 
     pub fn emit(&self, event: TabEvent) {
-        self.registry.apply(FIRST_TAB, event, self.clock.get());
+        self.registry.apply(FIRST_TAB, event, self.now());
     }
 
     pub fn emit_after(&self, ms: f64, event: TabEvent) {
@@ -139,7 +140,7 @@ impl FakeBrowser {
             let next = self.timers.borrow().iter().chain(&script_times).copied().reduce(f64::min);
             self.clock.set(next.expect("the run waits for something that will never happen"));
             let (due, later): (Vec<_>, Vec<_>) =
-                self.scripts.take().into_iter().partition(|(time, _)| *time <= self.now());
+                self.scripts.take().into_iter().partition(|(time, _)| *time <= self.clock.get());
             self.scripts.replace(later);
             for (_, script) in due {
                 script(self);
@@ -154,7 +155,7 @@ impl FakeBrowser {
     async fn find(&self, search: &Search) -> Result<Found, Error> {
         let (path, deadline) = (&search.element.path, self.now() + f64::from(search.timeout_ms));
         let element = self.elements.borrow().get(path).cloned().filter(|element| search.heal || !element.is_renamed);
-        let found_at = element.as_ref().map_or(f64::MAX, |element| element.appears_at);
+        let found_at = element.as_ref().map_or(Timestamp::NEVER, |element| element.appears_at);
         self.sleep((found_at.min(deadline) - self.now()).max(0.0) as u32).await;
         let element =
             element.filter(|_| found_at <= deadline).ok_or(Error::new(Code::ElementNotFound, "Nothing matches."))?;
@@ -201,8 +202,8 @@ impl FakeBrowser {
 
 #[async_trait(?Send)]
 impl Driver for FakeBrowser {
-    fn now(&self) -> f64 {
-        self.clock.get()
+    fn now(&self) -> Timestamp {
+        Timestamp(self.clock.get())
     }
 
     async fn sleep(&self, ms: u32) {
@@ -211,7 +212,7 @@ impl Driver for FakeBrowser {
             if self.now() >= end {
                 return Poll::Ready(());
             }
-            self.timers.borrow_mut().push(end);
+            self.timers.borrow_mut().push(end.0);
             Poll::Pending
         })
         .await;

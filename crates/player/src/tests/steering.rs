@@ -3,6 +3,7 @@
 use super::*;
 use crate::{Driver, RunEvent, RunHooks};
 use async_trait::async_trait;
+use reenact_model::id::TabId;
 use reenact_model::run::Control;
 use std::cell::RefCell;
 
@@ -20,7 +21,7 @@ fn stop_ends_a_wait_at_once_with_no_picture_and_no_more_steps() {
         PlayerOptions { screenshot_on_failure: true, ..Default::default() },
     );
     assert_failed(&run, Code::Stopped, "Step 1: The replay was stopped.");
-    assert_eq!((browser.now(), browser.deeds()), (250.0, vec![]));
+    assert_eq!((browser.now().0, browser.deeds()), (250.0, vec![]));
 }
 
 #[test]
@@ -56,8 +57,9 @@ fn stop_ends_a_held_run_without_its_step() {
 #[test]
 fn an_undo_that_ends_during_a_replay_leaves_that_alone() {
     let browser = page_with(&[]);
-    browser.add("//a", FakeElement { appears_at: 1000.0, ..FakeElement::default() });
-    let (shared, undo) = (Browser { driver: browser.clone(), registry: browser.registry.clone() }, Runner::Undo(2));
+    browser.add("//a", FakeElement { appears_at: Timestamp(1000.0), ..FakeElement::default() });
+    let (shared, undo) =
+        (Browser { driver: browser.clone(), registry: browser.registry.clone() }, Runner::Undo(TabId(2)));
     browser.registry.register(undo, false);
     browser.registry.register(Runner::Person, false);
     let replay = play_as(&browser, Runner::Person, json!({ "steps": [click("//a")] }), PlayerOptions::default());
@@ -67,7 +69,7 @@ fn an_undo_that_ends_during_a_replay_leaves_that_alone() {
 #[test]
 fn a_tab_is_for_one_run_at_a_time() {
     let browser = page_with(&[]);
-    browser.registry.with_tab(FIRST_TAB, |tab| tab.runner = Some(Runner::Agent(1)));
+    browser.registry.with_tab(FIRST_TAB, |tab| tab.runner = Some(Runner::Agent(JobId(1))));
     let shared = Browser { driver: browser.clone(), registry: browser.registry.clone() };
     let starting = Player::start(shared, Runner::Person, Plan::default(), PlayerOptions::default(), (0, FIRST_TAB));
     assert_eq!(browser.block_on(starting).err().unwrap().message, "Another run is using that tab.");

@@ -19,13 +19,13 @@ fn renamed() -> FakeElement {
 fn steps_on_a_ready_page_wait_for_nothing() {
     let browser = page_with(&["//a", "//b"]);
     assert_passed(&play(&browser, &[click("//a"), click("//b")]));
-    assert_eq!((browser.deeds(), browser.now()), (vec!["click //a".into(), "click //b".into()], 0.0));
+    assert_eq!((browser.deeds(), browser.now().0), (vec!["click //a".into(), "click //b".into()], 0.0));
 }
 
 #[test]
 fn a_late_element_is_used_as_soon_as_it_is_there() {
     let browser = page_with(&[]);
-    browser.add("//a", FakeElement { appears_at: 4200.0, ..FakeElement::default() });
+    browser.add("//a", FakeElement { appears_at: Timestamp(4200.0), ..FakeElement::default() });
     assert_passed(&play(&browser, &[click("//a")]));
     assert_eq!(browser.time_of("click //a"), 4200.0);
 }
@@ -43,8 +43,8 @@ fn a_missing_element_fails_its_step_when_its_time_is_up_and_the_rest_is_skipped(
 #[test]
 fn each_step_has_its_own_time() {
     let browser = page_with(&[]);
-    browser.add("//a", FakeElement { appears_at: 9000.0, ..FakeElement::default() });
-    browser.add("//b", FakeElement { appears_at: 18_000.0, ..FakeElement::default() });
+    browser.add("//a", FakeElement { appears_at: Timestamp(9000.0), ..FakeElement::default() });
+    browser.add("//b", FakeElement { appears_at: Timestamp(18_000.0), ..FakeElement::default() });
     assert_passed(&play(&browser, &[click("//a"), click("//b")]));
 }
 

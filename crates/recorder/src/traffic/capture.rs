@@ -3,8 +3,10 @@
 
 use crate::traffic::candidates::{self, ExtractionCandidate};
 use crate::traffic::{body, correlate};
+use reenact_model::id::TabId;
 use reenact_model::load::Body;
 use reenact_model::secret::Vault;
+use reenact_model::time::Timestamp;
 use reenact_model::{Test, address};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -52,12 +54,12 @@ pub struct Exchange {
     pub(super) offers: Vec<ExtractionCandidate>,
     /// The page was loaded before capturing began, and its offers come from what it showed then.
     pub(super) reconstructed: bool,
-    pub(super) started: f64,
-    pub(super) ended: f64,
+    pub(super) started: Timestamp,
+    pub(super) ended: Timestamp,
     /// When capturing last began, since a pause is no think time.
-    pub(super) since: f64,
+    pub(super) since: Timestamp,
     order: u64,
-    tab: i32,
+    tab: TabId,
     pub(super) is_page: bool,
     is_wanted: bool,
 }
@@ -71,7 +73,7 @@ struct Chain {
 }
 
 /// What the caller must ask Chrome for, about the request of an event.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     /// For `Capture::sent`.
     RequestBody,
@@ -88,7 +90,7 @@ pub struct Capture {
     stored: usize,
     begun: u64,
     sent_bytes: usize,
-    since: f64,
+    since: Timestamp,
     /// Other sites that a page was loaded from.
     left_out: BTreeSet<String>,
     overflowed: bool,
@@ -100,7 +102,7 @@ fn headers(value: &Value) -> BTreeMap<String, String> {
 }
 
 impl Exchange {
-    fn answer(&mut self, response: &Value, now: f64) {
+    fn answer(&mut self, response: &Value, now: Timestamp) {
         // A new user has nothing cached.
         let status = response["status"].as_u64().and_then(|status| u16::try_from(status).ok());
         self.status = status.map(|status| if status == 304 { 200 } else { status });
@@ -137,7 +139,7 @@ impl Capture {
     }
 
     /// Capturing begins, or goes on after a pause.
-    pub fn begin(&mut self, now: f64) {
+    pub fn begin(&mut self, now: Timestamp) {
         self.since = now;
     }
 
@@ -152,7 +154,7 @@ impl Capture {
             }
     }
 
-    fn start(&mut self, tab: i32, event: &Value, now: f64) -> Option<Exchange> {
+    fn start(&mut self, tab: TabId, event: &Value, now: Timestamp) -> Option<Exchange> {
         let (request, is_page) = (&event["request"], event["type"] == "Document");
         let mut url = Url::parse(request["url"].as_str()?).ok()?;
         url.set_fragment(None);
@@ -181,7 +183,7 @@ impl Capture {
     }
 
     /// Takes an event of the Network domain.
-    pub fn event(&mut self, tab: i32, method: &str, event: &Value, now: f64) -> Option<Need> {
+    pub fn event(&mut self, tab: TabId, method: &str, event: &Value, now: Timestamp) -> Option<Need> {
         let id = event["requestId"].as_str()?;
         match method {
             "Network.requestWillBeSent" => {
@@ -257,7 +259,7 @@ impl Capture {
     }
 
     /// Takes a page that a tab was showing at `seen`, unless its request was captured. `html` is what it holds now.
-    pub fn page(&mut self, tab: i32, page: &str, html: &str, seen: f64) {
+    pub fn page(&mut self, tab: TabId, page: &str, html: &str, seen: Timestamp) {
         let Some(mut url) = Url::parse(page).ok().filter(|url| self.is_own(url, true)) else { return };
         url.set_fragment(None);
         let url = address::relative(url.as_str(), None);

@@ -7,6 +7,7 @@ use crate::traffic::token::{self, looks_random, names_id, names_token};
 use base64::Engine;
 use reenact_model::load::{BASE_URL, Body, FRESH_UUID, Field, Request, Source};
 use reenact_model::secret::{SecretKind, Vault};
+use reenact_model::time::Timestamp;
 use reenact_model::variable::{self, Part, Variable};
 use reenact_model::{Test, address};
 use serde_json::Value;
@@ -414,7 +415,7 @@ pub fn write(exchanges: &[Exchange], test: &mut Test, vault: &Vault) -> Vec<Stri
         counts: BTreeMap::new(),
         unexplained: BTreeMap::new(),
     };
-    let mut idle_since = exchanges.first().map_or(0.0, |first| first.started);
+    let mut idle_since = exchanges.first().map_or(Timestamp::EPOCH, |first| first.started);
     for exchange in exchanges {
         let pause = (exchange.started - idle_since.max(exchange.since)).min(LONGEST_THINK_MS);
         let think_ms = if pause < SHORTEST_THINK_MS { 0 } else { (pause / 100.0).round() as u32 * 100 };

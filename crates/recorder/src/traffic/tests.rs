@@ -2,7 +2,9 @@
 
 use crate::traffic::capture::{Capture, Need};
 use reenact_model::Test;
+use reenact_model::id::TabId;
 use reenact_model::secret::{Secret, Vault};
+use reenact_model::time::Timestamp;
 use serde_json::{Value, json};
 
 const BASE: &str = "http://app.example.com";
@@ -11,18 +13,18 @@ const PASSWORD: &str = "plum \"Tiger\" & 88";
 
 struct Session {
     capture: Capture,
-    now: f64,
+    now: Timestamp,
 }
 
 impl Session {
     fn new() -> Self {
-        Self { capture: Capture::new(Some(BASE), Vec::new()), now: 0.0 }
+        Self { capture: Capture::new(Some(BASE), Vec::new()), now: Timestamp::EPOCH }
     }
 
     fn tell(&mut self, method: &str, mut event: Value) -> Option<Need> {
         event["requestId"] = "1".into();
         self.now += 10.0;
-        self.capture.event(1, &format!("Network.{method}"), &event, self.now)
+        self.capture.event(TabId(1), &format!("Network.{method}"), &event, self.now)
     }
 
     fn send(&mut self, line: &str, headers: Value, body: &str, redirect: Option<&str>) {
@@ -69,12 +71,12 @@ fn form() -> Value {
 fn a_form_on_the_start_page_gets_its_token_from_that_page() {
     let mut session = Session::new();
     session.capture.page(
-        1,
+        TabId(1),
         &format!("{BASE}/admin/#top"),
         &format!("<input type=hidden name=csrf value='{TOKEN}'>"),
-        0.0,
+        Timestamp::EPOCH,
     );
-    session.now = 2000.0;
+    session.now = Timestamp(2000.0);
     session.send("POST /admin/", form(), &format!("csrf={TOKEN}&user=admin&password=admin&note=%7B%7BX%7D%7D"), None);
     session.send("GET /orders/17/?page=17", json!({}), "", Some("/orders/17/?page=17"));
     session.answer("");

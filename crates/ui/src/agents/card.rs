@@ -1,12 +1,13 @@
 //! One request that waits for the person.
 
-use super::edit::{Edits, Metadata, Whole, card_line};
-use crate::backend::{Done, backend, call};
+use super::edit::{Edits, Metadata, card_line};
+use crate::backend::{backend, call};
 use crate::widgets::{Button, Field, Switch, icon};
 use leptos::prelude::*;
 use reenact_agent::card::{Answer, CardLine, CardView, FailedCard, Verdict};
 use reenact_agent::message::CardQuery;
-use reenact_api::message::Request;
+use reenact_api::reply::WholeCard;
+use reenact_api::request;
 use reenact_model::classification::Classification;
 use reenact_model::step::Scalar;
 use reenact_model::text::{count, shorten};
@@ -35,16 +36,16 @@ pub fn Card(card: CardView) -> impl IntoView {
     });
     // An edit can change where the steps go.
     let (origins, proposed_origins) = (RwSignal::new(card.origins.clone()), StoredValue::new(card.origins.clone()));
-    let (lines, editing) = (RwSignal::new(card.lines.clone()), RwSignal::new(None::<Whole>));
-    let decide = move |decision| move || backend.send(Request::Decide(Answer { decision, ..answer.get() }));
+    let (lines, editing) = (RwSignal::new(card.lines.clone()), RwSignal::new(None::<WholeCard>));
+    let decide = move |decision| move || backend.send(request::Decide(Answer { decision, ..answer.get() }));
     let save = move || {
-        let request = Request::Decide(Answer { decision: Verdict::Save, ..answer.get() });
-        backend.request(request, move |_: Done| backend.say("Saved in the library.", None));
+        let request = request::Decide(Answer { decision: Verdict::Save, ..answer.get() });
+        backend.request(request, move |_| backend.say("Saved in the library.", None));
     };
-    let fetch = move |then: fn(Whole, RwSignal<Vec<CardLine>>, RwSignal<Option<Whole>>)| {
+    let fetch = move |then: fn(WholeCard, RwSignal<Vec<CardLine>>, RwSignal<Option<WholeCard>>)| {
         let Answer { id, session, .. } = answer.get();
         backend
-            .request(Request::Card(CardQuery { id, session, steps: None }), move |whole| then(whole, lines, editing));
+            .request(request::Card(CardQuery { id, session, steps: None }), move |whole| then(whole, lines, editing));
     };
     let cancel_edit = move || {
         editing.set(None);
@@ -55,7 +56,7 @@ pub fn Card(card: CardView) -> impl IntoView {
         let point = move || {
             let Answer { id, session, .. } = answer.get_untracked();
             // Most steps of a plan have nothing to point at yet, and the card says so.
-            leptos::task::spawn_local(async move { _ = call::<Done>(&Request::PointOut { id, session, at }).await });
+            leptos::task::spawn_local(async move { _ = call(request::PointOut { id, session, at }).await });
         };
         view! {
             <li class="sentence" tabindex="0" on:mouseenter=move |_| point() on:focus=move |_| point()>
@@ -171,7 +172,7 @@ pub fn Failed(card: FailedCard) -> impl IntoView {
     let backend = backend();
     let FailedCard { id, session, task, message } = card;
     let label = format!("Failed request {id}");
-    let dismiss = move || backend.send(Request::Decide(Answer::new(&id, session.clone(), Verdict::Dismiss)));
+    let dismiss = move || backend.send(request::Decide(Answer::new(&id, session.clone(), Verdict::Dismiss)));
     view! {
         <div class="message error" role="alert" aria-label=label>
             <p>"A request that you accepted failed: "<strong>{task}</strong>"\n"{message}</p>

@@ -4,9 +4,9 @@ use super::sharing::AllShared;
 use crate::backend::backend;
 use crate::widgets::{Button, icon};
 use leptos::prelude::*;
-use reenact_agent::live::transcript::{Entry, Speaker, Transcript};
+use reenact_agent::live::transcript::{Entry, Speaker};
 use reenact_agent::wire::Status;
-use reenact_api::message::Request;
+use reenact_api::request;
 use std::collections::BTreeSet;
 
 fn entry(Entry { speaker, text, .. }: Entry) -> impl IntoView {
@@ -27,7 +27,7 @@ fn entry(Entry { speaker, text, .. }: Entry) -> impl IntoView {
 pub fn Chat() -> impl IntoView {
     let backend = backend();
     let sessions = backend.about(|info| info.agents.sessions.clone());
-    let transcript = backend.live::<Transcript>(|| Some(Request::Transcript));
+    let transcript = backend.live(|| Some(request::Transcript));
     let (chosen, typed) = (RwSignal::new(None::<String>), RwSignal::new(String::new()));
     let open = Memo::new(move |_| chosen.get().filter(|chosen| sessions.get().contains(chosen)));
     // Only the person moves from one agent to another, or a message would reach an agent that it was not written for.
@@ -48,11 +48,11 @@ pub fn Chat() -> impl IntoView {
     let tell = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         if let Some(session) = open.get_untracked().filter(|_| !typed.get_untracked().trim().is_empty()) {
-            backend.send(Request::Tell { session, content: typed.get_untracked() });
+            backend.send(request::Tell { session, content: typed.get_untracked() });
             typed.set(String::new());
         }
     };
-    let interrupt = move || open.get().into_iter().for_each(|session| backend.send(Request::Interrupt { session }));
+    let interrupt = move || open.get().into_iter().for_each(|session| backend.send(request::Interrupt { session }));
     // In an order that does not depend on who spoke last, so that the list holds still while it is open.
     let choices = Memo::new(move |_| sessions.get().into_iter().chain(chosen.get()).collect::<BTreeSet<_>>());
     let option = move |id: String| {

@@ -6,32 +6,21 @@ use crate::steps::{Draft, fields};
 use crate::widgets::focus::asks;
 use crate::widgets::{Button, icon, sentence};
 use leptos::prelude::*;
-use reenact_agent::card::{Answer, CardLine, CardView};
+use reenact_agent::card::{Answer, CardLine};
 use reenact_agent::message::CardQuery;
-use reenact_api::message::Request;
+use reenact_api::reply::WholeCard;
+use reenact_api::request;
 use reenact_model::Step;
 use reenact_model::classification::Classification;
 use reenact_model::sentence::step_in_full;
-use reenact_model::test::Details;
-use serde::Deserialize;
 use serde_json::json;
 use std::time::Duration;
 
 /// How long the person's typing has to pause before the page is searched for what they typed.
 const PREVIEW_AFTER: Duration = Duration::from_millis(200);
 
-/// The reply to `card`.
-#[derive(Clone, Deserialize)]
-pub struct Whole {
-    pub card: CardView,
-    steps: Vec<Step>,
-    details: Option<Details>,
-}
-
-impl Whole {
-    fn described_steps(&self) -> Vec<(Step, CardLine)> {
-        self.steps.iter().cloned().zip(self.card.lines.iter().cloned()).collect()
-    }
+fn described_steps(whole: &WholeCard) -> Vec<(Step, CardLine)> {
+    whole.steps.iter().cloned().zip(whole.card.lines.iter().cloned()).collect()
 }
 
 pub fn card_line(line: CardLine) -> impl IntoView {
@@ -40,10 +29,10 @@ pub fn card_line(line: CardLine) -> impl IntoView {
 
 /// Writes each change into `answer`, and where the edited steps go into `origins`.
 #[component]
-pub fn Edits(whole: Whole, answer: RwSignal<Answer>, origins: RwSignal<Vec<String>>) -> impl IntoView {
+pub fn Edits(whole: WholeCard, answer: RwSignal<Answer>, origins: RwSignal<Vec<String>>) -> impl IntoView {
     // A removed step leaves a gap, so that the others keep their places.
     let steps = RwSignal::new(whole.steps.iter().cloned().map(Some).collect::<Vec<_>>());
-    let described = RwSignal::new(whole.described_steps());
+    let described = RwSignal::new(described_steps(&whole));
     let edits = StoredValue::new(0u32);
     let preview = move |edit: u32| {
         let is_latest = move || edits.try_get_value() == Some(edit);
@@ -52,10 +41,10 @@ pub fn Edits(whole: Whole, answer: RwSignal<Answer>, origins: RwSignal<Vec<Strin
         };
         leptos::task::spawn_local(async move {
             // A half-typed step is not valid yet. If it stays so, running it says why.
-            if let Ok(whole) = call::<Whole>(&Request::Card(CardQuery { id, session, steps })).await
+            if let Ok(whole) = call(request::Card(CardQuery { id, session, steps })).await
                 && is_latest()
             {
-                described.set(whole.described_steps());
+                described.set(described_steps(&whole));
                 if origins.with_untracked(|origins| *origins != whole.card.origins) {
                     origins.set(whole.card.origins);
                 }

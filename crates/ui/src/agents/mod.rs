@@ -11,7 +11,8 @@ use card::{Card, Failed};
 use leptos::prelude::*;
 use reenact_agent::card::CardView;
 use reenact_agent::message::{Automatic, UndoRequest, Undone};
-use reenact_api::message::{ConnectionState, Request};
+use reenact_api::reply::ConnectionState;
+use reenact_api::request;
 use reenact_model::test::TestType;
 use reenact_model::text::count;
 
@@ -61,7 +62,7 @@ fn Bar() -> impl IntoView {
         view! {
             <div class="line">
                 <p>"Running the test "<strong>{name}</strong></p>
-                <Button label="Abort" class="danger" act=move || backend.send(Request::AbortTest) />
+                <Button label="Abort" class="danger" act=move || backend.send(request::AbortTest) />
             </div>
         }
     };
@@ -71,7 +72,7 @@ fn Bar() -> impl IntoView {
             <span role="status" class=move || connection.get().0>{move || connection.get().1}</span>
             <p class="hint">{move || (working.get() > 0).then(|| count(working.get(), "request") + " at work")}</p>
             {move || (busy.get() && !backend.is_busy()).then(|| view! {
-                <Button label="Stop" icon=icon::STOP class="primary record" act=move || backend.send(Request::Stop) />
+                <Button label="Stop" icon=icon::STOP class="primary record" act=move || backend.send(request::Stop) />
             })}
         </div>
         {move || connection.get().2.map(|trouble| view! { <p class="warning" role="alert">{trouble}</p> })}
@@ -88,11 +89,11 @@ fn Bar() -> impl IntoView {
 fn Toast() -> impl IntoView {
     let backend = backend();
     let latest = backend.about(|info| info.agents.latest.clone());
-    let dismissed = RwSignal::new(js_sys::Date::now() - f64::from(TOAST_MS));
+    let dismissed = RwSignal::new(reenact_chrome::global::now() - f64::from(TOAST_MS));
     let toast = move |latest: Automatic| {
         let dismiss = move || _ = dismissed.try_update(|until| *until = until.max(latest.time));
         set_timeout(dismiss, std::time::Duration::from_millis(TOAST_MS.into()));
-        let request = Request::UndoAgent(UndoRequest { id: Some(latest.id) });
+        let request = request::UndoAgent(UndoRequest { id: Some(latest.id) });
         let undo = move || backend.request(request.clone(), move |done: Undone| backend.say(done.summary, None));
         view! {
             <div class="message guarded" role="status">

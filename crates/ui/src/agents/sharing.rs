@@ -5,7 +5,7 @@ use crate::widgets::{Button, Switch};
 use leptos::prelude::*;
 use reenact_agent::message::{Shared, SharedTab};
 use reenact_agent::policy::EVERY_ORIGIN;
-use reenact_api::message::Request;
+use reenact_api::request::{self, Request};
 use reenact_model::address;
 use reenact_model::text::shorten;
 
@@ -15,7 +15,7 @@ fn shared() -> RwSignal<Option<Shared>> {
     reenact_chrome::tabs::on_removed(move |_| moved.notify());
     backend().live(move || {
         moved.track();
-        Some(Request::Sharing)
+        Some(request::Sharing)
     })
 }
 
@@ -29,14 +29,14 @@ pub fn ThisTab() -> impl IntoView {
             (true, _) => view! {
                 <div class="line">
                     <p class="hint">"This tab is an agent's own: it can read and close it."</p>
-                    <Button label="Take it over" act=move || backend.send(Request::Share { tab_id, shared: false }) />
+                    <Button label="Take it over" act=move || backend.send(request::Share { tab_id, shared: false }) />
                 </div>
             }
             .into_any(),
             (_, true) => view! { <p class="hint">{format!("Agents can read every tab on {site}.")}</p> }.into_any(),
             _ => view! {
                 <Switch label=format!("Share this tab: agents can read it, screenshots included, while it is on {site}")
-                    on=shared commit=move |shared: bool| backend.send(Request::Share { tab_id, shared }) />
+                    on=shared commit=move |shared: bool| backend.send(request::Share { tab_id, shared }) />
             }
             .into_any(),
         }

@@ -1,12 +1,13 @@
 //! The audit log: browse, filter, export, verify and archive.
 
-use crate::backend::{Done, backend};
+use crate::backend::backend;
 use crate::files;
 use crate::widgets::Button;
 use crate::widgets::focus::asks;
 use leptos::prelude::*;
 use reenact_agent::audit::{Head, Verified};
-use reenact_api::message::{AuditLog, Request};
+use reenact_api::reply::AuditLog;
+use reenact_api::request;
 use serde_json::Value;
 
 const PAGE: usize = 50;
@@ -33,27 +34,27 @@ fn entry(line: &str) -> impl IntoView + use<> {
 pub fn Audit() -> impl IntoView {
     let backend = backend();
     let (query, limit) = (RwSignal::new(String::new()), RwSignal::new(PAGE));
-    let shown = backend.live::<AuditLog>(move || Some(Request::Audit { query: query.get(), limit: Some(limit.get()) }));
+    let shown = backend.live(move || Some(request::Audit { query: query.get(), limit: Some(limit.get()) }));
     let lines =
         Memo::new(move |_| shown.get().unwrap_or_default().log.lines().rev().map(str::to_owned).collect::<Vec<_>>());
     let held = Memo::new(move |_| shown.get().map_or(0, |log| log.entries));
     // The entries up to this one have been handed to the person as a file.
     let saved = RwSignal::new(None::<Head>);
     let export = move |archive: bool| {
-        backend.request(Request::Audit { query: String::new(), limit: None }, move |whole: AuditLog| {
+        backend.request(request::Audit { query: String::new(), limit: None }, move |whole: AuditLog| {
             files::save(&format!("reenact-audit-{}.jsonl", whole.head.seq), &js_sys::Array::of1(&whole.log.into()));
             saved.set(archive.then_some(whole.head));
         });
     };
     let verify = move || {
-        backend.request(Request::VerifyAudit, move |Verified { entries, head, .. }: Verified| {
+        backend.request(request::VerifyAudit, move |Verified { entries, head, .. }: Verified| {
             backend.say(format!("The chain is whole: {entries} entries, the last with the hash {}.", head.hash), None);
         });
     };
     let confirm = move |through: Head| {
         let name = format!("reenact-audit-{}.jsonl", through.seq);
         let remove =
-            move || backend.request(Request::ArchiveAudit { through: through.clone() }, move |_: Done| saved.set(None));
+            move || backend.request(request::ArchiveAudit { through: through.clone() }, move |_| saved.set(None));
         view! {
             <div class="message consent" role="alertdialog" aria-label="Archive" use:asks>
                 <p>"Check that "<strong>{name}

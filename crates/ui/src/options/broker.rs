@@ -6,19 +6,13 @@ use crate::widgets::{Button, Field, Switch, choice};
 use leptos::prelude::*;
 use reenact_agent::broker::{Broker, Version};
 use reenact_agent::privacy::Redact;
-use reenact_api::message::Request;
+use reenact_api::reply::Connected;
+use reenact_api::request;
 use reenact_api::settings::Settings;
-use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 const PAIRING: &str = "Pairing string";
-
-/// The reply to `testConnection`.
-#[derive(Deserialize)]
-struct Tested {
-    url: String,
-}
 
 #[component]
 pub fn BrokerSettings(settings: Memo<Option<Settings>>) -> impl IntoView {
@@ -89,7 +83,7 @@ pub fn BrokerSettings(settings: Memo<Option<Settings>>) -> impl IntoView {
     };
     let test = move || match first_refusal() {
         Some(reason) => backend.complain(format!("Not tested. {reason}")),
-        None => backend.request(Request::TestConnection, move |Tested { url }| {
+        None => backend.request(request::TestConnection, move |Connected { url }| {
             backend.say(format!("The broker at {url} takes these settings."), None)
         }),
     };

@@ -4,11 +4,11 @@ mod audit;
 mod broker;
 mod policy;
 
-use crate::backend::backend;
+use crate::backend::{backend, call};
 use crate::export::format_picker;
 use crate::widgets::{Button, Field, Messages, Switch, choice, focus, icon};
 use leptos::prelude::*;
-use reenact_api::message::Request;
+use reenact_api::request;
 use reenact_api::settings::Settings;
 use reenact_model::format::Options as ExportOptions;
 use reenact_model::locator::strategy::{BUILT_IN, Ranking};
@@ -28,7 +28,10 @@ fn Strategies(settings: Memo<Option<Settings>>) -> impl IntoView {
     let change = move |apply: &dyn Fn(&mut Vec<String>)| {
         let mut names = used.get_untracked();
         apply(&mut names);
-        send.run((names.clone(), Request::Settings { settings: json!({ "locators": names }).as_object().cloned() }));
+        send.run((
+            names.clone(),
+            request::Settings { settings: json!({ "locators": names }).as_object().cloned() }.into(),
+        ));
     };
     let all = move || {
         let unused = BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).filter(|name| !used.get().contains(name));
@@ -130,6 +133,19 @@ fn Exports(settings: Memo<Option<Settings>>) -> impl IntoView {
 }
 
 #[component]
+fn Diagnostics() -> impl IntoView {
+    let backend = backend();
+    let copy = move || backend.copy("the diagnostics", async { Ok(call(request::Diagnostics).await?.text) });
+    view! {
+        <section class="card">
+            <h2>"Report a bug"</h2>
+            <p class="hint">"The diagnostics hold the versions, the state and the latest log lines. They hold no test and no secret."</p>
+            <div class="toolbar"><Button label="Copy diagnostics" act=copy /></div>
+        </section>
+    }
+}
+
+#[component]
 pub fn Options() -> impl IntoView {
     focus::keep();
     let settings = backend().settings();
@@ -147,6 +163,7 @@ pub fn Options() -> impl IntoView {
                 <policy::PolicySettings settings />
                 <broker::PrivacySettings settings />
                 <audit::Audit />
+                <Diagnostics />
             })}
             <Messages />
         </main>

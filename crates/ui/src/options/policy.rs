@@ -5,7 +5,7 @@ use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, Switch, choice};
 use leptos::prelude::*;
 use reenact_agent::policy::{ACTIONS, EVERY_ORIGIN, Mode, Policy, SENSITIVE};
-use reenact_api::message::Request;
+use reenact_api::request;
 use reenact_api::settings::Settings;
 use reenact_model::test::TestType;
 use serde_json::json;
@@ -63,7 +63,10 @@ pub fn PolicySettings(settings: Memo<Option<Settings>>) -> impl IntoView {
     let store = move |policy: Policy| {
         let mut fields = json!(policy);
         fields["unattended"] = policy.unattended.into();
-        send.run((policy, Request::Settings { settings: json!({ "execution_policy": fields }).as_object().cloned() }));
+        send.run((
+            policy,
+            request::Settings { settings: json!({ "execution_policy": fields }).as_object().cloned() }.into(),
+        ));
     };
     let change = move |apply: &dyn Fn(&mut Policy)| {
         let mut changed = stored.get_untracked();

@@ -3,16 +3,16 @@
 use super::extract::Extractor;
 use super::fields::fields;
 use super::locators::Locators;
-use crate::backend::{Done, backend};
+use crate::backend::backend;
 use crate::replay::launcher;
 use crate::widgets::{Button, focus, icon};
 use leptos::prelude::*;
-use reenact_api::message::{Edited, Request};
+use reenact_api::reply::Edited;
+use reenact_api::request;
 use reenact_model::Step;
 use reenact_model::edit::Edit;
 use reenact_model::run::RunOptions;
 use reenact_model::variable::{self, Part};
-use serde::Deserialize;
 
 /// The step being edited, and the way to change it.
 #[derive(Clone, Copy)]
@@ -53,16 +53,12 @@ fn ClosingAssertions() -> impl IntoView {
 
 #[component]
 pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
-    #[derive(Deserialize, PartialEq)]
-    struct Reply {
-        step: Step,
-    }
     let (backend, launcher) = (backend(), launcher());
-    let reply = backend.live::<Reply>(move || Some(Request::Step { at }));
+    let reply = backend.live(move || Some(request::Step { at }));
     let step = Memo::new(move |_| reply.with(|reply| reply.as_ref().map(|reply| reply.step.clone())));
     let (step, send) = backend.editable(step);
     let replace = move |step: Step| {
-        send.run((Some(step.clone()), Request::Edit { edit: Edit::Replace { at, step: Box::new(step) } }))
+        send.run((Some(step.clone()), request::Edit { edit: Edit::Replace { at, step: Box::new(step) } }.into()))
     };
     let draft = Draft { step, commit: Callback::new(replace) };
     let steps = backend.current(|current| current.steps);
@@ -81,19 +77,18 @@ pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
     let is_disabled = Memo::new(move |_| step.with(|step| step.as_ref().is_some_and(|step| step.disabled)));
     let busy = Signal::derive(move || backend.is_busy());
     let move_to = move |to: usize| {
-        backend
-            .request(Request::Edit { edit: Edit::Move { from: at, to } }, move |_: Done| _ = select.try_run(Some(to)))
+        backend.request(request::Edit { edit: Edit::Move { from: at, to } }, move |_| _ = select.try_run(Some(to)))
     };
     let delete = move || {
-        backend.request(Request::Edit { edit: Edit::Delete { at } }, move |Edited { edit, .. }| {
+        backend.request(request::Edit { edit: Edit::Delete { at } }, move |Edited { edit, .. }| {
             select.try_run(None);
-            backend.say(format!("Deleted step {}.", at + 1), Some(Request::Undo { edit: Some(edit) }));
+            backend.say(format!("Deleted step {}.", at + 1), Some(request::Undo { edit: Some(edit) }.into()));
         });
     };
     let up_to = move || RunOptions { to: Some(at), ..RunOptions::default() };
     let record = move || {
         select.run(None);
-        backend.send(Request::Record { tab_id: None, locators: None, at: Some(at + 1), traffic: false });
+        backend.send(request::Record { tab_id: None, locators: None, at: Some(at + 1), traffic: false });
     };
     let editor = move || {
         view! {

@@ -3,19 +3,13 @@
 use crate::backend::backend;
 use crate::widgets::Button;
 use leptos::prelude::*;
-use reenact_api::message::Request;
-use reenact_model::Step;
+use reenact_api::request;
 use reenact_model::variable::{name_clashes, suggest_name};
-use serde::Deserialize;
 
 #[component]
 pub fn Extractor(at: usize) -> impl IntoView {
-    #[derive(Deserialize, PartialEq)]
-    struct Reply {
-        step: Step,
-    }
     let backend = backend();
-    let reply = backend.live::<Reply>(move || Some(Request::Step { at }));
+    let reply = backend.live(move || Some(request::Step { at }));
     let declared = backend.current(|current| current.details.variables.keys().cloned().collect::<Vec<_>>());
     let suggestion = Memo::new(move |_| {
         let taken = declared.get().unwrap_or_default();
@@ -30,7 +24,7 @@ pub fn Extractor(at: usize) -> impl IntoView {
         let own = name_clashes(others().chain([name.as_str()])).into_iter().skip(name_clashes(others()).len());
         own.map(|warning| view! { <p class="warning" role="status">{warning}</p> }).collect_view()
     };
-    let extract = move |secret| move || backend.send(Request::Extract { at, name: name(), secret });
+    let extract = move |secret| move || backend.send(request::Extract { at, name: name(), secret });
     // Not a `Field`, which reports its text only when it is left: the warning must come before the click.
     view! {
         <div class="toolbar">

@@ -1,18 +1,18 @@
 //! Adding steps and assertions by pointing at the page.
 
 use super::fields::ASSERTIONS;
-use crate::backend::{Backend, Done, backend, call};
+use crate::backend::{Backend, backend, call};
 use crate::widgets::focus::asks;
 use crate::widgets::{Button, Field, choice, icon, sentence};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use reenact_api::message::Request;
+use reenact_api::reply::{Done, Pointed};
+use reenact_api::request::{self, Request};
 use reenact_model::edit::Edit;
 use reenact_model::step::{Assertion, AssertionType, Choice, Click, Scalar, Typing};
 use reenact_model::variable::escape;
 use reenact_model::{Action, Step};
 use reenact_protocol::page::Picked;
-use serde::Deserialize;
 
 #[derive(Clone, Copy)]
 pub struct Picker {
@@ -35,16 +35,12 @@ impl Picker {
     }
 
     pub fn pick(self, then: impl FnOnce(Picked) + 'static) {
-        #[derive(Deserialize)]
-        struct Reply {
-            picked: Option<Picked>,
-        }
         self.waiting.update(|waiting| *waiting += 1);
         spawn_local(async move {
-            let reply = call::<Reply>(&Request::Pick { tab_id: None }).await;
+            let reply = call(request::Pick { tab_id: None }).await;
             let still_here = self.waiting.try_update(|waiting| *waiting -= 1).is_some();
             match reply {
-                Ok(Reply { picked }) => picked.filter(|_| still_here).map_or((), then),
+                Ok(Pointed { picked }) => picked.filter(|_| still_here).map_or((), then),
                 Err(error) => self.backend.complain(error.message),
             }
         });
@@ -59,7 +55,7 @@ pub fn PickBanner() -> impl IntoView {
             view! {
                 <div class="message picking" role="status">
                     <p>"Click an element in the page, or focus it or select its text and press Enter. Esc cancels."</p>
-                    <Button label="Cancel" class="link" act=move || backend.send(Request::CancelPick) />
+                    <Button label="Cancel" class="link" act=move || backend.send(request::CancelPick) />
                 </div>
             }
         })
@@ -160,7 +156,7 @@ pub fn Inserter(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Opti
     let (kind, asserted) = (RwSignal::new(0), RwSignal::new(None::<Picked>));
     let insert = move |step: Step, open: bool| {
         let at = at.get_untracked();
-        backend.request(Request::Edit { edit: Edit::Insert { at, step: Box::new(step) } }, move |_: Done| {
+        backend.request(request::Edit { edit: Edit::Insert { at, step: Box::new(step) } }, move |_| {
             _ = select.try_run(open.then_some(at))
         });
     };

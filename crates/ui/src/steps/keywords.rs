@@ -1,31 +1,26 @@
 //! Calls of keywords from Robot Framework resource files: importing a file, inserting a call, and its arguments.
 
 use super::editor::Draft;
-use crate::backend::{Done, backend, call};
+use crate::backend::{backend, call};
 use crate::files::{self, Chooser};
 use crate::widgets::{Button, Field, icon};
 use leptos::prelude::*;
-use reenact_api::message::Request;
+use reenact_api::request;
 use reenact_model::resource::{self, MAX_RESOURCE_BYTES, Resource, Signature};
 use reenact_model::step::{Argument, Keyword};
 use reenact_model::{Action, sentence};
-use serde::Deserialize;
 use web_sys::File;
 
 #[component]
 pub fn Keywords(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Option<usize>>) -> impl IntoView {
-    #[derive(Deserialize, PartialEq)]
-    struct Reply {
-        resources: Vec<Resource>,
-    }
     let (backend, is_open) = (backend(), RwSignal::new(false));
-    let reply = backend.live::<Reply>(move || is_open.get().then_some(Request::Resources { name: None, text: None }));
+    let reply = backend.live(move || is_open.get().then_some(request::Resources { name: None, text: None }));
     let import = move |chosen: Vec<File>| {
         leptos::task::spawn_local(async move {
             for file in chosen {
                 let sent = async {
                     let text = Some(files::read(&file, MAX_RESOURCE_BYTES).await?);
-                    call::<Done>(&Request::Resources { name: Some(file.name()), text }).await
+                    call(request::Resources { name: Some(file.name()), text }).await
                 };
                 sent.await.err().into_iter().for_each(|error| backend.complain(error.message));
             }
@@ -38,8 +33,8 @@ pub fn Keywords(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Opti
             let insert = move || {
                 let (resource, at) = (Some(resource.get_value()), at.get_untracked());
                 let request =
-                    Request::Pomer { keyword: keyword.clone(), resource, arguments: Vec::new(), at: Some(at) };
-                backend.request(request, move |_: Done| _ = select.try_run(Some(at)));
+                    request::Pomer { keyword: keyword.clone(), resource, arguments: Vec::new(), at: Some(at) };
+                backend.request(request, move |_| _ = select.try_run(Some(at)));
             };
             view! {
                 <li class="line">
@@ -52,7 +47,7 @@ pub fn Keywords(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Opti
             <div class="line">
                 <p><strong>{name.clone()}</strong></p>
                 <Button label=format!("Remove {name}") icon=icon::BIN class="bare"
-                    act=move || backend.send(Request::Resources { name: Some(resource.get_value()), text: None }) />
+                    act=move || backend.send(request::Resources { name: Some(resource.get_value()), text: None }) />
             </div>
             <ul>{keywords.into_iter().map(keyword).collect_view()}</ul>
         }

@@ -5,7 +5,7 @@ use super::insert::Picker;
 use crate::backend::backend;
 use crate::widgets::{Button, Field, icon};
 use leptos::prelude::*;
-use reenact_api::message::Request;
+use reenact_api::request;
 use reenact_model::locator::{Element, Locator};
 use reenact_model::sentence;
 
@@ -14,7 +14,7 @@ pub fn Locators(draft: Draft) -> impl IntoView {
     let (backend, picker) = (backend(), expect_context::<Picker>());
     let element = Memo::new(move |_| draft.step.with(|step| step.as_ref()?.element()).unwrap_or_default());
     let highlight =
-        move |element: Element| backend.send(Request::Highlight { tab_id: None, element: Box::new(element) });
+        move |element: Element| backend.send(request::Highlight { tab_id: None, element: Box::new(element) });
     let option = move |(at, locator): (usize, Locator)| {
         let prefer = move |_| {
             draft.change(|step| step.target.iter_mut().for_each(|target| target.locators[..=at].rotate_right(1)))

@@ -10,14 +10,15 @@ mod locators;
 pub use editor::Draft;
 pub use fields::fields;
 
-use crate::backend::{Backend, Done, backend};
+use crate::backend::{Backend, backend};
 use crate::replay::launcher;
 use crate::widgets::{Button, Field, Icon, Switch, focus, icon, sentence};
 use editor::StepEditor;
 use insert::{Inserter, PickBanner, Picker};
 use leptos::html::Li;
 use leptos::prelude::*;
-use reenact_api::message::{Request, Row, Rows, State};
+use reenact_api::reply::{Row, Rows, State};
+use reenact_api::request;
 use reenact_model::edit::Edit;
 use reenact_model::run::Status;
 
@@ -42,7 +43,7 @@ impl Pager {
         });
         let live = Memo::new(move |_| live.get().flatten());
         let total = backend.current(|current| current.steps + current.details.assertions.len());
-        let rows = backend.live(move || Some(Request::Steps { offset: Some(offset.get()), limit: PAGE }));
+        let rows = backend.live(move || Some(request::Steps { offset: Some(offset.get()), limit: PAGE }));
         let pager = Self { offset, rows, live, total };
         Effect::new(move || live.get().into_iter().for_each(|at| pager.turn_to(at)));
         Effect::new(move || {
@@ -149,7 +150,7 @@ fn heal(row: Memo<Row>) -> impl IntoView {
                         <dt>"After"</dt><dd>{heal.after}</dd>
                     </dl>
                     <Button label="Accept" disabled=Signal::derive(move || backend.is_busy())
-                        act=move || backend.send(Request::AcceptHeal { at }) />
+                        act=move || backend.send(request::AcceptHeal { at }) />
                 </div>
             }
         })
@@ -208,9 +209,7 @@ pub fn StepList() -> impl IntoView {
         let (row, is_open) = (pager.row(at), Memo::new(move |_| selected.get() == Some(at) && !is_replaying.get()));
         let dropped = move |_| {
             if let Some(from) = dragged.try_update_value(Option::take).flatten().filter(|from| *from != at) {
-                backend.request(Request::Edit { edit: Edit::Move { from, to: at } }, move |_: Done| {
-                    _ = select.try_run(None)
-                });
+                backend.request(request::Edit { edit: Edit::Move { from, to: at } }, move |_| _ = select.try_run(None));
             }
         };
         view! {
@@ -230,9 +229,9 @@ pub fn StepList() -> impl IntoView {
     view! {
         <div class="toolbar">
             <Button label="Undo" icon=icon::UNDO class="bare"
-                disabled=unable(backend.current(|current| current.can_undo)) act=move || backend.send(Request::Undo { edit: None }) />
+                disabled=unable(backend.current(|current| current.can_undo)) act=move || backend.send(request::Undo { edit: None }) />
             <Button label="Redo" icon=icon::REDO class="bare"
-                disabled=unable(backend.current(|current| current.can_redo)) act=move || backend.send(Request::Redo) />
+                disabled=unable(backend.current(|current| current.can_redo)) act=move || backend.send(request::Redo) />
             <span class="spacer" />
             <Switch label="Slow motion" on=launcher.slow commit=move |on| launcher.slow.set(on) />
         </div>

@@ -3,8 +3,10 @@
 //! When a card or a row goes, the next one slides into its place, and would take a click that was meant for the first.
 //! This holds inside any element with the class `guarded`. The keyboard is not held up, since the focus does not slide.
 
+use gloo_events::{EventListener, EventListenerOptions};
 use leptos::ev;
 use leptos::prelude::*;
+use reenact_model::time::Timestamp;
 use std::cell::RefCell;
 use std::time::Duration;
 use wasm_bindgen::prelude::*;
@@ -20,7 +22,7 @@ struct Control {
     element: HtmlElement,
     /// Its top left corner in the viewport, unless it is not shown.
     place: Option<(f64, f64)>,
-    ignores_clicks_until: Option<f64>,
+    ignores_clicks_until: Option<Timestamp>,
 }
 
 thread_local!(static KNOWN: RefCell<Vec<Control>> = const { RefCell::new(Vec::new()) });
@@ -43,7 +45,7 @@ fn measure(by_person: bool) {
     let elements = (0..found.length()).filter_map(|at| found.item(at)?.dyn_into::<HtmlElement>().ok());
     // All are measured before any is restyled, so that the page is laid out once.
     let measured: Vec<_> = elements.map(|element| (place_of(&element), element)).collect();
-    let (mut known, now, mut any_moved) = (KNOWN.take().into_iter(), js_sys::Date::now(), false);
+    let (mut known, now, mut any_moved) = (KNOWN.take().into_iter(), reenact_chrome::global::now(), false);
     let mut controls = Vec::new();
     for (place, element) in measured {
         // Both lists are in the document's order. A control that has been moved ahead of others makes those new.
@@ -81,7 +83,9 @@ pub fn guard() {
     _ = MutationObserver::new(changed.unchecked_ref())
         .and_then(|observer| observer.observe_with_options(&document(), &everything));
     // A scroll event does not bubble.
-    let scrolled = Closure::<dyn Fn()>::new(|| measure(true)).into_js_value();
-    _ = window().add_event_listener_with_callback_and_bool("scroll", scrolled.unchecked_ref(), true);
+    EventListener::new_with_options(&window(), "scroll", EventListenerOptions::run_in_capture_phase(), |_| {
+        measure(true)
+    })
+    .forget();
     window_event_listener(ev::resize, |_| measure(true));
 }

@@ -1,0 +1,180 @@
+//! Answers the requests of Reenact's own pages.
+
+use super::view;
+use crate::agent::{self, person};
+use crate::driver::registry;
+use crate::editing::{classifier, editor, keywords, picking};
+use crate::library::{self, saving, secrets};
+use crate::replay::{self, suites};
+use crate::state::{App, StateGuard};
+use crate::storage::audit;
+use crate::{broker, recording, scanning};
+use reenact_api::reply::{self, Recorded, Stopped};
+use reenact_api::request::{self, BackgroundRequest, Request};
+use reenact_model::edit::step_at;
+use reenact_model::run::Control;
+use reenact_model::{Code, Error};
+use serde_json::{Value, json};
+
+/// The fields of a reply, which must be of the type that its request names.
+fn to<R: BackgroundRequest>(reply: impl Into<R::Reply>) -> Value {
+    json!(reply.into())
+}
+
+/// One Stop for everything. The cards stay when it is the end of a recording: they may be about it.
+async fn stop(app: StateGuard) -> Result<Stopped, Error> {
+    let (mut app, called_off) = recording::settle_start(app).await;
+    let recording = app.recorder.is_some();
+    let stopped_other = agent::stop(&mut app, !recording).await | registry().control(Control::Stop).is_ok();
+    if (stopped_other || called_off) && !recording {
+        return Ok(Stopped { recording: None });
+    }
+    let last_tab = app.recorder.as_ref().and_then(|recorder| recorder.current_tab());
+    let (app, classification) = classifier::propose(recording::stop(app).await?, last_tab).await?;
+    let script = saving::export(&app, None, None, None)?.files.into_iter().next().map(|file| file.content);
+    Ok(Stopped { recording: Some(Recorded { test: app.test()?.clone(), script, classification }) })
+}
+
+#[expect(clippy::unit_arg, reason = "a feature that returns nothing is answered with `Done`")]
+pub async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Error> {
+    Ok(match request {
+        Request::Record { tab_id, locators, at, traffic } => {
+            let order = recording::Order { tab: tab_id, ranking: locators, at, traffic, by_agent: false };
+            recording::start(app, order).await?;
+            if at.is_none() {
+                classifier::start_with_default_type().await;
+            }
+            to::<request::Record>(())
+        }
+        Request::Pause => to::<request::Pause>(recording::pause(app).await?),
+        Request::Resume => to::<request::Resume>(recording::resume(app).await?),
+        Request::Stop => to::<request::Stop>(stop(app).await?),
+        Request::Replay { id: Some(id), .. } if !app.is_current(&id) => {
+            return Err(Error::new(Code::WrongState, "Another test has been opened meanwhile, so nothing was played."));
+        }
+        Request::Replay { test, options, .. } => {
+            to::<request::Replay>(reply::Replayed { run: replay::replay(app, test, options).await? })
+        }
+        Request::SetSecret { ids, name, site, value } => {
+            to::<request::SetSecret>(secrets::set(&mut app, &ids, &name, site.as_deref(), value).await?)
+        }
+        Request::Bin { limit } => to::<request::Bin>(library::list_bin(limit).await?),
+        Request::EmptyBin => to::<request::EmptyBin>(library::empty_bin(&mut app).await?),
+        Request::Control { command } => to::<request::Control>(registry().control(command)?),
+        Request::Export { test, format, options } => {
+            to::<request::Export>(saving::export(&app, test, format, options)?)
+        }
+        Request::Preview => to::<request::Preview>(saving::preview(&app)?),
+        Request::Save { format } => {
+            let export = saving::export(&app, None, format, None)?;
+            drop(app);
+            to::<request::Save>(saving::save(export).await?)
+        }
+        Request::Settings { settings } => {
+            if let Some(changes) = settings {
+                person::change_settings(&mut app, &changes).await?;
+            }
+            to::<request::Settings>(reply::CurrentSettings { settings: app.settings.clone() })
+        }
+        Request::Load { test } => to::<request::Load>(library::load(&mut app, test).await?),
+        Request::LoadBlob { url } => to::<request::LoadBlob>(library::load_blob(&mut app, &url).await?),
+        Request::Info => to::<request::Info>(view::info(&app)),
+        Request::Steps { offset, limit } => to::<request::Steps>(view::rows(&app, offset, limit)),
+        Request::Step { at } => to::<request::Step>(reply::OneStep { step: step_at(app.test()?, at)?.clone() }),
+        Request::Screenshot => {
+            let screenshot = app.run.as_ref().and_then(|run| run.screenshot.clone());
+            to::<request::Screenshot>(reply::Picture { screenshot })
+        }
+        Request::Edit { edit } => to::<request::Edit>(editor::edit_reviewed(&mut app, edit).await?),
+        Request::Extract { at, name, secret } => {
+            to::<request::Extract>(editor::extract(&mut app, at, &name, secret).await?)
+        }
+        Request::AcceptHeal { at } => to::<request::AcceptHeal>(editor::accept_heal(&mut app, at).await?),
+        Request::Undo { edit } => to::<request::Undo>(editor::undo(&mut app, edit).await?),
+        Request::Redo => to::<request::Redo>(editor::redo(&mut app).await?),
+        Request::Pick { tab_id } => to::<request::Pick>(reply::Pointed { picked: picking::pick(app, tab_id).await? }),
+        Request::CancelPick => {
+            drop(app);
+            to::<request::CancelPick>(picking::cancel().await)
+        }
+        Request::Highlight { tab_id, element } => {
+            to::<request::Highlight>(picking::highlight(app, tab_id, &element).await?)
+        }
+        Request::Library { query, limit } => to::<request::Library>(library::list(&query, limit).await?),
+        Request::Read { id } => to::<request::Read>(reply::OneTest { test: library::read(&app, id.as_deref()).await? }),
+        Request::Open { id } => to::<request::Open>(library::open(&mut app, &id).await?),
+        Request::Label { id, title, tags } => to::<request::Label>(library::label(&mut app, &id, title, tags).await?),
+        Request::Duplicate { id } => {
+            to::<request::Duplicate>(reply::Copied { id: library::duplicate(&mut app, &id).await? })
+        }
+        Request::Delete { id } => {
+            to::<request::Delete>(reply::Deleted { undoable: library::delete(&mut app, &id).await? })
+        }
+        Request::Undelete { id } => to::<request::Undelete>(library::undelete(&mut app, &id).await?),
+        Request::Backup { after } => to::<request::Backup>(library::backup(&app, after.as_deref()).await?),
+        Request::Restore { text } => to::<request::Restore>(library::restore(&mut app, &text).await?),
+        Request::Scan { tab_id, locators } => to::<request::Scan>(scanning::scan(app, tab_id, locators).await?),
+        Request::PageObject { scan, tab_id, format, save } => {
+            to::<request::PageObject>(scanning::page_object(app, scan, tab_id, format, save).await?)
+        }
+        Request::Classify { tab_id } => {
+            let (_, classification) = classifier::propose(app, tab_id).await?;
+            to::<request::Classify>(reply::Classified { classification })
+        }
+        Request::Adopt { classification } => {
+            to::<request::Adopt>(classifier::adopt(&mut app, classification.map(|boxed| *boxed)).await?)
+        }
+        Request::Suite(selection) => to::<request::Suite>(suites::list(&app, &selection).await?),
+        Request::RunSuite { selection, options } => {
+            to::<request::RunSuite>(reply::SuiteReplayed { run: suites::run(app, &selection, &options).await? })
+        }
+        Request::ExportSuite { selection, format, options, save } => {
+            let export = suites::export(&app, &selection, format, options).await?;
+            drop(app);
+            to::<request::ExportSuite>(saving::deliver(export, save).await?)
+        }
+        Request::Resources { name, text } => to::<request::Resources>(reply::ResourceList {
+            resources: keywords::resources(&mut app, name, text).await?,
+        }),
+        Request::Pomer { keyword, resource, arguments, at } => {
+            let at = keywords::insert(&mut app, resource.as_deref(), &keyword, arguments, at).await?;
+            to::<request::Pomer>(reply::Inserted { at })
+        }
+        Request::PomerSelect { tab_id, at, argument } => {
+            to::<request::PomerSelect>(reply::Selected { element: keywords::select(app, tab_id, at, argument).await? })
+        }
+        Request::Decide(answer) => to::<request::Decide>(person::decide(&mut app, answer).await?),
+        Request::Card(query) => to::<request::Card>(person::card(app, query).await?),
+        Request::PointOut { id, session, at } => {
+            to::<request::PointOut>(person::point_out(app, &id, session.as_deref(), at).await?)
+        }
+        Request::Share { tab_id, shared } => to::<request::Share>(person::share(&mut app, tab_id, shared).await?),
+        Request::Revoke { origin } => to::<request::Revoke>(person::revoke(&mut app, &origin).await),
+        Request::Sharing => to::<request::Sharing>(person::sharing(&app).await),
+        Request::UndoAgent(request) => to::<request::UndoAgent>(person::undo(app, request).await?),
+        Request::AbortTest => to::<request::AbortTest>(person::abort_test(app).await?),
+        Request::TestConnection => {
+            let settings = app.settings.mqtt.clone();
+            drop(app);
+            to::<request::TestConnection>(broker::try_out(&settings).await?)
+        }
+        Request::Audit { query, limit } => to::<request::Audit>(app.agents.records.log.read(&query, limit).await?),
+        Request::VerifyAudit => to::<request::VerifyAudit>(app.agents.records.log.verify().await?),
+        Request::ArchiveAudit { through } => {
+            let App { agents, .. } = &mut *app;
+            audit::archive(&mut agents.records, &agents.scheduler.state, through).await?;
+            to::<request::ArchiveAudit>(app.show())
+        }
+        Request::Diagnostics => to::<request::Diagnostics>(reply::BugReport { text: view::diagnostics(&app).await }),
+        Request::Transcript => to::<request::Transcript>(app.agents.live.transcript.clone()),
+        Request::Tell { session, content } => {
+            app.agents.live.tell(&session, &content)?;
+            to::<request::Tell>(agent::commit_and_dispatch(&mut app).await)
+        }
+        Request::Interrupt { session } => to::<request::Interrupt>(person::interrupt(&mut app, &session).await?),
+        Request::Dismiss => {
+            app.notice = None;
+            to::<request::Dismiss>(app.remember().await)
+        }
+    })
+}

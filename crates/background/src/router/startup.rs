@@ -1,0 +1,36 @@
+//! The worker's start.
+
+use crate::agent::{self, publish};
+use crate::broker;
+use crate::state::lock_state;
+use reenact_model::Error;
+
+/// Loads the state ahead of the first event, and takes up what the last worker left.
+pub fn wake(fault: Option<Error>) {
+    let first = lock_state();
+    wasm_bindgen_futures::spawn_local(async move {
+        let mut app = first.await;
+        if app.is_new_browser {
+            // First, since the tab ids of the last browser must never be taken for this one's.
+            agent::commit_and_dispatch(&mut app).await;
+            app.note_browser_known().await;
+        }
+        if let Some(preset) = app.preset.take() {
+            app.notice = agent::person::change_settings(&mut app, &preset).await.err().or(app.notice.take());
+        }
+        if let Some(error) = &fault {
+            log::error!("{error}");
+            app.notice = fault;
+            app.remember().await;
+        }
+        broker::configure(&app.settings.mqtt);
+        agent::commit_and_dispatch(&mut app).await;
+        publish::after_pause();
+        app.show();
+        let stranded = app
+            .recorder
+            .iter()
+            .flat_map(|recorder| recorder.open_tabs().filter(|tab| !recorder.is_paused() && !recorder.observes(*tab)));
+        stranded.for_each(|tab| wasm_bindgen_futures::spawn_local(agent::tabs::drive(tab, false)));
+    });
+}
