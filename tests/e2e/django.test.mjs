@@ -84,7 +84,7 @@ test('Replay offers a logged-out start, and needs no password', async () => {
   await expect(page.getByText('Site administration')).toBeVisible();
   const popup = await browser.popup();
   await button(popup, 'Replay').click();
-  await expect(popup.getByLabel('PASSWORD')).toHaveCount(0);
+  await expect(popup.getByLabel('PASSWORD')).toHaveAttribute('placeholder', 'kept; type to replace it');
   await button(popup, 'Clear session and replay').click();
   await expect.poll(async () => (await browser.send({ operation: 'info' })).current.run, { timeout: 60_000 }).toMatchObject({ status: 'passed', passed: 13, healed: 0 });
   assertChanged();

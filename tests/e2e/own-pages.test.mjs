@@ -47,7 +47,7 @@ test('the popup records, copies the script, and asks before a replay', async () 
   await press(button(popup, 'Dismiss'));
   await assertFocusShows(popup);
   await press(button(popup, 'Replay'));
-  await assertFocusOn(region(popup, 'Before the replay'));
+  await assertFocusOn(region(popup, 'Before the replay').getByLabel('PASSWORD'));
   await assertAccessible(popup);
   await press(button(popup, 'Cancel'));
   await assertFocusOn(button(popup, 'Replay'));

@@ -71,7 +71,7 @@ test('a busy port, another token and no browser each say what to do', async () =
     [['serve', '--tcp', '0.0.0.0:9000'], /loopback/],
     [['live', '--port', cli.read('home/port').trim()], /another token/],
     [['live', '--launch', '--chrome', 'no-such-browser'], /no browser at.*--chrome/],
-    [['live', '--launch', '--chrome', '/bin/false'], /cannot use.*--chrome/],
+    [['live', '--launch', '--chrome', '/bin/false'], /cannot use \/bin\/false: it ended without answering/],
   ];
   for (const [args, advice] of faults) {
     const { code, stderr } = await stranger.run(args);
