@@ -9,6 +9,7 @@ CONDA_RUST=1.96.0
 BINARYEN=121
 # The oldest k6 that the exports are written for.
 K6_VERSION=1.2.3
+GITEA_VERSION=1.25.5
 mkdir -p "$CACHE"
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -154,6 +155,24 @@ need_k6() {
   { have micromamba && micromamba create -q -y -p "$folder" -c conda-forge "k6=$K6_VERSION"; } || download_k6 "$folder/bin" || true
   is_recent_k6 "$folder/bin/k6" || fail "install k6 ${K6_VERSION%.*} or later, from https://k6.io, or set K6 to its path."
   export K6=$folder/bin/k6
+}
+
+# Sets GITEA to its folder of programs.
+need_gitea() {
+  local folder=$CACHE/gitea-$GITEA_VERSION
+  if [ -z "${GITEA:-}" ] && [ ! -x "$folder/bin/gitea" ]; then
+    say "Installing Gitea $GITEA_VERSION"
+    { have micromamba && micromamba create -q -y -p "$folder" -c conda-forge "gitea=$GITEA_VERSION"; } ||
+      fail "install Gitea $GITEA_VERSION, from https://about.gitea.com, and set GITEA to the folder that has the program."
+  fi
+  export GITEA=${GITEA:-$folder/bin}
+}
+
+# Unpacks the npm package $1 as the folder $2, without the packages that it depends on.
+unpack_package() {
+  [ ! -f "$2/package.json" ] || return 0
+  mkdir -p "$2"
+  (cd "$2" && tar -xzf "$(npm pack --silent "$1")" --strip-components 1 && rm ./*.tgz)
 }
 
 # Makes a Python environment from a requirements file, and prints its folder of programs.

@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { contentScript } from '../support/content.mjs';
 import { launch } from '../support/extension.mjs';
 import { RATES, mutate } from './mutate.mjs';
+import { position } from './position.mjs';
 import { startScenes } from './scenes.mjs';
 
 const { values: flags } = parseArgs({ options: { seed: { type: 'string', default: '1' }, tuning: { type: 'boolean' }, app: { type: 'string', default: '' } } });
@@ -27,19 +28,6 @@ async function open(scene) {
     return window.targets.map(target => elements.indexOf(target));
   });
   return places.map(place => all.nth(place));
-}
-
-/** An element's place, as the browser's "Copy XPath" writes it, and as CSS through its shadow roots. */
-function position(element) {
-  const place = node => [...node.parentNode.children].indexOf(node) + 1;
-  const css = node => (node.parentElement ? `${css(node.parentElement)} > :nth-child(${place(node)})` : node.parentNode.host ? `:host > :nth-child(${place(node)})` : ':root');
-  const hops = node => [...(node.getRootNode().host ? hops(node.getRootNode().host) : []), css(node)];
-  const xpath = node => {
-    if (node.id) return `//*[@id="${node.id}"]`;
-    const alike = [...node.parentNode.children].filter(other => other.localName === node.localName);
-    return `${node.parentElement ? xpath(node.parentElement) : ''}/*[local-name()="${node.localName}"][${alike.indexOf(node) + 1}]`;
-  };
-  return { css: hops(element), xpath: element.getRootNode() === document ? xpath(element) : null };
 }
 
 async function record(target) {

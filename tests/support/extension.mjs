@@ -84,3 +84,6 @@ export async function launch(options = {}) {
     },
   };
 }
+
+/** For other people's apps, some of which load fonts or news from their makers' sites. */
+export const launchOffline = () => launch({ flags: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] });

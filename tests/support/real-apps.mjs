@@ -8,6 +8,7 @@ import { eventually, outFolder } from './extension.mjs';
 
 if (!process.env.REAL_APPS) throw new Error('The real apps are not set up. Run ./build.sh test --all.');
 const PACKAGES = path.join(process.env.REAL_APPS, 'node_modules');
+const UNPACKED = path.join(process.env.REAL_APPS, 'unpacked');
 const OURS = new URL('../../fixtures/real-apps', import.meta.url).pathname;
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' };
 
@@ -20,7 +21,7 @@ async function listen(server) {
 export async function serveStaticApps() {
   const server = http.createServer((request, response) => {
     const wanted = new URL(request.url, 'http://site').pathname;
-    const file = [OURS, PACKAGES].map(root => path.join(root, wanted)).find(found => fs.statSync(found, { throwIfNoEntry: false })?.isFile());
+    const file = [OURS, PACKAGES, UNPACKED].map(root => path.join(root, wanted)).find(found => fs.statSync(found, { throwIfNoEntry: false })?.isFile());
     if (!file) return response.writeHead(404).end();
     response.writeHead(200, { 'content-type': TYPES[path.extname(file)] ?? 'text/plain' }).end(fs.readFileSync(file));
   });
