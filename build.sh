@@ -16,7 +16,7 @@ Usage: ./build.sh [COMMAND]
   test unit [NAME]        only the native tests, or those with NAME in their name
   test e2e FILE...        these browser tests on the quick build; FILE is a path, or a name in tests/e2e
   test gauntlet CASE...   these cases or groups of the gauntlet on the quick build
-  test --all [PART...]    the long matrix, or parts of it: lint unit dom e2e fuzz apps exports twin repeats
+  test --all [PART...]    the long matrix, or parts of it: lint unit dom e2e fuzz apps flows exports reported monkey twin repeats
   fuzz [N]                fuzz each parser for N seconds (60)
   package                 build, and pack the extension and the command into packages/
   bench                   build, and run the benchmarks
@@ -159,6 +159,21 @@ need_real_apps() {
   install_packages tests/apps "$REAL_APPS"
 }
 
+need_apps_for_flows() {
+  need_real_apps
+  need_gitea
+  PYTHON_APPS=$(python_environment tests/apps/python-apps.txt)
+  export PYTHON_APPS
+}
+
+# AdminLTE 3 leaves out the style sheets of its icons and checkboxes.
+need_admin_lte() {
+  unpack_package admin-lte@2.4.18 "$REAL_APPS/unpacked/admin-lte-2"
+  unpack_package admin-lte@3.2.0 "$REAL_APPS/unpacked/admin-lte-3"
+  unpack_package @fortawesome/fontawesome-free@5.15.4 "$REAL_APPS/unpacked/admin-lte-3/plugins/fontawesome-free"
+  unpack_package icheck-bootstrap@3.0.1 "$REAL_APPS/unpacked/admin-lte-3/plugins/icheck-bootstrap"
+}
+
 need_peers() {
   export PEERS=$CACHE/peers
   install_packages tests/bench "$PEERS"
@@ -179,7 +194,7 @@ lint() {
   npx tsc -p crates/codegen/snippets
   "$PYTHON_TOOLS/pyflakes" crates/codegen
   "$PYTHON_TOOLS/python" crates/codegen/dry_run_keywords.py
-  "$PYTHON_TOOLS/shellcheck" -x build.sh scripts/*.sh .ci/run
+  "$PYTHON_TOOLS/shellcheck" -x build.sh scripts/*.sh tests/gauntlet/monkey/site.sh .ci/run
 }
 
 test_natively() {
@@ -198,6 +213,14 @@ test_dom() {
 gauntlet() {
   say "The gauntlet: $*"
   node tests/gauntlet/run.mjs --extension dist --jobs 3 "$@"
+}
+
+monkey() {
+  local site=$CACHE/monkey pages=(tests/gauntlet/monkey/pages/*.html)
+  say "The monkey: $*"
+  tests/gauntlet/monkey/site.sh tests/gauntlet/monkey/pages "$site"
+  node tests/gauntlet/monkey/run.mjs --extension dist --jobs 3 "$@" "$site" "${pages[@]##*/}" \
+    lib/admin-lte/pages/forms/general.html lib/admin-lte/pages/UI/modals.html
 }
 
 node_tests() {
@@ -234,7 +257,7 @@ test_gauntlet_quickly() {
 }
 
 CORE_GROUPS=(forms frames locators navigation obstacles pointer)
-ALL_PARTS=(lint unit dom e2e fuzz apps exports twin repeats)
+ALL_PARTS=(lint unit dom e2e fuzz apps flows exports reported monkey twin repeats)
 
 # Runs parts of the matrix. The release build is made once, when the first part needs it.
 run_parts() {
@@ -262,6 +285,7 @@ run_part() {
     core)
       gauntlet --via replay,playwright "${CORE_GROUPS[@]}"
       gauntlet identity motion widgets windows
+      gauntlet --cases tests/gauntlet/reported
       ;;
     fuzz) scripts/fuzz.sh 10 ;;
     apps)
@@ -270,11 +294,20 @@ run_part() {
       need_zip
       node_tests tests/apps/*.test.mjs tests/endurance/*.test.mjs tests/exports/long/*.test.mjs
       ;;
+    flows)
+      need_apps_for_flows
+      node_tests tests/apps/flows/flows.test.mjs
+      ;;
     exports)
       gauntlet --via replay,exports --table check
       gauntlet --via playwright,playwright-python,selenium,robot --page-objects frames navigation
       ;;
-    twin) gauntlet --twin ;;
+    reported) gauntlet --cases tests/gauntlet/reported --via replay,playwright,playwright-python ;;
+    monkey) monkey --seeds 1,2 ;;
+    twin)
+      gauntlet --twin
+      gauntlet --twin --cases tests/gauntlet/reported
+      ;;
     # A fault of timing shows only now and then, so the core groups get three runs on each build.
     repeats)
       for _ in 2 3; do
@@ -313,10 +346,13 @@ case "${1:-build} ${2:-}" in
   "bench ")
     build
     need_test_tools
-    need_real_apps
+    need_apps_for_flows
+    need_admin_lte
     need_peers
     node tests/bench/speed.mjs --chart tests/out/speed.svg
     node tests/bench/healing.mjs
+    node tests/bench/releases.mjs
+    node tests/bench/effects.mjs
     node tests/bench/library.mjs
     ;;
   "help " | "--help " | "-h ") usage ;;

@@ -1,13 +1,19 @@
 // Runs in the page's own world while its tab is recorded, for the two things that no content script can see:
 // the answers to dialogs, and files chosen through an input that is not in the document.
 (() => {
+  /** A page may have an `Event` of its own. @param {string} type @param {object} [detail] */
+  const announce = (type, detail) => {
+    const event = document.createEvent('CustomEvent');
+    event.initCustomEvent(type, false, true, detail);
+    return dispatchEvent(event);
+  };
   // An earlier copy cancels this event.
-  if (!dispatchEvent(new Event('reenact:here', { cancelable: true }))) return;
+  if (!announce('reenact:here')) return;
   const stop = new AbortController();
   addEventListener('reenact:here', event => event.preventDefault(), stop);
   addEventListener('reenact:stop', () => stop.abort(), stop);
   /** @param {object} detail */
-  const tell = detail => dispatchEvent(new CustomEvent('reenact:saw', { detail }));
+  const tell = detail => announce('reenact:saw', detail);
 
   /** @type {(owner: any, name: string, after: (self: any, args: unknown[], result: unknown) => void) => void} */
   const watch = (owner, name, after) => {

@@ -8,9 +8,9 @@ mod live;
 mod mqtt;
 pub mod mutate;
 
-/// The time at which every input arrives.
 use reenact_model::time::Timestamp;
 
+/// The time at which every input arrives.
 const NOW: Timestamp = Timestamp(1.7e12);
 
 pub struct Target {

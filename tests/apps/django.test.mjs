@@ -1,7 +1,7 @@
 // Django admin: a related-object popup, and a recording that outlives three major versions.
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { deleteFromList, logIn, reach, startDjango } from '../support/django.mjs';
+import { PASSWORD, deleteFromList, logIn, reach, startDjango } from '../support/django.mjs';
 import { suite } from '../support/suite.mjs';
 
 const { browser } = await suite();
@@ -39,7 +39,7 @@ test("a flow recorded on 2.2, with a row's checkbox and the action menu, replays
     await deleteFromList(user, 'cleo');
   });
   await browser.closeTabs();
-  await browser.pass({ ...recorded, base_url: current.origin }, { clearSession: true });
+  await browser.pass({ ...recorded, base_url: current.origin }, { clearSession: true, variables: { PASSWORD } });
   const users = current.users();
   assert.deepEqual([users.ben.first_name, users.cleo, Object.keys(users).length], ['Benjamin', undefined, 12]);
 });

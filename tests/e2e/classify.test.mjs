@@ -39,7 +39,7 @@ test('Stop proposes metadata with reasons, which the person edits and applies, a
   await popup.screenshot({ path: `${shots}/popup.png` });
   await popup.getByRole('combobox', { name: 'Type', exact: true }).selectOption('regression');
   await enter(popup, 'Tags', 'login, orders');
-  await popup.getByRole('checkbox', { name: /Thank you/ }).uncheck();
+  await popup.getByRole('checkbox', { name: /heading.*Thank you/ }).uncheck();
   await button(popup, 'Apply').click();
   await expect(popup.getByRole('region', { name: 'Proposed metadata' })).toBeHidden();
   await popup.close();

@@ -12,7 +12,7 @@ const cli = sandbox();
 const [browser, site] = await Promise.all([launch(), servePages()]);
 after(() => Promise.all([browser.close(), site.close()]));
 const form = label => `<input aria-label="Name" name="name"><input aria-label="Password" type="password">
-  <button id="go" onclick="out.textContent = 'Hello ' + document.querySelector('input').value + ' ' + this.previousElementSibling.value.length">${label}</button><p id="out"></p>`;
+  <button id="log-in" onclick="out.textContent = 'Hello ' + document.querySelector('input').value + ' ' + this.previousElementSibling.value.length">${label}</button><p id="out"></p>`;
 const { test: recorded } = await browser.recordOn(site.put('/in', form('Log in')), async user => {
   await user.fill('input >> nth=0', 'kim');
   await user.fill('input >> nth=1', 'plum-Tiger-88');

@@ -66,7 +66,9 @@ async function record(recorder, c) {
 function judge(c, recording, outcome) {
   const log = site.takeLog(c);
   if (!outcome.passed && !(c.mustFail && outcome.atTarget)) throw new Error(`playback failed: ${outcome.error}`);
-  expectLog('on playback', log, c.mustFail ? [] : c.log);
+  if (outcome.passed && (c.mustFail || !isDeepStrictEqual(log, c.log))) green.add(c);
+  expectLog(outcome.passed ? 'playback passed, but' : 'on playback', log, c.mustFail ? [] : c.log);
+  if (outcome.drift && !c.changed) throw new Error(`the same page drifted: ${outcome.drift}`);
   if (outcome.passed && c.mustFail) throw new Error('playback passed although the target is gone');
   if (recording.steps > c.steps) throw new Error(`${recording.steps} steps where ${c.steps} will do`);
 }
@@ -77,6 +79,9 @@ function judgeExport({ c, warnings }, format, outcome) {
   const reason = warnings.map(warning => warning.match(/ cannot be exported: (.*)\.$/)?.[1]).find(Boolean);
   if (format === 'cypress') {
     if (!outcome.passed) throw new Error(outcome.error);
+  } else if (c.exportFails) {
+    if (outcome.passed) throw new Error('the export passed, although the case says that it cannot');
+    if (!isDeepStrictEqual(site.takeLog(c), c.exportFails.log)) throw new Error('the export did something else before it failed');
   } else if (!reason || format.startsWith('playwright')) {
     judge(c, recordings.get(c), outcome);
   } else if (outcome.passed || !outcome.error.includes('cannot be exported')) {
@@ -132,6 +137,8 @@ const jobs = Array.from({ length: Math.min(Number(options.jobs), cases.length) }
 const recorders = await Promise.all(jobs.map(job => start({ ...options, out: fs.mkdtempSync(path.join(out, `.job-${job}-`)) })));
 const recordings = new Map();
 const failed = new Set();
+// The worst failures: playback passed, and something else happened.
+const green = new Set();
 const results = [];
 const failing = (c, stage) => error => {
   failed.add(c);
@@ -159,7 +166,7 @@ for (const via of options.recorder === 'none' ? [] : vias) {
 
 await Promise.all(recorders.map(recorder => recorder.close()));
 site.close();
-console.log(`${cases.length - failed.size} passed, ${failed.size} failed`);
+console.log(`${cases.length - failed.size} passed, ${failed.size} failed${failed.size ? `; in ${green.size} of those, playback was green` : ''}`);
 const tabled = results.filter(one => FORMATS.includes(one.format));
 if (options.table === 'write' && !failed.size) updateTable(tabled);
 const stale = options.table === 'check' && !failed.size && !tableIsCurrent(tabled);

@@ -139,6 +139,8 @@ pub struct PlayOptions {
     pub values: BTreeMap<String, Scalar>,
     /// Whether a failure comes with a screenshot.
     pub screenshot: bool,
+    /// Whether each step that has no effect gets what followed it into its result.
+    pub learn_effects: bool,
 }
 
 impl Command {

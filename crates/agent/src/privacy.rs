@@ -60,6 +60,8 @@ impl Redact {
                 *template = self.value(template);
             }
         }
+        // It quotes the page, which may repeat what was typed.
+        step.effect.take_if(|_| self != Self::Secrets);
         if let Action::Upload { files, .. } = &mut step.action {
             files.iter_mut().for_each(|file| (file.name, file.content) = (self.value(&file.name), None));
         }

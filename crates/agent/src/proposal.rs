@@ -285,7 +285,7 @@ impl Play {
 /// Takes the options out of a message. Its `variables` may be values, or declarations as in a test file.
 fn options(message: &mut Value) -> Result<PlayOptions, Error> {
     let Some(fields) = message.as_object_mut() else { return Ok(PlayOptions::default()) };
-    let names = ["tabId", "tab_id", "timeoutMs", "values", "screenshot"];
+    let names = ["tabId", "tab_id", "timeoutMs", "values", "screenshot", "learnEffects"];
     let mut given: json::Unknown = names.iter().filter_map(|name| fields.shift_remove_entry(*name)).collect();
     if fields.get("variables").and_then(Value::as_object).is_some_and(|all| !all.values().any(Value::is_object)) {
         given.extend(fields.shift_remove("variables").map(|values| ("values".to_owned(), values)));

@@ -249,6 +249,9 @@ pub struct RunSummary {
     pub at: Option<usize>,
     pub passed: usize,
     pub healed: usize,
+    pub drifted: usize,
+    /// How many steps have a heal or an effect to accept.
+    pub offers: usize,
     pub error: Option<Error>,
     pub has_screenshot: bool,
     pub findings: Vec<Finding>,

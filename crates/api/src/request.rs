@@ -85,7 +85,10 @@ background_requests! {
     Screenshot -> reply::Picture;
     Edit { edit: edit::Edit } -> reply::Edited;
     Extract { at: usize, name: String, secret: bool } -> reply::Done;
-    AcceptHeal { at: usize } -> reply::Done;
+    /// Takes a step's heal and new effect from the last replay into the test, or without `at` those of all steps.
+    AcceptHeal { at: Option<usize> } -> reply::Done;
+    /// Points a step, and every other on the same element, at one of the candidates in its last result.
+    Repoint { at: usize, candidate: usize } -> reply::Done;
     /// With `edit`, the id that an edit's reply gave, only if that is still the latest edit.
     Undo { edit: Option<String> } -> reply::Done;
     Redo -> reply::Done;

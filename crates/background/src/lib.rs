@@ -44,5 +44,6 @@ pub fn start(fault: Option<String>) {
     driver::listen(agent::downloads::on_tab_event, agent::on_debugger_cancelled);
     agent::listen();
     recording::traffic::listen();
+    recording::effects::listen();
     router::startup::wake(fault);
 }

@@ -16,6 +16,7 @@ pub mod socket;
 pub mod storage;
 pub mod tabs;
 pub mod web_navigation;
+pub mod web_request;
 pub mod windows;
 
 use js_sys::{Array, Function, JSON, Promise, Reflect};

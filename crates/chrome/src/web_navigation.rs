@@ -6,8 +6,6 @@ use reenact_model::time::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-/// The id of a tab's outermost frame.
-
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Frame {

@@ -18,7 +18,7 @@ fn bare(target: &Target) -> Target {
 }
 
 pub fn neutral(step: &Step) -> Step {
-    let mut step = step.clone();
+    let mut step = Step { effect: None, ..step.clone() };
     if step.path.is_some() {
         step.target = step.target.as_ref().map(bare).filter(|target| *target != Target::default());
     }

@@ -26,6 +26,7 @@ mod suite;
 mod tests;
 mod translator;
 mod uses;
+mod waits;
 mod writer;
 
 use reenact_model::format::{Format, Options};

@@ -151,7 +151,7 @@ impl Page {
                 "text" | "password" | "textarea" | "range" | "textbox" | "searchbox" => {
                     vec![Action::Input { value: placeholder(0), typing: Typing::Fill }]
                 }
-                "select" => vec![Action::Select { value: Choice::One(placeholder(0)) }],
+                "select" => vec![Action::select(Choice::One(placeholder(0)))],
                 "checkbox" | "switch" => vec![Action::Check { value: true }, Action::Check { value: false }],
                 "radio" => vec![Action::Check { value: true }],
                 "file" => Vec::new(),

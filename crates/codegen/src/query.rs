@@ -28,6 +28,7 @@ fn css(locator: &Locator) -> Option<String> {
 fn unchecked_xpath(locator: &Locator) -> Option<String> {
     let (node, labelled) = match &locator.by {
         _ if locator.within.is_some() => return None,
+        By::Xpath { xpath } => return Some(xpath.clone()),
         By::Beside { text, tag, after } => return Some(xpath_beside(text, tag, *after)),
         By::Text { tag, .. } if !tag.is_empty() => (xpath_tag(tag, true), None),
         By::Text { .. } => ("*".to_owned(), None),
@@ -118,13 +119,14 @@ impl Query {
     }
 }
 
-/// Why CSS and XPath cannot reach one of the step's elements, if they cannot.
+/// Why a framework that knows only CSS, XPath and plain input cannot do the step, if it cannot.
 pub fn unsupported_reason(step: &Step) -> Option<&'static str> {
     if super::step::in_closed_root(step) {
         return Some("a script cannot reach into a closed shadow root");
     }
     let lost = super::step::elements(step).iter().any(|element| Query::of(element).is_none());
     lost.then_some("none of its element's locators can be written as CSS or XPath")
+        .or(super::step::beyond_plain_input(step))
 }
 
 /// The role and name of an element's first locator, as Puppeteer's ARIA selectors take them. Those have no escapes.

@@ -1,6 +1,6 @@
 //! A test as every translator needs it: the enabled steps, its variables, and names for its uploads.
 
-use crate::{Encoding, File, Translator};
+use crate::{Encoding, File, Translator, waits};
 use reenact_model::format::Options;
 use reenact_model::step::UploadFile;
 use reenact_model::test::{TestType, variables_used};
@@ -18,6 +18,7 @@ pub struct Script<'a> {
     pub steps: Vec<(usize, Step)>,
     pub warnings: Vec<String>,
     name: String,
+    waits_for_effects: bool,
     /// Whether any typed text has a character that WebDriver would take for a key.
     pub types_keys: bool,
 }
@@ -91,7 +92,8 @@ impl<'a> Script<'a> {
         }
         let types_keys =
             steps.iter().any(|(_, step)| matches!(&step.action, Action::Input { value, .. } if has_keys(value)));
-        Self { test, options, steps, warnings, types_keys, name: text::slug(&test.details.title) }
+        let waits_for_effects = translator.waits_for_effects();
+        Self { test, options, steps, warnings, types_keys, waits_for_effects, name: text::slug(&test.details.title) }
     }
 
     pub fn named(self, name: String) -> Self {
@@ -168,7 +170,33 @@ impl<'a> Script<'a> {
                 "No security checks are made: the script only plays the steps. Replay in Reenact makes them.",
             ),
         ];
-        warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned()).collect()
+        let omitted = warnings.into_iter().filter(|(applies, _)| *applies).map(|(_, warning)| warning.to_owned());
+        omitted.chain(self.step_warnings()).collect()
+    }
+
+    /// Warnings for the steps at which the script could pass while something else happens.
+    fn step_warnings(&self) -> impl Iterator<Item = String> {
+        let numbers = |applies: &dyn Fn(usize, &Step) -> bool| {
+            let meant = self.steps.iter().enumerate().filter(|(at, (_, step))| applies(*at, step));
+            let numbers: Vec<String> = meant.map(|(_, (number, _))| number.to_string()).collect();
+            (!numbers.is_empty())
+                .then(|| format!("step{} {}", if numbers.len() > 1 { "s" } else { "" }, numbers.join(", ")))
+        };
+        let fragile = numbers(&|_, step| {
+            step.target.as_ref().is_some_and(|target| {
+                target.is_fragile() && target.fingerprint.as_ref().is_some_and(|print| print.twins > 0)
+            })
+        });
+        let races =
+            |at: usize, step: &Step| waits::after(step, self.steps.get(at + 1).map(|(_, next)| next)).settled.is_some();
+        let racing = numbers(&races).filter(|_| !self.waits_for_effects);
+        let fragile = fragile.map(|steps| {
+            format!(
+                "In {steps}, only position tells the element from its look-alikes. The script takes whichever is there."
+            )
+        });
+        let racing = racing.map(|steps| format!("The page changes some time after {steps}, and the script does not wait for that. Replay and the Playwright exports do."));
+        fragile.into_iter().chain(racing)
     }
 
     pub fn has(&self, predicate: impl Fn(&Action) -> bool) -> bool {

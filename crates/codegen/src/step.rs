@@ -2,8 +2,10 @@
 
 use reenact_model::locator::{Element, Fingerprint, Shadow};
 use reenact_model::point::Point;
-use reenact_model::step::{Argument, Drag};
+use reenact_model::step::{Argument, Drag, OptionKey, Typing};
 use reenact_model::{Action, Step};
+
+const SAME_OPTION_TEXT: &str = "it cannot tell this option from another with the same text";
 
 /// The elements that a step names: its own, where it drops something, and those that it hands to a keyword.
 pub fn own_elements(step: &Step) -> Vec<Element> {
@@ -97,6 +99,25 @@ pub fn needs_visible_element(action: &Action) -> bool {
         | Action::Keyword(_)
         | Action::Unsupported { .. } => true,
     }
+}
+
+/// Why a step is beyond the exports that have only plain clicks, keys and choices, if it is.
+pub fn beyond_plain_input(step: &Step) -> Option<&'static str> {
+    match &step.action {
+        action if action.hold_ms() > 0 => Some("only the Playwright exports hold a button down"),
+        action if action.stays() => Some("only the Playwright exports stay on a page that asks whether to leave"),
+        Action::Drag(drag) if !drag.modifiers.is_empty() => Some("only the Playwright exports hold a key in a drag"),
+        Action::Input { typing: Typing::Paste, .. } => Some("only the Playwright exports paste"),
+        Action::Select { group: Some(_), .. } | Action::Select { by: Some(OptionKey::Value), .. } => {
+            Some(SAME_OPTION_TEXT)
+        }
+        _ => None,
+    }
+}
+
+/// For a framework that may take a label for another option's value.
+pub fn needs_label_first(step: &Step) -> Option<&'static str> {
+    matches!(step.action, Action::Select { by: Some(_), .. }).then_some(SAME_OPTION_TEXT)
 }
 
 pub fn fingerprint(step: &Step) -> Option<&Fingerprint> {

@@ -53,6 +53,11 @@ pub trait Translator {
         false
     }
 
+    /// Whether the script waits for a step's effect where the next step would race it.
+    fn waits_for_effects(&self) -> bool {
+        false
+    }
+
     /// Whether it takes `keyword` steps.
     fn calls_keywords(&self) -> bool {
         false

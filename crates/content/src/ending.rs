@@ -19,8 +19,7 @@ pub fn ending(ranking: &Ranking) -> Ending {
         if !(1..=LONGEST).contains(&text.len()) || !element.is_visible() || element.rect().width < 2.0 {
             return None;
         }
-        let described = locate::describe_holder(&page, &element, ranking).filter(|holder| !holder.target.is_fragile());
-        let described = described.unwrap_or_else(|| locate::describe(&page, &element, ranking));
+        let described = locate::describe_holder(&page, &element, ranking);
         Some(Remark { element: described, text, is_error: element.matches(ERRORS) })
     };
     // A site's name is often a heading too, outside its main part.

@@ -13,6 +13,7 @@ mod outline;
 mod pick;
 mod play;
 mod secrets;
+mod watch;
 pub mod wire;
 
 use reenact_chrome::runtime;
@@ -94,10 +95,16 @@ async fn answer(request: ToPage) -> JsValue {
         ToPage::Hold(reference) => reply::<request::Hold>(outline::hold(&reference)),
         ToPage::Mask => reply::<request::Mask>(secrets::mask().await),
         ToPage::Observe(ranking) => reply::<request::Observe>(observe::start(ranking)),
-        ToPage::Guard { point, dressed } => reply::<request::Guard>(play::guard::arm(point, dressed)),
+        ToPage::Guard { point, dressed, whole_click } => {
+            reply::<request::Guard>(play::guard::arm(point, dressed, whole_click))
+        }
+        ToPage::Watch { step, held } => reply::<request::Watch>(watch::playback::begin(step, held)),
+        ToPage::Look { step, sought } => reply::<request::Look>(watch::playback::look(step, &sought)),
         ToPage::Simulate { text } => reply::<request::Simulate>(play::untrusted::simulate(text.as_deref())),
         ToPage::SetValue(value) => reply::<request::SetValue>(play::controls::set_value(&value)),
-        ToPage::Select(choices) => reply::<request::Select>(play::controls::select(&choices)),
+        ToPage::Select { choices, by, group } => reply::<request::Select>(play::controls::select(&choices, by, group)),
+        ToPage::Paste(text) => reply::<request::Paste>(play::controls::paste(&text)),
+        ToPage::Nearest(search) => done::<request::Nearest>(play::nearest(&search)),
         ToPage::CatchChooser => reply::<request::CatchChooser>(play::upload::catch_chooser()),
         ToPage::Upload { files, through } => reply::<request::Upload>(play::upload::upload(&files, through)),
         ToPage::Assert { search, expected } => reply::<request::Assert>(play::assert(&search, &expected).await),

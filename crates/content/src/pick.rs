@@ -80,7 +80,7 @@ fn facts(element: &Node, ranking: &Ranking) -> Picked {
     let group = locate::group(&page, element);
     let is_secret = |value: &String| secrets::kind(&page, element).or(SecretKind::of_value(value)).is_some();
     Picked {
-        holder: locate::describe_holder(&page, element, ranking).unwrap_or_else(|| described.clone()),
+        holder: locate::describe_holder(&page, element, ranking),
         element: described,
         count: locate::matches(&page, &group).map_or(0, |members| members.len() as u32),
         group,

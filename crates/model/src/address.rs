@@ -17,6 +17,24 @@ pub fn without_query(address: &str) -> &str {
     address.split(['?', '#']).next().unwrap_or(address)
 }
 
+/// An address's path, without its query and fragment.
+pub fn path(address: &str) -> Option<String> {
+    web(address).map(|url| url.path().to_owned())
+}
+
+/// Whether two addresses are on one site: under one domain, on one IP address, or both on this machine.
+pub fn is_same_site(a: &str, b: &str) -> bool {
+    let site = |address: &str| match web(address)?.host()? {
+        url::Host::Domain(name) if name != "localhost" && !name.ends_with(".localhost") => {
+            Some(name.rsplit('.').take(2).collect::<Vec<_>>().join("."))
+        }
+        url::Host::Ipv4(ip) if !ip.is_loopback() => Some(ip.to_string()),
+        url::Host::Ipv6(ip) if !ip.is_loopback() => Some(ip.to_string()),
+        _ => Some("localhost".to_owned()),
+    };
+    site(a).is_some_and(|own| site(b) == Some(own))
+}
+
 /// Says why Reenact cannot work on the page at this address, if it cannot.
 pub fn check_page(address: &str) -> Result<(), Error> {
     let reason = match web(address) {

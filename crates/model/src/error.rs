@@ -25,6 +25,8 @@ pub enum Code {
     /// The element is there, but hidden, moving, disabled or covered.
     ElementNotReady,
     AssertionFailed,
+    /// What followed a step when it was recorded did not follow now.
+    NoEffect,
     /// A security or accessibility test found something wrong with the app.
     DefectFound,
     /// A security test is run only with `confirmed`.

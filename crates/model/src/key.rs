@@ -119,6 +119,12 @@ impl Key {
         Some(Self { key: key.to_owned(), code, number, text: (key == "Enter").then_some('\r'), shifted: false })
     }
 
+    /// The key that a US keyboard has where `KeyboardEvent.code` says.
+    pub fn at(code: &str) -> Option<Self> {
+        let keys = ('a'..='z').chain('0'..='9').chain(PUNCTUATION.iter().map(|key| key.0));
+        keys.map(Self::typing).find(|key| key.code == code)
+    }
+
     /// The key's name in a chord.
     pub fn name(&self) -> &str {
         if self.key == " " { "Space" } else { &self.key }

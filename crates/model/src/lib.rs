@@ -6,6 +6,7 @@ pub mod address;
 pub mod chaos;
 pub mod classification;
 pub mod edit;
+pub mod effect;
 pub mod error;
 pub mod finding;
 pub mod format;

@@ -1,5 +1,6 @@
 //! A replay: its options, and how it went.
 
+use crate::effect::Effect;
 use crate::finding::{self, Finding};
 use crate::id::TabId;
 use crate::json::is_default;
@@ -33,6 +34,8 @@ pub struct RunOptions {
     pub confirmed: bool,
     /// Afterwards close the tabs that the run opened.
     pub close_tabs: bool,
+    /// After each step that has no effect, wait until the page is still, and offer what followed as its effect.
+    pub learn_effects: bool,
 }
 
 fn null_as_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Scalar>, D::Error> {
@@ -88,10 +91,31 @@ pub struct StepResult {
     /// For a step that had no fingerprint: its elements as a recording would have described them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub learned: Option<Heal>,
+    /// The page reacted otherwise than when the step was recorded. This says how.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drift: Option<String>,
+    /// What followed the step this time, to accept into the test: after a drift, or with `learn_effects`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
+    /// If its element was not found: those most like it, for the person to choose from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<Element>,
     #[serde(skip_serializing_if = "is_default")]
     pub ms: u32,
+}
+
+impl StepResult {
+    /// Whether it has a heal or an effect that the person can accept.
+    pub fn has_offer(&self) -> bool {
+        self.healed.is_some() || self.effect.is_some()
+    }
+
+    /// Only what the person can accept.
+    fn offer(self) -> Self {
+        Self { healed: self.healed, drift: self.drift, effect: self.effect, ..Self::default() }
+    }
 }
 
 /// A step's element was found by other means than its first locator.
@@ -134,13 +158,10 @@ impl Run {
         self.steps.iter().filter_map(|step| step.error.as_ref()).min_by_key(|error| error.code == Code::DefectFound)
     }
 
-    /// Drops all that speaks of the test as it was played. Heals stay, to be accepted, but for the `changed` steps.
+    /// Drops all that speaks of the test as it was played. Heals and drifts stay, to be accepted, but for the `changed` steps.
     pub fn outdate(&mut self, changed: impl Fn(usize) -> bool) {
-        let heal_only = |(at, step): (usize, StepResult)| StepResult {
-            healed: step.healed.filter(|_| !changed(at)),
-            ..StepResult::default()
-        };
-        let steps = std::mem::take(&mut self.steps).into_iter().enumerate().map(heal_only).collect();
+        let kept = |(at, step): (usize, StepResult)| if changed(at) { StepResult::default() } else { step.offer() };
+        let steps = std::mem::take(&mut self.steps).into_iter().enumerate().map(kept).collect();
         *self = Self { steps, ..Self::default() };
     }
 

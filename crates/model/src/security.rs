@@ -72,7 +72,7 @@ pub fn probes(mark: &str) -> Vec<Probe> {
 /// The step that types a probe in place of what was recorded.
 pub fn typing(field: &Step, probe: &Probe) -> Step {
     let action = Action::Input { value: variable::escape(&probe.value), typing: Typing::Fill };
-    Step { action, leads_to: None, ..field.clone() }
+    Step { action, leads_to: None, effect: None, ..field.clone() }
 }
 
 /// Fields and the step that sends them, by their places among the steps that were played.

@@ -1,7 +1,8 @@
 //! Steps and locators in words, for the step list, error messages and comments in exports.
 
+use crate::key::Modifier;
 use crate::locator::{By, Container, Element, Locator};
-use crate::step::{Argument, Assertion, AssertionType, Button, Click, TabMove, UploadRoute};
+use crate::step::{Argument, Assertion, AssertionType, Button, Click, TabMove, Typing, UploadRoute};
 use crate::text::shorten;
 use crate::{Action, Step, variable};
 use serde::{Deserialize, Serialize};
@@ -48,12 +49,22 @@ impl Sentence {
             };
         };
         let noun = noun(&print.role, &print.tag);
-        let hint = ["title", "placeholder", "name", "id", "icon", "class"].map(|name| print.hint(name));
+        // One class may be a name. Several are styling.
+        let class = Some(print.hint("class")).filter(|class| !class.contains(' ')).unwrap_or_default();
+        let hint = ["title", "placeholder", "name", "id", "icon"].map(|name| print.hint(name));
+        let hint = [&hint[..], &[if noun == "field" { "" } else { class }, print.hint("data-testid")]].concat();
         let named = match hint.iter().find(|hint| !hint.is_empty()) {
             _ if !print.name.is_empty() => self.name(print.name.trim_end_matches([':', '*', ' '])),
             Some(hint) => self.words(&format!("the {noun} ")).name(hint),
+            None if print.any_text && !print.before.is_empty() && print.row.is_none() => {
+                self.words(&format!("the {noun} after ")).name(&print.before)
+            }
             None => self.words(&format!("the {noun}")),
         };
+        let named = print
+            .context
+            .iter()
+            .fold(named, |so_far, (noun, says)| so_far.words(&format!(" in the {noun} ")).name(says));
         match print.row.as_ref().and_then(|row| Some((&row.noun, row.says.first()?))) {
             Some((noun, says)) => named.words(&format!(" in the {noun} ")).name(says),
             None => named,
@@ -90,8 +101,12 @@ pub fn element(element: &Element) -> Sentence {
     Sentence::default().element(Some(element))
 }
 
+fn held(modifiers: &[Modifier]) -> String {
+    modifiers.iter().map(|modifier| format!("{}+", modifier.name())).collect()
+}
+
 fn click_verb(click: &Click) -> String {
-    let held: String = click.modifiers.iter().map(|modifier| format!("{}+", modifier.name())).collect();
+    let held = held(&click.modifiers);
     match (click.button, click.count) {
         (Button::Right, _) => held + "Right-click ",
         (Button::Middle, _) => held + "Middle-click ",
@@ -129,14 +144,21 @@ pub fn step(step: &Step) -> Sentence {
         Action::Back => say("Go back"),
         Action::Forward => say("Go forward"),
         Action::Reload => say("Reload the page"),
+        Action::Click(click) if click.hold_ms > 0 => {
+            say("Hold ").element(on).words(&format!(" for {:.1} s", f64::from(click.hold_ms) / 1000.0))
+        }
         Action::Click(click) => match click.offset {
             Some(at) => say(&click_verb(click)).element(on).words(&format!(" at {}, {}", at.x, at.y)),
             None => say(&click_verb(click)).element(on),
         },
         Action::Input { value, .. } if value.is_empty() => say("Clear ").element(on),
+        Action::Input { value, typing: Typing::Paste } => say("Paste ").value(value).words(" into ").element(on),
         Action::Input { value, .. } => say("Type ").value(value).words(" into ").element(on),
-        Action::Select { value } if value.items().is_empty() => say("Select nothing in ").element(on),
-        Action::Select { value } => say("Select ").value(&value.items().join(", ")).words(" in ").element(on),
+        Action::Select { value, .. } if value.items().is_empty() => say("Select nothing in ").element(on),
+        Action::Select { value, group: Some(group), .. } => {
+            say("Select ").value(&value.items().join(", ")).words(" under ").name(group).words(" in ").element(on)
+        }
+        Action::Select { value, .. } => say("Select ").value(&value.items().join(", ")).words(" in ").element(on),
         Action::Check { value } => say(if *value { "Check " } else { "Uncheck " }).element(on),
         Action::Press { value } if on.is_some() => say("Press ").value(value).words(" in ").element(on),
         Action::Press { value } => say("Press ").value(value),
@@ -144,14 +166,15 @@ pub fn step(step: &Step) -> Sentence {
         Action::Scroll { x, y } => say("Scroll ").element(on).words(&format!(" to {x}, {y}")),
         Action::Wheel { .. } => say("Turn the wheel over ").element(on),
         Action::Drag(drag) => match (&drag.to, drag.to_offset.unwrap_or_default()) {
-            (Some(to), _) => say("Drag ").element(on).words(" to ").element(Some(to)),
-            (None, by) => say("Drag ").element(on).words(&format!(" by {}, {}", by.x, by.y)),
+            (Some(to), _) => say(&(held(&drag.modifiers) + "Drag ")).element(on).words(" to ").element(Some(to)),
+            (None, by) => say(&(held(&drag.modifiers) + "Drag ")).element(on).words(&format!(" by {}, {}", by.x, by.y)),
         },
         Action::Upload { files, through } => {
             let names = files.iter().map(|file| variable::escape(&file.name)).collect::<Vec<_>>().join(", ");
             let (verb, link) = if *through == UploadRoute::Drop { ("Drop ", " on ") } else { ("Upload ", " with ") };
             say(verb).value(&names).words(link).element(on)
         }
+        Action::Dialog { .. } if step.action.stays() => say("Stay on the page when asked whether to leave"),
         Action::Dialog { accept, value, message } => {
             let start = match value {
                 Some(value) if *accept => say("Answer ").value(value).words(" to the dialog"),
@@ -205,6 +228,7 @@ pub fn warning(step: &Step) -> Option<String> {
             .iter()
             .find(|file| file.content.is_none())
             .map(|file| format!("{} is not kept with the test: it is over 5 MiB, or could not be read.", file.name)),
+        _ if step.unknown.contains_key("effect") => Some("Its effect cannot be read, and is not checked.".into()),
         _ if step.target.as_ref().is_some_and(|target| target.is_fragile()) => {
             Some("Fragile: found by position alone. Give the element a label or a test id.".into())
         }
@@ -222,6 +246,7 @@ pub fn locator(locator: &Locator) -> String {
         By::Beside { text, tag, .. } => format!("{tag} beside \"{text}\""),
         By::Holding(holder) => container(holder),
         By::Css { css } => css.clone(),
+        By::Xpath { xpath } => xpath.clone(),
         By::Position { css } => format!("position {}", css.join(" ")),
     };
     match &locator.within {

@@ -116,6 +116,8 @@ pub struct Verdict {
     pub title: String,
     pub status: Status,
     pub healed: usize,
+    #[serde(default)]
+    pub drifted: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
 }
@@ -124,6 +126,7 @@ impl Verdict {
     /// A test that could not start has failed.
     pub fn end(&mut self, outcome: Result<Run, Error>) {
         self.healed = outcome.iter().flat_map(|run| &run.steps).filter(|step| step.healed.is_some()).count();
+        self.drifted = outcome.iter().flat_map(|run| &run.steps).filter(|step| step.drift.is_some()).count();
         self.error = outcome.map_or_else(Some, |run| run.error().cloned());
         self.status = if self.error.is_some() { Status::Failed } else { Status::Passed };
     }

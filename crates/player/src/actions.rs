@@ -8,11 +8,11 @@ use futures::future::select;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
-use reenact_model::step::{Assertion, AssertionType, Click, yes_or_no};
+use reenact_model::step::{Assertion, AssertionType, Click, Typing, yes_or_no};
 use reenact_model::test::variables_used;
 use reenact_model::text::normalize;
 use reenact_model::{Action, Code, Error, Step};
-use reenact_protocol::page::{self, Actionability, Frame};
+use reenact_protocol::page::{self, Actionability, Frame, Landing};
 use reenact_protocol::request::{self, PageRequest};
 use std::pin::pin;
 
@@ -20,6 +20,8 @@ use std::pin::pin;
 const MORE_TO_LOAD_MS: f64 = 1500.0;
 /// How long a popup has to close after a click whose reply was lost.
 const POPUP_CLOSES_MS: f64 = 500.0;
+/// How long a page has to show that it acted on a press, before a click whose release missed is made again.
+const AFTER_SLIP_MS: u32 = 300;
 const POLL_MS: u32 = 30;
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {
@@ -57,8 +59,12 @@ impl Player {
             Action::Forward => self.traverse_history(1).await,
             Action::Reload => self.reload().await,
             Action::Click(click) => self.click(on()?, need, click).await,
+            Action::Input { value, typing: Typing::Paste } => self.paste(recorded, on()?, value).await,
             Action::Input { value, typing } => self.fill(recorded, on()?, value, *typing).await,
-            Action::Select { value } => self.select(recorded, on()?, need, value.items()).await,
+            Action::Select { value, by, group } => {
+                let choice = request::Select { choices: value.items().to_vec(), by: *by, group: group.clone() };
+                self.select(recorded, on()?, need, choice).await
+            }
             Action::Check { value } => self.set_checked(on()?, need, *value).await,
             Action::Press { value } => self.press(element.as_ref(), value).await,
             Action::Hover => self.hover(on()?).await,
@@ -124,8 +130,15 @@ impl Player {
         keys: &[Modifier],
     ) -> Result<Point, Error> {
         let point = handle.point.unwrap_or_default();
-        let guard =
-            request::Guard { point: handle.found.point.unwrap_or_default(), dressed: need == Actionability::Typing };
+        let guard = request::Guard {
+            point: handle.found.point.unwrap_or_default(),
+            dressed: need == Actionability::Typing,
+            whole_click: matches!(need, Actionability::Pointer { enabled: true, .. }) && self.needs_whole_click(),
+        };
+        // A list may ignore the first move, in case it has only opened under a resting pointer.
+        if handle.found.is_popup_item {
+            self.move_pointer(Point { x: point.x - 1.0, ..point }, keys).await?;
+        }
         let (moved, guarded) = (self.move_pointer(point, keys), self.driver.call(handle.frame, guard));
         // A guard sees every press in its own frame. Where there are others, it must look once the pointer is there.
         let is_frameless = self.attach().await.is_ok() && self.driver.frames(handle.frame.tab).await.len() == 1;
@@ -135,9 +148,9 @@ impl Player {
         guarded.map(|()| point).map_err(|error| Error::new(Code::ElementNotReady, error.message))
     }
 
-    /// Ends the guard, and says whether the press reached the element. If no answer comes, it took the page away.
-    pub(crate) async fn press_landed(&self, frame: Frame) -> bool {
-        self.driver.call(frame, request::Landed).await.unwrap_or(true)
+    /// Ends the guard. If no answer comes, the press took the page away.
+    pub(crate) async fn landing(&self, frame: Frame) -> Landing {
+        self.driver.call(frame, request::Landed).await.unwrap_or_default()
     }
 
     pub(crate) async fn click_handle(
@@ -159,7 +172,15 @@ impl Player {
             self.until(self.tab(), self.now() + POPUP_CLOSES_MS, |tab| tab.closed.then_some(())).await.ok_or(error)?;
         }
         // For a field, focusing comes next and tells the same.
-        if in_field || self.press_landed(handle.frame).await { Ok(()) } else { Err(page::press_blocked()) }
+        match if in_field { Landing::Reached } else { self.landing(handle.frame).await } {
+            Landing::Reached => Ok(()),
+            Landing::Blocked => Err(page::press_blocked()),
+            Landing::Slipped => {
+                self.driver.sleep(AFTER_SLIP_MS).await;
+                let slipped = || Error::new(Code::ElementNotReady, "It keeps moving away between press and release.");
+                self.has_had_effect().await.then_some(()).ok_or_else(slipped)
+            }
+        }
     }
 
     async fn click(&self, element: &Element, need: Actionability, click: &Click) -> Result<(), Error> {
@@ -171,12 +192,12 @@ impl Player {
         recorded: &Step,
         element: &Element,
         need: Actionability,
-        items: &[String],
+        choice: request::Select,
     ) -> Result<(), Error> {
         self.retrying(async || {
             let handle = self.ready_element(element, need).await?;
             self.plan.check_origin(recorded, &handle.found.origin)?;
-            self.act_in_page(handle.frame, request::Select(items.to_vec())).await
+            self.act_in_page(handle.frame, choice.clone()).await
         })
         .await
     }

@@ -7,13 +7,15 @@ use reenact_model::locator::Element;
 use reenact_model::point::Point;
 use reenact_model::step::Drag;
 use reenact_model::{Code, Error};
-use reenact_protocol::page::Actionability;
+use reenact_protocol::page::{Actionability, Landing};
 
 const MOVES: u32 = 10;
 /// Pages take a drag to have begun only after a small move.
 const NUDGE_PX: f64 = 8.0;
 /// Sortable lists look where the pointer is on a timer, so it has to rest before it lets go.
 const REST_MS: u32 = 120;
+
+const OUTSIDE: Point = Point { x: -1.0, y: -1.0 };
 
 fn towards(from: Point, to: Point, share: f64) -> Point {
     Point { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share }
@@ -25,8 +27,16 @@ impl Player {
         if let Some(to) = &drag.to {
             self.wait_for_element(to, Purpose::Destination(Actionability::Attached)).await?;
         }
-        self.pointer(PointerAction::PrepareDrag).await?;
-        let start = self.grab(element, drag.offset).await?;
+        self.pointer(PointerAction::PrepareDrag { modifiers: drag.modifiers.clone() }).await?;
+        let start = match self.grab(element, drag).await {
+            Ok(start) => start,
+            Err(error) => {
+                return self.pointer(PointerAction::EndDrag { at: OUTSIDE, drop: false }).await.and(Err(error));
+            }
+        };
+        if drag.hold_ms > 0 {
+            self.driver.sleep(drag.hold_ms).await;
+        }
         let carried = self.carry(start, drag).await;
         self.step.acted.set(carried.is_ok());
         let at = *carried.as_ref().unwrap_or(&start);
@@ -35,16 +45,16 @@ impl Player {
     }
 
     /// Presses the button on an element, again if something else came under the pointer. Returns where.
-    async fn grab(&self, element: &Element, offset: Option<Point>) -> Result<Point, Error> {
-        let need = Actionability::Pointer { offset, enabled: false };
+    async fn grab(&self, element: &Element, drag: &Drag) -> Result<Point, Error> {
+        let need = Actionability::Pointer { offset: drag.offset, enabled: false };
         let aim = async || {
             let handle = self.ready_element(element, need).await?;
-            Ok((handle.frame, self.aim(&handle, need, &[]).await?))
+            Ok((handle.frame, self.aim(&handle, need, &drag.modifiers).await?))
         };
         loop {
             let (frame, point) = self.retrying(&aim).await?;
             self.pointer(PointerAction::Down(point)).await?;
-            if self.press_landed(frame).await {
+            if self.landing(frame).await != Landing::Blocked {
                 return Ok(point);
             }
             self.pointer(PointerAction::UpOutside).await?;

@@ -8,7 +8,7 @@ use crate::tab_state::tab_crashed;
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
 use reenact_model::step::Assertion;
-use reenact_model::{Code, Error, Step};
+use reenact_model::{Action, Code, Error, Step};
 use reenact_protocol::page::{Actionability, Found, Frame, Inspection, Search};
 use reenact_protocol::request;
 
@@ -116,6 +116,10 @@ impl Player {
                     self.move_pointer(handle.point.unwrap_or_default(), &[]).await?;
                     Error::new(Code::ElementNotReady, "It is there, but hidden.")
                 }
+                Ok((ElementHandle { point, found: Found { hovered_cover: Some(covered), .. }, .. }, _)) => {
+                    self.move_pointer(point.unwrap_or_default(), &[]).await?;
+                    covered
+                }
                 Ok((handle, healed)) => {
                     if let Some(mut healed) = healed {
                         self.plan.secrets.scrub_element(&mut healed);
@@ -139,6 +143,27 @@ impl Player {
             last_error = Some(telling);
             self.driver.sleep(10).await;
         }
+    }
+
+    /// The elements that are most like the one that a step did not find.
+    pub(crate) async fn nearest(&self, step: &Step) -> Vec<Element> {
+        // A drag looks for its destination first, so either end may be the one that is lost.
+        let is_known = !matches!(&step.action, Action::Drag(drag) if drag.to.is_some());
+        let Some(element) = step.element().filter(|element| is_known && element.target.fingerprint.is_some()) else {
+            return Vec::new();
+        };
+        let search = self.search(&element, Actionability::Attached, false, 0);
+        let asking = async {
+            let path = FramePath::find(&*self.driver, self.tab(), &search, async |frame| self.check_frame(frame).await)
+                .await?;
+            self.driver.call(path.frame, request::Nearest(Box::new(search.clone()))).await
+        };
+        let mut found = self.driver.within(PAGE_TIMEOUT_MS, asking).await.and_then(Result::ok).unwrap_or_default();
+        for candidate in &mut found {
+            candidate.target.frames.clone_from(&element.target.frames);
+            self.plan.secrets.scrub_element(candidate);
+        }
+        found
     }
 
     /// Waits for the element of a step that is being authorised, and says what the step could cause. The frame goes
@@ -190,6 +215,7 @@ impl Player {
             self.step.began.set(self.step.began.get() + f64::from(slow_ms));
         }
         let handle = self.wait_for_element(element, purpose).await?;
+        self.watch_element(handle.frame);
         if self.options.highlights {
             self.driver.notify(handle.frame, request::Highlight { ms: HIGHLIGHT_MS, reveal: false });
         }

@@ -6,6 +6,7 @@
 mod actions;
 mod drag;
 pub mod driver;
+mod effects;
 mod elements;
 mod findings;
 pub mod frames;

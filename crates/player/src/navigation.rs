@@ -3,6 +3,7 @@
 use crate::Player;
 use crate::driver::{Navigation, NavigationStart};
 use crate::tab_state::TabState;
+use reenact_model::effect::observed::{Request, RequestKind};
 use reenact_model::id::TabId;
 use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error, address};
@@ -80,40 +81,77 @@ impl Player {
         true
     }
 
-    /// Waits for what a step set off: a page load, and the page's own requests. It never fails; the next step may.
-    /// With `loads_before`, the step is known to load a page, though perhaps only after a while.
-    pub(crate) async fn wait_for_load_state(&self, loads_before: Option<u32>) {
+    /// For a step that has no effect: waits for a page load, and the page's own requests. It never fails; the next
+    /// step may. With `loads_before`, the step is known to load a page, though perhaps only after a while.
+    pub(crate) async fn wait_for_load_state(&self, loads_before: Option<u32>, awaits_requests: bool) {
+        let (began, expected_until) = (self.step.began.get(), self.now() + EXPECTED_LOAD_MS);
+        let lacks_load = |tab: &TabState| loads_before.is_some_and(|loads| tab.loads <= loads);
+        let last_request = |tab: &TabState| {
+            tab.requests.values().copied().filter(|since| awaits_requests && *since >= began).reduce(Timestamp::max)
+        };
+        self.wait_while_busy(|tab, limit| {
+            let loading = tab.loading.then(|| tab.parsed_at.map_or(limit, |parsed| parsed + LOAD_GRACE_MS));
+            // A page that polls always has a request under way.
+            let request = last_request(tab).filter(|_| self.now() - began < 2.0 * REQUEST_GRACE_MS);
+            let ends =
+                [loading, request.map(|since| since + REQUEST_GRACE_MS), lacks_load(tab).then_some(expected_until)];
+            ends.into_iter().flatten().reduce(Timestamp::max)
+        })
+        .await;
+        let awaited = self.with_tab(|tab| match tab {
+            _ if !tab.attached || tab.closed => None,
+            _ if lacks_load(tab) => Some("the page that it loaded when it was recorded"),
+            _ if tab.loading && tab.parsed_at.is_none() => Some("the page that was loading"),
+            _ => last_request(tab).map(|_| "the answer to a request that it set off"),
+        });
+        self.report_given_up(awaited);
+    }
+
+    /// After a step's effect: a page that it has loaded must be parsed and have its scripts, or it would not take the
+    /// next step's input. `began` is when the step did.
+    pub(crate) async fn wait_until_usable(&self, began: Timestamp) {
+        let is_own_script = |request: &Request| request.kind == RequestKind::Script && request.began >= began;
+        let awaited = |tab: &TabState| match tab {
+            _ if tab.loading && tab.parsed_at.is_none() => Some("the page that was loading"),
+            _ => tab
+                .request_log
+                .0
+                .iter()
+                .any(|request| is_own_script(request) && request.end.is_none())
+                .then_some("a script that it set off"),
+        };
+        self.wait_while_busy(|tab, limit| {
+            // Many pages start on their load event, which an image of another site can hold up without end.
+            let starting = tab.parsed_at.filter(|_| tab.loading).map(|parsed| parsed + LOAD_GRACE_MS);
+            awaited(tab).map(|_| limit).or(starting)
+        })
+        .await;
+        self.report_given_up(self.with_tab(|tab| awaited(tab).filter(|_| tab.attached && !tab.closed)));
+    }
+
+    fn report_given_up(&self, awaited: Option<&str>) {
+        if let Some(awaited) = awaited {
+            self.note(&format!("Step {} went on without {awaited}.", self.findings.current_step.get() + 1));
+        }
+    }
+
+    /// `busy_until` says until when the tab is waited for if nothing more happens in it. It is given the latest time.
+    async fn wait_while_busy(&self, busy_until: impl Fn(&TabState, Timestamp) -> Option<Timestamp>) {
         let (tab, limit) = (self.tab(), self.now() + f64::from(self.timeout_ms.get()));
-        let expected_until = self.now() + EXPECTED_LOAD_MS;
         while self.registry.with_tab(tab, |tab| tab.attached && !tab.closed) {
-            let busy_until = self.registry.with_tab(tab, |tab| {
-                let expected = loads_before.filter(|loads| tab.loads <= *loads).map(|_| expected_until);
-                self.busy_until(tab, limit).max(expected.unwrap_or(Timestamp::EPOCH)).min(limit)
+            let end = self.registry.with_tab(tab, |tab| {
+                let leaving = tab.leaving_since.map(|since| since + LEAVING_MS);
+                busy_until(tab, limit).into_iter().chain(leaving).fold(Timestamp::EPOCH, Timestamp::max).min(limit)
             });
-            if busy_until <= self.now() {
+            if end <= self.now() {
                 return;
             }
-            self.driver.by(busy_until + 1.0, self.registry.next_change()).await;
+            self.driver.by(end + 1.0, self.registry.next_change()).await;
         }
         // Without the debugger there are no events to follow.
         self.driver.sleep(2 * POLL_MS).await;
         while self.now() < limit && self.driver.tab(tab).await.is_ok_and(|tab| tab.is_loading) {
             self.driver.sleep(POLL_MS).await;
         }
-    }
-
-    /// Until when the tab is waited for, if nothing more happens in it.
-    fn busy_until(&self, tab: &TabState, limit: Timestamp) -> Timestamp {
-        let began = self.step.began.get();
-        let leaving = tab.leaving_since.map(|since| since + LEAVING_MS);
-        let loading = tab.loading.then(|| tab.parsed_at.map_or(limit, |parsed| parsed + LOAD_GRACE_MS));
-        // A page that polls always has a request under way.
-        let still_counts = self.now() - began < 2.0 * REQUEST_GRACE_MS;
-        let requests = tab.requests.values().filter(|since| **since >= began && still_counts);
-        leaving
-            .into_iter()
-            .chain(loading)
-            .chain(requests.map(|since| *since + REQUEST_GRACE_MS))
-            .fold(Timestamp::EPOCH, Timestamp::max)
     }
 }

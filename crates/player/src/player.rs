@@ -1,6 +1,7 @@
 //! The state of one run.
 
 use crate::driver::{DomEventDriver, InputDriver};
+use crate::effects::{Baseline, Judging};
 use crate::elements::InspectedElement;
 use crate::findings::Findings;
 use crate::plan::Plan;
@@ -8,6 +9,7 @@ use crate::tab_state::TabState;
 use crate::{Authorizer, Driver, RunHooks, RunRegistry, Runner};
 use futures::lock::OwnedMutexGuard;
 use reenact_model::Error;
+use reenact_model::effect::Effect;
 use reenact_model::id::TabId;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal};
@@ -41,6 +43,8 @@ pub struct PlayerOptions {
     /// field that a recording has seen is filled at once.
     pub is_test: bool,
     pub screenshot_on_failure: bool,
+    /// After a step that has no effect, wait until the page is still, and offer what followed.
+    pub learns_effects: bool,
     pub hooks: Vec<Rc<dyn RunHooks>>,
     pub authorizer: Option<Rc<dyn Authorizer>>,
 }
@@ -55,6 +59,7 @@ impl Default for PlayerOptions {
             highlights: true,
             is_test: false,
             screenshot_on_failure: false,
+            learns_effects: false,
             hooks: Vec::new(),
             authorizer: None,
         }
@@ -72,6 +77,15 @@ pub(crate) struct CurrentStep {
     pub heal: RefCell<Option<Heal>>,
     /// Its elements as a recording would describe them, if it knew them by no fingerprint.
     pub learned: RefCell<Option<Heal>>,
+    /// Absent unless its effect is judged or learned.
+    pub judging: RefCell<Option<Judging>>,
+    /// The frame as it was before the input. A dialog's answer goes by that of the step that opened it.
+    pub baseline: Cell<Option<Baseline>>,
+    /// When its effect was last held to what had been seen. The next step takes this over.
+    pub judged_at: Cell<Option<Timestamp>>,
+    pub drift: RefCell<Option<String>>,
+    /// What followed it, where that is for the person to accept.
+    pub offered_effect: RefCell<Option<Effect>>,
     /// The one origin that its text may be typed on, if that is a security probe.
     pub probe_origin: RefCell<Option<String>>,
 }

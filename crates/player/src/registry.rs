@@ -235,6 +235,11 @@ impl RunRegistry {
         self.update(|state| state.tabs.get_mut(&tab).map(|tab| tab.apply(event, now)));
     }
 
+    /// A download has begun. One that opens in a tab of its own is not known to be any page's.
+    pub fn downloaded(&self) {
+        self.update(|state| state.tabs.values_mut().for_each(|tab| tab.downloads += 1));
+    }
+
     /// What becomes of a request that the driver has intercepted.
     pub fn route(&self, tab: TabId, request: &InterceptedRequest) -> RouteDecision {
         self.state.borrow_mut().tabs.get_mut(&tab).map(|tab| tab.routes.decide(request)).unwrap_or_default()

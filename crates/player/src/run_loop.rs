@@ -21,6 +21,7 @@ impl Player {
     /// Plays the plan up to its first failure.
     pub async fn run(&self) -> Run {
         let mut run = Run::started(self.plan.length);
+        let _following = self.needs_requests().then(|| self.driver.follow_requests());
         self.emit(RunEvent::RunStarted).await;
         let alongside = async {
             join_all(self.options.hooks.iter().map(|hooks| hooks.alongside_steps(self))).await;
@@ -56,7 +57,13 @@ impl Player {
             if self.options.screenshot_on_failure && error.as_ref().is_some_and(|error| error.code != Code::Stopped) {
                 run.screenshot = self.screenshot(ImageFormat::Jpeg, Some(FAILURE_SCREENSHOT_QUALITY)).await.ok();
             }
-            let result = self.take_result(started, error);
+            let is_lost = error
+                .as_ref()
+                .is_some_and(|error| matches!(error.code, Code::ElementNotFound | Code::ElementAmbiguous));
+            let mut result = self.take_result(started, error);
+            if is_lost && self.options.is_test {
+                result.candidates = self.nearest(step).await;
+            }
             self.emit(RunEvent::StepEnded { place, step, result: &result }).await;
             let has_failed = result.status == Status::Failed;
             if let Some(slot) = run.steps.get_mut(*index) {
@@ -84,7 +91,18 @@ impl Player {
         // What is learned goes into the test unasked, and a heal is for the person to accept.
         let learned = self.step.learned.take().filter(|_| error.is_none() && healed.is_none());
         let status = if error.is_some() { Status::Failed } else { Status::Passed };
-        StepResult { status, healed, learned, error, ms: (self.now() - started) as u32 }
+        let drift = self.step.drift.take().filter(|_| error.is_none());
+        let effect = self.step.offered_effect.take().filter(|_| error.is_none());
+        StepResult {
+            status,
+            healed,
+            learned,
+            drift,
+            effect,
+            error,
+            candidates: Vec::new(),
+            ms: (self.now() - started) as u32,
+        }
     }
 
     /// Plays a step that is not among the test's own. It is authorised as those are, and has no result in the run.
@@ -103,7 +121,10 @@ impl Player {
         }
         if outcome.is_ok() {
             let next = place.and_then(|place| self.plan.steps.get(place.position + 1));
-            outcome = self.play_step(step, next.map(|(_, next)| next)).await;
+            let opens_dialog = next.is_some_and(|(_, next)| is_dialog(next));
+            self.with_tab(|tab| tab.stays = step.action.stays() || next.is_some_and(|(_, next)| next.action.stays()));
+            self.prepare_judging(step, place, opens_dialog);
+            outcome = self.play_step(step, opens_dialog).await;
         }
         for hooks in self.options.hooks.iter().take(entered).rev() {
             let after = hooks.after_step(self, place, outcome.is_ok()).await;
@@ -113,7 +134,7 @@ impl Player {
     }
 
     /// Does one step and waits for the page to take it in.
-    async fn play_step(&self, step: &Step, next: Option<&Step>) -> Result<(), Error> {
+    async fn play_step(&self, step: &Step, opens_dialog: bool) -> Result<(), Error> {
         self.restart_clock();
         self.step.acted.set(false);
         self.step.inspected.take();
@@ -122,7 +143,7 @@ impl Player {
         let outcome = self.driver.within(self.time_limit(step), raced).await.map(|first| first.factor_first().0);
         outcome.unwrap_or_else(|| Err(Error::new(Code::Browser, "The page stopped answering.")))?;
         // A tab that opens behind a dialog comes only after the answer.
-        if let Some(number) = step.opens_tab.filter(|_| !next.is_some_and(is_dialog)) {
+        if let Some(number) = step.opens_tab.filter(|_| !opens_dialog) {
             self.claim_tab(number).await;
         }
         Ok(())
@@ -134,9 +155,17 @@ impl Player {
             Some(authorizer) => Some(authorizer.authorize_step(self, step).await?),
             None => None,
         };
+        if self.is_judging() && step.element().is_none() && !is_dialog(step) {
+            self.watch_page().await;
+        }
         self.perform_with_hooks(authorized.as_ref().unwrap_or(step)).await?;
         self.step.acted.set(true);
-        self.wait_for_load_state(step.leads_to.as_ref().map(|_| loads_before)).await;
+        if self.is_judging() {
+            self.wait_for_effect().await?;
+        } else {
+            let awaits_requests = !matches!(step.action, Action::Assert(_));
+            self.wait_for_load_state(step.leads_to.as_ref().map(|_| loads_before), awaits_requests).await;
+        }
         if self.with_tab(|tab| tab.crashed) { Err(tab_crashed()) } else { Ok(()) }
     }
 
@@ -175,9 +204,9 @@ impl Player {
         let own = match &step.action {
             Action::Wait { ms } => ms.unwrap_or(0),
             Action::Input { value, .. } => u32::try_from(value.len()).unwrap_or(u32::MAX).saturating_mul(100),
-            _ => 0,
+            other => other.hold_ms().saturating_mul(3),
         };
-        let waits = self.timeout_ms.get().saturating_mul(3).saturating_add(own);
+        let waits = self.timeout_ms.get().saturating_mul(4).saturating_add(own);
         // A browser's timer takes no more than this.
         waits.saturating_add(self.options.slow_ms).saturating_add(10_000).min(i32::MAX as u32)
     }

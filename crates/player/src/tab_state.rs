@@ -2,6 +2,7 @@
 
 use crate::Runner;
 use crate::routes::Routes;
+use reenact_model::effect::observed::{RequestEvent, RequestLog};
 use reenact_model::finding::{Defect, MOST_FINDINGS};
 use reenact_model::text::shorten;
 use reenact_model::time::Timestamp;
@@ -62,6 +63,8 @@ pub enum TabEvent {
     /// A request of the page's scripts, or the load of an inner frame.
     RequestStarted(String),
     RequestEnded(String),
+    /// The same as effects see it, while the driver follows requests.
+    Request(RequestEvent),
     DialogOpened(Dialog),
     DialogClosed,
     FileChooserOpened,
@@ -104,9 +107,15 @@ pub struct TabState {
     pub parsed_at: Option<Timestamp>,
     /// How many times the tab has come to a new address.
     pub loads: u32,
+    /// How many of those brought a new document.
+    pub documents: u32,
+    pub downloads: u32,
+    pub request_log: RequestLog,
     /// The page's own requests and frame loads under way, each with when it began.
     pub requests: HashMap<String, Timestamp>,
     pub dialog: Option<Dialog>,
+    /// A step is about to answer Stay to "Leave site?".
+    pub stays: bool,
     pub has_file_chooser: bool,
     /// Whether an agent's step may not download, and whether it has tried.
     pub bars_downloads: bool,
@@ -136,8 +145,9 @@ impl TabState {
                 self.lacks_events = true;
             }
             TabEvent::Detached => {
-                let Self { runner, closed, is_popup, loads, .. } = *self;
-                *self = Self { runner, closed, is_popup, loads, ..Self::default() };
+                let Self { runner, closed, is_popup, loads, documents, downloads, request_log, .. } =
+                    std::mem::take(self);
+                *self = Self { runner, closed, is_popup, loads, documents, downloads, request_log, ..Self::default() };
             }
             TabEvent::Crashed => self.crashed = true,
             TabEvent::Recovered => self.crashed = false,
@@ -154,6 +164,7 @@ impl TabState {
             }
             TabEvent::Navigated => {
                 self.loads += 1;
+                self.documents += 1;
                 self.requests.clear();
             }
             TabEvent::NavigatedWithinDocument => {
@@ -162,10 +173,17 @@ impl TabState {
             }
             TabEvent::RequestStarted(id) => _ = self.requests.insert(id, now),
             TabEvent::RequestEnded(id) => _ = self.requests.remove(&id),
+            TabEvent::Request(event) => self.request_log.apply(event),
             TabEvent::DialogOpened(dialog) => self.dialog = Some(dialog),
-            TabEvent::DialogClosed => self.dialog = None,
+            TabEvent::DialogClosed => {
+                self.dialog = None;
+                self.leaving_since.take_if(|_| self.stays);
+            }
             TabEvent::FileChooserOpened => self.has_file_chooser = true,
-            TabEvent::DownloadStarted { .. } => self.downloaded |= self.bars_downloads,
+            TabEvent::DownloadStarted { .. } => {
+                self.downloads += 1;
+                self.downloaded |= self.bars_downloads;
+            }
             TabEvent::Console { level, message, origin } => self.log(level, &message, origin, now),
             TabEvent::Exception { text, origin } => {
                 let thrown = shorten(text.lines().next().unwrap_or_default(), 200);

@@ -19,6 +19,7 @@ const LONGEST_TYPED: usize = 200;
 fn text_entry(text: &str, typing: Typing, at_once: bool) -> TextEntry<'_> {
     let (inserted, typed) = text.split_at(match typing {
         Typing::Fill if text.chars().count() > LONGEST_TYPED => text.len(),
+        Typing::Paste => text.len(),
         Typing::Fill if at_once => text.char_indices().next_back().map_or(0, |(at, _)| at),
         Typing::Fill | Typing::Keys | Typing::Caret => 0,
     });
@@ -34,7 +35,7 @@ impl Player {
         text: &str,
         typing: Typing,
     ) -> Result<(), Error> {
-        let replace = typing != Typing::Caret;
+        let replace = typing.replaces();
         let (field, holds_text) =
             self.retrying(async || self.enter_field(recorded, element, text, replace).await).await?;
         if field.found.is_list {
@@ -59,6 +60,24 @@ impl Player {
         input.type_text(field.frame, text_entry(text, typing, at_once)).await
     }
 
+    /// The real clipboard is the person's, so the page gets an event of the same kind.
+    pub(crate) async fn paste(&self, recorded: &Step, element: &Element, text: &str) -> Result<(), Error> {
+        let focus = async || {
+            let handle = self.ready_element(element, Actionability::Keys).await?;
+            self.plan.check_origin(recorded, &handle.found.origin)?;
+            self.driver.call(handle.frame, request::Focus { replace: false }).await.map(|_| handle.frame)
+        };
+        let frame = self.retrying(focus).await?;
+        if variables_used([recorded]).iter().any(|name| self.plan.secrets.get(name).is_some()) {
+            self.driver.call(frame, request::MarkSecret).await?;
+        }
+        self.step.acted.set(true);
+        match self.driver.call(frame, request::Paste(text.to_owned())).await? {
+            true => Ok(()),
+            false => self.input().await.type_text(frame, text_entry(text, Typing::Paste, true)).await,
+        }
+    }
+
     /// Gives the field the focus, and says whether it holds any text. In a list, `text` is chosen instead.
     async fn enter_field(
         &self,
@@ -70,7 +89,8 @@ impl Player {
         let field = self.ready_element(element, Actionability::Typing).await?;
         self.plan.check_origin(recorded, &field.found.origin)?;
         if field.found.is_list {
-            self.act_in_page(field.frame, request::Select(vec![text.to_owned()])).await?;
+            self.act_in_page(field.frame, request::Select { choices: vec![text.to_owned()], by: None, group: None })
+                .await?;
         }
         if field.found.takes_value || field.found.is_list {
             return Ok((field, false));

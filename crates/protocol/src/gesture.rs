@@ -3,7 +3,7 @@
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
 use reenact_model::secret::SecretKind;
-use reenact_model::step::{Click, Drag, Typing, UploadFile, UploadRoute};
+use reenact_model::step::{Click, Drag, OptionKey, Typing, UploadFile, UploadRoute};
 use reenact_model::time::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,11 @@ pub enum Gesture {
     Repeated {
         count: u8,
     },
+    /// The last press lasted this long.
+    Held {
+        node: u32,
+        ms: u32,
+    },
     /// The last press was no click: it selected text, or began a scroll.
     Withdrawn {
         node: u32,
@@ -51,6 +56,8 @@ pub enum Gesture {
         on: Subject,
         values: Vec<String>,
         multiple: bool,
+        by: Option<OptionKey>,
+        group: Option<String>,
     },
     Checked {
         on: Subject,
@@ -91,6 +98,10 @@ pub enum Gesture {
         value: Option<String>,
         message: String,
     },
+    /// The browser has asked whether to leave the page, at this time, and the page is still there.
+    AskedToLeave {
+        at: Timestamp,
+    },
     /// The page's own script is about to go back, forward or reload.
     PageNavigates,
     /// The page is about to put this address in place of its history entry.
@@ -109,6 +120,7 @@ impl Gesture {
             Self::Selected { on, .. } | Self::Checked { on, .. } | Self::Hovered { on } => Some(on),
             Self::Wheeled { on, .. } | Self::Uploaded { on, .. } => Some(on),
             Self::Key { on, .. } | Self::Scrolled { on, .. } | Self::Suggested { awaited: on } => on.as_mut(),
+            Self::AskedToLeave { .. } | Self::Held { .. } => None,
             Self::Entered | Self::Repeated { .. } | Self::Withdrawn { .. } | Self::KeyAbsorbed => None,
             Self::Answered { .. } | Self::PageNavigates | Self::PageReplaces { .. } | Self::Missed { .. } => None,
         }

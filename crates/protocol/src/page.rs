@@ -1,6 +1,7 @@
 //! What a page reports, and the types in the requests to it and in their replies.
 
 use crate::gesture::Report;
+use reenact_model::effect::observed::Change;
 use reenact_model::id::{FrameId, TabId};
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
@@ -20,6 +21,10 @@ pub enum FromPage {
     Hello,
     Action {
         report: Report,
+    },
+    /// What has changed in a recorded document. It is not stored, and not sent again.
+    Saw {
+        changes: Vec<Change>,
     },
 }
 
@@ -54,6 +59,18 @@ pub enum Slot {
     Index(u32),
     /// A frame in a shadow root has no index, and posts this to its parent instead.
     Token(String),
+}
+
+/// What became of a guarded click.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Landing {
+    #[default]
+    Reached,
+    /// The press was on something else, and the page has not heard of it.
+    Blocked,
+    /// The press reached the element and the release did not, so there was no click.
+    Slipped,
 }
 
 /// The guard has kept a press from landing on another element.
@@ -91,6 +108,7 @@ impl Actionability {
         match action {
             Action::Click(click) => Some(Self::Pointer { offset: click.offset, enabled: true }),
             Action::Check { .. } => Some(Self::Pointer { offset: None, enabled: true }),
+            Action::Input { typing: Typing::Paste, .. } => Some(Self::Keys),
             Action::Input { .. } => Some(Self::Typing),
             Action::Select { .. } => Some(Self::Choosing),
             Action::Navigate
@@ -200,6 +218,8 @@ pub struct Found {
     pub healed: Option<Element>,
     /// It is hidden, and would show if the pointer were at `point`.
     pub behind_hover: bool,
+    /// It is covered by something that the pointer is on, and that may go if the pointer were at `point`.
+    pub hovered_cover: Option<Error>,
     pub focused: bool,
     /// A date, range or colour input, which takes a value and not keys.
     pub takes_value: bool,
@@ -208,6 +228,8 @@ pub struct Found {
     /// An input with room for about one character at most. There Chrome leaves the caret before an inserted text.
     /// Looked at only for `Actionability::Typing`.
     pub is_cramped: bool,
+    /// An item of a list or menu that has opened over the page.
+    pub is_popup_item: bool,
     pub inspection: Option<Inspection>,
     pub origin: String,
 }
@@ -235,9 +257,7 @@ impl ControlState {
     pub fn action(&self) -> Action {
         match self {
             Self::Checked(value) => Action::Check { value: *value },
-            Self::Chosen(labels) => {
-                Action::Select { value: Choice::Many(labels.iter().map(|label| escape(label)).collect()) }
-            }
+            Self::Chosen(labels) => Action::select(Choice::Many(labels.iter().map(|label| escape(label)).collect())),
             Self::Text(text) => Action::Input { value: escape(text), typing: Typing::Fill },
         }
     }

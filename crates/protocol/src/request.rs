@@ -3,10 +3,12 @@
 use crate::gesture::Report;
 use crate::outline;
 use crate::page::{self, Expectation, Found, Lapse, PageFacts, PageMetadata, Picked, Search, Steering, Stored};
+use reenact_model::effect::observed::Sight;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::point::Point;
-use reenact_model::step::{UploadFile, UploadRoute};
+use reenact_model::step::{OptionKey, UploadFile, UploadRoute};
+use reenact_model::time::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -84,6 +86,8 @@ page_requests! {
     DescribeFrame { slot: page::Slot, ranking: Ranking } -> Element;
     /// Wait for an element, and hold it for the requests below.
     Seek(Box<Search>) -> Found;
+    /// The elements that are most like one that was not found.
+    Nearest(Box<Search>) -> Vec<Element>;
     /// The held element as a recording would describe it.
     Describe(Ranking) -> Element;
     /// Which of these frames the held element is.
@@ -92,9 +96,15 @@ page_requests! {
     Project { slot: page::Slot, point: Point, check: bool } -> Point;
     /// Block a press that lands on anything but the held element. It fails if the pointer is not on that.
     /// With `dressed`, a field's floating label or placeholder counts as the field.
-    Guard { point: Point, dressed: bool } -> ();
-    /// End the guard, and say whether the press reached the element.
-    Landed -> bool;
+    /// With `whole_click`, the release must reach it too.
+    Guard { point: Point, dressed: bool, whole_click: bool } -> ();
+    /// End the guard.
+    Landed -> page::Landing;
+    /// Note how the frame is, since a step is about to act. `step` names that step, and with `held` it is on the held
+    /// element.
+    Watch { step: Timestamp, held: bool } -> ();
+    /// What has changed since the last look, and whether the frame shows these texts.
+    Look { step: Timestamp, sought: Vec<String> } -> Sight;
     /// End the guard, focus the held element, and with `replace` select what it holds. The reply says whether it holds
     /// anything. It fails if the guard has blocked a press.
     Focus { replace: bool } -> bool;
@@ -102,7 +112,9 @@ page_requests! {
     Simulate { text: Option<String> } -> ();
     /// Set a control that takes no text, such as a date or a slider.
     SetValue(String) -> ();
-    Select(Vec<String>) -> ();
+    Select { choices: Vec<String>, by: Option<OptionKey>, group: Option<String> } -> ();
+    /// Have the held element hear of a paste. The reply says whether the page has taken it.
+    Paste(String) -> bool;
     /// Whether the held checkbox is checked. Absent once it has left the page.
     IsChecked -> Option<bool>;
     /// Keep the next file chooser from opening, and hold its input instead.

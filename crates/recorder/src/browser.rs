@@ -4,6 +4,7 @@ use super::consequence::{CONSEQUENCE_MS, Consequence};
 use super::{RecordContext, Recorder, Tab, Trace, navigate};
 use reenact_model::id::TabId;
 use reenact_model::step::TabMove;
+use reenact_model::time::Timestamp;
 use reenact_model::{Action, Error, Step, address};
 
 /// How a tab came to its new address.
@@ -47,7 +48,7 @@ impl Recorder {
             (Transition::Typed(asked), _) => self.open_address(context, id, asked),
             _ if first_page && blank => self.open_address(context, id, to),
             (Transition::Reload, _) if !by_page => {
-                self.push_in(context, id, Step::new(Action::Reload), Trace::default())
+                self.push_in(context, id, Step::new(Action::Reload), Trace::in_tab(id))
             }
             (Transition::Traversal, Some(-1)) if !by_page => {
                 self.push_in(context, id, Step::new(Action::Back), Trace::default())
@@ -69,6 +70,13 @@ impl Recorder {
                 }
                 Ok(())
             }
+        }
+    }
+
+    /// The tab has begun to load a page, so if the browser asked whether to leave, the answer was yes.
+    pub fn set_out(&mut self, id: TabId, at: Timestamp) {
+        if let Some(tab) = self.tab_mut(id) {
+            tab.set_out_at = at;
         }
     }
 
@@ -119,7 +127,7 @@ impl Recorder {
 
     pub(super) fn open_address(&mut self, context: &mut RecordContext<'_>, tab: TabId, to: &str) -> Result<(), Error> {
         match address::check_page(to) {
-            Ok(()) => self.push_in(context, tab, navigate(context.test, to), Trace::default()),
+            Ok(()) => self.push_in(context, tab, navigate(context.test, to), Trace::in_tab(tab)),
             Err(_) => self.missed(
                 context,
                 tab,

@@ -1,10 +1,11 @@
 //! Merges a page's gestures: no click before typing, no second step for a label, one step for a double click.
 
 use crate::{RecordContext, Recorder, Trace};
-use reenact_model::id::TabId;
+use reenact_model::id::{FrameId, TabId};
+use reenact_model::locator::fingerprint::Family;
 use reenact_model::point::Point;
 use reenact_model::secret::{Secret, SecretKind};
-use reenact_model::step::{Button, Choice, Click, Typing, UploadFile, UploadRoute};
+use reenact_model::step::{Button, Choice, Click, LEAVE_QUESTION, LONGEST_HOLD_MS, Typing, UploadFile, UploadRoute};
 use reenact_model::variable::{self, Variable};
 use reenact_model::{Action, Error, Step, address};
 use reenact_protocol::gesture::{Gesture, Subject};
@@ -12,13 +13,18 @@ use reenact_protocol::gesture::{Gesture, Subject};
 /// Where a gesture happened.
 pub(super) struct Source<'a> {
     pub tab: TabId,
+    pub frame: FrameId,
     pub document: &'a str,
     pub origin: &'a str,
 }
 
 impl Source<'_> {
     fn trace(&self, node: u32) -> Trace {
-        Trace { node: Some((self.document.to_owned(), node)), ..Trace::default() }
+        Trace { node: Some((self.document.to_owned(), node)), ..self.trace_without_element() }
+    }
+
+    fn trace_without_element(&self) -> Trace {
+        Trace { frame: Some((self.tab, self.frame)), ..Trace::default() }
     }
 
     fn made(&self, trace: &Trace, node: u32) -> bool {
@@ -28,6 +34,10 @@ impl Source<'_> {
 
 fn is_click(step: &Step) -> bool {
     matches!(step.action, Action::Click(_))
+}
+
+fn is_paste(chord: &str) -> bool {
+    ["Control+v", "Meta+v", "Shift+Insert"].contains(&chord)
 }
 
 impl Recorder {
@@ -45,17 +55,39 @@ impl Recorder {
                 self.push_in(context, from.tab, Step::on(Action::Click(click), on.element), trace)?;
             }
             Gesture::Repeated { count } => self.repeated(context, count),
+            Gesture::Held { node, ms } => {
+                let is_own = self.earlier(context.test, 0).is_some_and(|(_, trace)| from.made(trace, node));
+                if is_own && let Some(Step { action: Action::Click(click), .. }) = self.earlier_mut(context.test, 0) {
+                    click.hold_ms = ms.min(LONGEST_HOLD_MS);
+                }
+            }
+            Gesture::AskedToLeave { at } => {
+                // A page stays for a while after a yes too, until the next one answers.
+                if self.tab_mut(from.tab).is_some_and(|tab| tab.set_out_at < at) {
+                    self.answered(
+                        context,
+                        from,
+                        Action::Dialog { accept: false, value: None, message: LEAVE_QUESTION.into() },
+                    )?;
+                }
+            }
             Gesture::Withdrawn { node } => {
                 self.pop_if(context.test, |step, trace| is_click(step) && from.made(trace, node));
             }
             Gesture::Dragged { on, drag } => {
                 self.pop_if(context.test, |step, trace| is_click(step) && from.made(trace, on.node));
-                self.add(context, from, Action::Drag(drag), Some(on))?;
+                // Text that is selected in a field and then typed over needs no step of its own.
+                let print = on.element.target.fingerprint.as_ref();
+                let trace = Trace {
+                    approach: print.is_some_and(|print| print.family() == Family::Field && print.filled),
+                    ..from.trace(on.node)
+                };
+                self.push_in(context, from.tab, Step::on(Action::Drag(drag), on.element), trace)?;
             }
             Gesture::Typed { on, value, typing, secret, fresh } => {
                 self.typed(context, from, on, (value, typing, secret), fresh)?;
             }
-            Gesture::Selected { on, values, multiple } => {
+            Gesture::Selected { on, values, multiple, by, group } => {
                 let same = |step: &Step, trace: &Trace| {
                     matches!(step.action, Action::Select { .. }) && from.made(trace, on.node)
                 };
@@ -64,7 +96,7 @@ impl Recorder {
                 let mut values: Vec<String> = values.iter().map(|value| variable::escape(value)).collect();
                 let value =
                     if multiple || values.len() != 1 { Choice::Many(values) } else { Choice::One(values.remove(0)) };
-                self.add(context, from, Action::Select { value }, Some(on))?;
+                self.add(context, from, Action::Select { value, by, group }, Some(on))?;
             }
             Gesture::Checked { on, value } => self.checked(context, from, on, value)?,
             Gesture::Key { on, chord } => self.add(context, from, Action::Press { value: chord }, on)?,
@@ -93,7 +125,7 @@ impl Recorder {
             }
             Gesture::Answered { accept, value, message } => {
                 let value = value.as_deref().map(variable::escape);
-                self.add(context, from, Action::Dialog { accept, value, message }, None)?;
+                self.answered(context, from, Action::Dialog { accept, value, message })?;
             }
             Gesture::PageNavigates => {
                 if let Some(tab) = self.tab_mut(from.tab) {
@@ -119,8 +151,15 @@ impl Recorder {
     ) -> Result<(), Error> {
         match on {
             Some(on) => self.push_in(context, from.tab, Step::on(action, on.element), from.trace(on.node)),
-            None => self.push_in(context, from.tab, Step::new(action), Trace::default()),
+            None => self.push_in(context, from.tab, Step::new(action), from.trace_without_element()),
         }
+    }
+
+    fn answered(&mut self, context: &mut RecordContext<'_>, from: &Source<'_>, answer: Action) -> Result<(), Error> {
+        // The answer is heard of when the page goes on, and the page may have begun before it asked.
+        let opener = self.recent.last().filter(|opener| opener.frame == Some((from.tab, from.frame)));
+        self.replaces_since = opener.map(|opener| opener.began);
+        self.add(context, from, answer, None)
     }
 
     /// Takes back the clicks on a control and the Tab presses that led to it.
@@ -136,7 +175,13 @@ impl Recorder {
             return;
         };
         // The first click may have redrawn the element, so that the second lands on a copy of it.
-        let same_element = trace.node == earlier.node || last.path == before.path;
+        let name = |step: &Step| {
+            let print = step.target.as_ref()?.fingerprint.as_ref().filter(|print| !print.name.is_empty())?;
+            Some((print.name.clone(), print.row.as_ref().map(|row| row.says.clone())))
+        };
+        let same_element = trace.node == earlier.node
+            || last.path == before.path
+            || name(last).is_some_and(|own| name(before) == Some(own));
         let continues = matches!((&before.action, &last.action), (Action::Click(first), Action::Click(second))
             if first.count.checked_add(1) == Some(count) && first.button == second.button);
         if same_element
@@ -145,6 +190,7 @@ impl Recorder {
             && let Some(Step { action: Action::Click(click), .. }) = self.earlier_mut(context.test, 0)
         {
             click.count = count;
+            self.recent.last_mut().into_iter().for_each(|trace| trace.at = context.now);
         }
     }
 
@@ -188,13 +234,16 @@ impl Recorder {
         fresh: bool,
     ) -> Result<(), Error> {
         // Where the caret is matters to typing that keeps what is there, so the click that put it there stays.
-        if typing != Typing::Caret {
+        if typing.replaces() {
             self.drop_approach(context, from, on.node);
         }
+        if typing == Typing::Paste {
+            self.pop_if(context.test, |step, _| matches!(&step.action, Action::Press { value } if is_paste(value)));
+        }
         let superseded = |step: &Step, trace: &Trace| {
-            matches!(step.action, Action::Input { .. })
+            matches!(step.action, Action::Input { typing, .. } if typing != Typing::Paste)
                 && from.made(trace, on.node)
-                && !(fresh && typing == Typing::Caret)
+                && (!fresh || typing.replaces())
         };
         if let Some((step, trace)) = self.pop_if(context.test, superseded) {
             on.element = step.element().unwrap_or(on.element);

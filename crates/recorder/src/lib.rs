@@ -4,6 +4,7 @@ mod browser;
 pub mod classify;
 mod coalesce;
 mod consequence;
+mod effects;
 mod history;
 mod remote;
 #[cfg(test)]
@@ -12,8 +13,9 @@ pub mod traffic;
 
 pub use browser::Transition;
 use consequence::Consequence;
+pub use effects::Timeline;
 use history::History;
-use reenact_model::id::TabId;
+use reenact_model::id::{FrameId, TabId};
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::secret::Vault;
 use reenact_model::step::TabMove;
@@ -21,6 +23,7 @@ use reenact_model::test::{MAX_STEPS, Origin, Viewport, too_many_steps};
 use reenact_model::time::Timestamp;
 use reenact_model::{Action, Error, Step, Test, address, variable};
 use reenact_protocol::gesture::Report;
+use reenact_protocol::page::Frame;
 pub use remote::PerformedStep;
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +46,7 @@ pub struct Start<'a> {
     pub address: &'a str,
     pub title: &'a str,
     pub viewport: Option<Viewport>,
+    pub now: Timestamp,
 }
 
 /// A recording in progress. It holds no secret, so that it can be stored together with the steps.
@@ -69,6 +73,9 @@ pub struct Recorder {
     /// The first step that differs from what has been stored.
     #[serde(skip)]
     changed_from: Option<usize>,
+    /// When the steps began that the gesture at hand has taken back. The step that replaces them began then.
+    #[serde(skip)]
+    replaces_since: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -85,6 +92,9 @@ struct Tab {
     strayed: bool,
     /// When its page last announced a traversal or reload of its own.
     page_navigates_at: Timestamp,
+    /// When it last began to load a page.
+    #[serde(default)]
+    set_out_at: Timestamp,
     /// Until when an agent drove it.
     driven_until: Timestamp,
 }
@@ -97,7 +107,23 @@ struct Trace {
     approach: bool,
     /// The secret that this step declared, which more typing may still change.
     declares: Option<String>,
+    /// When its last gesture came, and its first.
     at: Timestamp,
+    #[serde(default)]
+    began: Timestamp,
+    /// When the watch on its consequences ended early.
+    ends: Option<Timestamp>,
+    /// Where it happened. Absent for a step of an agent's, which is not watched.
+    frame: Option<(TabId, FrameId)>,
+    #[serde(default)]
+    opens_recording: bool,
+}
+
+impl Trace {
+    /// For a step that the browser tells of.
+    fn in_tab(tab: TabId) -> Self {
+        Self { frame: Some((tab, FrameId::TOP)), ..Self::default() }
+    }
 }
 
 impl Recorder {
@@ -113,7 +139,8 @@ impl Recorder {
             test.details.title = reenact_model::text::shorten(page.title.trim(), 80);
         }
         test.steps.push(navigate(&test, page.address));
-        (Self { told: 0, ..Self::go_on(&test, 1, page, ranking) }, test)
+        let recent = vec![Trace { at: page.now, began: page.now, opens_recording: true, ..Trace::in_tab(page.tab) }];
+        (Self { told: 0, recent, ..Self::go_on(&test, 1, page, ranking) }, test)
     }
 
     /// Goes on recording in a test, before the step at `cursor`.
@@ -177,7 +204,7 @@ impl Recorder {
     pub fn report(
         &mut self,
         context: &mut RecordContext<'_>,
-        tab: TabId,
+        Frame { tab, id: frame }: Frame,
         origin: &str,
         report: Report,
     ) -> Result<(), Error> {
@@ -190,7 +217,7 @@ impl Recorder {
         if self.paused || self.tab_mut(tab).is_none() {
             return Ok(());
         }
-        let source = coalesce::Source { tab, document: &report.document, origin };
+        let source = coalesce::Source { tab, frame, document: &report.document, origin };
         let mut unseen = report.gestures.into_iter().skip(next.saturating_sub(report.first) as usize);
         if unseen.len() == 0 {
             return Ok(());
@@ -203,7 +230,9 @@ impl Recorder {
                 self.credit(context.test, Origin::UserRecorded);
                 self.visited(context.test, origin);
             }
-            self.gesture(context, &source, gesture)
+            let taken = self.gesture(context, &source, gesture);
+            self.replaces_since = None;
+            taken
         });
         later.into_iter().for_each(|(at, consequence)| self.attribute(context.test, at, consequence));
         taken
@@ -240,7 +269,8 @@ impl Recorder {
         self.touch(self.cursor);
         self.cursor += 1;
         self.recent.drain(..self.recent.len().saturating_sub(REACH));
-        self.recent.push(Trace { at: context.now, ..trace });
+        let began = self.replaces_since.unwrap_or(context.now);
+        self.recent.push(Trace { at: context.now, began, ..trace });
         Ok(())
     }
 
@@ -261,6 +291,7 @@ impl Recorder {
             .filter(|(step, trace)| step.leads_to.is_none() && step.opens_tab.is_none() && wanted(step, trace))?;
         self.cursor -= 1;
         self.touch(self.cursor);
+        self.replaces_since = self.recent.last().map(|trace| trace.began);
         Some((test.steps.remove(self.cursor), self.recent.pop()?))
     }
 }

@@ -29,6 +29,7 @@ fn digest(step: &Step) -> u32 {
 impl Recorder {
     /// While an agent drives a tab, its pages report no gestures: the player tells the steps.
     pub fn drive(&mut self, id: TabId, driven: bool, now: Timestamp) {
+        self.end_effects(now);
         if let Some(tab) = self.tab_mut(id) {
             tab.driven_until = if driven { Timestamp::NEVER } else { now.min(tab.driven_until) };
         }
@@ -39,7 +40,7 @@ impl Recorder {
         !self.paused && self.tabs.iter().any(|tab| tab.id == id && !tab.closed && tab.driven_until < Timestamp::NEVER)
     }
 
-    /// `tape.now` is when the step began.
+    /// `context.now` is when the step began.
     pub fn performed(
         &mut self,
         context: &mut RecordContext<'_>,
@@ -71,7 +72,9 @@ impl Recorder {
             }
             _ => {}
         }
-        (step.leads_to, step.opens_tab) = (None, None);
+        step.leads_to = None;
+        step.opens_tab = None;
+        step.effect = None;
         let later = self.withdraw_consequences(context);
         let pushed = self.push_in(context, tab, step, Trace::default());
         later.into_iter().for_each(|(at, consequence)| self.attribute(context.test, at, consequence));

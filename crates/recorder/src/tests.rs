@@ -20,7 +20,13 @@ const APP: &str = "http://app.test";
 
 impl Session {
     fn new() -> Self {
-        let page = Start { tab: TabId(7), address: "http://app.test/login", title: "Log in", viewport: None };
+        let page = Start {
+            tab: TabId(7),
+            address: "http://app.test/login",
+            title: "Log in",
+            viewport: None,
+            now: Timestamp::EPOCH,
+        };
         let (recorder, test) = Recorder::start("test-1".into(), &page, Ranking::default());
         Self { recorder, test, vault: Vault::default(), sent: 0, now: Timestamp(1e6) }
     }
@@ -34,7 +40,7 @@ impl Session {
     fn send_in(&mut self, tab: TabId, origin: &str, gestures: Vec<Gesture>) -> Result<(), Error> {
         let report = Report { document: "a".into(), first: self.sent, at: self.now, gestures };
         self.sent += report.gestures.len() as u32;
-        self.with(|recorder, context| recorder.report(context, tab, origin, report))
+        self.with(|recorder, context| recorder.report(context, reenact_protocol::page::Frame::top(tab), origin, report))
     }
 
     fn send(&mut self, gestures: Vec<Gesture>) {
@@ -184,7 +190,7 @@ fn tabs_are_numbered_and_strangers_are_ignored() {
 fn going_on_from_a_step_inserts_there() {
     let mut session = Session::new();
     session.send(vec![press(1), press(3)]);
-    let page = Start { tab: TabId(7), address: APP, title: "", viewport: None };
+    let page = Start { tab: TabId(7), address: APP, title: "", viewport: None, now: Timestamp::EPOCH };
     session.recorder = Recorder::go_on(&session.test, 2, &page, Ranking::default());
     session.send(vec![press(2)]);
     assert_eq!(session.sentences(), ["Click #1", "Click #2", "Click #3"]);
@@ -212,5 +218,83 @@ fn a_page_load_belongs_to_the_click_before_it_in_whatever_order_they_are_heard()
         }
         let loads: Vec<_> = session.test.steps.iter().map(|step| step.leads_to.as_deref()).collect();
         assert_eq!(loads, [None, None, Some("/next"), None], "{order:?}");
+    }
+}
+
+mod effects {
+    use super::*;
+    use reenact_model::effect::Role;
+    use reenact_model::effect::observed::{Change, What};
+    use reenact_protocol::page::Frame;
+
+    /// A recording in which things happen at given milliseconds after its start.
+    struct Watched(Session, Timeline);
+
+    const START: Timestamp = Timestamp(1e6);
+
+    impl Watched {
+        fn new() -> Self {
+            Self(Session::new(), Timeline::new(START))
+        }
+
+        fn saw(&mut self, ms: f64, what: What) {
+            self.1.add(Some(Frame::top(TabId(7))), vec![Change { at: START + ms, source: 0, what }]);
+        }
+
+        fn shows(&mut self, ms: f64, text: &str) {
+            self.saw(ms, What::Came { role: Role::Text, text: text.into() });
+        }
+
+        fn does(&mut self, ms: f64, gestures: Vec<Gesture>) {
+            self.saw(ms, What::Input);
+            self.0.now = START + ms;
+            self.0.send(gestures);
+        }
+
+        fn effects(&mut self) -> Vec<Option<String>> {
+            self.0.with(|recorder, context| recorder.note_effects(context, &self.1));
+            let words = |step: &Step| Some(step.effect.as_ref()?.iter().map(|fact| fact.kind.to_string()).collect());
+            self.0.test.steps[1..].iter().map(words).collect()
+        }
+    }
+
+    fn appears(text: &str) -> Option<String> {
+        Some(format!("the text \"{text}\" appears"))
+    }
+
+    #[test]
+    fn an_effect_ends_at_the_next_input_even_if_that_is_no_step() {
+        let mut watched = Watched::new();
+        watched.does(100.0, vec![press(1)]);
+        watched.shows(400.0, "Saved");
+        watched.does(900.0, vec![]);
+        watched.shows(950.0, "Other");
+        assert_eq!(watched.effects(), [appears("Saved")]);
+    }
+
+    #[test]
+    fn what_follows_a_dialog_is_the_answers() {
+        let mut watched = Watched::new();
+        watched.does(100.0, vec![press(1)]);
+        watched.0.now = START + 5000.0;
+        watched.0.send(vec![Gesture::Answered { accept: true, value: None, message: "Sure?".into() }]);
+        watched.shows(5010.0, "Deleted");
+        assert_eq!(watched.effects(), [Some(String::new()), appears("Deleted")]);
+    }
+
+    #[test]
+    fn a_step_from_before_the_worker_started_is_not_said_to_have_had_no_effect() {
+        let mut watched = Watched::new();
+        watched.does(100.0, vec![press(1)]);
+        watched.1 = Timeline::new(START + 200.0);
+        assert_eq!(watched.effects(), [None]);
+    }
+
+    #[test]
+    fn a_fact_that_quotes_a_secret_is_dropped() {
+        let mut watched = Watched::new();
+        watched.does(100.0, vec![password(1, "plum-Tiger-sky")]);
+        watched.shows(150.0, "Your password is plum-Tiger-sky");
+        assert_eq!(watched.effects(), [Some(String::new())]);
     }
 }

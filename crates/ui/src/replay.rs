@@ -172,10 +172,16 @@ fn Screenshot() -> impl IntoView {
 
 #[component]
 pub fn Outcome() -> impl IntoView {
-    let ended = backend()
+    let backend = backend();
+    let ended = backend
         .current(|current| current.run.clone().filter(|run| matches!(run.status, Status::Passed | Status::Failed)));
-    let show = |RunSummary { passed, healed, error, has_screenshot, findings, notes, .. }| {
-        let heals = if healed > 0 { format!(", {healed} healed") } else { String::new() };
+    let show = move |RunSummary { passed, healed, drifted, offers, error, has_screenshot, findings, notes, .. }| {
+        let changed = [(healed, "healed"), (drifted, "drifted")].into_iter().filter(|(steps, _)| *steps > 0);
+        let heals: String = changed.map(|(steps, how)| format!(", {steps} {how}")).collect();
+        let accept_all = (offers > 1).then(|| {
+            let accept = move || backend.send(request::AcceptHeal { at: None });
+            view! { <div class="buttons"><Button label=format!("Accept all {offers}") act=accept /></div> }
+        });
         let (class, role, shape, text) = match error {
             Some(error) if error.code == Code::DefectFound => {
                 ("outcome failed", "alert", icon::CLOSE, format!("Failed: {}.", count(findings.len(), "finding")))
@@ -189,6 +195,7 @@ pub fn Outcome() -> impl IntoView {
             <section class=class role=role>
                 <p><Icon shape /><span>{text}</span></p>
                 {(!lines.is_empty()).then(|| view! { <ul tabindex="0" aria-label="Findings and notes">{lines}</ul> })}
+                {accept_all}
                 {has_screenshot.then(Screenshot)}
             </section>
         }

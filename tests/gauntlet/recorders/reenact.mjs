@@ -74,7 +74,8 @@ export async function start({ extension, twin, out, profile = '', alongside = []
         const { run } = await send({ operation: 'replay', test, variables, timeoutMs: 5000 });
         await sleep(300);
         const failedAt = run.steps.findIndex(step => step.error);
-        return { passed: run.status === 'passed', error: run.steps[failedAt]?.error.message, atTarget: failedAt > 0 };
+        const drift = run.steps.find(step => step.drift)?.drift;
+        return { passed: run.status === 'passed', error: run.steps[failedAt]?.error.message, atTarget: failedAt > 0, drift };
       } finally {
         await closeTabs();
       }

@@ -99,6 +99,7 @@ fn is_blank(url: &str) -> bool {
 fn without_page(step: usize, code: Code) -> String {
     let cause = match code {
         Code::NavigationFailed => ": the page did not load",
+        Code::NoEffect => ": it did not have its effect",
         Code::Unsupported => ": Reenact cannot play it",
         _ => "",
     };
@@ -118,7 +119,9 @@ async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells
     let mut result = seen.clone().unwrap_or_else(|_| json!({ "tabId": played.tab }));
     let mut run = played.run.clone();
     for (number, step) in (1..).zip(&mut run.steps).filter(|_| !discloses) {
-        (step.healed, step.learned) = (None, None);
+        let drift = step.drift.as_ref().map(|_| "The page reacted otherwise than when it was recorded.".to_owned());
+        *step =
+            run::StepResult { status: step.status, drift, error: step.error.take(), ms: step.ms, ..Default::default() };
         for error in step.error.iter_mut().filter(|error| error.code != Code::Stopped) {
             error.message = without_page(number, error.code);
         }

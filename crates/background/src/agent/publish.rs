@@ -98,7 +98,11 @@ pub async fn finished(app: &mut App) {
     // Where an agent's step led is not the person's to share.
     let is_shared =
         |address: &str| reenact_model::address::origin(address).is_none_or(|origin| app.scope().covers(None, &origin));
-    test.steps.iter_mut().for_each(|step| drop(step.leads_to.take_if(|address| !is_shared(address))));
+    for step in &mut test.steps {
+        if step.leads_to.take_if(|address| !is_shared(address)).is_some() {
+            step.effect = None;
+        }
+    }
     let assertions: Vec<ClosingAssertion> = test.all_steps().iter().filter_map(ClosingAssertion::of).collect();
     if !assertions.is_empty() {
         app.agents.records.publish(&Outbound::Assertions { id: format!("assertions-{}", uuid()), assertions });

@@ -103,6 +103,7 @@ pub async fn play(job: JobId, permit: Rc<Permit>, plan: Plan) -> Result<AgentRun
         highlights: app.is_watched(),
         is_test: permit.proposal().kind == Kind::Run,
         screenshot_on_failure: play.options.screenshot,
+        learns_effects: play.options.learn_effects,
         hooks: vec![hooks.clone()],
         authorizer: Some(hooks.clone()),
     };

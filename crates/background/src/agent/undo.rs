@@ -186,7 +186,9 @@ impl Field<'_> {
         let (Self { frame, change, .. }, (element, found)) = (self, self.hold(ranking).await?);
         match change.before.clone() {
             ControlState::Checked(_) => driver().call(*frame, request::Simulate { text: None }).await?,
-            ControlState::Chosen(labels) => driver().call(*frame, request::Select(labels)).await?,
+            ControlState::Chosen(labels) => {
+                driver().call(*frame, request::Select { choices: labels, by: None, group: None }).await?
+            }
             ControlState::Text(text) if found.takes_value => driver().call(*frame, request::SetValue(text)).await?,
             ControlState::Text(text) => {
                 driver().call(*frame, request::Focus { replace: true }).await?;

@@ -37,8 +37,10 @@ pub fn listen(on_event: fn(TabId, &TabEvent), on_cancel: fn()) {
 fn take(tab: TabId, method: &str, event: &Value) -> Option<TabEvent> {
     match method {
         "Fetch.requestPaused" => network::answer(tab, event),
-        // The person left that page while recording, so they said yes.
-        "Page.javascriptDialogOpening" if event["type"] == "beforeunload" => {
+        // Unless a step says Stay, the person left that page while recording, so they said yes.
+        "Page.javascriptDialogOpening"
+            if event["type"] == "beforeunload" && registry().read_tab(tab, |state| state.stays) != Some(true) =>
+        {
             unawaited(debugger::send(tab, "Page.handleJavaScriptDialog", &json!({ "accept": true })));
         }
         _ => return session::if_any(tab, |session| translate(session, method, event)),

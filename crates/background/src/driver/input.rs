@@ -52,7 +52,14 @@ fn stroke(chord: &Chord) -> [Value; 2] {
     [down, up]
 }
 
+fn drag_key_bits(tab: TabId) -> u8 {
+    session::with(tab, |session| modifier_bits(&session.drag_keys))
+}
+
 async fn mouse(tab: TabId, kind: &str, at: Point, mut event: Value) -> Result<(), Error> {
+    if event["modifiers"].is_null() {
+        event["modifiers"] = drag_key_bits(tab).into();
+    }
     event["type"] = kind.into();
     event["x"] = at.x.into();
     event["y"] = at.y.into();
@@ -84,7 +91,13 @@ async fn intercept_drags(tab: TabId, enabled: bool) -> Result<(), Error> {
 }
 
 async fn drag_event(tab: TabId, kind: &str, at: Point, data: &Value) -> Result<(), Error> {
-    command(tab, "Input.dispatchDragEvent", json!({ "type": kind, "x": at.x, "y": at.y, "data": data })).await.map(drop)
+    command(
+        tab,
+        "Input.dispatchDragEvent",
+        json!({ "type": kind, "x": at.x, "y": at.y, "data": data, "modifiers": drag_key_bits(tab) }),
+    )
+    .await
+    .map(drop)
 }
 
 async fn drag_to(tab: TabId, point: Point) -> Result<(), Error> {
@@ -105,6 +118,7 @@ async fn end_drag(tab: TabId, at: Point, drops: bool) -> Result<(), Error> {
         Some(data) => drag_event(tab, if drops { "drop" } else { "dragCancel" }, at, &data).await?,
         None => release_button(tab, at).await?,
     }
+    hold(tab, &session::with(tab, |session| std::mem::take(&mut session.drag_keys)), false).await?;
     intercept_drags(tab, false).await
 }
 
@@ -134,7 +148,11 @@ impl InputDriver for TrustedInput {
             PointerAction::Wheel { at, delta } => {
                 mouse(tab, "mouseWheel", at, json!({ "deltaX": delta.x, "deltaY": delta.y })).await
             }
-            PointerAction::PrepareDrag => intercept_drags(tab, true).await,
+            PointerAction::PrepareDrag { modifiers } => {
+                hold(tab, &modifiers, true).await?;
+                session::with(tab, |session| session.drag_keys = modifiers);
+                intercept_drags(tab, true).await
+            }
             PointerAction::Down(at) => {
                 mouse(tab, "mousePressed", at, json!({ "button": "left", "buttons": 1, "clickCount": 1 })).await
             }
@@ -162,6 +180,9 @@ impl InputDriver for TrustedInput {
             } else {
                 // A page may draw what the release depends on.
                 down.await?;
+                if click.hold_ms > 0 {
+                    sleep(click.hold_ms).await;
+                }
                 up.await?;
             }
         }

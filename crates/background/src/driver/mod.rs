@@ -9,6 +9,7 @@ mod files;
 mod input;
 mod network;
 mod pages;
+pub mod requests;
 mod session;
 
 use async_trait::async_trait;
@@ -30,6 +31,7 @@ use reenact_protocol::page::Frame;
 use reenact_protocol::request::ToPage;
 use serde_json::json;
 use session::command;
+use std::any::Any;
 use std::rc::Rc;
 
 struct DevToolsDriver;
@@ -171,6 +173,10 @@ impl Driver for DevToolsDriver {
 
     async fn swap_cookies(&self, tab: TabId, addresses: &[&str], new: Cookies) -> Result<Cookies, Error> {
         network::swap_cookies(tab, addresses, new).await
+    }
+
+    fn follow_requests(&self) -> Box<dyn Any> {
+        Box::new(requests::follow())
     }
 
     async fn watch_console(&self, tab: TabId, enabled: bool) -> Result<(), Error> {

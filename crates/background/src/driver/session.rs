@@ -5,6 +5,7 @@ use futures::future::join_all;
 use reenact_chrome::global::{now, sleep, within};
 use reenact_chrome::{ChromeError, Pending, debugger, tabs, web_navigation};
 use reenact_model::id::TabId;
+use reenact_model::key::Modifier;
 use reenact_model::test::Viewport;
 use reenact_model::{Code, Error};
 use reenact_player::driver::PAGE_TIMEOUT_MS;
@@ -33,6 +34,8 @@ pub struct Session {
     /// What the browser's own drag and drop is carrying, and whether the page has been told that it has come.
     pub drag: Option<Value>,
     pub drag_has_entered: bool,
+    /// The keys that are held for the drag under way.
+    pub drag_keys: Vec<Modifier>,
     /// The node of the input whose file chooser has opened.
     pub chooser: Value,
     pub interference: Interference,

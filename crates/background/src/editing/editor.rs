@@ -79,16 +79,32 @@ pub async fn extract(app: &mut App, at: usize, name: &str, secret: bool) -> Resu
     apply(app, change, vault, Source::Person).await.map(drop)
 }
 
-pub async fn accept_heal(app: &mut App, at: usize) -> Result<(), Error> {
-    let heal = app.run.as_ref().and_then(|run| run.steps.get(at)?.healed.clone());
-    let message = "That step was not healed in the last replay, or has been changed since.";
-    let heal = heal.ok_or_else(|| Error::new(Code::InvalidRequest, message))?;
-    learn(app, Edit::retarget(app.test()?, at, heal.element, heal.destination)?).await?;
-    if let Some(step) = app.run.as_mut().and_then(|run| run.steps.get_mut(at)) {
-        step.healed = None;
+pub async fn accept_heal(app: &mut App, at: Option<usize>) -> Result<(), Error> {
+    let offers = app.run.iter().flat_map(|run| run.steps.iter().enumerate());
+    let offers: Vec<_> = offers.filter(|(own, step)| step.has_offer() && at.is_none_or(|at| at == *own)).collect();
+    if offers.is_empty() {
+        let message = "That step did not heal or drift in the last replay, or has been changed since.";
+        return Err(Error::new(Code::InvalidRequest, message));
+    }
+    let accepted: Vec<usize> = offers.iter().map(|(at, _)| *at).collect();
+    let edits = offers.into_iter().map(|(at, step)| Edit::accept(app.test()?, at, step)).collect::<Result<_, _>>()?;
+    learn(app, Edit::Group { edits }).await?;
+    for at in accepted {
+        if let Some(step) = app.run.as_mut().and_then(|run| run.steps.get_mut(at)) {
+            step.healed = None;
+            step.drift = None;
+            step.effect = None;
+        }
     }
     app.remember().await;
     Ok(())
+}
+
+pub async fn repoint(app: &mut App, at: usize, candidate: usize) -> Result<(), Error> {
+    let element = app.run.as_ref().and_then(|run| run.steps.get(at)?.candidates.get(candidate));
+    let message = "The last replay found no such candidate for that step, or the test has been changed since.";
+    let change = Edit::repoint(app.test()?, at, element.ok_or_else(|| Error::new(Code::InvalidRequest, message))?)?;
+    apply(app, change, app.vault.clone(), Source::Person).await.map(drop)
 }
 
 /// Undoes the last edit. With `only`, that must be the edit with this id.

@@ -1,5 +1,6 @@
 //! Starts, pauses and stops a recording.
 
+pub mod effects;
 mod observer;
 mod order;
 mod pages;
@@ -123,7 +124,8 @@ pub async fn start(app: StateGuard, Order { tab, ranking, at, traffic, by_agent 
     }
     app.require_saved().await?;
     let ranking = ranking.unwrap_or_else(|| app.settings.locators.clone());
-    let page = Start { tab, address: &facts.address, title: &facts.title, viewport: Some(facts.viewport) };
+    let now = now();
+    let page = Start { tab, address: &facts.address, title: &facts.title, viewport: Some(facts.viewport), now };
     scripting::unregister_all().await.or_log();
     let mut recorder = match at {
         Some(at) => Recorder::go_on(app.test()?, at, &page, ranking.clone()),
@@ -135,6 +137,7 @@ pub async fn start(app: StateGuard, Order { tab, ranking, at, traffic, by_agent 
         }
     };
     scripting::register("stub.js").await.map_err(browser_error)?;
+    effects::start(now);
     recorder.by_agent = by_agent;
     (app.recorder, app.run, app.notice) = (Some(recorder), None, None);
     if traffic {
@@ -177,7 +180,9 @@ async fn gather(app: StateGuard) -> Result<StateGuard, Error> {
     drop(app);
     pages::flush(open).await;
     traffic::settle().await;
-    Ok(lock_in_order().await)
+    let mut app = lock_in_order().await;
+    effects::note(&mut app).await;
+    Ok(app)
 }
 
 pub async fn pause(app: StateGuard) -> Result<(), Error> {
@@ -209,6 +214,7 @@ async fn finish(app: &mut App) {
     traffic::finish(app).await;
     tell(app, RecordingEvent::Ending).await;
     app.recorder = None;
+    effects::stop();
     pages::forget_frames();
     scripting::unregister_all().await.or_log();
     // A failure is in the notice, and the test stays in memory to be exported.

@@ -1,5 +1,6 @@
 //! Has a recording's pages observe, and takes in what they report.
 
+use super::effects;
 use super::observer::{RecordingEvent, tell};
 use super::order::{Turn, next_turn};
 use crate::driver::driver;
@@ -47,9 +48,14 @@ pub async fn observe_all(tab: TabId, ranking: &Ranking) {
 }
 
 /// Takes its place among the recorder's events now. `origin` is the sender's, as Chrome gives it.
-pub fn receive(frame: Frame, origin: String, message: FromPage) -> impl Future<Output = Receipt> {
-    let turn = next_turn();
+pub fn receive(frame: Frame, origin: String, mut message: FromPage) -> impl Future<Output = Receipt> {
+    if let FromPage::Saw { changes } = &mut message {
+        effects::saw(frame, std::mem::take(changes));
+    }
+    let turn = (!matches!(message, FromPage::Saw { .. })).then(next_turn);
     async move {
+        // A page heeds no receipt for what it saw.
+        let Some(turn) = turn else { return Receipt { recording: true } };
         let turn = turn.await;
         if let FromPage::Action { report } = &message {
             locate_frame(&turn, frame, report).await;
@@ -64,7 +70,7 @@ pub fn receive(frame: Frame, origin: String, message: FromPage) -> impl Future<O
                 // If this fails, the document is gone already, or the next navigation reports that it is off limits.
                 observe(frame, ranking).await.or_log();
             }
-            (FromPage::Hello, None) => {}
+            (FromPage::Hello, None) | (FromPage::Saw { .. }, _) => {}
         }
         Receipt { recording: ranking.is_some() }
     }
@@ -111,7 +117,8 @@ async fn take(app: &mut App, frame: Frame, origin: &str, mut report: Report) {
     if report.gestures.iter_mut().any(|gesture| gesture.subject_mut().is_some()) {
         tell(app, RecordingEvent::PersonActed { tab: frame.tab, origin }).await;
     }
-    app.record(|recorder, context| recorder.report(context, frame.tab, origin, report)).await;
+    app.record(|recorder, context| recorder.report(context, frame, origin, report)).await;
+    effects::note_soon();
 }
 
 /// Has the pages of these tabs hand over what they still hold, and stop observing. Call it without the state lock.

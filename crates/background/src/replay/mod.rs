@@ -112,6 +112,7 @@ pub async fn play_test(mut app: StateGuard, test: Test, options: RunOptions) -> 
         slow_ms: options.slow_ms.unwrap_or(0),
         is_test: true,
         screenshot_on_failure: true,
+        learns_effects: options.learn_effects,
         ..PlayerOptions::default()
     };
     let is_shown = app.current.as_ref() == Some(&test);

@@ -117,7 +117,11 @@ fn look_after(tab: TabId) {
 pub fn listen() {
     web_navigation::on_before_navigate(|event| {
         if event.frame_id == FrameId::TOP {
-            ASKED.with_borrow_mut(|asked| asked.insert(event.tab_id, event.url));
+            let Navigation { tab_id: tab, time_stamp, url, .. } = event;
+            ASKED.with_borrow_mut(|asked| asked.insert(tab, url));
+            if_recorded(tab, async move |mut app| {
+                _ = app.recorder.as_mut().map(|recorder| recorder.set_out(tab, time_stamp))
+            });
         }
     });
     web_navigation::on_committed(|event| navigated(event, |how| how, true));

@@ -89,6 +89,7 @@ pub async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Erro
         Request::Extract { at, name, secret } => {
             to::<request::Extract>(editor::extract(&mut app, at, &name, secret).await?)
         }
+        Request::Repoint { at, candidate } => to::<request::Repoint>(editor::repoint(&mut app, at, candidate).await?),
         Request::AcceptHeal { at } => to::<request::AcceptHeal>(editor::accept_heal(&mut app, at).await?),
         Request::Undo { edit } => to::<request::Undo>(editor::undo(&mut app, edit).await?),
         Request::Redo => to::<request::Redo>(editor::redo(&mut app).await?),

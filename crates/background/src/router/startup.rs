@@ -2,7 +2,9 @@
 
 use crate::agent::{self, publish};
 use crate::broker;
+use crate::recording::effects;
 use crate::state::lock_state;
+use reenact_chrome::global::now;
 use reenact_model::Error;
 
 /// Loads the state ahead of the first event, and takes up what the last worker left.
@@ -14,6 +16,11 @@ pub fn wake(fault: Option<Error>) {
             // First, since the tab ids of the last browser must never be taken for this one's.
             agent::commit_and_dispatch(&mut app).await;
             app.note_browser_known().await;
+        }
+        // Also if nothing is recorded: Chrome wakes the worker for a dead worker's listeners until they are removed.
+        effects::start(now());
+        if app.recorder.is_none() {
+            effects::stop();
         }
         if let Some(preset) = app.preset.take() {
             app.notice = agent::person::change_settings(&mut app, &preset).await.err().or(app.notice.take());

@@ -15,6 +15,8 @@ fn summary(run: &Run) -> RunSummary {
         at,
         passed: run.steps.iter().filter(|step| step.status == Status::Passed).count(),
         healed: run.steps.iter().filter(|step| step.healed.is_some()).count(),
+        drifted: run.steps.iter().filter(|step| step.drift.is_some()).count(),
+        offers: run.steps.iter().filter(|step| step.has_offer()).count(),
         error: run.error().cloned(),
         findings: run.findings.clone(),
         notes: run.notes.clone(),

@@ -54,6 +54,11 @@ pub fn answer(Report { status, result, error }: Report, full: bool) -> CallToolR
             ("steps".into(), run.steps.len().into()),
             ("healed".into(), healed.into()),
         ]);
+        let drift = |(number, step): (usize, &reenact_model::run::StepResult)| {
+            step.drift.as_ref().map(|drift| json!({ "step": number, "drift": drift }))
+        };
+        let drifted: Vec<Value> = (1..).zip(&run.steps).filter_map(drift).collect();
+        fields.extend((!drifted.is_empty()).then(|| ("drifted".into(), drifted.into())));
     }
     for file in
         fields.get_mut("files").and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)

@@ -30,7 +30,12 @@ impl Case {
     /// What a browser's `replay` tool is called with.
     pub fn arguments(&self, options: &Options) -> Result<Value, String> {
         let values = self.values.as_ref().map_err(String::clone)?;
-        Ok(json!({ "test": *self.test, "values": values, "timeoutMs": options.timeout, "screenshot": true }))
+        let mut arguments =
+            json!({ "test": *self.test, "values": values, "timeoutMs": options.timeout, "screenshot": true });
+        if options.learn_effects {
+            arguments["learnEffects"] = true.into();
+        }
+        Ok(arguments)
     }
 }
 

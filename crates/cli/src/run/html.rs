@@ -24,17 +24,22 @@ fn row((number, (step, result)): (usize, (&Step, &StepResult))) -> String {
             escape(&heal.after)
         )
     });
+    let drift = result.drift.iter().map(|drift| format!("<p class=heal>Drifted. {}</p>", escape(drift)));
     let (status, time) = match result.status {
         Status::Passed => ("passed", format!("{} ms", result.ms)),
         Status::Failed => ("failed", format!("{} ms", result.ms)),
         _ => ("skipped", String::new()),
     };
-    format!("<tr><td>{number}<td>{words}{}<td class={status}>{status}<td>{time}\n", heal.collect::<String>())
+    format!(
+        "<tr><td>{number}<td>{words}{}<td class={status}>{status}<td>{time}\n",
+        heal.chain(drift).collect::<String>()
+    )
 }
 
 fn section(outcome: &Outcome<'_>) -> String {
     let (class, word, reason) = match &outcome.verdict {
         Verdict::Passed if outcome.heals().next().is_some() => ("healed", "healed", None),
+        Verdict::Passed if outcome.has_changed() => ("healed", "drifted", None),
         Verdict::Passed => ("passed", "passed", None),
         Verdict::Failed(reason) => ("failed", "failed", Some(reason)),
         Verdict::CouldNotRun(reason) => ("failed", "could not run", Some(reason)),

@@ -19,7 +19,7 @@ use reenact_agent::broker::{Broker, DEFAULT_PREFIX};
 use reenact_agent::policy::Policy;
 use reenact_agent::wire::Report;
 use reenact_model::edit::Edit;
-use reenact_model::run::{Heal, Run};
+use reenact_model::run::{Heal, Run, StepResult};
 use reenact_model::{Code, Test, address, text, variable};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -63,9 +63,15 @@ pub struct Options {
     /// Run security tests too. They send malformed values, which the app may store
     #[arg(long)]
     confirm_security: bool,
-    /// Write the heals of a test that passed into its file, and ranked locators for the steps that have none
-    #[arg(long, conflicts_with = "fail_on_heal")]
+    /// Write the heals and drifts of a test that passed into its file, and ranked locators for the steps that have none
+    #[arg(long, conflicts_with_all = ["fail_on_heal", "strict"])]
     accept_heals: bool,
+    /// With --accept-heals, also write what followed each step that has no effect
+    #[arg(long, requires = "accept_heals")]
+    learn_effects: bool,
+    /// Fail a test that healed or drifted
+    #[arg(long)]
+    strict: bool,
     /// Fail a test that passed only by healing
     #[arg(long)]
     fail_on_heal: bool,
@@ -129,7 +135,15 @@ impl<'a> Outcome<'a> {
         if options.fail_on_heal && outcome.verdict == Verdict::Passed && outcome.heals().next().is_some() {
             outcome.verdict = Verdict::Failed("It passed only by healing, and --fail-on-heal is set.".into());
         }
+        if options.strict && outcome.verdict == Verdict::Passed && outcome.has_changed() {
+            outcome.verdict = Verdict::Failed("It healed or drifted, and --strict is set.".into());
+        }
         outcome
+    }
+
+    /// Whether any step healed or drifted.
+    pub fn has_changed(&self) -> bool {
+        self.run.steps.iter().any(|step| step.healed.is_some() || step.drift.is_some())
     }
 
     /// Each with its step's index.
@@ -137,12 +151,14 @@ impl<'a> Outcome<'a> {
         self.run.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.healed.as_ref()?)))
     }
 
-    /// The heals, findings and warnings, in words.
+    /// The heals, drifts, findings and warnings, in words.
     pub fn notes(&self) -> Vec<String> {
         let heals = self
             .heals()
             .map(|(at, heal)| format!("Step {} was healed: {} is now {}.", at + 1, heal.before, heal.after));
-        heals.chain(self.remarks()).collect()
+        let drift =
+            |(number, step): (usize, &StepResult)| Some(format!("Step {number} drifted. {}", step.drift.as_ref()?));
+        heals.chain((1..).zip(&self.run.steps).filter_map(drift)).chain(self.remarks()).collect()
     }
 
     /// The findings and warnings, and where it ran.
@@ -219,8 +235,8 @@ fn accept_heals(outcome: &Outcome<'_>) -> Result<()> {
     let path = outcome.case.file.canonicalize()?;
     let mut test = Test::read(files::read_text(&path)?.into()).context("it is another tool's file. Import it first")?;
     anyhow::ensure!(test.steps == outcome.case.test.steps, "it has changed since the run began");
-    for (at, heal) in outcome.heals() {
-        Edit::retarget(&test, at, heal.element.clone(), heal.destination.clone())?.apply(&mut test)?;
+    for (at, result) in outcome.run.steps.iter().enumerate().filter(|(_, result)| result.has_offer()) {
+        Edit::accept(&test, at, result)?.apply(&mut test)?;
     }
     Edit::learn(&test, &outcome.run).map(|edit| edit.apply(&mut test)).transpose()?;
     output::write(&path, test.to_file())
@@ -258,7 +274,7 @@ pub async fn run(options: Options) -> Result<i32> {
     let healed = outcomes.iter().filter(|outcome| {
         options.accept_heals
             && outcome.verdict == Verdict::Passed
-            && outcome.run.steps.iter().any(|step| step.healed.is_some() || step.learned.is_some())
+            && outcome.run.steps.iter().any(|step| step.has_offer() || step.learned.is_some())
     });
     for outcome in healed.filter(|outcome| written.insert(&outcome.case.file)) {
         accept_heals(outcome)

@@ -77,7 +77,7 @@ impl Translator for Cypress {
     }
 
     fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
-        query::unsupported_reason(step).or(match &step.action {
+        query::unsupported_reason(step).or(crate::step::needs_label_first(step)).or(match &step.action {
             Action::Tab { .. } => Some("Cypress stays in one tab"),
             Action::Drag(_) => Some("Cypress moves no mouse, so it cannot drag"),
             Action::Upload { through: UploadRoute::Chooser, .. } => Some("Cypress cannot answer a file chooser"),

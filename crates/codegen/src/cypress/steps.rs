@@ -69,8 +69,8 @@ fn action(script: &Script<'_>, group: &ActionWithSignals, uses: &Uses) -> Option
             format!("{on}.then({});", uses.call("setValue", &value(text)))
         }
         Action::Input { value: text, typing } => input(script, on, text, *typing)?,
-        Action::Select { value: Choice::One(choice) } => format!("{on}.select({});", value(choice)),
-        Action::Select { value: Choice::Many(choices) } => {
+        Action::Select { value: Choice::One(choice), .. } => format!("{on}.select({});", value(choice)),
+        Action::Select { value: Choice::Many(choices), .. } => {
             format!("{on}.select({});", list(choices.iter().map(|one| value(one))))
         }
         Action::Check { value } if fingerprint(step).is_some_and(|print| print.tag == "input") => {

@@ -57,6 +57,7 @@ impl Translator for Devtools {
         let mut frames = step.target.iter().flat_map(|target| &target.frames);
         let own = match &step.action {
             Action::Drag(_) => Some("Chrome Recorder has no drag"),
+            Action::Select { by: Some(_), .. } => crate::step::needs_label_first(step),
             Action::Wheel { .. } => Some("Chrome Recorder has no wheel"),
             Action::Upload { .. } => Some("Chrome Recorder cannot upload files"),
             Action::Dialog { .. } => Some("Chrome Recorder cannot answer a dialog"),

@@ -185,7 +185,7 @@ impl Steps<'_> {
             Action::Click(click) => self.click(click),
             Action::Input { value, typing } => self.input(&self.text(value), *typing),
             // A `change` step takes an option's value, and selects nothing, with no error, if given its label.
-            Action::Select { value } => {
+            Action::Select { value, .. } => {
                 let choices: Vec<String> = value.items().iter().map(|one| self.text(one)).collect();
                 let select = self.with_element(&expression::select(&choices));
                 if self.step.leads_to.is_some() {

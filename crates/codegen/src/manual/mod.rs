@@ -31,7 +31,7 @@ fn effects(script: &Script<'_>, step: &Step, next: Option<&Step>) -> Vec<String>
         }
         Action::Input { typing: Typing::Caret, .. } => Some(format!("{} contains {}", subject(), values())),
         Action::Input { .. } => Some(format!("{} holds {}", subject(), values())),
-        Action::Select { value } if !value.items().is_empty() => Some(format!("{} shows {}", subject(), values())),
+        Action::Select { value, .. } if !value.items().is_empty() => Some(format!("{} shows {}", subject(), values())),
         Action::Check { value } => Some(format!("{} is {}checked", subject(), if *value { "" } else { "not " })),
         Action::Upload { .. } => Some("the page takes the upload".into()),
         Action::Dialog { .. } => Some("the dialog closes".into()),

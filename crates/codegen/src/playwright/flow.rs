@@ -7,7 +7,9 @@ use crate::Script;
 use crate::pages::{Method, Page, Plan};
 use crate::signals::{ActionWithSignals, page_variable};
 use crate::step::is_link_or_form;
+use crate::waits::{self, Settled, Waits};
 use reenact_model::Action;
+use reenact_model::locator::Element;
 use std::collections::BTreeSet;
 
 fn steps<'a>(script: &'a Script<'a>, language: &'a dyn Language) -> Steps<'a> {
@@ -60,16 +62,48 @@ impl Steps<'_> {
         let awaited = is_link_or_form(&group.step) && next.is_some_and(|next| next.element().is_some());
         let leaves_tab = next.is_some_and(|next| matches!(next.action, Action::Tab { .. }));
         let needless = if probes.accessibility { group.precedes_closing() } else { awaited || leaves_tab };
+        // What follows a dialog is the answer's effect.
+        let last = group.steps().last().unwrap_or(&group.step);
+        let is_awaited = group.leads_to().is_none() && group.opens().is_none() && !group.precedes_closing();
+        let Waits { responses, settled } =
+            if self.script.test.details.chaos_config.is_none() { waits::after(last, next) } else { Waits::default() };
         let signals = Signals {
+            responses: if is_awaited { responses } else { Vec::new() },
             popup: group.opens().map(page_variable),
             loads: group.leads_to().is_some() && !needless,
             dialogs: group.steps().filter_map(|step| self.dialog_answer(&step.action)).collect(),
         };
         let call = self.action(group);
         self.language.write_with_signals(&mut self.out, &self.page, &signals, call);
+        if let Action::Drag(drag) = &group.step.action {
+            self.drag_keys("up", drag);
+        }
+        if let Some(settled) = settled.filter(|_| !group.precedes_closing()) {
+            let element = group.step.element().filter(|_| group.leads_to().is_none());
+            self.wait_until(&settled, &element.map(|element| element.target.frames).unwrap_or_default());
+        }
         if self.script.options.demo {
             self.out.line(self.language.demo_pause());
         }
+    }
+
+    fn wait_until(&mut self, settled: &Settled, frames: &[Element]) {
+        let language = self.language;
+        let root = language.frame(&self.page, frames);
+        let visible = |method, argument: &str| {
+            self.call(&root, method, &[language.string(argument)])
+                + &language.call("filter", &[], &[language.enable("visible")])
+        };
+        let none = |locator: String| self.call(&language.expect(&locator), "toHaveCount", &["0".into()]);
+        let wait = match settled {
+            Settled::Shown(text) => {
+                self.call(&(visible("getByText", text) + &language.getter("first")), "waitFor", &[])
+            }
+            Settled::Gone(text) => none(visible("getByText", text)),
+            Settled::NotBusy => none(visible("locator", "[aria-busy=true]")),
+            Settled::After { ms } => self.call(&self.page, "waitForTimeout", &[ms.to_string()]),
+        };
+        self.run(&wait);
     }
 
     fn dialog_answer(&self, action: &Action) -> Option<DialogAnswer> {

@@ -1,7 +1,7 @@
 //! An element as a Playwright locator.
 
 use super::language::Language;
-use reenact_model::locator::selector::{css_attribute, css_string, xpath_beside};
+use reenact_model::locator::selector::{css_attribute, css_string, xpath_beside, xpath_string};
 use reenact_model::locator::{By, Container, Element, Locator};
 
 impl dyn Language + '_ {
@@ -32,6 +32,7 @@ impl dyn Language + '_ {
             By::Beside { text, tag, after } => self.css(&format!("xpath={}", xpath_beside(text, tag, *after))),
             By::Holding(holder) => self.container(root, holder),
             By::Css { css } => self.css(css),
+            By::Xpath { xpath } => self.css(&format!("xpath={xpath}")),
             // Playwright's CSS goes from a host into its shadow root by itself.
             By::Position { css } => self.css(&css.join("").replace(":host", "")),
         }
@@ -68,7 +69,21 @@ impl dyn Language + '_ {
 
     /// The locator for an element, starting from the variable `page`.
     pub fn locate(&self, page: &str, element: &Element) -> String {
-        let enter = |root: String, frame| self.within(&root, frame) + &self.getter("contentFrame");
-        self.within(&element.target.frames.iter().fold(page.to_owned(), enter), element)
+        self.within(&self.frame(page, &element.target.frames), element)
+    }
+
+    /// `getByText` gives the smallest element with the text. A position counts from the one that was recorded.
+    pub fn to_recorded_box(&self, element: &Element) -> String {
+        match element.target.locators.first().map(|first| &first.by) {
+            Some(By::Text { tag, .. }) if !tag.is_empty() && tag != "span" => {
+                self.css(&format!("xpath=ancestor-or-self::*[local-name()={}][1]", xpath_string(tag)))
+            }
+            _ => String::new(),
+        }
+    }
+
+    /// The page, or the frame that these frame elements lead to.
+    pub fn frame(&self, page: &str, frames: &[Element]) -> String {
+        frames.iter().fold(page.to_owned(), |root, frame| self.within(&root, frame) + &self.getter("contentFrame"))
     }
 }

@@ -54,6 +54,10 @@ impl Translator for PlaywrightPython {
         script.omission_warnings(false)
     }
 
+    fn waits_for_effects(&self) -> bool {
+        true
+    }
+
     fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {
         super::unsupported_reason(step)
     }

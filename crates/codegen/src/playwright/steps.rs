@@ -9,11 +9,16 @@ use crate::step::fingerprint;
 use crate::writer::Writer;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
+use reenact_model::locator::selector::css_attribute;
 use reenact_model::point::Point;
 use reenact_model::step::{
-    Assertion, AssertionType, Button, Choice, Click, Drag, TabMove, Typing, UploadFile, UploadRoute,
+    Assertion, AssertionType, Button, Choice, Click, Drag, OptionKey, TabMove, Typing, UploadFile, UploadRoute,
 };
 use reenact_model::{Action, Step};
+
+/// Playwright has no clipboard of its own, so the page gets an event of the same kind.
+const PASTE: &str = "(element, text) => { const clipboardData = new DataTransfer(); clipboardData.setData('text/plain', text); \
+    element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true })); }";
 
 pub struct Steps<'a> {
     pub script: &'a Script<'a>,
@@ -76,7 +81,14 @@ impl Steps<'_> {
 
     /// Writes what must come first, and returns the call that does the step itself.
     pub fn action(&mut self, group: &ActionWithSignals) -> Option<String> {
-        let element = group.step.element().map(|element| self.locate(&element));
+        let has_position = match &group.step.action {
+            Action::Click(click) => click.offset.is_some(),
+            Action::Drag(drag) => drag.offset.is_some(),
+            _ => false,
+        };
+        let to_its_box = |element| if has_position { self.language.to_recorded_box(element) } else { String::new() };
+        let element = group.step.element();
+        let element = element.as_ref().map(|element| self.locate(element) + &to_its_box(element));
         let (language, page, on) = (self.language, &self.page.clone(), element.as_deref().unwrap_or_default());
         Some(match &group.step.action {
             Action::Navigate => {
@@ -87,6 +99,7 @@ impl Steps<'_> {
             Action::Reload => self.call(page, "reload", &[]),
             Action::Click(click) => self.click(on, click),
             Action::Input { value, typing } => match typing {
+                Typing::Paste => self.call(on, "evaluate", &[language.page_function(PASTE), self.value(value)]),
                 _ if value.is_empty() && *typing != Typing::Caret => self.call(on, "clear", &[]),
                 Typing::Fill => self.call(on, "fill", &[self.value(value)]),
                 Typing::Keys | Typing::Caret => {
@@ -96,8 +109,19 @@ impl Steps<'_> {
                     self.call(on, "pressSequentially", &[self.value(value)])
                 }
             },
-            Action::Select { value: Choice::One(choice) } => self.call(on, "selectOption", &[self.value(choice)]),
-            Action::Select { value: Choice::Many(choices) } => {
+            Action::Select { value: Choice::One(choice), group: Some(group), .. } => {
+                let group = self.call(on, "locator", &[language.string(&css_attribute("optgroup", "label", group))]);
+                language.select_element(
+                    on,
+                    &(group + &language.call("getByText", &[self.value(choice)], &[language.enable("exact")])),
+                )
+            }
+            Action::Select { value, by: Some(key), .. } => {
+                let texts: Vec<String> = value.items().iter().map(|choice| self.value(choice)).collect();
+                language.select_by(on, if *key == OptionKey::Label { "label" } else { "value" }, &texts)
+            }
+            Action::Select { value: Choice::One(choice), .. } => self.call(on, "selectOption", &[self.value(choice)]),
+            Action::Select { value: Choice::Many(choices), .. } => {
                 self.call(on, "selectOption", &[list(choices.iter().map(|choice| self.value(choice)))])
             }
             Action::Check { value } => self.call(on, if *value { "check" } else { "uncheck" }, &[]),
@@ -139,6 +163,9 @@ impl Steps<'_> {
         if !click.modifiers.is_empty() {
             options.push(("modifiers", list(click.modifiers.iter().map(|held| language.string(modifier_name(*held))))));
         }
+        if click.hold_ms > 0 {
+            options.push(("delay", click.hold_ms.to_string()));
+        }
         options.extend(self.position("position", click.offset));
         on.to_owned() + &language.call(if click.count == 2 { "dblclick" } else { "click" }, &[], &options)
     }
@@ -162,19 +189,36 @@ impl Steps<'_> {
         self.language.scroll_until_attached(&scroll, &scroll_target)
     }
 
+    /// Presses the keys that are held for a drag, or lets them go, as `method` says.
+    pub fn drag_keys(&mut self, method: &str, drag: &Drag) {
+        for held in &drag.modifiers {
+            self.run(&self.call(
+                &format!("{}.keyboard", self.page),
+                method,
+                &[self.language.string(modifier_name(*held))],
+            ));
+        }
+    }
+
     fn drag(&mut self, number: usize, on: &str, drag: &Drag) -> String {
+        self.drag_keys("down", drag);
         let (language, mouse) = (self.language, format!("{}.mouse", self.page));
         self.hover(on, &self.position("position", drag.offset));
         // Unforced, Playwright refuses to drop where the dragged thing itself is under the pointer.
         let (smooth, force) = (vec![("steps", "10".to_owned())], vec![language.enable("force")]);
-        if let (Some(to), true) = (&drag.to, drag.via.is_empty()) {
+        if let (Some(to), true) = (&drag.to, drag.via.is_empty() && drag.hold_ms == 0) {
             let ends = [self.position("sourcePosition", drag.offset), self.position("targetPosition", drag.to_offset)];
             return on.to_owned()
                 + &language.call("dragTo", &[self.locate(to)], &[ends.concat(), smooth, force].concat());
         }
         let bounds = format!("box{number}");
-        self.out.line(language.declare(&bounds, &language.bounding_box(on)));
+        if drag.to.is_none() || !drag.via.is_empty() {
+            self.out.line(language.declare(&bounds, &language.bounding_box(on)));
+        }
         self.run(&format!("{mouse}.down()"));
+        if drag.hold_ms > 0 {
+            self.run(&self.call(&self.page, "waitForTimeout", &[drag.hold_ms.to_string()]));
+        }
         let field = |name: &str| language.field(&bounds, name);
         let start = |edge, size| drag.offset.map_or(format!("{} + {} / 2", field(edge), field(size)), |_| field(edge));
         let end = drag.to_offset.filter(|_| drag.to.is_none());

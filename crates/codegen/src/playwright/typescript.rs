@@ -46,12 +46,13 @@ fn details(script: &Script<'_>) -> String {
     }
 }
 
-/// The time that the test may take, if that is more than Playwright would give it.
+/// The time that the test may take, if that is more than Playwright would give it. A longer limit, or none, stays.
 fn timeout(script: &Script<'_>, probes: Probes) -> Option<String> {
     let latency = script.test.details.chaos_config.as_ref().map_or(0, |config| config.latency_ms().div_ceil(1000));
     let extra = usize::from(script.options.demo) + 3 * usize::from(probes.accessibility) + latency as usize;
     let seconds = script.steps.len().saturating_mul(2 + extra);
-    (seconds > DEFAULT_TIMEOUT_SECONDS).then(|| format!("test.setTimeout({seconds}_000);"))
+    (seconds > DEFAULT_TIMEOUT_SECONDS)
+        .then(|| format!("if (test.info().timeout) test.setTimeout(Math.max(test.info().timeout, {seconds}_000));"))
 }
 
 fn test(script: &Script<'_>, plan: &Plan, probes: Probes, uses: &Uses) -> String {
@@ -119,6 +120,10 @@ impl Translator for Playwright {
 
     fn warnings(&self, script: &Script<'_>) -> Vec<String> {
         script.omission_warnings(!script.options.steps_only)
+    }
+
+    fn waits_for_effects(&self) -> bool {
+        true
     }
 
     fn unsupported_reason(&self, step: &Step) -> Option<&'static str> {

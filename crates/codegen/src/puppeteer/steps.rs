@@ -94,7 +94,9 @@ impl Steps<'_> {
                 self.call("typeText", &value(text), [])
             }
             Action::Input { value: text, .. } => self.call("fill", on, [value(text)]),
-            Action::Select { value: choice } => self.call("select", on, choice.items().iter().map(|one| value(one))),
+            Action::Select { value: choice, .. } => {
+                self.call("select", on, choice.items().iter().map(|one| value(one)))
+            }
             Action::Check { value } => self.call("setChecked", on, [value.to_string()]),
             Action::Press { value } => {
                 element.iter().for_each(|on| out.line(format!("await {};", self.call("focus", on, []))));

@@ -208,7 +208,7 @@ impl Steps<'_> {
             }
             Action::Click(click) => self.click(on, click),
             Action::Input { value, typing } => self.input(step, on, value, *typing),
-            Action::Select { value: choice } => {
+            Action::Select { value: choice, .. } => {
                 let choices: Vec<String> = choice.items().iter().map(|choice| self.value(choice)).collect();
                 self.eventually(
                     "Select Options",

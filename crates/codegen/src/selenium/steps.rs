@@ -165,7 +165,9 @@ impl Steps<'_> {
                 format!("{}\n{}", self.on("focus", on), self.on("type_text", &self.value(value)))
             }
             Action::Input { value, .. } => self.call("fill", on, [self.value(value)]),
-            Action::Select { value } => self.call("select", on, value.items().iter().map(|choice| self.value(choice))),
+            Action::Select { value, .. } => {
+                self.call("select", on, value.items().iter().map(|choice| self.value(choice)))
+            }
             Action::Check { value } => self.call("set_checked", on, [flag(*value)]),
             Action::Press { value } => {
                 let focus = element.as_ref().map(|on| self.on("focus", on) + "\n").unwrap_or_default();

@@ -73,6 +73,9 @@ pub const CONTROLS: &str = "a[href], button, input, select, textarea, summary, l
 /// Controls whose icons, such as a tab's close button, may do something else than their text.
 pub const COMPOUND_CONTROLS: &str = "[role=tab], [role=option], [role=treeitem], [role=combobox]";
 
+/// Parts of a control that say in their markup that they do something of their own.
+const ACTIVE_PARTS: &str = "[onclick], [class*=close i], [class*=deleteIcon], [class*=clear i], [class*=dismiss i]";
+
 /// Boxes that may hold the list that they open.
 pub const OPENERS: &str = "[role=combobox], [aria-haspopup], [role=menu][aria-expanded], [role=listbox][aria-expanded]";
 
@@ -121,11 +124,27 @@ impl Node {
         }
         let tag = self.tag();
         let implied = IMPLIED.iter().find(|(_, css)| css.contains(tag.as_str()) && self.matches(css));
-        implied.map(|(role, _)| (*role).to_owned()).unwrap_or_default()
+        match implied.map(|(role, _)| *role) {
+            // Its `list` names no datalist.
+            Some("combobox") if tag == "input" && self.node_property("list").is_none() => {
+                if self.input_type() == "search" { "searchbox" } else { "textbox" }.to_owned()
+            }
+            role => role.unwrap_or_default().to_owned(),
+        }
     }
 
     pub fn is_aria_hidden(&self) -> bool {
         self.closest("[aria-hidden=true]").is_some()
+    }
+
+    /// The icon that this is in, if that may do something else than the control's text, as a chip's cross does.
+    fn active_part_of(&self, control: &Self) -> Option<Self> {
+        let is_wordless = |part: &Self| String::from(part.raw_text().trim()).chars().all(|c| !c.is_alphanumeric());
+        let inside = || self.drawn_lineage().take_while(|outer| outer != control && is_wordless(outer));
+        let is_chip = control.matches("[role=button]:not(button, a, [aria-haspopup], [aria-expanded])");
+        let icon = || inside().filter(|part| is_chip && part.matches("svg, i, img")).last();
+        let part = inside().filter(|part| part.matches(ACTIVE_PARTS)).last().or_else(icon)?;
+        (!is_wordless(control)).then_some(part)
     }
 
     /// The control that a click on this element operates, or else the element itself.
@@ -135,8 +154,11 @@ impl Node {
         }
         let has_text = || !String::from(self.raw_text().trim()).is_empty() || self.tag() == "slot";
         let control =
-            self.drawn_lineage().take(8).find(|outer| outer.matches(CONTROLS) || outer.matches(COMPOUND_CONTROLS));
+            self.drawn_lineage().take(12).find(|outer| outer.matches(CONTROLS) || outer.matches(COMPOUND_CONTROLS));
         let control = control.filter(|control| control.matches(CONTROLS) || has_text());
+        if let Some(part) = control.as_ref().and_then(|control| self.active_part_of(control)) {
+            return part;
+        }
         // The strokes of an icon are not things of their own; the shapes of a diagram are.
         let icon = || self.closest("svg").filter(|svg| svg.rect().width <= 64.0 && svg.rect().height <= 64.0);
         // Unless the icon is all that shows of a box that opens a menu.

@@ -100,6 +100,11 @@ impl Node {
             .collect()
     }
 
+    /// The label of an option's group.
+    pub fn option_group(&self) -> Option<String> {
+        Some(normalize(&self.closest("optgroup")?.attribute("label")?))
+    }
+
     pub fn is_field(&self) -> bool {
         self.matches("input, select, textarea")
     }
@@ -192,6 +197,10 @@ impl Node {
             && Self::focused().is_some_and(|focused| focused == *self || (self.is_editable() && self.holds(&focused)))
     }
 
+    pub fn has_pointer_capture(&self, event: &JsValue) -> bool {
+        invoke(self, "hasPointerCapture", &[field(event, "pointerId")]).is_truthy()
+    }
+
     pub fn focus(&self) {
         if self.is_html() {
             native!("HTMLElement", "focus", value(self))
@@ -203,6 +212,12 @@ impl Node {
     pub fn inner_text(&self) -> String {
         let text = if self.is_html() { native!("HTMLElement", "innerText", string(self)) } else { None };
         text.unwrap_or_else(|| self.raw_text().into())
+    }
+
+    /// As `inner_text`, for a text too long to be copied, and empty if the element is not rendered.
+    pub fn shown_text(&self) -> JsValue {
+        let is_shown = self.is_html() && (self.is_rendered() || self.style("display") == "contents");
+        if is_shown { native!("HTMLElement", "innerText", value(self)) } else { "".into() }
     }
 
     /// Runs a Web Animation, which restyles the element without changing the document.

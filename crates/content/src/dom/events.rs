@@ -77,6 +77,14 @@ impl Watcher {
         self.observe(root, &what);
     }
 
+    /// As `watch_all`, and a record of a changed text has what it said before.
+    pub fn watch_with_old_text(&self, root: &Node) {
+        let what = MutationObserverInit::new();
+        what.set_attributes(true);
+        what.set_character_data_old_value(true);
+        self.observe(root, &what);
+    }
+
     /// Watches for changes of text, and of only these attributes.
     pub fn watch_text(&self, root: &Node, attributes: &[&str]) {
         let what = MutationObserverInit::new();

@@ -122,11 +122,15 @@ impl Node {
         let (width, height) =
             (native!("Element", "clientWidth", number(self)), native!("Element", "clientHeight", number(self)));
         let corner = if self.tag() == "html" { Point::default() } else { self.origin() };
-        let overflows = native!("Element", "scrollHeight", number(self)) > height
-            || native!("Element", "scrollWidth", number(self)) > width;
-        let scrolls =
-            self.tag() == "html" || ["auto", "scroll"].iter().any(|kind| self.style("overflow").contains(kind));
-        overflows && scrolls && width > 0.0 && !Rect { x: corner.x, y: corner.y, width, height }.contains(point)
+        self.scrolls() && width > 0.0 && !Rect { x: corner.x, y: corner.y, width, height }.contains(point)
+    }
+
+    pub fn scrolls(&self) -> bool {
+        let overflows = native!("Element", "scrollHeight", number(self))
+            > native!("Element", "clientHeight", number(self))
+            || native!("Element", "scrollWidth", number(self)) > native!("Element", "clientWidth", number(self));
+        overflows
+            && (self.tag() == "html" || ["auto", "scroll"].iter().any(|kind| self.style("overflow").contains(kind)))
     }
 
     pub fn scroll_position(&self) -> Point {

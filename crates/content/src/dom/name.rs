@@ -66,7 +66,9 @@ impl Naming<'_> {
             return String::new();
         }
         let is_hidden_part = context.nested && !context.include_hidden && is_hidden(element);
-        if is_hidden_part || element.matches("script, style, noscript, template") {
+        // As in Chrome, an item is not named after the submenu that it has open.
+        let is_submenu = context.nested && !context.in_reference && element.matches("[role=menu]");
+        if is_hidden_part || is_submenu || element.matches("script, style, noscript, template") {
             return String::new();
         }
         let references = if context.in_reference { Vec::new() } else { element.referenced("aria-labelledby") };

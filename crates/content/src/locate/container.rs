@@ -95,7 +95,7 @@ fn is_repeated(node: &Node) -> bool {
 }
 
 /// The texts that could identify a container, the best first, each with its place among all its texts.
-fn keys(page: &Page, node: &Node, element: &Node) -> (Vec<(usize, Phrase)>, usize) {
+pub fn keys(page: &Page, node: &Node, element: &Node) -> (Vec<(usize, Phrase)>, usize) {
     let phrases = page.phrases(node);
     let size = phrases.len();
     let keys = phrases.into_iter().enumerate().filter(|(_, (_, holder))| element == node || !element.holds(holder));
@@ -120,7 +120,7 @@ fn row(node: &Node, says: &[Phrase], column: usize, size: usize) -> Row {
         _ => "item",
     };
     let says = says.iter().map(|phrase| phrase.text.clone()).collect();
-    Row { noun: noun.into(), says, size: size as u32, column: column as u32, alone: false }
+    Row { noun: noun.into(), says, size: size as u32, column: column as u32, ..Row::default() }
 }
 
 /// A container that is the only one with some text in it.
@@ -128,6 +128,11 @@ fn by_text(page: &Page, node: &Node, element: &Node, accept: &dyn Fn(&Anchor) ->
     let (keys, size) = keys(page, node, element);
     // The best key is always among them: a second one alone, like a role or a status, would not say whose row it is.
     let ((column, first), others) = keys.split_first()?;
+    // A day is not known by the other days of its week, but by its month.
+    let is_number = |text: &str| text.len() <= 2 && !text.is_empty() && text.chars().all(|c| c.is_ascii_digit());
+    if element != node && is_number(&first.text) && page.text(element).is_some_and(|own| is_number(&own)) {
+        return None;
+    }
     let steady = others.iter().take_while(|(_, phrase)| !is_volatile_text(&phrase.text)).count();
     let singly = |range: std::ops::Range<usize>| range.map(|at| &others[at..=at]);
     let additions = [&others[..0]]
@@ -153,7 +158,8 @@ fn by_text(page: &Page, node: &Node, element: &Node, accept: &dyn Fn(&Anchor) ->
         // Were an outer box to match as well, a sibling's control would be found once this one is gone.
         let alone = |anchor: &Anchor| containers(page, &anchor.container).take(2).eq([node.clone()]);
         let anchor = anchors.find(|anchor| alone(anchor) && accept(anchor))?;
-        Some(Anchor { row: Some(row(node, &says, *column, size)), ..anchor })
+        let also_says = keys.iter().filter(|(_, phrase)| !says.contains(phrase)).map(|(_, phrase)| phrase.text.clone());
+        Some(Anchor { row: Some(Row { also_says: also_says.collect(), ..row(node, &says, *column, size) }), ..anchor })
     })
 }
 
@@ -212,6 +218,14 @@ pub fn sole_row(page: &Page, element: &Node) -> Option<Row> {
         .next()
         .filter(|(at, key)| *at < own_place && !key.text.contains(|c: char| c.is_ascii_digit()))?;
     (siblings.take(1).count() == 0 && !element.is_field()).then(|| row(&node, &[key], column, size))
+}
+
+/// How many of the recorded row's further texts the element's row has.
+pub fn row_likeness(page: &Page, element: &Node, row: &Row) -> usize {
+    let texts_of = |outer: Node| page.phrases(&outer).into_iter().map(|(phrase, _)| phrase.text).collect::<Vec<_>>();
+    let mut around = element.lineage().skip(1).take(if row.also_says.is_empty() { 0 } else { REACH }).map(texts_of);
+    let texts = around.find(|texts| row.says.iter().all(|text| texts.contains(text))).unwrap_or_default();
+    row.also_says.iter().filter(|text| texts.contains(text)).count()
 }
 
 /// Whether an element is in the recorded row, whatever that row's markup has become.

@@ -2,7 +2,7 @@
 
 use super::container::{self, Anchor, bare_shape, kinds, stable_classes};
 use super::find::{self, label_texts};
-use super::{fingerprint, path};
+use super::{context, fingerprint, path};
 use crate::dom::reading::LONGEST;
 use crate::dom::{Node, Page, aria};
 use crate::order::by_rank;
@@ -213,7 +213,15 @@ fn shadow_of(element: &Node) -> Option<Shadow> {
     element.shadow_roots().next().map(|_| if element.in_closed_root() { Shadow::Closed } else { Shadow::Open })
 }
 
+fn by_xpath(xpath: String) -> Checked {
+    Checked { locator: Locator::new(By::Xpath { xpath }), xpath: None, anchor: None }
+}
+
 pub fn describe(page: &Page, element: &Node, ranking: &Ranking) -> Element {
+    describe_with(page, element, ranking, true)
+}
+
+fn describe_with(page: &Page, element: &Node, ranking: &Ranking, by_own_text: bool) -> Element {
     let mut checker = Checker { page, element, ranking, anchors: Vec::new(), searches: 0 };
     let mut checked: Vec<Checked> = Vec::new();
     for strategy in ranking.strategies() {
@@ -224,10 +232,37 @@ pub fn describe(page: &Page, element: &Node, ranking: &Ranking) -> Element {
         checker.searches = 0;
         checked.extend(checker.best(last_proposals(element)));
     }
+    let is_by_name = |checked: &Checked| matches!(checked.locator.by, By::Role { .. } | By::Text { .. });
+    let text = page.text(element).filter(|_| by_own_text).unwrap_or_default();
+    let has_count = context::ends_in_count(element, &text) || context::is_only_count(element, &text);
+    if let Some(at) = checked.iter().position(is_by_name).filter(|_| has_count)
+        && let Some(xpath) = context::with_any_count(page, element)
+    {
+        checked.insert(at, by_xpath(xpath));
+    }
+    let is_passing = |checked: &Checked| checked.locator.is_weak() || (has_count && is_by_name(checked));
+    let mut checked = by_rank(checked, |checked| usize::from(is_passing(checked)));
+    // In a table, what has no row of its own to go by may have a column, a group, or another part of its row.
+    let is_identified = |first: &Checked| match &first.anchor {
+        None => {
+            !first.locator.is_weak()
+                && !first.locator.visible
+                && (print.twins == 0 || !matches!(first.locator.by, By::Css { .. }))
+        }
+        Some(anchor) => anchor.row.is_some() && !context::is_in_split_row(page, element),
+    };
+    if !checked.first().is_some_and(is_identified)
+        && let Some(relation) = context::in_table(page, element)
+    {
+        checked.retain(|other| other.anchor.is_none());
+        checked.insert(0, by_xpath(relation.xpath));
+        print.context = relation.context;
+    }
     // A name that needed a row to tell it apart makes the row part of the element's identity.
     let in_row = |checked: &Checked| checked.anchor.as_ref()?.row.clone();
     let known_by_row = if print.twins > 0 { checked.iter().find_map(in_row) } else { checked.first().and_then(in_row) };
-    print.row = known_by_row.or_else(|| container::sole_row(page, element).filter(|_| print.twins == 0));
+    print.row = known_by_row
+        .or_else(|| container::sole_row(page, element).filter(|_| print.twins == 0 && print.context.is_empty()));
     print.row.take_if(|row| !container::is_in_row(page, element, row, &[]));
     if let Some(row) = print.row.clone().filter(|_| print.name.is_empty()) {
         let alike = fingerprint::look_alikes_near(page, element, &print);
@@ -254,14 +289,19 @@ pub fn group(page: &Page, element: &Node) -> Element {
     Element { path: format!("{}/{}", path::xpath(page, &parent, &[], false), shape.xpath()), target }
 }
 
-/// Describes an element without its text, which an assertion is about to check, unless only position is left.
-pub fn describe_holder(page: &Page, element: &Node, ranking: &Ranking) -> Option<Element> {
+/// Describes an element without its text, which an assertion is about to check.
+pub fn describe_holder(page: &Page, element: &Node, ranking: &Ranking) -> Element {
     let by_content =
         |name: &&String| *name == "text" || (*name == "role" && aria::is_named_by_content(&element.role()));
-    let ranking =
-        Ranking::try_from(ranking.names().iter().filter(|name| !by_content(name)).cloned().collect::<Vec<_>>()).ok()?;
-    let mut holder = describe(page, element, &ranking);
+    let others =
+        Ranking::try_from(ranking.names().iter().filter(|name| !by_content(name)).cloned().collect::<Vec<_>>());
+    let mut holder = describe_with(page, element, others.as_ref().unwrap_or(ranking), false);
     // With another text it is still the same element, and the assertion should say what it reads now.
-    holder.target.fingerprint.take_if(|print| print.family() != reenact_model::locator::fingerprint::Family::Other);
-    Some(holder).filter(|holder| !holder.target.is_fragile())
+    let text = page.opening(element).0;
+    let is_named_by_text = |name: &str| !name.is_empty() && text.starts_with(name.trim_end_matches('…'));
+    if let Some(print) = holder.target.fingerprint.as_mut().filter(|print| is_named_by_text(&print.name)) {
+        print.name.clear();
+        print.any_text = true;
+    }
+    holder
 }

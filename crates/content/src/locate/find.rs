@@ -134,6 +134,10 @@ pub fn by<'a>(page: &'a Page, scope: Option<&'a Node>, by: &'a By) -> Matches<'a
     match by {
         By::Attribute { attribute, value, tag } => page.with_attribute(scope, tag, attribute, value),
         By::Css { css } => page.query(scope, css),
+        By::Xpath { xpath } => {
+            let found = document().evaluate(xpath).unwrap_or_default();
+            Box::new(found.into_iter().filter(move |found| scope.is_none_or(|scope| scope.holds(found))))
+        }
         By::Holding(holder) => {
             Box::new(containers(page, holder).filter(move |found| scope.is_none_or(|scope| scope.holds(found))))
         }

@@ -1,12 +1,14 @@
 //! Takes an element's fingerprint, and finds the elements that a person would mistake for it.
 
 use super::container::stable_classes;
+use super::context::{ends_in_count, is_only_count};
 use super::describe::{icons, stable_attribute};
 use super::find::{Matches, distinct, next_to, possibly_named};
 use crate::dom::name::generated;
 use crate::dom::{Node, Page, aria};
 use reenact_model::locator::Fingerprint;
 use reenact_model::locator::fingerprint::{Family, MOST_TWINS};
+use reenact_model::locator::generated::{is_passing_text, without_count};
 use reenact_model::locator::key::signs;
 use reenact_model::locator::selector::{Shape, css_tag};
 use reenact_model::locator::strategy::Ranking;
@@ -32,21 +34,23 @@ pub fn called(page: &Page, element: &Node) -> String {
     let own_text = || {
         Some(page.opening(element)).filter(|(_, whole)| has_own_text && (*whole || element.children().nth(3).is_none()))
     };
+    // The marks of a scale, run together, are no name.
+    let is_scale = |text: &String| {
+        !text.contains(char::is_alphabetic) && element.query("*").nth(2).is_some() && !element.matches(aria::CONTROLS)
+    };
+    let own_text = || own_text().filter(|(text, _)| !is_scale(text));
     let name = readable(page.written_name(element))
         .or_else(|| readable(page.caption(element).or_else(|| Some(own_text()?.0))?))
         .or_else(|| {
-            readable(
-                element
-                    .is_field()
-                    .then(|| page.beside(element, element.is_toggle()))
-                    .flatten()
-                    .filter(|_| element.closest("td, th").is_none() || !element.is_toggle())?,
-            )
+            readable(element.is_field().then(|| page.beside(element, element.is_toggle())).flatten().filter(
+                |text| !is_passing_text(text) && (element.closest("td, th").is_none() || !element.is_toggle()),
+            )?)
         })
         .or_else(|| {
             (element.tag() == "label").then(|| readable(page.written_name(&element.labelled_control()?))).flatten()
         });
-    shorten(&name.unwrap_or_default(), LONGEST_NAME)
+    let name = name.filter(|name| !is_only_count(element, name)).unwrap_or_default();
+    shorten(if ends_in_count(element, &name) { without_count(&name) } else { &name }, LONGEST_NAME)
 }
 
 /// The picture in a control, which is the name of one that has no words.
@@ -150,9 +154,24 @@ pub fn look_alikes<'a>(page: &'a Page, print: &'a Fingerprint) -> Matches<'a> {
             Box::new(labelled.chain(unlabelled))
         }
     };
-    Box::new(
-        possible.filter(move |element| family(element) == wanted && same_label(&called(page, element), &print.name)),
-    )
+    let has_the_name = move |element: &Node| {
+        same_label(&called(page, element), &print.name) || is_captioned_picture(page, element, print)
+    };
+    Box::new(possible.filter(move |element| family(element) == wanted && has_the_name(element)))
+}
+
+/// Whether an element shows nothing but the picture that `recorded` was known by. It may have a title or label besides.
+fn is_captioned_picture(page: &Page, element: &Node, recorded: &Fingerprint) -> bool {
+    recorded.name.is_empty()
+        && !recorded.is_blank()
+        && page.opening(element).0.is_empty()
+        && recorded.shows(&icon(element), &picture(element))
+}
+
+/// An element's fingerprint, for comparing with `recorded`. A picture that has gained a title is still that picture.
+pub fn to_compare(page: &Page, element: &Node, recorded: &Fingerprint, ranking: &Ranking) -> Fingerprint {
+    let name = if is_captioned_picture(page, element, recorded) { String::new() } else { called(page, element) };
+    under_name(page, element, name, ranking)
 }
 
 /// The look-alikes of an element without words that are nearest to it in the markup.
@@ -184,13 +203,16 @@ pub fn submit_buttons(page: &Page) -> impl Iterator<Item = Node> {
 
 /// All but `twins` and `row`, which take a search of the page.
 pub fn own(page: &Page, element: &Node, ranking: &Ranking) -> Fingerprint {
+    under_name(page, element, called(page, element), ranking)
+}
+
+fn under_name(page: &Page, element: &Node, name: String, ranking: &Ranking) -> Fingerprint {
     let fixed_value = element.matches("[type=radio i], [type=checkbox i], [type=submit i], button").then_some("value");
     let names = ["id", "name", "href", "for", "placeholder", "title", "alt"]
         .into_iter()
         .chain(fixed_value)
         .chain(ranking.test_attributes());
     let attributes = names.filter_map(|name| Some((name.to_owned(), stable_attribute(element, name)?)));
-    let name = called(page, element);
     let class = Some(stable_classes(element).join(" ")).filter(|class| !class.is_empty());
     let origin = element
         .matches("iframe, frame")

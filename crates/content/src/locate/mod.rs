@@ -1,6 +1,7 @@
 //! From an element to its locators, and back.
 
 mod container;
+mod context;
 mod describe;
 mod find;
 mod fingerprint;
@@ -10,4 +11,4 @@ mod resolve;
 pub use describe::{describe, describe_holder, group};
 pub use find::find;
 pub use fingerprint::{icon, label};
-pub use resolve::{Resolved, forget_used, matches, require_name, resolve};
+pub use resolve::{Resolved, forget_used, matches, nearest, require_name, resolve};

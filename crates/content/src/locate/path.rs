@@ -71,9 +71,12 @@ pub fn xpath(page: &Page, element: &Node, checked: &[Checked], in_row: bool) -> 
     if let Some(host) = element.shadow_roots().last().and_then(|root| root.host()) {
         return xpath(page, &host, &[], false);
     }
+    if let Some(By::Xpath { xpath }) = checked.first().map(|first| &first.locator.by) {
+        return xpath.clone();
+    }
     let is_class = |checked: &Checked| checked.xpath.as_ref().is_some_and(|xpath| xpath.contains("(@class)"));
     let rank = |(checked, labelled): &(&Checked, bool)| {
-        flaws(&[in_row && checked.anchor.is_none(), is_class(checked), *labelled])
+        flaws(&[in_row && checked.anchor.is_none(), checked.locator.is_weak(), is_class(checked), *labelled])
     };
     let ways = by_rank(checked.iter().flat_map(|checked| [(checked, false), (checked, true)]), rank);
     ways.into_iter().find_map(|(checked, labelled)| verified(page, element, checked, labelled)).unwrap_or_else(|| {

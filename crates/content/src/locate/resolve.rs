@@ -1,9 +1,11 @@
 //! Finds a recorded element again: by its first locator, or by healing, or says why it cannot.
 
-use super::container::is_in_row;
-use super::find::{containers, find};
+use super::container::{is_in_row, row_likeness};
+use super::find::{containers, distinct, find, with_text};
 use super::fingerprint::{self, label, look_alikes};
-use crate::dom::{Node, Page, document};
+use crate::dom::{Node, Page, aria, document};
+use reenact_model::locator::fingerprint::Family;
+use reenact_model::locator::generated::id_stem;
 use reenact_model::locator::heal::{self, Candidate, Doubt, Verdict};
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::locator::{By, Element, Fingerprint, Locator};
@@ -13,6 +15,10 @@ use std::cell::RefCell;
 
 /// How many look-alikes healing considers.
 const MOST_CANDIDATES: usize = 300;
+
+/// How many candidates a person is shown, and how like the recorded element they must be.
+const MOST_SHOWN: usize = 3;
+const LEAST_SHOWN: f64 = 0.3;
 
 /// How many of the elements that a run has used are remembered.
 const MOST_USED: usize = 50;
@@ -129,11 +135,13 @@ fn identify(page: &Page, element: &Element, heal: bool, ranking: &Ranking) -> Re
         let print = if best.is_fragile() {
             fingerprint::of(page, node, ranking)
         } else {
-            fingerprint::own(page, node, ranking)
+            fingerprint::to_compare(page, node, recorded, ranking)
         };
         let in_row = recorded.row.as_ref().is_none_or(|row| is_in_row(page, node, row, &[]));
-        if heal::confirm(recorded, best, &Candidate { fingerprint: print, hits: vec![0], in_row, taken: false }).is_ok()
-        {
+        let bearers = || look_alikes(page, recorded).filter(Node::is_visible).take(MOST_CANDIDATES).count();
+        let is_another = !recorded.same_name(&print) && heal::is_name_in_use(recorded, bearers());
+        let found = Candidate { fingerprint: print, hits: vec![0], in_row, ..Candidate::default() };
+        if !is_another && heal::confirm(recorded, best, &found).is_ok() {
             return Ok(Resolved { node: node.clone(), healed: false });
         }
     }
@@ -170,7 +178,7 @@ fn identify(page: &Page, element: &Element, heal: bool, ranking: &Ranking) -> Re
     }
 }
 
-/// The elements that anything speaks for: another locator, the same name, or being a form's one submit button.
+/// The elements that anything speaks for: another locator, the same name or id, or being a form's one submit button.
 fn gather(page: &Page, recorded: &Fingerprint, locators: &[Locator], ranking: &Ranking) -> (Vec<Node>, Vec<Candidate>) {
     let hits: Vec<Option<Node>> =
         locators.iter().map(|locator| single(find(page, locator).collect(), locator.visible).ok()).collect();
@@ -186,16 +194,24 @@ fn gather(page: &Page, recorded: &Fingerprint, locators: &[Locator], ranking: &R
         }
     }
     let submits = recorded.submits.iter().flat_map(|_| fingerprint::submit_buttons(page)).filter(shown);
+    let in_named_row = control_in_named_row(page, recorded).filter(|_| alike.is_empty());
+    let stem = id_stem(recorded.attribute("id"));
+    let has_stem = |node: &Node| node.attribute("id").is_some_and(|id| id_stem(&id) == stem);
+    let with_its_id = stem.first().into_iter().flat_map(|_| page.query(None, "a[id], button[id]")).filter(has_stem);
     let mut nodes = alike.clone();
-    for node in hits.iter().flatten().cloned().chain(submits) {
+    for node in
+        hits.iter().flatten().cloned().chain(submits).chain(in_named_row.clone()).chain(with_its_id.filter(shown))
+    {
         if !nodes.contains(&node) {
             nodes.push(node);
         }
     }
     let candidate = |node: &Node| Candidate {
-        fingerprint: Fingerprint { twins, ..fingerprint::own(page, node, ranking) },
+        fingerprint: Fingerprint { twins, ..fingerprint::to_compare(page, node, recorded, ranking) },
         hits: (0..hits.len()).filter(|at| hits[*at].as_ref() == Some(node)).collect(),
         in_row: recorded.row.as_ref().is_none_or(|row| is_in_row(page, node, row, &alike)),
+        row_likeness: recorded.row.as_ref().map_or(0, |row| row_likeness(page, node, row)),
+        in_named_row: in_named_row.as_ref() == Some(node),
         taken: USED.with_borrow(|used| {
             used.iter().any(|used| {
                 used.node == *node && used.sought != recorded.name && used.called == fingerprint::called(page, node)
@@ -204,4 +220,31 @@ fn gather(page: &Page, recorded: &Fingerprint, locators: &[Locator], ranking: &R
     };
     let candidates = nodes.iter().map(candidate).collect();
     (nodes, candidates)
+}
+
+/// For a checkbox that was named after its row: the one box of the one row that says that name.
+fn control_in_named_row(page: &Page, recorded: &Fingerprint) -> Option<Node> {
+    let is_named_after = |text: &&String| !text.is_empty() && recorded.name.ends_with(text.as_str());
+    let says = Some(&recorded.after)
+        .filter(is_named_after)
+        .filter(|_| matches!(recorded.family(), Family::Toggle | Family::Radio))?;
+    let row =
+        single(distinct(with_text(page, None, says).filter_map(|holder| holder.closest(aria::ROWS))).collect(), true)
+            .ok()?;
+    single(row.query(&aria::selector(&recorded.role)).collect(), false).ok()
+}
+
+/// The elements that are most like one that was not found, the likeliest first.
+pub fn nearest(page: &Page, element: &Element, ranking: &Ranking) -> Vec<Node> {
+    let Some(recorded) = &element.target.fingerprint else { return Vec::new() };
+    let (related, _) = gather(page, recorded, &element.target.locators, ranking);
+    let kin = page.query(None, if recorded.family() == Family::Other { &recorded.tag } else { aria::CONTROLS });
+    let all = distinct(related.iter().cloned().chain(kin.filter(Node::is_visible).take(MOST_CANDIDATES)));
+    let scored = all.filter_map(|node| {
+        let now = fingerprint::own(page, &node, ranking);
+        let score = recorded.similarity(&now) + if related.contains(&node) { 0.3 } else { 0.0 };
+        (now.family() == recorded.family() && score >= LEAST_SHOWN).then_some((node, score))
+    });
+    let ranked = crate::order::by_rank(scored, |(_, score)| ((2.0 - score) * 1000.0) as usize);
+    ranked.into_iter().take(MOST_SHOWN).map(|(node, _)| node).collect()
 }

@@ -5,13 +5,16 @@ use crate::dom::{Node, Page, nodes};
 use js_sys::Uint8Array;
 use reenact_chrome::field;
 use reenact_chrome::global::{now, sleep};
-use reenact_model::step::{MAX_UPLOAD_BYTES, Typing, UploadFile, UploadRoute};
+use reenact_model::step::{MAX_UPLOAD_BYTES, OptionKey, Typing, UploadFile, UploadRoute};
+use reenact_model::text::hash;
 use reenact_model::time::Timestamp;
 use reenact_protocol::gesture::{Gesture, Subject};
 use std::cell::Cell;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Event, File};
+
+const MOST_FIELDS: usize = 100;
 
 thread_local!(static READS: Cell<u32> = const { Cell::new(0) });
 
@@ -25,8 +28,8 @@ pub struct Pending {
     pub chooser: Option<(Subject, bool)>,
     /// The option of a list box that was pressed last.
     pub option: Option<Subject>,
-    /// A Tab key that has not moved the focus yet.
-    pub tab_key: Option<Event>,
+    /// A Tab key that has not moved the focus yet, with the page's `field_values` before it.
+    pub tab_key: Option<(Event, u32)>,
     pub tab_had_suggestions: bool,
 }
 
@@ -58,14 +61,38 @@ fn report_upload(on: Subject, opener: Option<u32>, list: JsValue, through: Uploa
     });
 }
 
-/// The selected options by label, or by value where a label would not say which.
-fn selection(select: &Node) -> Vec<String> {
-    let options = select.labelled_options();
-    let name = |(option, label): &(Node, String)| {
-        let mistaken = |(other, text): &(Node, String)| other != option && (text == label || other.value() == *label);
-        if label.is_empty() || options.iter().any(mistaken) { option.value() } else { label.clone() }
+/// A hash of what the fields of an element's document hold, apart from one.
+pub fn field_values(element: &Node, apart_from: Option<&Node>) -> u32 {
+    let root = element.lineage().last().map_or_else(|| element.root(), |outermost| outermost.root());
+    let fields = root.query("input:not([type=hidden i]), textarea, select").take(MOST_FIELDS);
+    hash(&fields.filter(|other| Some(other) != apart_from).map(|other| other.value() + "\n").collect::<String>())
+}
+
+/// The selected options by label, with their group if that is needed, or by value where no label would say which.
+fn selected(on: Subject, select: &Node) -> Gesture {
+    let (options, multiple) = (select.labelled_options(), select.flag("multiple"));
+    let chosen: Vec<&(Node, String)> = options.iter().filter(|(option, _)| option.flag("selected")).collect();
+    let rivals = |(option, label): &(Node, String)| {
+        options
+            .iter()
+            .filter(|(other, text)| other != option && text == label)
+            .map(|(other, _)| other.option_group())
+            .collect::<Vec<_>>()
     };
-    options.iter().filter(|(option, _)| option.flag("selected")).map(name).collect()
+    let is_named =
+        |one: &&(Node, String)| !one.1.is_empty() && one.0.children().next().is_none() && rivals(one).is_empty();
+    let group = match chosen.as_slice() {
+        [only] if !rivals(only).is_empty() && !rivals(only).contains(&only.0.option_group()) => only.0.option_group(),
+        _ => None,
+    };
+    let by_label = group.is_some() || chosen.iter().all(is_named);
+    let values: Vec<String> =
+        chosen.iter().map(|(option, label)| if by_label { label.clone() } else { option.value() }).collect();
+    let is_mistaken = |(other, label): &(Node, String)| {
+        !other.flag("selected") && values.contains(&if by_label { other.value() } else { label.clone() })
+    };
+    let by = options.iter().any(is_mistaken).then_some(if by_label { OptionKey::Label } else { OptionKey::Value });
+    Gesture::Selected { on, values, multiple, by, group }
 }
 
 impl Observer {
@@ -78,11 +105,15 @@ impl Observer {
             return;
         }
         self.report_typing();
+        // The browser's own pickers take their input outside the page.
+        if !target.is_toggle() {
+            crate::watch::recording::input(outbox::stamped(), target, false);
+        }
         if target.is_toggle() {
             self.toggled(target);
         } else if target.tag() == "select" {
             let on = self.earlier_subject(target);
-            outbox::push(Gesture::Selected { on, values: selection(target), multiple: target.flag("multiple") });
+            outbox::push(selected(on, target));
         } else if target.takes_value() {
             let on = self.earlier_subject(target);
             outbox::push(Gesture::Typed {

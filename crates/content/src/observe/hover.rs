@@ -27,6 +27,8 @@ struct Visit {
     element: Node,
     from: Timestamp,
     until: Option<Timestamp>,
+    /// The element came under a pointer that did not move.
+    is_resting: bool,
     /// What was hidden nearby when the pointer arrived.
     hidden: Vec<Node>,
     revealed: Vec<Node>,
@@ -70,14 +72,14 @@ impl Trail {
         }
     }
 
-    pub fn visit(&mut self, element: &Node) {
+    pub fn visit(&mut self, element: &Node, is_resting: bool) {
         let from = now();
         self.visits.last_mut().into_iter().for_each(|last| last.until = last.until.or(Some(from)));
         if self.visits.len() >= MOST_VISITS {
             self.visits.remove(self.visits.iter().position(|visit| visit.revealed.is_empty()).unwrap_or(0));
         }
         let (element, hidden) = (element.operated(), hidden_near(element));
-        self.visits.push(Visit { element, from, until: None, hidden, revealed: Vec::new(), subject: None });
+        self.visits.push(Visit { element, from, until: None, is_resting, hidden, revealed: Vec::new(), subject: None });
     }
 }
 
@@ -104,7 +106,9 @@ impl Visit {
         let at_once = now() - self.from < AT_ONCE_MS;
         has_content
             && !shown.holds(&self.element)
-            && if at_once {
+            && if self.is_resting {
+                at_once && related()
+            } else if at_once {
                 related() || adjacent()
             } else {
                 adjacent()
@@ -146,6 +150,7 @@ impl Observer {
             visit.subject =
                 Some(self.subject_in(&Page::around(&visit.element).ignoring(added.cloned().collect()), &visit.element));
         }
+        crate::watch::recording::hovered(&revealed);
         visit.revealed.extend(revealed);
         self.hovers.visits.push(visit);
     }
@@ -160,7 +165,7 @@ impl Observer {
             let Some(subject) = &visit.subject else { continue };
             let before = needed.len();
             needed.retain(|sought| !visit.revealed.iter().any(|shown| shown.holds(sought)));
-            let dwelt = visit.until.unwrap_or_else(now) - visit.from >= DWELL_MS;
+            let dwelt = !visit.is_resting && visit.until.unwrap_or_else(now) - visit.from >= DWELL_MS;
             let on_the_way = target.is_some_and(|target| visit.element.holds(target) || target.holds(&visit.element));
             let repeated = hovers.iter().any(|(_, later)| later.node == subject.node);
             if needed.len() < before || (dwelt && !on_the_way && !repeated) {

@@ -1,5 +1,6 @@
 //! Decides whether a key is typing, editing, or a step of its own.
 
+use super::controls::field_values;
 use super::pointer::modifiers;
 use super::{Observer, outbox};
 use crate::dom::Node;
@@ -24,24 +25,40 @@ fn only_edits(chord: &Chord, field: &Node) -> bool {
     }
 }
 
+pub fn is_modifier(event: &Event) -> bool {
+    Modifier::ALL.iter().any(|modifier| field(event, "key") == modifier.name())
+}
+
 impl Observer {
     pub(super) fn key_down(&mut self, event: &Event, target: &Node) {
         self.key_at = now();
         let name = field(event, "key").as_string().unwrap_or_default();
         let composing = field(event, "isComposing").is_truthy() || field(event, "keyCode").as_f64() == Some(COMPOSING);
-        let is_modifier = Modifier::ALL.iter().any(|modifier| modifier.name() == name);
-        let Some(key) = Key::named(&name).filter(|_| !composing && !is_modifier) else { return };
+        let (element, code) =
+            (target.editor().unwrap_or_else(|| target.clone()), field(event, "code").as_string().unwrap_or_default());
+        let Some(key) = Key::named(&name).filter(|_| !composing && !is_modifier(event)) else { return };
         let mut chord = Chord { modifiers: modifiers(event), key };
-        // AltGr, and Option on a Mac, make characters and not commands.
-        let made_character = chord.key.text.is_some_and(|c| !c.is_ascii_alphanumeric() && !c.is_whitespace());
-        if made_character && chord.modifiers.contains(&Modifier::Alt) && !chord.modifiers.contains(&Modifier::Meta) {
+        // In a field, AltGr and a Mac's Option make characters that the key does not have by itself.
+        let is_made =
+            chord.key.text.is_some_and(|c| !c.is_ascii_alphanumeric() && !c.is_whitespace()) && chord.key.code != code;
+        let has_option = chord.modifiers.contains(&Modifier::Alt) && !chord.modifiers.contains(&Modifier::Meta);
+        if is_made
+            && has_option
+            && (element.is_text_field() || element.is_editable() || chord.modifiers.contains(&Modifier::Control))
+        {
             chord.modifiers.clear();
+        }
+        // On another layout, a shortcut goes by where its key is.
+        if chord.is_shortcut()
+            && chord.key.code.is_empty()
+            && let Some(physical) = Key::at(&code)
+        {
+            chord.key = physical;
         }
         let character = chord.key.text.filter(|c| *c != '\r' && !chord.is_shortcut());
         if character.is_some_and(|c| c != ' ') {
             chord.modifiers.clear();
         }
-        let element = target.editor().unwrap_or_else(|| target.clone());
         let key = chord.key.key.as_str();
         let leaves = matches!(key, "Tab" | "Escape") || (chord.is_shortcut() && chord.key.text.is_some());
 
@@ -72,18 +89,18 @@ impl Observer {
         };
         self.controls.opener.clone_from(&on);
         outbox::push(Gesture::Key { on, chord: chord.to_string() });
-        self.controls.tab_key = (key == "Tab").then(|| event.clone());
+        self.controls.tab_key = (key == "Tab").then(|| (event.clone(), field_values(&element, None)));
         // Within a date it goes from the day to the month, with no event to say so.
         if key == "Tab" && element.takes_value() {
             outbox::push(Gesture::KeyAbsorbed);
         }
     }
 
-    pub(super) fn focus_moved(&mut self) {
-        // A page that handles Tab itself may do anything with it, like accepting a suggestion.
-        if self.controls.tab_key.take().is_some_and(|tab| !tab.default_prevented())
-            && !self.controls.tab_had_suggestions
-        {
+    pub(super) fn focus_moved(&mut self, target: &Node) {
+        // A page that handles Tab itself may do anything with it, like accepting a suggestion or filling the next field.
+        let did_nothing =
+            |(tab, values): (Event, u32)| !tab.default_prevented() && values == field_values(target, None);
+        if self.controls.tab_key.take().is_some_and(did_nothing) && !self.controls.tab_had_suggestions {
             outbox::push(Gesture::KeyAbsorbed);
         }
     }

@@ -5,18 +5,20 @@ mod drag;
 mod hover;
 mod hover_rules;
 mod keyboard;
+mod leaving;
 mod outbox;
 mod pointer;
 mod scroll;
 mod typing;
 
-use crate::dom::events::{Listeners, Watcher, target_of};
+use crate::dom::events::{Listeners, Watcher, point_of, target_of};
 use crate::dom::{Node, Page, document, index, nodes, window};
-use crate::{frames, locate, pick, secrets};
+use crate::{frames, locate, pick, secrets, watch};
 use js_sys::{Array, Reflect, WeakMap, WeakSet};
 use reenact_chrome::field;
 use reenact_chrome::global::{now, sleep};
 use reenact_model::locator::strategy::Ranking;
+use reenact_model::point::Point;
 use reenact_model::time::Timestamp;
 use reenact_protocol::gesture::{Gesture, Report, Subject};
 use reenact_protocol::page::{FromPage, Reply};
@@ -28,7 +30,7 @@ use web_sys::{Event, MutationRecord};
 const FROM_PAGE_WORLD: &str = "reenact:saw";
 const TO_PAGE_WORLD: &str = "reenact:stop";
 
-const EVENTS: [&str; 22] = [
+const EVENTS: [&str; 23] = [
     "pointerover",
     "pointerdown",
     "pointermove",
@@ -48,6 +50,7 @@ const EVENTS: [&str; 22] = [
     "focusin",
     "wheel",
     "scroll",
+    "beforeunload",
     "pagehide",
     "pageshow",
     FROM_PAGE_WORLD,
@@ -82,7 +85,12 @@ struct Observer {
     focused_at: Timestamp,
     /// When the background was last told to note where this frame is.
     entered_at: Timestamp,
+    asked_to_leave: Option<Timestamp>,
+    /// Where the pointer was last seen.
+    pointer: Option<Point>,
     press: Option<pointer::Press>,
+    /// Text that has just been selected, which is a step if the page answers.
+    selection: Option<(Gesture, Timestamp)>,
     typing: Option<typing::Run>,
     controls: controls::Pending,
     hovers: hover::Trail,
@@ -126,7 +134,10 @@ pub fn start(ranking: Ranking) -> Reply<()> {
         key_at: Timestamp::EPOCH,
         focused_at: Timestamp::EPOCH,
         entered_at: Timestamp::EPOCH,
+        asked_to_leave: None,
+        pointer: None,
         press: None,
+        selection: None,
         typing: None,
         controls: controls::Pending::default(),
         hovers: hover::Trail::default(),
@@ -145,6 +156,8 @@ pub fn start(ranking: Ranking) -> Reply<()> {
         observer.hovers.survey();
         Page::new(false);
     });
+    // A stub stays when its recording ends, so only its first taker finds a page that has just loaded.
+    watch::recording::start(stub().is_object() && field(&stub(), "forward").is_undefined());
     observer.listen();
     observer.watcher.watch(&document());
     let missed = field(&stub(), "missed");
@@ -171,6 +184,7 @@ pub fn resume(fault: &str) {
 pub async fn flush() -> Report {
     with(Observer::conclude);
     controls::files_read().await;
+    watch::recording::report().await;
     stop();
     outbox::unacknowledged()
 }
@@ -178,6 +192,7 @@ pub async fn flush() -> Report {
 fn stop() {
     crate::dom::invoke(&stub(), "remove", &[]);
     OBSERVER.take();
+    watch::recording::stop();
     index::keep(false);
     frames::forget();
     hover_rules::forget();
@@ -202,8 +217,8 @@ impl Observer {
             return;
         }
         self.handled.add(event);
-        // These two may come after the next page has loaded, and are no doing of the person's.
-        if !matches!(kind.as_str(), "pagehide" | "pageshow") {
+        // These may come after the next page has loaded, and are no doing of the person's.
+        if !matches!(kind.as_str(), "beforeunload" | "pagehide" | "pageshow") {
             outbox::stamp();
         }
         match kind.as_str() {
@@ -215,6 +230,7 @@ impl Observer {
             "scroll" => return self.scrolled(event),
             "pagehide" => {
                 self.conclude();
+                drop(watch::recording::report());
                 return outbox::bequeath();
             }
             // Back from the cache, perhaps after the recording has ended: the reply to a report says so.
@@ -222,6 +238,7 @@ impl Observer {
                 self.hovers.survey();
                 return outbox::push(Gesture::Entered);
             }
+            "beforeunload" => return self.about_to_leave(event),
             "navigate" => return self.page_navigates(event),
             FROM_PAGE_WORLD => return self.page_world_saw(&field(event, "detail")),
             _ => {}
@@ -230,19 +247,37 @@ impl Observer {
         if matches!(kind.as_str(), "pointerover" | "pointerdown" | "focusin" | "keydown") {
             self.enter(&target);
         }
+        self.tell_watch(&kind, event, &target);
         match kind.as_str() {
             "pointerover" => {
-                self.hovers.visit(&target);
+                self.hovers.visit(&target, self.pointer == Some(point_of(event)));
                 index::catch_up();
             }
             "pointerdown" => self.pointer_down(event, &target),
             "pointerup" | "pointercancel" | "dragstart" | "drop" | "dragend" => self.press_event(&kind, event, &target),
             "click" => self.clicked(event, &target),
             "keydown" => self.key_down(event, &target),
-            "focusin" => self.focus_moved(),
+            "focusin" => self.focus_moved(&target),
             "wheel" => self.wheel(event, &target),
+            "paste" if !target.is_text_field() && !target.is_editable() => self.pasted_on_page(event, &target),
             "input" if !target.is_text_field() && !target.is_editable() => self.control_changed(event, &target),
             _ => self.text_event(&kind, event, &target),
+        }
+    }
+
+    /// Marks where one input's consequences end and the next one's begin.
+    fn tell_watch(&self, kind: &str, event: &Event, target: &Node) {
+        let at = outbox::stamped();
+        match (kind, &self.press) {
+            ("pointerdown", _) => watch::recording::input(at, &pointer::pressed(target), true),
+            ("pointerup" | "drop", Some(press)) => watch::recording::released(at, &press.element, target),
+            ("keydown", _) if keyboard::is_modifier(event) => {}
+            ("keydown" | "paste" | "drop", _) => {
+                let is_letter = field(event, "key").as_string().is_some_and(|key| key.chars().count() == 1);
+                watch::recording::input(at, &target.editor().unwrap_or_else(|| target.clone()), !is_letter);
+            }
+            ("wheel", _) if at - self.scroll.last_scroll_at > 200.0 => watch::recording::input(at, target, true),
+            _ => {}
         }
     }
 
@@ -272,6 +307,7 @@ impl Observer {
             }
             changes.extend(added.into_iter().map(|element| Change { element, attribute: None }));
         }
+        self.answered_selection(&changes);
         self.scroll.changed(&changes);
         self.press.iter_mut().for_each(|press| press.changed(&changes));
         self.typing.iter_mut().for_each(|run| run.changed(&changes));
@@ -288,6 +324,8 @@ impl Observer {
 
     /// The person begins something new, on `target` if with the pointer.
     fn begin_action(&mut self, target: Option<&Node>) {
+        self.selection = None;
+        self.report_staying();
         self.report_typing();
         self.report_check();
         self.report_scroll();

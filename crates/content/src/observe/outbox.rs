@@ -37,6 +37,10 @@ pub fn stamp() {
     REPORT.with_borrow_mut(|report| report.at = now());
 }
 
+pub fn stamped() -> Timestamp {
+    REPORT.with_borrow(|report| report.at)
+}
+
 pub fn unacknowledged() -> Report {
     REPORT.with_borrow(Clone::clone)
 }

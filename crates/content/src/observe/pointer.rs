@@ -15,6 +15,7 @@ use web_sys::Event;
 
 /// A press this soon after the window got the focus is what gave it the focus.
 const REFOCUS_MS: f64 = 300.0;
+const EDGE_MARGIN: f64 = 2.0;
 
 /// A button that is down.
 pub struct Press {
@@ -45,22 +46,45 @@ pub fn pressed(target: &Node) -> Node {
 }
 
 /// Whether it matters where on the element the click was.
-fn position_matters(element: &Node) -> bool {
+fn position_matters(element: &Node, point: Point) -> bool {
     let rect = element.rect();
     let large = rect.width > 48.0 || rect.height > 48.0;
-    let blank = String::from(element.raw_text().trim()).is_empty();
-    if element.is_editable() {
-        return !blank;
+    let text = String::from(element.raw_text().trim());
+    // The lines of a code editor are plain elements, which only their cursor gives away.
+    if element.is_editable() || (element.style("cursor") == "text" && !element.matches("input, textarea, label")) {
+        return !text.is_empty();
     }
     if element.matches("canvas, video, img:is([usemap], [ismap]), [role=slider]:not(input), svg") {
         return large;
     }
+    // A modal dialog also takes the clicks on its backdrop.
+    if element.matches(":modal") && !rect.contains(point) {
+        return true;
+    }
+    let middle = element_at(rect.centre());
+    if element.matches(aria::CONTROLS) || element.matches(aria::COMPOUND_CONTROLS) || element.matches("a, img") {
+        // Something lies over its middle, or a part of it that does another thing is there.
+        let is_other = |middle: &Node| {
+            middle.operated() != *element && !middle.holds(element) && middle.closest("label").is_none()
+        };
+        return !element.is_field() && element.boxes().len() == 1 && middle.is_some_and(|middle| is_other(&middle));
+    }
     // On a backdrop, the middle is the dialog.
-    let middle_is_other =
-        || element_at(rect.centre()).is_none_or(|middle| middle != *element && middle.style("display") != "inline");
-    let is_control =
-        element.matches(aria::CONTROLS) || element.matches(aria::COMPOUND_CONTROLS) || element.matches("a, img");
-    !is_control && large && (blank || middle_is_other())
+    let middle_is_other = || middle.is_none_or(|middle| middle != *element && middle.style("display") != "inline");
+    let is_track = || {
+        element.lineage().take(2).any(|outer| {
+            outer.rect().height < 100.0 && outer.query("input[type=range i], [role=slider]").next().is_some()
+        })
+    };
+    large && (!text.contains(char::is_alphanumeric) || is_track() || middle_is_other())
+}
+
+/// In whole pixels. A point at the far edge is moved in, so that no rounding puts it on the next element.
+fn offset_in(element: &Node, point: Point) -> Point {
+    let rect = element.rect();
+    let inward = |at: f64, from: f64, length: f64| at.min(from + length - EDGE_MARGIN.min(length / 2.0));
+    let inside = Point { x: inward(point.x, rect.x, rect.width), y: inward(point.y, rect.y, rect.height) };
+    if rect.contains(point) { inside } else { point }.minus(element.origin()).rounded()
 }
 
 impl Observer {
@@ -87,18 +111,21 @@ impl Observer {
         self.report_typing();
         self.end_typing(Some(&element));
         self.begin_action(Some(&element));
+        if !element.is_enabled() {
+            return;
+        }
         let subject = self.subject(&element);
         // A list opens in a window of the browser's own: only the choice is a step.
         if element.tag() == "select" {
             self.controls.option = (target.tag() == "option").then(|| self.subject_in(&Page::around(target), target));
             return;
         }
-        let offset = position_matters(&element).then(|| point.minus(element.origin()).rounded());
-        let click = Click { button, count: 1, modifiers: modifiers(event), offset };
+        let offset = position_matters(&element, point).then(|| offset_in(&element, point));
+        let click = Click { button, count: 1, modifiers: modifiers(event), offset, hold_ms: 0 };
         outbox::push(Gesture::Pressed { on: subject.clone(), click, unlocks: element.flag("readOnly") });
         self.controls.opener = Some(subject.clone());
         if button == Button::Left {
-            self.press = Some(Press { track: Track::new(&element, point), element, subject });
+            self.press = Some(Press { track: Track::new(&element, point, event.time_stamp()), element, subject });
         }
     }
 
@@ -111,15 +138,15 @@ impl Observer {
     }
 
     pub(super) fn pointer_moved(&mut self, event: &Event) {
+        self.pointer = Some(point_of(event));
         if let Some(press) = &mut self.press {
-            press.track.moved(point_of(event));
+            press.track.moved(point_of(event), event.time_stamp());
         }
     }
 
     /// What ends a press, or turns it into the browser's own drag and drop.
     pub(super) fn press_event(&mut self, kind: &str, event: &Event, target: &Node) {
         let native = self.press.as_ref().is_some_and(|press| press.track.native);
-        let point: Point = point_of(event);
         match kind {
             "dragstart" => self.press.iter_mut().for_each(|press| press.track.native = true),
             "pointercancel" if native => {}
@@ -135,7 +162,7 @@ impl Observer {
             _ => {
                 self.scroll.released();
                 if let Some(press) = self.press.take() {
-                    self.released(press, point, kind == "dragend");
+                    self.released(press, event);
                 }
             }
         }

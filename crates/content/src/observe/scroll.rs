@@ -2,7 +2,7 @@
 
 use super::{Change, Observer, later, outbox};
 use crate::dom::events::point_of;
-use crate::dom::{Node, Page};
+use crate::dom::{Node, Page, element_at};
 use reenact_chrome::field;
 use reenact_chrome::global::now;
 use reenact_model::point::Point;
@@ -28,6 +28,14 @@ struct Scroll {
     scroller: Option<Node>,
     position: Point,
     mattered: bool,
+}
+
+/// Frameworks scroll an element to the middle of its box, which is no use there.
+fn has_sticky_middle(scroller: &Node) -> bool {
+    let middle = element_at(scroller.rect().centre()).filter(|middle| scroller.holds(middle));
+    middle.is_some_and(|middle| {
+        middle.lineage().take_while(|outer| outer != scroller).any(|outer| outer.style("position") == "sticky")
+    })
 }
 
 impl Tracker {
@@ -77,10 +85,16 @@ impl Observer {
     }
 
     fn report_finished_scroll(&mut self) {
-        let Some(Scroll { scroller, position, mattered: true }) = self.scroll.current.take() else { return };
+        let matters = |scroll: &Scroll| scroll.mattered || scroll.scroller.as_ref().is_some_and(has_sticky_middle);
+        let Some(Scroll { scroller, position, .. }) = self.scroll.current.take().filter(matters) else { return };
         // The box is described without its content, which the scrolling has changed.
         let describe = |scroller: Node| {
-            self.subject_in(&Page::around(&scroller).ignoring(scroller.children().take(500).collect()), &scroller)
+            let mut subject =
+                self.subject_in(&Page::around(&scroller).ignoring(scroller.children().take(500).collect()), &scroller);
+            if let Some(print) = &mut subject.element.target.fingerprint {
+                print.any_text = print.name.is_empty();
+            }
+            subject
         };
         // A step names a frame only through an element in it.
         let on = scroller.or_else(|| Node::page_scroller().filter(|_| crate::frames::is_framed())).map(describe);

@@ -1,5 +1,6 @@
 //! Follows a run of typing in one field, and the suggestions that it brings up.
 
+use super::controls::field_values;
 use super::{Change, Observer, later, outbox};
 use crate::dom::{Node, Page, invoke};
 use crate::secrets;
@@ -33,12 +34,23 @@ pub struct Run {
     appeared: Vec<Node>,
     /// Those of them that are new to the page.
     added: Vec<Node>,
+    /// The other fields' values when the run began.
+    others: u32,
+    /// The keys that have moved the caret since the text last changed.
+    caret_keys: Vec<String>,
+    /// A paste that the page is still handling, with its text.
+    paste: Option<(Event, String)>,
 }
 
 /// Code editors and terminals read keys from a text area that is not shown.
 fn is_key_catcher(field: &Node) -> bool {
-    field.tag() == "textarea"
-        && (field.rect().width <= 4.0 || field.rect().height <= 4.0 || field.style("opacity") == "0")
+    let is_tiny = |part: &Node| part.rect().width <= 4.0 || part.rect().height <= 4.0;
+    let is_clipped = || field.parent().is_some_and(|parent| is_tiny(&parent) && parent.style("overflow") == "hidden");
+    field.tag() == "textarea" && (is_tiny(field) || field.style("opacity") == "0" || is_clipped())
+}
+
+fn pasted_text(event: &Event) -> Option<String> {
+    invoke(&field(event, "clipboardData"), "getData", &["text/plain".into()]).as_string()
 }
 
 impl Run {
@@ -96,7 +108,10 @@ impl Observer {
         let run = self.typing.take().unwrap_or_else(|| {
             self.begin_action(None);
             let editor = match field.is_editable() {
-                true if normalize(&field.inner_text()).is_empty() => Some(Typing::Keys),
+                // With an `EditContext`, the text is the script's, and the element may be empty whatever that is.
+                true if field.flag("isContentEditable") && normalize(&field.inner_text()).is_empty() => {
+                    Some(Typing::Keys)
+                }
                 true => Some(Typing::Caret),
                 false => is_key_catcher(field).then_some(Typing::Caret),
             };
@@ -116,6 +131,9 @@ impl Observer {
                 unread: false,
                 appeared: Vec::new(),
                 added: Vec::new(),
+                others: field_values(field, Some(field)),
+                caret_keys: Vec::new(),
+                paste: None,
             }
         });
         self.acted_at = now();
@@ -135,6 +153,9 @@ impl Observer {
         let run = self.run(field);
         // The page may not have finished with the key before.
         run.reacts_to_keys |= run.keys.as_ref().is_some_and(|keys| !keys.is_empty() && *keys != field.value());
+        // Or it has answered a part of the text, as by looking up a postcode.
+        run.reacts_to_keys |= !run.reacts_to_keys && run.others != field_values(field, Some(field));
+        run.caret_keys.clear();
         run.keys.iter_mut().for_each(|keys| keys.push(character));
         run.counted = true;
         later(0, Self::finish_key);
@@ -156,6 +177,10 @@ impl Observer {
             let run = self.run(field);
             run.reacts_to_keys |= run.now().1 == Typing::Keys;
             run.keys = None;
+            let selects_all = chord.is_shortcut() && chord.key.key.eq_ignore_ascii_case("a");
+            if selects_all || chord.key.key.starts_with("Arrow") || matches!(chord.key.key.as_str(), "Home" | "End") {
+                run.caret_keys.push(chord.to_string());
+            }
             later(0, Self::finish_key);
         }
         only_edits
@@ -180,7 +205,7 @@ impl Observer {
         let is_editor = element.is_editable() || is_key_catcher(&element);
         let inserted = match (kind, input_type.as_str()) {
             ("compositionend", _) | ("beforeinput", "insertText") => field(event, "data").as_string(),
-            ("paste", _) => invoke(&field(event, "clipboardData"), "getData", &["text/plain".into()]).as_string(),
+            ("paste", _) => pasted_text(event),
             _ => None,
         };
         // Enter announces a line break even in a field that has one line.
@@ -193,6 +218,12 @@ impl Observer {
         }
         let unannounced = kind == "input" && self.typing.as_ref().is_none_or(|run| run.field != element);
         let run = self.run(&element);
+        if kind == "input" {
+            run.caret_keys.clear();
+        }
+        if kind == "paste" && !is_editor {
+            run.paste = inserted.clone().map(|text| (event.clone(), text));
+        }
         if unannounced {
             // Autofill sends no `beforeinput`, so what the field held at first was not seen.
             run.reported = ('\0'.into(), Typing::Fill);
@@ -216,6 +247,17 @@ impl Observer {
 
     pub(super) fn report_typing(&mut self) {
         let Some(run) = self.typing.as_mut().filter(|run| run.unread) else { return };
+        if let Some((_, value)) = run.paste.take().filter(|(event, _)| event.default_prevented()) {
+            outbox::push(Gesture::Typed {
+                on: run.subject.clone(),
+                value,
+                typing: Typing::Paste,
+                secret: run.secret,
+                fresh: true,
+            });
+            self.typing = None;
+            return;
+        }
         let (value, typing) = run.now();
         if (&value, typing) != (&run.reported.0, run.reported.1) {
             run.reported = (value.clone(), typing);
@@ -235,6 +277,23 @@ impl Observer {
         if pressed.is_some_and(is_suggestion) && !run.fresh {
             outbox::push(Gesture::Suggested { awaited: None });
         }
+        // A button may act on the caret or the selection. Another field cannot.
+        if pressed.is_some_and(|pressed| !pressed.is_field()) {
+            for chord in run.caret_keys {
+                outbox::push(Gesture::Key { on: Some(run.subject.clone()), chord });
+            }
+        }
+    }
+
+    /// A paste outside any field, as into a grid. The keys alone would paste whatever playback finds on the clipboard.
+    pub(super) fn pasted_on_page(&mut self, event: &Event, target: &Node) {
+        let element = Node::focused().unwrap_or_else(|| target.clone());
+        outbox::push(match pasted_text(event).filter(|text| !text.is_empty()) {
+            Some(value) => {
+                Gesture::Typed { on: self.subject(&element), value, typing: Typing::Paste, secret: None, fresh: true }
+            }
+            None => Gesture::Missed { reason: "a paste of something that is not text".into() },
+        });
     }
 
     pub(super) fn is_suggesting(&self) -> bool {

@@ -2,10 +2,11 @@
 
 use super::{guard, held, not_ready};
 use crate::dom::events::next_frame;
-use crate::dom::{Node, invoke, window};
+use crate::dom::{Node, invoke, options, window};
 use js_sys::Reflect;
 use reenact_chrome::ChromeError;
 use reenact_model::point::Point;
+use reenact_model::step::OptionKey;
 use reenact_model::text::normalize;
 use reenact_model::{Code, Error};
 use reenact_protocol::page::{self, Reply};
@@ -32,7 +33,7 @@ pub(super) fn announce_change(element: &Node) -> Reply<()> {
 
 /// Returns whether the field holds anything.
 pub fn focus(replace: bool) -> Reply<bool> {
-    if !guard::landed() {
+    if guard::landed() == page::Landing::Blocked {
         return Err(page::press_blocked());
     }
     let element = held()?;
@@ -78,15 +79,42 @@ pub fn set_value(value: &str) -> Reply<()> {
     announce_change(&element)
 }
 
-pub fn select(choices: &[String]) -> Reply<()> {
+/// Returns whether the page has taken the paste for itself.
+pub fn paste(text: &str) -> Reply<bool> {
+    let clipboard = web_sys::DataTransfer::new().map_err(refused)?;
+    clipboard.set_data("text/plain", text).map_err(refused)?;
+    let init = options(&[
+        ("clipboardData", clipboard.into()),
+        ("bubbles", true.into()),
+        ("cancelable", true.into()),
+        ("composed", true.into()),
+    ]);
+    let class = reenact_chrome::field(&window(), "ClipboardEvent");
+    let event: Event =
+        Reflect::construct(class.unchecked_ref::<js_sys::Function>(), &js_sys::Array::of2(&"paste".into(), &init))
+            .map_err(refused)?
+            .unchecked_into();
+    let element = held()?;
+    element.dispatch(&event);
+    // Otherwise the text is inserted at the focus, which must not be anywhere else.
+    let takes_text = (element.is_text_field() || element.is_editable()) && element.has_focus();
+    if !takes_text && !event.default_prevented() {
+        return Err(Error::new(Code::NoEffect, "The page did not take the paste."));
+    }
+    Ok(event.default_prevented())
+}
+
+pub fn select(choices: &[String], by: Option<OptionKey>, group: Option<String>) -> Reply<()> {
     let element = held()?;
     if element.tag() != "select" || (choices.len() > 1 && !element.flag("multiple")) {
         return Err(Error::new(Code::InvalidTest, "It is not a list that takes this choice."));
     }
-    let options = element.labelled_options();
+    let mut options = element.labelled_options();
+    options.retain(|(option, _)| group.is_none() || option.option_group() == group);
     let find = |choice: &String| {
-        let by_label = options.iter().find(|(_, label)| label == choice);
-        match by_label.or_else(|| options.iter().find(|(option, _)| option.value() == *choice)) {
+        let by_label = options.iter().find(|(_, label)| label == choice && by != Some(OptionKey::Value));
+        let by_value = || options.iter().find(|(option, _)| option.value() == *choice && by != Some(OptionKey::Label));
+        match by_label.or_else(by_value) {
             Some((option, _)) if option.matches(":disabled") => {
                 Err(not_ready(format!("The option \"{choice}\" is disabled.")))
             }

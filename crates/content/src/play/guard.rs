@@ -5,7 +5,7 @@ use super::{held, not_ready};
 use crate::dom::element_at;
 use crate::dom::events::{Listeners, target_of};
 use reenact_model::point::Point;
-use reenact_protocol::page::Reply;
+use reenact_protocol::page::{Landing, Reply};
 use std::cell::{Cell, RefCell};
 
 const EVENTS: [&str; 8] =
@@ -13,21 +13,35 @@ const EVENTS: [&str; 8] =
 
 thread_local! {
     static GUARD: RefCell<Option<Listeners>> = const { RefCell::new(None) };
-    /// Whether the first press reached the element, once there has been one.
-    static HIT: Cell<Option<bool>> = const { Cell::new(None) };
+    /// What has become of the first press, once there has been one.
+    static LANDING: Cell<Option<Landing>> = const { Cell::new(None) };
 }
 
-pub fn arm(point: Point, dressed: bool) -> Reply<()> {
+pub fn arm(point: Point, dressed: bool, whole_click: bool) -> Reply<()> {
     let element = held()?;
     // Hovering can change the page, and the browser routes input to a frame by what it last drew.
     let hit = element_at(point).filter(|hit| reaches(&element, hit, dressed));
     hit.ok_or_else(|| not_ready("Something else came under the pointer.".into()))?;
-    HIT.set(None);
+    LANDING.set(None);
+    let awaits_release = Cell::new(whole_click);
     let listeners = Listeners::new(false, move |event| {
-        if event.is_trusted() && HIT.get().is_none() {
-            HIT.set(Some(target_of(&event).is_some_and(|target| reaches(&element, &target, dressed))));
+        if !event.is_trusted() {
+            return;
         }
-        if event.is_trusted() && HIT.get() == Some(false) {
+        let (kind, target) = (event.type_(), target_of(&event));
+        let is_on_element = || target.as_ref().is_some_and(|target| reaches(&element, target, dressed));
+        if LANDING.get().is_none() {
+            LANDING.set(Some(if is_on_element() { Landing::Reached } else { Landing::Blocked }));
+        } else if kind == "pointerup" && LANDING.get() == Some(Landing::Reached) && awaits_release.take() {
+            // An element that captures the pointer gets the release wherever that is.
+            let is_captured =
+                target.as_ref().is_some_and(|target| target.holds(&element) && target.has_pointer_capture(&event));
+            if !is_on_element() && !is_captured {
+                LANDING.set(Some(Landing::Slipped));
+            }
+        }
+        // After a slip, the browser clicks whatever holds both ends.
+        if LANDING.get() == Some(Landing::Blocked) || (LANDING.get() == Some(Landing::Slipped) && kind == "click") {
             event.prevent_default();
             event.stop_immediate_propagation();
         }
@@ -36,8 +50,7 @@ pub fn arm(point: Point, dressed: bool) -> Reply<()> {
     Ok(())
 }
 
-/// False only if a press is known to have been blocked, so that repeating it is safe.
-pub fn landed() -> bool {
+pub fn landed() -> Landing {
     GUARD.take();
-    HIT.take() != Some(false)
+    LANDING.take().unwrap_or_default()
 }

@@ -16,7 +16,7 @@ use crate::held::{self, held};
 use crate::locate::{self, Resolved};
 pub use assertion::assert;
 use reenact_chrome::global::now;
-use reenact_model::locator::Shadow;
+use reenact_model::locator::{Element, Shadow};
 use reenact_model::{Code, Error};
 use reenact_protocol::page::{Actionability, Found, Reply, Search};
 
@@ -26,6 +26,7 @@ const POLL_MS: u32 = 50;
 pub fn release() -> Reply<()> {
     held::release();
     guard::landed();
+    crate::watch::playback::forget();
     upload::forget();
     keyboard::forget();
     locate::forget_used();
@@ -66,6 +67,9 @@ fn hold(page: &Page, search: &Search) -> Reply<(Node, Found)> {
         takes_value: node.takes_value(),
         is_list: node.tag() == "select",
         is_cramped: search.need == Actionability::Typing && node.tag() == "input" && node.content_width() < 20.0,
+        is_popup_item: node.closest("li, [role=option], [role=menuitem]").is_some_and(|item| {
+            item.lineage().skip(1).take(3).any(|list| list.is_element() && list.style("position") == "absolute")
+        }),
         inspection: search.inspect.then(|| crate::outline::inspect(&node)),
         origin: window().origin(),
         ..Found::default()
@@ -88,10 +92,20 @@ pub async fn wait_for_element(search: &Search) -> Reply<Found> {
                     .filter(|_| search.heal && matches!(search.need, Actionability::Pointer { .. }))
                 {
                     Some(point) => Ok(Found { point: Some(point), behind_hover: true, ..found }),
-                    None => Err(error),
+                    None => match ready::point_off_cover(&node).filter(|_| node.is_visible() && node.is_enabled()) {
+                        Some(point) => Ok(Found { point: Some(point), hovered_cover: Some(error), ..found }),
+                        None => Err(error),
+                    },
                 }
             }
         }
     })
     .await
+}
+
+/// Describes the elements that are most like the one that a search did not find.
+pub fn nearest(search: &Search) -> Vec<Element> {
+    let page = page_for(search);
+    let found = locate::nearest(&page, &search.element, &search.ranking);
+    found.iter().map(|node| locate::describe(&page, node, &search.ranking)).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::{not_ready, stable};
 use crate::dom::events::next_frame;
-use crate::dom::{Node, Page, element_at, viewport};
+use crate::dom::{Node, Page, aria, element_at, viewport};
 use crate::locate::label;
 use reenact_model::point::Point;
 use reenact_protocol::page::{Actionability, Reply};
@@ -63,6 +63,8 @@ pub async fn check(page: &Page, element: &Node, need: Actionability) -> Reply<Op
 /// An offset as a point, kept inside an element that has become smaller.
 fn at_offset(element: &Node, offset: Point) -> Point {
     let (point, rect) = (element.origin().plus(offset), element.rect());
+    // Its backdrop is a part of a modal dialog.
+    let rect = if element.matches(":modal") { viewport() } else { rect };
     Point {
         x: point.x.min(rect.x + rect.width - 1.0).max(rect.x),
         y: point.y.min(rect.y + rect.height - 1.0).max(rect.y),
@@ -107,6 +109,42 @@ fn free_point(element: &Node, offset: Option<Point>, dressed: bool) -> Result<Po
     free.map(|(point, _)| point).ok_or_else(|| hits().next().map(|(_, cover)| cover))
 }
 
+/// Whether a cover stays where it is while the element scrolls.
+fn is_pinned(cover: &Node, element: &Node) -> bool {
+    let mut own = cover.drawn_lineage().take_while(|outer| !outer.holds(element));
+    own.any(|outer| {
+        outer.style("position") == "sticky" || (outer.style("position") == "fixed" && outer.rect() != viewport())
+    })
+}
+
+/// Tries the element all over the box that it scrolls in, for a gap between the sticky parts.
+fn find_clear_place(element: &Node, offset: Option<Point>, dressed: bool) {
+    const SHARES: [f64; 7] = [0.5, 0.65, 0.35, 0.8, 0.2, 0.92, 0.08];
+    let scroller = element.drawn_lineage().skip(1).find(|outer| !outer.is_page() && outer.scrolls());
+    let frame = scroller.as_ref().map_or(viewport(), |scroller| scroller.rect().clip(viewport()));
+    let Some(scroller) = scroller.or_else(Node::page_scroller) else { return };
+    let before = scroller.scroll_position();
+    for place in SHARES.into_iter().flat_map(|x| SHARES.map(|y| frame.at(x, y))) {
+        let spot = offset.map_or_else(|| element.rect().centre(), |offset| at_offset(element, offset));
+        scroller.scroll_to(scroller.scroll_position().plus(spot.minus(place)));
+        if free_point(element, offset, dressed).is_ok() {
+            return;
+        }
+    }
+    scroller.scroll_to(before);
+}
+
+/// For a covered element: a point beside its cover, if the pointer is on that. A toast may wait for it to leave.
+pub fn point_off_cover(element: &Node) -> Option<Point> {
+    let hit = free_point(element, None, false).err()??;
+    let cover = hit.drawn_lineage().take_while(|outer| !outer.holds(element)).filter(Node::is_floating).last()?;
+    let is_clear = |point: &Point| {
+        element_at(*point).is_some_and(|under| !cover.holds(&under) && under.closest(aria::CONTROLS).is_none())
+    };
+    let places = [(0.5, 0.5), (0.02, 0.5), (0.98, 0.5), (0.5, 0.98), (0.5, 0.02)].map(|(x, y)| viewport().at(x, y));
+    places.into_iter().find(is_clear).filter(|_| cover.matches(":hover"))
+}
+
 async fn settled_point(page: &Page, element: &Node, offset: Option<Point>, dressed: bool) -> Reply<Point> {
     // SVG has animations of its own, which nothing tells of. A field is filled as it stands, but what a click means
     // may depend on the page's answer to the last input.
@@ -122,10 +160,14 @@ async fn settled_point(page: &Page, element: &Node, offset: Option<Point>, dress
             None => element.scroll_into_view(block),
         }
     }
+    if free_point(element, offset, dressed).is_err_and(|cover| cover.is_some_and(|cover| is_pinned(&cover, element))) {
+        find_clear_place(element, offset, dressed);
+    }
     // Between frames the animation clock is a guess, so both looks are taken in one.
     next_frame().await;
     let before = element.rect();
     next_frame().await;
+    stable::wait_for_popups(page).await;
     require(element.is_connected(), "It left the page.")?;
     require(element.rect() == before, "It is still moving.")?;
     free_point(element, offset, dressed).map_err(|cover| match cover {

@@ -5,6 +5,7 @@ use crate::dom::{Node, NodeSet, Page, invoke, nodes};
 use crate::highlight;
 use crate::lease::Lease;
 use reenact_chrome::field;
+use reenact_chrome::global::now;
 use std::cell::{Cell, RefCell};
 use wasm_bindgen::JsCast;
 use web_sys::{Event, MutationRecord};
@@ -12,6 +13,10 @@ use web_sys::{Event, MutationRecord};
 const FRAMES: u8 = 2;
 /// To ask more shadow roots than this takes longer than the frames do.
 const MOST_ROOTS: usize = 50;
+const MOST_POPUP_ROOTS: usize = 200;
+const LONGEST_POPUP_MS: f64 = 600.0;
+/// In pixels. What is lower is a floating label or a tooltip.
+const LOWEST_POPUP: f64 = 40.0;
 const MOTION: [&str; 5] = ["scroll", "resize", "load", "transitionend", "animationend"];
 /// A page may answer these only when it next draws.
 const INPUT: [&str; 4] = ["pointermove", "pointerup", "keydown", "input"];
@@ -62,6 +67,39 @@ fn owe(after_motion: u8) {
 fn is_animated(root: &Node) -> bool {
     nodes(invoke(root, "getAnimations", &[]))
         .any(|animation| field(&animation, "playState") == "running" && !highlight::is_ours(&animation))
+}
+
+/// Whether this is the brief animation of a dialog, menu or list that opens or closes.
+fn moves_popup(animation: &Node) -> bool {
+    let effect = field(animation, "effect");
+    let Some(target) = Node::of(field(&effect, "target")) else { return false };
+    let length = field(&invoke(&effect, "getComputedTiming", &[]), "endTime").as_f64();
+    let property = field(animation, "transitionProperty").as_string();
+    let has_content = || target.query("slot").next().is_some() || target.raw_text().trim().length() > 0;
+    field(animation, "playState") == "running"
+        && !highlight::is_ours(animation)
+        && length.is_some_and(|ms| ms <= LONGEST_POPUP_MS)
+        && property.is_none_or(|name| matches!(name.as_str(), "opacity" | "transform" | "scale" | "translate"))
+        && field(&target, "offsetHeight").as_f64().is_some_and(|height| height > LOWEST_POPUP)
+        && target.drawn_lineage().take(3).any(|outer| outer.is_floating())
+        && target.closest("[role=alert], [role=status]").is_none()
+        && has_content()
+}
+
+/// Libraries ignore a click that comes while their popup is on its way, also one that should close it.
+pub async fn wait_for_popups(page: &Page) {
+    let deadline = now() + LONGEST_POPUP_MS;
+    let in_root = |root: &Node| nodes(invoke(root, "getAnimations", &[])).take(50).any(|each| moves_popup(&each));
+    let mut owed = 0;
+    loop {
+        if now() < deadline && page.roots_in(None).take(MOST_POPUP_ROOTS).any(in_root) {
+            owed = FRAMES;
+        } else if owed == 0 {
+            return;
+        }
+        next_frame().await;
+        owed -= 1;
+    }
 }
 
 /// With `after_input`, the page must also have had two frames to answer the last input.

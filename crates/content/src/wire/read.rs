@@ -76,6 +76,7 @@ impl<'de> Deserializer<'de> for Reader {
     methods! { reader, visitor;
         deserialize_bool() => visitor.visit_bool(reader.0.as_bool().ok_or(Misfit)?),
         deserialize_u8() => visitor.visit_u8(reader.whole()?),
+        deserialize_u16() => visitor.visit_u16(reader.whole()?),
         deserialize_u32() => visitor.visit_u32(reader.whole()?),
         deserialize_u64() => visitor.visit_u64(reader.whole()?),
         deserialize_i32() => visitor.visit_i32(reader.whole()?),
@@ -100,7 +101,7 @@ impl<'de> Deserializer<'de> for Reader {
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i64 u16 f32 char str bytes byte_buf unit unit_struct tuple_struct identifier
+        i8 i16 i64 f32 char str bytes byte_buf unit unit_struct tuple_struct identifier
     }
 
     fn is_human_readable(&self) -> bool {

@@ -284,7 +284,8 @@ impl Flow {
             _ => !selectors::is_named(&recorded.selectors) && recorded.offset_x.min(recorded.offset_y) > 2.0,
         };
         let (on, count) = (element(recorded, false)?, if recorded.kind == "click" { 1 } else { 2 });
-        let click = Click { button, count, modifiers: self.held.clone(), offset: offset.filter(|_| matters) };
+        let click =
+            Click { button, count, modifiers: self.held.clone(), offset: offset.filter(|_| matters), hold_ms: 0 };
         Ok(Step::on(Action::Click(click), on))
     }
 
@@ -298,7 +299,7 @@ impl Flow {
         self.draft.test.steps.pop_if(replaced);
         self.draft.drop_approach(&on);
         let is_list = selectors::tag(&recorded.selectors) == Some("select");
-        Ok(Step::on(if is_list { Action::Select { value: Choice::One(value) } } else { draft::fill(value) }, on))
+        Ok(Step::on(if is_list { Action::select(Choice::One(value)) } else { draft::fill(value) }, on))
     }
 
     fn key(&mut self, name: &str, down: bool) -> Result<Vec<Step>, &'static str> {

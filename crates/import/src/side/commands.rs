@@ -237,7 +237,7 @@ impl Case {
                 let text = entities.iter().fold(text, |text, (entity, plain)| text.replace(entity, plain));
                 draft::fill(self.values.template(&text)?)
             }
-            "select" => Action::Select { value: Choice::One(self.option(&command.value)?) },
+            "select" => Action::select(Choice::One(self.option(&command.value)?)),
             "dragAndDropToObject" => {
                 let to = locator::with_alternatives(&self.values.constant(&command.value)?, &[])?;
                 Action::Drag(Box::new(Drag { to: Some(self.in_frame(to)), ..Drag::default() }))
@@ -278,15 +278,15 @@ impl Case {
         let chosen =
             |step: &mut Step| matches!(step.action, Action::Select { .. }) && !step.disabled && is_on(step, &on);
         let mut options = match self.draft.test.steps.pop_if(chosen).map(|step| step.action) {
-            Some(Action::Select { value: Choice::Many(options) }) => options,
-            Some(Action::Select { value: Choice::One(option) }) => vec![option],
+            Some(Action::Select { value: Choice::Many(options), .. }) => options,
+            Some(Action::Select { value: Choice::One(option), .. }) => vec![option],
             _ if command.command == "addSelection" => Vec::new(),
             _ => return Err("needs to know what else is selected"),
         };
         self.values.growth.set(self.values.growth.get() + options.len());
         options.retain(|other| *other != option);
         options.extend((command.command == "addSelection").then_some(option));
-        Ok(vec![Step::on(Action::Select { value: Choice::Many(options) }, on)])
+        Ok(vec![Step::on(Action::select(Choice::Many(options)), on)])
     }
 
     fn send_keys(&self, command: &Command) -> Steps {

@@ -2,7 +2,9 @@
 
 mod review;
 
+use crate::effect::FactKind;
 use crate::locator::Element;
+use crate::run::StepResult;
 use crate::secret::{Secret, Vault, conceal};
 use crate::test::{Details, MAX_STEPS, TestType, too_many_steps};
 use crate::variable::{self, Part, Variable};
@@ -196,7 +198,7 @@ impl Edit {
             if let (crate::Action::Input { value, .. }, Some("select")) =
                 (&step.action, element.target.fingerprint.as_ref().map(|print| print.tag.as_str()))
             {
-                step.action = crate::Action::Select { value: crate::step::Choice::One(value.clone()) };
+                step.action = crate::Action::select(crate::step::Choice::One(value.clone()));
             }
             step.set_element(element);
         }
@@ -204,6 +206,32 @@ impl Edit {
             drag.to = Some(to);
         }
         Ok(Self::Replace { at, step: Box::new(step) })
+    }
+
+    /// Points a step at another element, and with it every other step on the same one.
+    pub fn repoint(test: &Test, at: usize, element: &Element) -> Result<Self, Error> {
+        let identity = |step: &Step| {
+            let Element { path, target } = step.element()?;
+            let frames: Vec<String> = target.frames.into_iter().map(|frame| frame.path).collect();
+            Some((frames, target.locators.into_iter().next().ok_or(path)))
+        };
+        let own = test.steps.get(at).and_then(identity);
+        let others =
+            (0..test.steps.len()).filter(|other| *other != at && own.is_some() && identity(&test.steps[*other]) == own);
+        let edits = others.chain([at]).map(|at| Self::retarget(test, at, Some(element.clone()), None));
+        Ok(Self::Group { edits: edits.collect::<Result<_, _>>()? })
+    }
+
+    /// Takes a step's heal and its new effect into the test.
+    pub fn accept(test: &Test, at: usize, result: &StepResult) -> Result<Self, Error> {
+        let heal = result.healed.clone().unwrap_or_default();
+        let mut edit = Self::retarget(test, at, heal.element, heal.destination)?;
+        if let (Self::Replace { step, .. }, Some(effect)) = (&mut edit, &result.effect) {
+            step.effect = Some(effect.clone());
+            step.unknown.shift_remove("effect");
+            step.leads_to.take_if(|_| !effect.iter().any(|fact| matches!(fact.kind, FactKind::Loads { .. })));
+        }
+        Ok(edit)
     }
 
     /// Gives the steps of a run the locators that it learned for them, if it learned any.

@@ -7,7 +7,7 @@ use crate::secret::conceal::{Concealer, SecretNames, field_text, kind_of};
 use crate::secret::{Secret, SecretKind, Vault};
 use crate::test::{ClosingAssertion, Details, variables_used};
 use crate::variable::{self, Part, Variable};
-use crate::{Error, Step, Test, address};
+use crate::{Action, Error, Step, Test, address};
 
 /// An edit as it is to be applied.
 #[derive(Debug)]
@@ -40,6 +40,16 @@ impl Edit {
     }
 }
 
+/// Whether an edit has a step do so different a thing that its effect no longer applies. Other text in a field does not.
+fn does_otherwise(old: &Step, new: &Step) -> bool {
+    match (&old.action, &new.action) {
+        (Action::Input { value: before, .. }, Action::Input { value, .. }) => before.is_empty() != value.is_empty(),
+        (Action::Navigate, Action::Navigate) => old.path != new.path,
+        (Action::Dialog { accept: before, .. }, Action::Dialog { accept, .. }) => before != accept,
+        (before, after) => before != after,
+    }
+}
+
 impl Review<'_> {
     fn edit(&mut self, edit: &mut Edit) -> Result<(), Error> {
         match edit {
@@ -56,6 +66,9 @@ impl Review<'_> {
     }
 
     fn step(&mut self, at: usize, step: &mut Step, old: Option<&Step>) {
+        if old.is_some_and(|old| old.effect == step.effect && does_otherwise(old, step)) {
+            step.effect = None;
+        }
         let mut old = old.cloned();
         let (old_kind, old_text) = (old.as_mut().and_then(kind_of), old.as_mut().and_then(field_text).cloned());
         let old_secret = match variable::parts(old_text.as_deref().unwrap_or_default()).as_slice() {

@@ -1,5 +1,6 @@
 //! What an element was like, and how alike two such descriptions are.
 
+use super::generated::{id_stem, is_numbered, names_a_kind};
 use crate::json::is_default;
 use crate::text::{same_label, words};
 use schemars::JsonSchema;
@@ -43,6 +44,12 @@ pub struct Fingerprint {
     /// The container that it was known by, if its own name was not enough.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row: Option<Row>,
+    /// What its XPath tells it apart by, each as a noun and a text: its column, its row, its group.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub context: Vec<(String, String)>,
+    /// Its text is no part of its identity: an assertion is about that, or it is a box that scrolls.
+    #[serde(skip_serializing_if = "is_default")]
+    pub any_text: bool,
     /// For a form's one submit button: the names of that form's fields.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub submits: Option<Vec<String>>,
@@ -61,6 +68,9 @@ pub struct Row {
     /// For an element without words: nothing else in the container looked like it.
     #[serde(skip_serializing_if = "is_default")]
     pub alone: bool,
+    /// More of its texts, for when another container has come to say the same.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also_says: Vec<String>,
 }
 
 /// Elements that can stand in for each other after a redesign.
@@ -119,7 +129,7 @@ impl Fingerprint {
     /// For two controls without words, whether they show the same picture.
     pub fn same_name(&self, other: &Self) -> bool {
         // A picture that differs says little: it may have been recorded with the pointer on it.
-        same_label(&self.name, &other.name)
+        (self.any_text || same_label(&self.name, &other.name))
             && (self.attribute("icon") == other.attribute("icon") || self.same_picture(other))
     }
 
@@ -130,7 +140,20 @@ impl Fingerprint {
     /// `icon` is what the markup calls a picture, and `picture` is what is drawn. A redesign may keep either.
     pub fn shows(&self, icon: &str, picture: &str) -> bool {
         let (called, drawn) = (self.attribute("icon"), self.attribute("picture"));
-        (called == icon && (!icon.is_empty() || drawn == picture)) || (drawn == picture && !picture.is_empty())
+        (called == icon && (!icon.is_empty() || drawn == picture))
+            || (drawn == picture && !picture.is_empty())
+            || super::icon::is_redrawn(called, icon)
+    }
+
+    /// Whether both have the same text on either side.
+    pub fn same_neighbours(&self, other: &Self) -> bool {
+        !self.before.is_empty() && self.before == other.before && self.after == other.after
+    }
+
+    /// Whether both have one id, but for a last word such as "link". A numbered id does not count.
+    pub fn same_id(&self, other: &Self) -> bool {
+        let (id, stem) = (self.attribute("id"), id_stem(self.attribute("id")));
+        !is_numbered(id) && !names_a_kind(id) && stem == id_stem(other.attribute("id"))
     }
 
     /// Whether it has neither words nor a picture, so that a person knows it by its shape.

@@ -38,7 +38,7 @@ const NUMBERED_BY: [&str; 30] = [
 const HASHED_BY: [&str; 8] = ["css-", "sc-", "jsx-", "svelte-", "emotion-", "astro-", "makeStyles-", "ng-tns-"];
 
 /// Words in a class that tell a passing state, not what the element is.
-const STATES: [&str; 28] = [
+const STATES: [&str; 31] = [
     "active",
     "animate",
     "checked",
@@ -54,6 +54,8 @@ const STATES: [&str; 28] = [
     "expanded",
     "focus",
     "focused",
+    "full",
+    "half",
     "highlighted",
     "hover",
     "hovered",
@@ -67,7 +69,57 @@ const STATES: [&str; 28] = [
     "show",
     "touched",
     "valid",
+    "zero",
 ];
+
+/// The words in which a design system names its widgets. They are code, whatever language the page is in.
+const KINDS: &str = "action area base body box btn button card cell check checkbox child component container content \
+    control danger default div dropdown element field form ghost group icon inner input item label large link list main \
+    medium menu number option outer outline outlined primary radio root row secondary select slider small st switch tab \
+    tertiary text textarea textbox title toggle ui value widget wrapper";
+
+/// The words of an id or the like, which may be in camel case.
+pub fn identifier_words(value: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for c in value.chars() {
+        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(c);
+    }
+    crate::text::words(&spaced)
+}
+
+/// Whether a test id says only what kind of widget this is, like `button-secondary`.
+pub fn names_a_kind(value: &str) -> bool {
+    let is_kind = |word: &String| word.chars().all(char::is_numeric) || KINDS.split(' ').any(|kind| kind == word);
+    identifier_words(value).iter().all(is_kind)
+}
+
+/// An id's words without one at the end that names a kind of widget, which a link loses when it becomes a button.
+pub fn id_stem(id: &str) -> Vec<String> {
+    let mut words = identifier_words(id);
+    words.pop_if(|last| ["link", "btn", "button"].contains(&last.as_str()));
+    words
+}
+
+/// Whether an id or name has a number in it, which the next element inherits once this one is gone.
+pub fn is_numbered(value: &str) -> bool {
+    value.contains(|c: char| c.is_ascii_digit())
+}
+
+/// Whether a text is a count or an age, like "60 rows" or "vor 5 Minuten", and so no name for what stands beside it.
+pub fn is_passing_text(text: &str) -> bool {
+    let words: Vec<&str> = text.split(' ').collect();
+    let is_number = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && !word.ends_with(['.', ')']);
+    is_volatile_text(text) || (words.len() <= 4 && words.iter().rev().skip(1).any(is_number))
+}
+
+/// A name without the number that ends it, as in "Inbox (3)" or "Inbox 3".
+pub fn without_count(name: &str) -> &str {
+    let bare = name.trim_end_matches(|c: char| c.is_ascii_digit() || " ()[]+".contains(c));
+    if name[bare.len()..].contains(|c: char| c.is_ascii_digit()) { bare } else { name }
+}
 
 /// Whether an id, name or similar value looks made up by a program.
 pub fn is_generated(value: &str) -> bool {
@@ -104,7 +156,9 @@ fn is_random(word: &str) -> bool {
 
 /// Whether a class is likely to mean the same element tomorrow.
 pub fn is_stable_class(class: &str) -> bool {
-    let hashed = HASHED_BY.iter().any(|prefix| class.starts_with(prefix)) || class.starts_with("jss");
+    // An app may put a prefix of its own before the library's.
+    let has_prefix = |prefix: &&str| class.match_indices(prefix).any(|(at, _)| at == 0 || class[..at].ends_with('-'));
+    let hashed = HASHED_BY.iter().any(has_prefix) || class.starts_with("jss");
     let state = class.starts_with("ng-")
         || class.starts_with("is-")
         || class.starts_with("has-")
@@ -156,6 +210,16 @@ mod tests {
             assert!(!is_stable_class(class), "{class}");
         }
         assert!(["destroy", "btn-primary", "MuiButton-root", "checkbox__control"].into_iter().all(is_stable_class));
+    }
+
+    #[test]
+    fn kinds_counts_and_ages_identify_nothing() {
+        assert!(["button-secondary", "stBaseButton-primary", "row-3"].into_iter().all(names_a_kind));
+        assert!(!["save-button", "checkout"].into_iter().any(names_a_kind));
+        assert!(["60 rows", "31m ago", "vor 5 Minuten"].into_iter().all(is_passing_text));
+        assert!(!["Address line 2", "1. Your name"].into_iter().any(is_passing_text));
+        assert_eq!(["Inbox (3)", "Inbox 99+", "C++"].map(without_count), ["Inbox", "Inbox", "C++"]);
+        assert!(!is_stable_class("x-emotion-cache-eihkeu"));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 pub mod fingerprint;
 pub mod generated;
 pub mod heal;
+mod icon;
 pub mod key;
 mod read;
 pub mod selector;
@@ -10,8 +11,10 @@ pub mod strategy;
 
 use crate::json::{Unknown, is_default};
 pub use fingerprint::Fingerprint;
+use generated::{is_numbered, is_passing_text, names_a_kind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strategy::is_test_attribute;
 
 /// An element as a step holds it. `path` is used only when the target has no locators.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -82,9 +85,20 @@ impl Locator {
     pub fn is_fragile(&self) -> bool {
         matches!(self.by, By::Position { .. })
     }
+
+    /// Whether it may well match another element after the next release, or nothing in a minute.
+    pub fn is_weak(&self) -> bool {
+        match &self.by {
+            By::Attribute { attribute, value, .. } if is_test_attribute(attribute) => names_a_kind(value),
+            By::Attribute { attribute, value, .. } => matches!(attribute.as_str(), "id" | "for") && is_numbered(value),
+            By::Beside { text, .. } => is_passing_text(text),
+            By::Role { .. } | By::Label { .. } | By::Text { .. } | By::Holding(_) | By::Css { .. } => false,
+            By::Xpath { .. } | By::Position { .. } => false,
+        }
+    }
 }
 
-/// Texts are compared whole and by case, after `text::normalize`. All but `Beside` look into shadow roots.
+/// Texts are compared whole and by case, after `text::normalize`. All but `Beside` and `Xpath` look into shadow roots.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "by", rename_all = "snake_case")]
 pub enum By {
@@ -121,6 +135,10 @@ pub enum By {
     Holding(Container),
     Css {
         css: String,
+    },
+    /// For what only its surroundings tell apart, such as a cell by its row and its column's heading.
+    Xpath {
+        xpath: String,
     },
     /// CSS selectors, each after the first starting with `:host` in the shadow root of the one before.
     Position {

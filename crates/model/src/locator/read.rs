@@ -53,6 +53,7 @@ enum Kind {
     Beside,
     Holding,
     Css,
+    Xpath,
     Position,
 }
 
@@ -69,6 +70,7 @@ struct Fields {
     text: Option<String>,
     after: bool,
     css: Option<Css>,
+    xpath: Option<String>,
     says: Vec<Phrase>,
     within: Option<Container>,
     visible: bool,
@@ -109,7 +111,7 @@ impl<'de> Visitor<'de> for Selectors {
 
 impl<'de> Deserialize<'de> for Locator {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Fields { by, attribute, value, tag, role, name, text, after, css, says, within, visible } =
+        let Fields { by, attribute, value, tag, role, name, text, after, css, xpath, says, within, visible } =
             Fields::deserialize(deserializer)?;
         let given = |field: Option<String>, name| field.ok_or_else(|| D::Error::missing_field(name));
         let by = match (by.ok_or_else(|| D::Error::missing_field("by"))?, css) {
@@ -122,6 +124,7 @@ impl<'de> Deserialize<'de> for Locator {
             (Kind::Label, _) => By::Label { text: given(text, "text")? },
             (Kind::Text, _) => By::Text { text: given(text, "text")?, tag: given(tag, "tag")? },
             (Kind::Beside, _) => By::Beside { text: given(text, "text")?, tag: given(tag, "tag")?, after },
+            (Kind::Xpath, _) => By::Xpath { xpath: given(xpath, "xpath")? },
             (Kind::Holding, None) => By::Holding(Container { css: String::new(), role, says }),
             (Kind::Holding, Some(Css::One(css))) => By::Holding(Container { css, role, says }),
             (Kind::Css, Some(Css::One(css))) => By::Css { css },

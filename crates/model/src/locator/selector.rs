@@ -79,7 +79,7 @@ pub fn xpath_conditions(by: &By) -> Vec<String> {
         }
         By::Label { text } => [attribute("aria-label", text)].into_iter().chain(in_label(text)).collect(),
         By::Text { text, .. } => saying(text),
-        By::Beside { .. } | By::Holding(_) | By::Css { .. } | By::Position { .. } => Vec::new(),
+        By::Beside { .. } | By::Holding(_) | By::Css { .. } | By::Xpath { .. } | By::Position { .. } => Vec::new(),
     }
 }
 

@@ -128,6 +128,7 @@ fn kind_by_selectors(element: &Element) -> Option<SecretKind> {
         By::Attribute { value: name, .. } | By::Role { name, .. } | By::Label { text: name } => Some(name.as_str()),
         By::Css { css } => Some(subject(css, &[' ', '>'])),
         By::Position { css } => css.last().map(|css| subject(css, &[' ', '>'])),
+        By::Xpath { xpath } => Some(subject(xpath, &['/'])),
         By::Text { .. } | By::Beside { .. } | By::Holding(_) => None,
     });
     kind_by_names(&all.iter().map(|one| subject(&one.path, &['/'])).chain(by_locator).collect::<Vec<_>>())

@@ -5,6 +5,7 @@ mod field;
 mod of_test;
 mod spelling;
 
+use crate::effect::Effect;
 use crate::locator::{Element, Target};
 use crate::variable::{self, Part};
 use crate::{Step, Test, address};
@@ -173,6 +174,7 @@ impl Vault {
             }
         }
         step.leads_to = step.leads_to.as_deref().map(|address| self.redact(address));
+        step.effect.iter_mut().for_each(|effect| self.scrub_effect(effect));
         let parts = step.action.parts_mut();
         parts.quotes.into_iter().for_each(|quote| *quote = self.redact(quote));
         parts.elements.into_iter().for_each(|element| self.scrub_element(element));
@@ -180,6 +182,11 @@ impl Vault {
             self.scrub_element(&mut element);
             step.set_element(element);
         }
+    }
+
+    /// Drops the facts that quote a secret.
+    pub fn scrub_effect(&self, effect: &mut Effect) {
+        effect.retain(|fact| !self.leaks(fact));
     }
 
     pub fn scrub_element(&self, element: &mut Element) {
@@ -195,6 +202,8 @@ impl Vault {
                 *text = self.redact(text);
             }
             print.attributes.retain(|_, value| !self.leaks(value));
+            print.context.iter_mut().for_each(|(_, text)| *text = self.redact(text));
+            print.row.iter_mut().for_each(|row| row.also_says.retain(|text| !self.leaks(text)));
             print.row.take_if(|row| self.leaks(row));
         }
     }

@@ -10,6 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 /// The largest upload that is kept with a test.
 pub const MAX_UPLOAD_BYTES: usize = 5 * 1024 * 1024;
+/// The message of a `dialog` step that answers the browser's own question.
+pub const LEAVE_QUESTION: &str = "Leave site?";
+pub const LONGEST_HOLD_MS: u32 = 60_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "snake_case")]
@@ -27,6 +30,12 @@ pub enum Action {
     },
     Select {
         value: Choice,
+        /// Given where another option's label or value is the same text.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<OptionKey>,
+        /// The label of the option's group, where another group has an option of the same label.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        group: Option<String>,
     },
     /// The target is the checkbox or radio button, or its label where the control itself is hidden.
     Check {
@@ -82,6 +91,32 @@ pub enum Action {
     },
 }
 
+impl Action {
+    pub fn select(value: Choice) -> Self {
+        Self::Select { value, by: None, group: None }
+    }
+
+    pub fn hold_ms(&self) -> u32 {
+        match self {
+            Self::Click(click) => click.hold_ms,
+            Self::Drag(drag) => drag.hold_ms,
+            _ => 0,
+        }
+    }
+
+    /// Whether it answers Stay when the browser asks whether to leave the page.
+    pub fn stays(&self) -> bool {
+        matches!(self, Self::Dialog { accept: false, message, .. } if message == LEAVE_QUESTION)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OptionKey {
+    Label,
+    Value,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Click {
@@ -93,11 +128,14 @@ pub struct Click {
     pub modifiers: Vec<Modifier>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<Point>,
+    /// How long the button stays down.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hold_ms: u32,
 }
 
 impl Default for Click {
     fn default() -> Self {
-        Self { button: Button::Left, count: 1, modifiers: Vec::new(), offset: None }
+        Self { button: Button::Left, count: 1, modifiers: Vec::new(), offset: None, hold_ms: 0 }
     }
 }
 
@@ -124,6 +162,15 @@ pub enum Typing {
     Keys,
     /// The value is typed where the caret is and nothing is cleared, as in a rich-text editor.
     Caret,
+    /// The value is pasted where the caret is, for a page that handles a paste itself.
+    Paste,
+}
+
+impl Typing {
+    /// Whether the value takes the place of what the field held.
+    pub fn replaces(self) -> bool {
+        matches!(self, Self::Fill | Self::Keys)
+    }
 }
 
 /// The labels or values to select.
@@ -157,6 +204,11 @@ pub struct Drag {
     /// Points on the way, measured from the start, where the route matters, as in a drawing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub via: Vec<Point>,
+    /// How long the button is down before the pointer moves.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hold_ms: u32,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub modifiers: Vec<Modifier>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 //! No match here has a wildcard arm, so a new action does not compile until each question about it is answered.
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use super::{Action, Argument, Assertion, Choice, Scalar};
+use super::{Action, Argument, Assertion, Choice, LONGEST_HOLD_MS, Scalar};
 use crate::key::Chord;
 use crate::locator::Element;
 
@@ -49,12 +49,13 @@ impl Action {
     pub(super) fn fields(&self) -> &'static [&'static str] {
         match self {
             Self::Navigate | Self::Back | Self::Forward | Self::Reload | Self::Hover => &[],
-            Self::Click(_) => &["button", "count", "modifiers", "offset"],
+            Self::Click(_) => &["button", "count", "modifiers", "offset", "hold_ms"],
             Self::Input { .. } => &["value", "typing"],
-            Self::Select { .. } | Self::Check { .. } | Self::Press { .. } => &["value"],
+            Self::Select { .. } => &["value", "by", "group"],
+            Self::Check { .. } | Self::Press { .. } => &["value"],
             Self::Scroll { .. } => &["x", "y"],
             Self::Wheel { .. } => &["delta", "offset"],
-            Self::Drag(_) => &["offset", "to", "to_offset", "via"],
+            Self::Drag(_) => &["offset", "to", "to_offset", "via", "hold_ms", "modifiers"],
             Self::Upload { .. } => &["files", "through"],
             Self::Dialog { .. } => &["accept", "value", "message"],
             Self::Tab { .. } => &["value", "tab"],
@@ -80,10 +81,14 @@ impl Action {
     pub fn parts_mut(&mut self) -> Parts<'_> {
         let mut parts = Parts::default();
         match self {
-            Self::Input { value, typing: _ } | Self::Select { value: Choice::One(value) } => {
-                parts.templates.push(value)
+            Self::Input { value, typing: _ } => parts.templates.push(value),
+            Self::Select { value, by: _, group } => {
+                match value {
+                    Choice::One(value) => parts.templates.push(value),
+                    Choice::Many(values) => parts.templates.extend(values),
+                }
+                parts.quotes.extend(group);
             }
-            Self::Select { value: Choice::Many(values) } => parts.templates.extend(values),
             Self::Dialog { accept: _, value, message } => {
                 parts.templates.extend(value);
                 parts.quotes.push(message);
@@ -128,6 +133,9 @@ impl Action {
     pub(super) fn check(&self) -> Result<(), String> {
         match self {
             Self::Click(click) if click.count == 0 => Err("count must be at least 1".into()),
+            Self::Click(_) | Self::Drag(_) if self.hold_ms() > LONGEST_HOLD_MS => {
+                Err(format!("hold_ms must be at most {LONGEST_HOLD_MS}"))
+            }
             Self::Drag(drag) if drag.to.is_none() && drag.to_offset.is_none() => Err("it needs to or to_offset".into()),
             Self::Press { value } => Chord::parse(value).map(drop),
             Self::Assert(assertion) => assertion.check(),

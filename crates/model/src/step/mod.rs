@@ -8,6 +8,7 @@ pub use action::*;
 pub use assertion::*;
 pub use facts::Parts;
 
+use crate::effect::Effect;
 use crate::json::{Unknown, is_default};
 use crate::locator::{Element, Target};
 use schemars::JsonSchema;
@@ -30,6 +31,10 @@ pub struct Step {
     /// The number of the tab that this step opened. The first tab is 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub opens_tab: Option<u32>,
+    /// What followed it when it was recorded.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    #[schemars(!skip_deserializing, default)]
+    pub effect: Option<Effect>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub disabled: bool,
     #[serde(flatten)]
@@ -39,7 +44,16 @@ pub struct Step {
 impl Step {
     pub fn new(action: Action) -> Self {
         let unknown = Unknown::new();
-        Self { action, path: None, target: None, leads_to: None, opens_tab: None, disabled: false, unknown }
+        Self {
+            action,
+            path: None,
+            target: None,
+            leads_to: None,
+            opens_tab: None,
+            effect: None,
+            disabled: false,
+            unknown,
+        }
     }
 
     /// Reads a step from outside, or says what is wrong with it.
@@ -100,6 +114,9 @@ impl<'de> Deserialize<'de> for Step {
         // A flattened enum does not consume its fields, so they turn up among the unknown ones too.
         let own = step.action.fields();
         step.unknown.retain(|name, _| name != "action" && !own.contains(&name.as_str()));
+        // A field of this name that is no effect stays among the unknown ones, as its author wrote it.
+        step.effect = step.unknown.get("effect").and_then(|effect| Effect::deserialize(effect).ok());
+        step.unknown.retain(|name, _| name != "effect" || step.effect.is_none());
         Ok(step)
     }
 }

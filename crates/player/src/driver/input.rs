@@ -20,7 +20,10 @@ pub enum PointerAction {
         delta: Point,
     },
     /// From here to `EndDrag`, the browser's own drag and drop follows the pointer.
-    PrepareDrag,
+    PrepareDrag {
+        /// The keys that are down until then.
+        modifiers: Vec<Modifier>,
+    },
     Down(Point),
     /// Lets go of the button outside the page, where that drops nothing.
     UpOutside,

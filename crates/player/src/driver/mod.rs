@@ -20,6 +20,7 @@ use reenact_model::{Code, Error};
 use reenact_protocol::page::Frame;
 use reenact_protocol::request::{PageRequest, ToPage};
 use serde_json::Value;
+use std::any::Any;
 use std::pin::pin;
 
 /// How long a page that is busy, or behind a dialog, is waited for when its answer is not essential.
@@ -137,6 +138,8 @@ pub trait Driver {
     async fn interfere(&self, tab: TabId, interference: Interference) -> Result<(), Error>;
     /// Puts `new` in the place of the cookies for these addresses, and returns those.
     async fn swap_cookies(&self, tab: TabId, addresses: &[&str], new: Cookies) -> Result<Cookies, Error>;
+    /// Until the result is dropped, the requests of pages to their own sites are reported as events.
+    fn follow_requests(&self) -> Box<dyn Any>;
     /// While this is on, console lines and uncaught exceptions are reported as events.
     async fn watch_console(&self, tab: TabId, enabled: bool) -> Result<(), Error>;
     /// The picture in base64.

@@ -149,7 +149,7 @@ impl Keyboard {
     /// Says what is wrong, if the step could not be done by keys.
     async fn try_keys(&self, player: &Player, step: &Step, element: &Element) -> Result<Option<Defect>, Error> {
         let need = match &step.action {
-            Action::Click(Click { count: 1, offset: None, .. })
+            Action::Click(Click { count: 1, offset: None, hold_ms: 0, .. })
             | Action::Check { .. }
             | Action::Input { .. }
             | Action::Select { .. } => Actionability::of(&step.action).unwrap_or(Actionability::Attached),

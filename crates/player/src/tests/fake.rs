@@ -9,8 +9,10 @@ use crate::tab_state::TabEvent;
 use crate::{Driver, RunRegistry};
 use async_trait::async_trait;
 use futures::task::{ArcWake, waker};
+use reenact_model::effect::Role;
+use reenact_model::effect::observed::{Change, Outcome, Request, RequestEvent, RequestKind, Sight, What};
 use reenact_model::format::ImageFormat;
-use reenact_model::id::TabId;
+use reenact_model::id::{FrameId, TabId};
 use reenact_model::key::Chord;
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
@@ -18,7 +20,7 @@ use reenact_model::step::{Click, UploadFile};
 use reenact_model::test::Viewport;
 use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error, address};
-use reenact_protocol::page::{Found, Frame, Search};
+use reenact_protocol::page::{Found, Frame, Landing, Search};
 use reenact_protocol::request::ToPage;
 use serde_json::{Value, json};
 use std::cell::{Cell, RefCell};
@@ -43,6 +45,8 @@ pub struct FakeElement {
     pub is_renamed: bool,
     /// How many presses land on something else first.
     pub blocked_presses: u32,
+    /// How many releases land on something else first.
+    pub slips: u32,
     pub text: String,
     pub checked: bool,
     /// It is a box that a click does not change.
@@ -70,7 +74,10 @@ pub struct FakeBrowser {
     timers: RefCell<Vec<f64>>,
     scripts: RefCell<Vec<(f64, Script)>>,
     held: RefCell<String>,
-    press_was_blocked: Cell<bool>,
+    landing: Cell<Landing>,
+    /// The texts that have come to the page, and those of them that no look has reported yet.
+    shown: RefCell<Vec<String>>,
+    unreported: RefCell<Vec<Change>>,
 }
 
 struct Woken(AtomicBool);
@@ -109,6 +116,31 @@ impl FakeBrowser {
         self.emit(TabEvent::LoadStarted);
         self.emit(TabEvent::Navigated);
         self.emit_after(self.load_ms.get(), TabEvent::LoadEnded);
+    }
+
+    pub fn show(&self, text: &str) {
+        self.shown.borrow_mut().push(text.to_owned());
+        let what = What::Came { role: Role::Message, text: text.to_owned() };
+        self.unreported.borrow_mut().push(Change { at: self.now(), source: 1, what });
+    }
+
+    fn look(&self, sought: &[String]) -> Sight {
+        let shown = sought.iter().map(|text| (false, self.shown.borrow().contains(text))).collect();
+        Sight { shown, changes: self.unreported.take(), ..Sight::default() }
+    }
+
+    /// Has the page send a request, which is answered `ms` from now.
+    pub fn request(&self, kind: RequestKind, method: &str, path: &str, (ms, status): (f64, u16)) {
+        let (id, began, frame) = (format!("{path} {:?}", self.now()), self.now(), FrameId::TOP);
+        let (method, path) = (method.to_owned(), path.to_owned());
+        self.emit(TabEvent::RequestStarted(id.clone()));
+        let request = Request { id: id.clone(), frame, kind, method, path, began, status: None, end: None };
+        self.emit(TabEvent::Request(RequestEvent::Began(request)));
+        self.emit_after(ms, TabEvent::RequestEnded(id.clone()));
+        self.emit_after(
+            ms,
+            TabEvent::Request(RequestEvent::Ended { id, at: began + ms, outcome: Outcome::Status(status) }),
+        );
     }
 
     pub fn note(&self, deed: impl Into<String>) {
@@ -187,12 +219,15 @@ impl FakeBrowser {
                 json!(found)
             }
             ToPage::Describe(_) => json!(Element { path: "//described".into(), ..Element::default() }),
-            ToPage::Landed => json!(!self.press_was_blocked.take()),
+            ToPage::Landed => json!(self.landing.take()),
+            ToPage::Look { sought, .. } => json!(self.look(sought)),
+            ToPage::Nearest(_) => json!([]),
+            ToPage::Watch { .. } => Value::Null,
             ToPage::Focus { .. } => json!(self.with_held(|element| !element.text.is_empty())),
             ToPage::IsChecked => json!(self.with_held(|element| element.checked)),
             ToPage::Simulate { text: None } => json!(self.click_held("untrusted click")),
             ToPage::Simulate { text: Some(text) } => json!(self.note(format!("untrusted text {text}"))),
-            ToPage::Select(options) => json!(self.note(format!("select {}", options.join(",")))),
+            ToPage::Select { choices: options, .. } => json!(self.note(format!("select {}", options.join(",")))),
             ToPage::Conceal(Some(texts)) => json!(self.note(format!("conceal {}", texts.join(",")))),
             ToPage::Guard { .. } | ToPage::Highlight { .. } | ToPage::MarkSecret | ToPage::Conceal(None) => Value::Null,
             other => panic!("the fake page does not know {other:?}"),
@@ -227,7 +262,7 @@ impl Driver for FakeBrowser {
             std::future::pending::<()>().await;
         }
         let reply = self.answer(request).await.map_err(CallError::Other)?;
-        if self.loses_replies.get() && matches!(request, ToPage::Select(_)) {
+        if self.loses_replies.get() && matches!(request, ToPage::Select { .. }) {
             return Err(CallError::ReplyLost(Error::new(Code::Browser, "The page has gone.")));
         }
         Ok(reply.to_string())
@@ -316,6 +351,10 @@ impl Driver for FakeBrowser {
         unimplemented!("no test sets a session aside")
     }
 
+    fn follow_requests(&self) -> Box<dyn std::any::Any> {
+        Box::new(())
+    }
+
     async fn watch_console(&self, _tab: TabId, _enabled: bool) -> Result<(), Error> {
         Ok(())
     }
@@ -342,8 +381,9 @@ impl InputDriver for FakeBrowser {
     async fn click(&self, _frame: Frame, _at: Point, _click: &Click, _in_field: bool) -> Result<(), Error> {
         let blocked =
             self.with_held(|element| element.blocked_presses.checked_sub(1).map(|left| element.blocked_presses = left));
-        self.press_was_blocked.set(blocked.is_some());
-        if blocked.is_none() {
+        let slipped = self.with_held(|element| element.slips.checked_sub(1).map(|left| element.slips = left));
+        self.landing.set(blocked.map(|()| Landing::Blocked).or(slipped.map(|()| Landing::Slipped)).unwrap_or_default());
+        if self.landing.get() == Landing::Reached {
             self.click_held("click");
         }
         if self.with_held(|element| element.never_acknowledges) {

@@ -3,6 +3,7 @@
 mod acting;
 mod authorizing;
 mod dialogs_and_tabs;
+mod effects;
 mod fake;
 mod routing;
 mod steering;

@@ -12,7 +12,7 @@ use reenact_api::reply::WholeCard;
 use reenact_api::request;
 use reenact_model::Step;
 use reenact_model::classification::Classification;
-use reenact_model::sentence::step_in_full;
+use reenact_model::sentence::{Sentence, Span, step_in_full};
 use serde_json::json;
 use std::time::Duration;
 
@@ -21,6 +21,23 @@ const PREVIEW_AFTER: Duration = Duration::from_millis(200);
 
 fn described_steps(whole: &WholeCard) -> Vec<(Step, CardLine)> {
     whole.steps.iter().cloned().zip(whole.card.lines.iter().cloned()).collect()
+}
+
+/// A line for the same element, with the step's new text. Its element keeps its name, so that the line keeps its height
+/// and the next button stays under the pointer.
+fn with_values_of(step: &Step, line: CardLine) -> CardLine {
+    let own = step_in_full(step);
+    let is_value = |span: &&Span| matches!(span, Span::Value(_));
+    let is_alike = own.0.first() == line.sentence.0.first()
+        && own.0.iter().filter(is_value).count() == 1
+        && line.sentence.0.iter().filter(is_value).count() == 1;
+    match own.0.iter().find(is_value).filter(|_| is_alike) {
+        Some(value) => {
+            let spans = line.sentence.0.iter().map(|span| if is_value(&span) { value } else { span }.clone());
+            CardLine { sentence: Sentence(spans.collect()), ..line }
+        }
+        None => CardLine { sentence: own, unseen: false },
+    }
 }
 
 pub fn card_line(line: CardLine) -> impl IntoView {
@@ -67,8 +84,12 @@ pub fn Edits(whole: WholeCard, answer: RwSignal<Answer>, origins: RwSignal<Vec<S
         let line = Memo::new(move |_| {
             let step = step.get()?;
             let place = steps.with(|steps| steps.iter().take(at).flatten().count());
-            let found = described.with(|all| all.get(place).filter(|(known, _)| *known == step).cloned());
-            Some(found.map_or_else(|| CardLine { sentence: step_in_full(&step), unseen: false }, |(_, line)| line))
+            let known = described.with(|all| all.get(place).cloned());
+            Some(match known {
+                Some((known, line)) if known == step => line,
+                Some((known, line)) if known.element() == step.element() => with_values_of(&step, line),
+                _ => CardLine { sentence: step_in_full(&step), unseen: false },
+            })
         });
         let by_path = step
             .with_untracked(|step| step.as_ref().is_some_and(|step| step.element().is_some() && step.target.is_none()));

@@ -1,5 +1,6 @@
 //! Everything that can be done to one step.
 
+use super::effect::EffectEditor;
 use super::extract::Extractor;
 use super::fields::fields;
 use super::locators::Locators;
@@ -94,6 +95,7 @@ pub fn StepEditor(at: usize, select: Callback<Option<usize>>) -> impl IntoView {
         view! {
             {move || kind.get().map(|_| fields(draft))}
             {move || has_plain_value.get().then(|| view! { <Extractor at /> })}
+            <EffectEditor draft at />
             {move || has_element.get().then(|| view! { <Locators draft /> })}
             <div class="buttons">
                 <Button label="Run to here" disabled=busy act=move || launcher.launch(up_to(), false) />

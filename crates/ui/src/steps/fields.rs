@@ -67,10 +67,12 @@ fn pick<T: Copy + PartialEq + Send + Sync + 'static>(
 pub fn fields(draft: Draft) -> Vec<AnyView> {
     let Some(step) = draft.step.get_untracked() else { return Vec::new() };
     let buttons = [(Button::Left, "left"), (Button::Middle, "middle"), (Button::Right, "right")];
+    let clamped = |new: i64| u32::try_from(new.max(0)).unwrap_or(u32::MAX);
     let typings = [
         (Typing::Fill, "replaces the content"),
         (Typing::Keys, "replaces it, key by key"),
         (Typing::Caret, "goes where the caret is"),
+        (Typing::Paste, "is pasted where the caret is"),
     ];
     match step.action {
         Action::Navigate => {
@@ -84,15 +86,19 @@ pub fn fields(draft: Draft) -> Vec<AnyView> {
                 &[(1, "one"), (2, "two"), (3, "three")],
                 bound!(draft, Action::Click(click) => click.count, new => click.count = new),
             ),
+            number(
+                "Hold, in milliseconds",
+                bound!(draft, Action::Click(click) => i64::from(click.hold_ms), new => click.hold_ms = clamped(new)),
+            ),
         ],
         Action::Input { .. } => vec![
             text("Text", bound!(draft, Action::Input { value, .. } => value.clone(), new => *value = new)),
             pick("The text", &typings, bound!(draft, Action::Input { typing, .. } => *typing, new => *typing = new)),
         ],
-        Action::Select { value: Choice::One(_) } => {
+        Action::Select { value: Choice::One(_), .. } => {
             vec![text(
                 "Option",
-                bound!(draft, Action::Select { value: Choice::One(value) } => value.clone(), new => *value = new),
+                bound!(draft, Action::Select { value: Choice::One(value), .. } => value.clone(), new => *value = new),
             )]
         }
         Action::Select { .. } => {
@@ -100,7 +106,7 @@ pub fn fields(draft: Draft) -> Vec<AnyView> {
                 |text: String| Choice::Many(text.lines().map(str::to_owned).filter(|line| !line.is_empty()).collect());
             vec![text(
                 "Options, one on each line",
-                bound!(draft, Action::Select { value } => value.items().join("\n") + "\n", new => *value = lines(new)),
+                bound!(draft, Action::Select { value, .. } => value.items().join("\n") + "\n", new => *value = lines(new)),
             )]
         }
         Action::Check { .. } => {
@@ -141,7 +147,6 @@ pub fn fields(draft: Draft) -> Vec<AnyView> {
             ]
         }
         Action::Wait { ms: Some(_) } => {
-            let clamped = |new: i64| u32::try_from(new.max(0)).unwrap_or(u32::MAX);
             vec![number(
                 "Milliseconds",
                 bound!(draft, Action::Wait { ms: Some(ms) } => i64::from(*ms), new => *ms = clamped(new)),

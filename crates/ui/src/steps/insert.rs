@@ -137,7 +137,7 @@ fn blanks() -> [(&'static str, Action); 12] {
     [
         ("Click", Action::Click(Click::default())),
         ("Type", Action::Input { value: "text".into(), typing: Typing::Fill }),
-        ("Select an option", Action::Select { value: Choice::One(String::new()) }),
+        ("Select an option", Action::select(Choice::One(String::new()))),
         ("Check a box", Action::Check { value: true }),
         ("Hover", Action::Hover),
         ("Press a key", Action::Press { value: "Enter".into() }),

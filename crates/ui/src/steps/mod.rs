@@ -1,6 +1,7 @@
 //! The list of steps: a digest for the popup, and the editable one for the side panel.
 
 mod editor;
+mod effect;
 mod extract;
 mod fields;
 mod insert;
@@ -20,7 +21,8 @@ use leptos::prelude::*;
 use reenact_api::reply::{Row, Rows, State};
 use reenact_api::request;
 use reenact_model::edit::Edit;
-use reenact_model::run::Status;
+use reenact_model::locator::Element;
+use reenact_model::run::{RunOptions, Status, StepResult};
 
 /// How many rows are in the document at a time, however long the test is.
 const PAGE: usize = 100;
@@ -138,21 +140,50 @@ fn summary(row: Row) -> impl IntoView {
     }
 }
 
-fn heal(row: Memo<Row>) -> impl IntoView {
+/// What the last replay found otherwise than the test has it, for the person to accept.
+fn offer(row: Memo<Row>) -> impl IntoView {
     let backend = backend();
     move || {
         let Row { at, result, .. } = row.get();
-        result?.healed.map(|heal| {
+        let StepResult { healed, drift, effect, .. } = result.filter(StepResult::has_offer)?;
+        let heal = healed.map(
+            |heal| view! { <dt>"Before"</dt><dd><del>{heal.before}</del></dd><dt>"After"</dt><dd>{heal.after}</dd> },
+        );
+        let drift = drift.map(|drift| view! { <dt>"Drift"</dt><dd>{drift}</dd> });
+        let effect = effect.map(|effect| view! { <dt>"This time"</dt><dd>{effect::in_words(&effect)}</dd> });
+        Some(view! {
+            <div class="heal guarded">
+                <dl>{heal}{drift}{effect}</dl>
+                <Button label="Accept" disabled=Signal::derive(move || backend.is_busy())
+                    act=move || backend.send(request::AcceptHeal { at: Some(at) }) />
+            </div>
+        })
+    }
+}
+
+/// For a step whose element was not found: the nearest ones, each of which repoints it and lets the run go on.
+fn candidates(row: Memo<Row>) -> impl IntoView {
+    let (backend, launcher) = (backend(), launcher());
+    move || {
+        let Row { at, result, .. } = row.get();
+        let found = Some(result?.candidates).filter(|found| !found.is_empty())?;
+        let choice = move |(candidate, element): (usize, Element)| {
+            let go_on = move |_| launcher.launch(RunOptions { from: Some(at), ..RunOptions::default() }, false);
+            let label = format!("Use {} and go on", reenact_model::sentence::element(&element));
             view! {
-                <div class="heal guarded">
-                    <dl>
-                        <dt>"Before"</dt><dd><del>{heal.before}</del></dd>
-                        <dt>"After"</dt><dd>{heal.after}</dd>
-                    </dl>
-                    <Button label="Accept" disabled=Signal::derive(move || backend.is_busy())
-                        act=move || backend.send(request::AcceptHeal { at }) />
-                </div>
+                <li>
+                    <Button label disabled=Signal::derive(move || backend.is_busy())
+                        act=move || backend.request(request::Repoint { at, candidate }, go_on) />
+                    <Button label="Show it in the page" icon=icon::TARGET class="bare"
+                        act=move || backend.send(request::Highlight { tab_id: None, element: Box::new(element.clone()) }) />
+                </li>
             }
+        };
+        Some(view! {
+            <div class="heal candidates guarded">
+                <p>"The nearest on the page:"</p>
+                <ul class="facts">{found.into_iter().enumerate().map(choice).collect_view()}</ul>
+            </div>
         })
     }
 }
@@ -175,7 +206,7 @@ pub fn StepDigest() -> impl IntoView {
         let row = pager.row(at);
         view! {
             <li node_ref=pager.item(at) class=move || row.with(row_class)>
-                <div class="row">{move || summary(row.get())}</div>{heal(row)}
+                <div class="row">{move || summary(row.get())}</div>{offer(row)}{candidates(row)}
             </li>
         }
     };
@@ -220,7 +251,7 @@ pub fn StepList() -> impl IntoView {
                     on:click=move |_| selected.set((!is_open.get()).then_some(at))>
                     {move || summary(row.get())}
                 </button>
-                {heal(row)}
+                {offer(row)}{candidates(row)}
                 {move || is_open.get().then(|| view! { <StepEditor at select /> })}
             </li>
         }

@@ -51,7 +51,9 @@ fn measure(by_person: bool) {
         // Both lists are in the document's order. A control that has been moved ahead of others makes those new.
         let position = known.as_slice().iter().position(|control| control.element == element);
         let before = position.and_then(|position| known.nth(position));
-        let moved = !by_person && has_moved(before.as_ref().and_then(|control| control.place), place);
+        // A press that has begun was meant for this control.
+        let is_pressed = element.matches(":active").unwrap_or(false);
+        let moved = !by_person && !is_pressed && has_moved(before.as_ref().and_then(|control| control.place), place);
         let until = before.and_then(|control| control.ignores_clicks_until).filter(|until| *until > now);
         let ignores_clicks_until = if moved { Some(now + PAUSE_MS) } else { until };
         set_clickable(&element, ignores_clicks_until.is_none());

@@ -97,6 +97,9 @@ impl Translator for K6Browser {
         if in_closed_root(step) {
             return Some("k6 cannot reach into a closed shadow root");
         }
+        if let Some(reason) = crate::step::beyond_plain_input(step).or(crate::step::needs_label_first(step)) {
+            return Some(reason);
+        }
         match &step.action {
             Action::Dialog { accept: true, .. } => Some("k6 dismisses every dialog"),
             Action::Wheel { .. } => Some("k6 has no mouse wheel"),

@@ -178,7 +178,7 @@ impl Steps<'_> {
                 }
                 format!("{on}.{}({})", if *typing == Typing::Fill { "fill" } else { "type" }, value(text))
             }
-            (Action::Select { value: choice }, Some(on)) => {
+            (Action::Select { value: choice, .. }, Some(on)) => {
                 // k6 takes labels or values, and a step may have either.
                 let (choices, handle) = (list(choice.items().iter().map(|item| value(item))), self.handle(on));
                 let find =

@@ -25,6 +25,8 @@ pub struct Signals {
     /// The variable for the tab that opens.
     pub popup: Option<String>,
     pub loads: bool,
+    /// A regular expression for the address of each.
+    pub responses: Vec<String>,
     pub dialogs: Vec<DialogAnswer>,
 }
 
@@ -95,6 +97,12 @@ pub trait Language {
     }
 
     fn bounding_box(&self, locator: &str) -> String;
+
+    /// Chooses the options with these labels or values, as `key` says. `texts` are code.
+    fn select_by(&self, locator: &str, key: &str, texts: &[String]) -> String;
+
+    /// Chooses the option that another locator finds.
+    fn select_element(&self, locator: &str, option: &str) -> String;
 
     /// Repeats `scroll` until `locator` is attached. A list that loads as it scrolls needs several attempts.
     fn scroll_until_attached(&self, scroll: &str, locator: &str) -> String;

@@ -122,6 +122,15 @@ impl Language for Python<'_> {
         format!("{locator}.bounding_box()")
     }
 
+    fn select_by(&self, locator: &str, key: &str, texts: &[String]) -> String {
+        let texts = if let [only] = texts { only.clone() } else { format!("[{}]", texts.join(", ")) };
+        format!("{locator}.select_option({key}={texts})")
+    }
+
+    fn select_element(&self, locator: &str, option: &str) -> String {
+        format!("{locator}.select_option(element={option}.element_handle())")
+    }
+
     fn scroll_until_attached(&self, scroll: &str, locator: &str) -> String {
         self.0.call("scroll_to_find", &format!("\n    {locator},\n    lambda: {scroll},\n"))
     }
@@ -156,9 +165,13 @@ impl Language for Python<'_> {
         let waits = [
             signals.popup.as_ref().map(|_| format!("{page}.context.expect_page() as opened")),
             signals.loads.then(|| format!("{page}.expect_event(\"load\")")),
-            (!answers.is_empty()).then(|| self.0.call("answering", &format!("{page}, {answers}"))),
         ];
-        let waits = waits.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let response = |pattern: &String| {
+            format!("{page}.expect_response({}.compile(r\"{}\"))", self.0.add("re"), pattern.replace("\\/", "/"))
+        };
+        let answering = (!answers.is_empty()).then(|| self.0.call("answering", &format!("{page}, {answers}")));
+        let waits = waits.into_iter().flatten().chain(signals.responses.iter().map(response)).chain(answering);
+        let waits = waits.collect::<Vec<_>>().join(", ");
         if !waits.is_empty() {
             out.line(format!("with {waits}:"));
             out.indented(|out| out.line(call.as_deref().unwrap_or("pass")));

@@ -115,6 +115,17 @@ impl Language for TypeScript<'_> {
         format!("(await {locator}.boundingBox())!")
     }
 
+    fn select_by(&self, locator: &str, key: &str, texts: &[String]) -> String {
+        let options: Vec<String> = texts.iter().map(|text| format!("{{ {key}: {text} }}")).collect();
+        let options =
+            if let [only] = options.as_slice() { only.clone() } else { javascript::list(options.into_iter()) };
+        format!("{locator}.selectOption({options})")
+    }
+
+    fn select_element(&self, locator: &str, option: &str) -> String {
+        format!("{locator}.selectOption(await {option}.elementHandle())")
+    }
+
     fn scroll_until_attached(&self, scroll: &str, locator: &str) -> String {
         let attached = format!("{}.toBeAttached({{ timeout: 1000 }})", self.expect(locator));
         self.expect(&format!("async () => {{\n  await {scroll};\n  await {attached};\n}}")) + ".toPass()"
@@ -148,12 +159,16 @@ impl Language for TypeScript<'_> {
     }
 
     fn write_with_signals(&self, out: &mut Writer, page: &str, signals: &Signals, call: Option<String>) {
-        let promises = [
+        // The test's own limit applies. With one of its own, the wait would fail ahead of an action that says why.
+        let responses = signals
+            .responses
+            .iter()
+            .map(|pattern| Some(format!("{page}.waitForResponse(/{pattern}/, {{ timeout: 0 }})")));
+        let events = [
             signals.popup.as_ref().map(|_| format!("{page}.context().waitForEvent('page')")),
             signals.loads.then(|| format!("{page}.waitForEvent('load')")),
-            answer_dialogs(page, &signals.dialogs),
-            call,
         ];
+        let promises = events.into_iter().chain(responses).chain([answer_dialogs(page, &signals.dialogs), call]);
         javascript::await_all(out, signals.popup.as_deref(), promises);
     }
 }
