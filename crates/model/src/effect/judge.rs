@@ -155,7 +155,7 @@ impl Evidence<'_> {
 
     /// What the step changed, without the ticks of clocks.
     pub fn own_changes(&self) -> Vec<&Change> {
-        Inputs(&[self.began, self.acted]).without_ticks(self.changes().iter())
+        Inputs(&[self.began, self.acted]).without_clocks(self.changes().iter())
     }
 
     /// When anything last happened, or `None` while a request is under way.

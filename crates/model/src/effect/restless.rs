@@ -41,14 +41,31 @@ impl Inputs<'_> {
         unattended || keeps_time
     }
 
-    /// The changes that are no tick of something that changes by itself.
-    pub fn without_ticks<'a>(self, changes: impl Iterator<Item = &'a Change> + Clone) -> Vec<&'a Change> {
+    /// When each element changed that changes by itself.
+    fn clocks<'a>(self, changes: impl Iterator<Item = &'a Change>) -> BTreeMap<u32, Vec<Timestamp>> {
         let mut by_source: BTreeMap<u32, Vec<Timestamp>> = BTreeMap::new();
-        for change in changes.clone().filter(|change| change.source != 0 && change.what != What::Redrawn) {
+        for change in changes.filter(|change| change.source != 0 && change.what != What::Redrawn) {
             by_source.entry(change.source).or_default().push(change.at);
         }
         by_source.retain(|_, times| self.recurs(times));
-        changes.filter(|change| !by_source.contains_key(&change.source) || self.prompted(change.at)).collect()
+        by_source.values_mut().for_each(|times| times.dedup_by(|later, earlier| *later - *earlier < BURST_MS / 2.0));
+        by_source
+    }
+
+    /// The changes that are no tick of something that changes by itself. An input may have set that going.
+    pub fn without_ticks<'a>(self, changes: impl Iterator<Item = &'a Change> + Clone) -> Vec<&'a Change> {
+        let clocks = self.clocks(changes.clone());
+        let starts = |times: &Vec<Timestamp>, at: Timestamp| {
+            let before = times.iter().rfind(|earlier| at - **earlier >= BURST_MS / 2.0);
+            self.prompted(at) && before.is_none_or(|before| at - *before > 2.0 * period(times))
+        };
+        changes.filter(|change| clocks.get(&change.source).is_none_or(|times| starts(times, change.at))).collect()
+    }
+
+    /// The same for a watch that began with the input, and so cannot tell whether a clock was running before.
+    pub fn without_clocks<'a>(self, changes: impl Iterator<Item = &'a Change> + Clone) -> Vec<&'a Change> {
+        let clocks = self.clocks(changes.clone());
+        changes.filter(|change| !clocks.contains_key(&change.source)).collect()
     }
 
     /// The app's requests that are no poll.
@@ -64,13 +81,11 @@ impl Inputs<'_> {
                 held.is_some_and(|ended| (0.0..RENEWAL_MS).contains(&(pair[1].began - ended)))
             };
             let is_long_poll = alike.windows(2).filter(is_renewal).count() >= 2;
-            let is_poll = self.recurs(&alike.iter().map(|request| request.began).collect::<Vec<_>>());
-            // A poll that happens to begin right after an input is told by its beat, which the others keep too.
-            let is_on_beat = |at: usize| match (at.checked_sub(1).map(|before| alike[before]), alike.get(at + 1)) {
-                (Some(before), Some(after)) => {
-                    let gaps = [alike[at].began - before.began, after.began - alike[at].began];
-                    spread(gaps.into_iter()) < 0.1 * gaps[0]
-                }
+            let times: Vec<Timestamp> = alike.iter().map(|request| request.began).collect();
+            let is_poll = self.recurs(&times);
+            // A poll may happen to begin right after an input. Without it, the others would miss a beat.
+            let is_on_beat = |at: usize| match (at.checked_sub(1).map(|before| times[before]), times.get(at + 1)) {
+                (Some(before), Some(after)) => *after - before > 1.4 * period(&times),
                 _ => !super::observed::is_write(&alike[at].method),
             };
             let is_own = |at: &usize| !is_poll || (self.prompted(alike[*at].began) && !is_on_beat(*at));
@@ -79,6 +94,13 @@ impl Inputs<'_> {
         kept.sort_by(|a, b| a.began.total_cmp(&b.began));
         kept
     }
+}
+
+/// The median time from one to the next.
+fn period(times: &[Timestamp]) -> f64 {
+    let mut gaps: Vec<f64> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    gaps.sort_by(f64::total_cmp);
+    gaps.get(gaps.len() / 2).copied().unwrap_or_default()
 }
 
 fn spread(values: impl Iterator<Item = f64> + Clone) -> f64 {

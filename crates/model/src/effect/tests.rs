@@ -118,6 +118,17 @@ fn clocks_and_polls_are_left_out() {
 }
 
 #[test]
+fn an_unsteady_clock_or_poll_is_not_the_doing_of_an_input_that_it_falls_on() {
+    let beats = [-1600.0, -1150.0, -800.0, -420.0, 90.0, 400.0, 830.0, 1200.0, 1600.0];
+    let ticks = beats.map(|ms| change(ms, What::Text { role: Role::Text }));
+    let polls = beats.map(|ms| request("GET", "/ping", ms, Some((ms + 9.0, 200))));
+    let inputs = Inputs(&[START]);
+    assert_eq!((inputs.without_ticks(ticks.iter()).len(), inputs.without_polls(&polls).len()), (0, 0));
+    assert_eq!(inputs.without_ticks(ticks[4..].iter()), [&ticks[4]]);
+    assert_no_effect(verdict(&saving(), 10_000.0, &showing(&[], ticks[4..].to_vec()), &polls), "did not react");
+}
+
+#[test]
 fn a_slow_answer_is_the_steps_doing_and_a_late_notice_is_not() {
     let changes = [came(4100.0, Role::Heading, "Receipt"), came(9000.0, Role::Message, "New mail")];
     let effect = derived(&click(), &[], &changes, &[request("POST", "/pay", 3.0, Some((4000.0, 200)))]);
