@@ -34,6 +34,7 @@ const page = () => `<!doctype html><title>Stock</title><body style="margin: 40px
     document.querySelector('[role=status]').textContent = '${app.message}';
   }
   setInterval(() => clock.textContent = Date.now(), 300);
+  fetch('/ping');
   setInterval(() => fetch('/ping'), 400);
   fetch('/news');</script>`;
 const server = http.createServer(async (request, response) => {

@@ -120,8 +120,14 @@ impl Recorder {
         // Only the first step opens a page that had loaded before it was watched.
         let is_late_news = |what: &What| matches!(what, What::Loaded { earlier: true, .. } | What::Fetched { .. });
         changes.retain(|change| span.contains(&change.at) && (trace.opens_recording || !is_late_news(&change.what)));
-        let mut requests =
-            timeline.requests.get(&frame.tab).map(|log| Inputs(&touches).without_polls(&log.0)).unwrap_or_default();
+        let all = timeline.requests.get(&frame.tab).map_or(&[][..], |log| &log.0);
+        let mut requests = Inputs(&touches).without_polls(all);
+        // A poll's first beats came before the recording, where they looked like the page's start.
+        let is_poll = |path: &String| {
+            let to_it = all.iter().filter(|request| request.is_apps() && request.path == *path);
+            to_it.count() > requests.iter().filter(|request| request.path == *path).count()
+        };
+        changes.retain(|change| !matches!(&change.what, What::Fetched { path, .. } if is_poll(path)));
         requests.retain(|request| span.contains(&request.began));
         let typed = typed_lately(context.test.steps.get(..self.cursor - back)?.iter(), Step::clone);
         Some(Aftermath { step, typed: &typed, acted, changes, requests }.effect())

@@ -4,7 +4,7 @@ import { freePort, installed, startServer } from './server.mjs';
 
 /** A side panel comes late, and pushes the page aside. */
 async function settle(user, content) {
-  await Promise.all([content.waitFor(), user.page.getByText('MLflow Assistant').waitFor()]);
+  await Promise.all([content.waitFor(), user.page.getByText('MLflow Assistant').first().waitFor()]);
   await user.wait();
 }
 
