@@ -1,6 +1,7 @@
 //! Finds a recorded element again: by its first locator, or by healing, or says why it cannot.
 
 use super::container::{is_in_row, row_likeness};
+use super::describe::stable_attribute;
 use super::find::{containers, distinct, find, with_text};
 use super::fingerprint::{self, label, look_alikes};
 use crate::dom::{Node, Page, aria, document};
@@ -138,8 +139,9 @@ fn identify(page: &Page, element: &Element, heal: bool, ranking: &Ranking) -> Re
             fingerprint::to_compare(page, node, recorded, ranking)
         };
         let in_row = recorded.row.as_ref().is_none_or(|row| is_in_row(page, node, row, &[]));
-        let bearers = || look_alikes(page, recorded).filter(Node::is_visible).take(MOST_CANDIDATES).count();
-        let is_another = !recorded.same_name(&print) && heal::is_name_in_use(recorded, bearers());
+        let bearers = || look_alikes(page, recorded).filter(Node::is_visible).take(MOST_CANDIDATES);
+        let hrefs = || bearers().map(|other| stable_attribute(&other, "href").unwrap_or_default()).collect::<Vec<_>>();
+        let is_another = !recorded.same_name(&print) && heal::is_name_in_use(recorded, &hrefs());
         let found = Candidate { fingerprint: print, hits: vec![0], in_row, ..Candidate::default() };
         if !is_another && heal::confirm(recorded, best, &found).is_ok() {
             return Ok(Resolved { node: node.clone(), healed: false });

@@ -229,15 +229,21 @@ fn assess(recorded: &Fingerprint, locators: &[Locator], candidate: &Candidate) -
 }
 
 /// Whether as many controls go by the recorded name as did then, so that none of them has been renamed.
-pub fn is_name_in_use(recorded: &Fingerprint, bearers: usize) -> bool {
-    !recorded.name.is_empty() && recorded.family() != Family::Other && bearers > recorded.twins as usize
+/// `hrefs` has one for each, empty if it has none. Links to other places alone prove nothing.
+pub fn is_name_in_use(recorded: &Fingerprint, hrefs: &[impl AsRef<str>]) -> bool {
+    let could_be_it = |href: &str| href.is_empty() || ["", href].contains(&recorded.attribute("href"));
+    !recorded.name.is_empty()
+        && recorded.family() != Family::Other
+        && hrefs.len() > recorded.twins as usize
+        && hrefs.iter().any(|href| could_be_it(href.as_ref()))
 }
 
 /// Chooses among the candidates, once the first locator has failed.
 pub fn judge(recorded: &Fingerprint, locators: &[Locator], candidates: &[Candidate]) -> Verdict {
     let has_the_name = |candidate: &Candidate| recorded.same_name(&candidate.fingerprint);
     let bearers = candidates.iter().filter(|other| has_the_name(other) && same_kind(recorded, &other.fingerprint));
-    let is_name_in_use = is_name_in_use(recorded, bearers.count());
+    let hrefs: Vec<&str> = bearers.map(|other| other.fingerprint.attribute("href")).collect();
+    let is_name_in_use = is_name_in_use(recorded, &hrefs);
     let assessed = candidates.iter().map(|candidate| match assess(recorded, locators, candidate) {
         Ok(_) if is_name_in_use && !has_the_name(candidate) => Err(Doubt::Renamed),
         assessed => assessed,
@@ -380,6 +386,13 @@ mod tests {
     fn nothing_was_renamed_while_the_name_is_still_in_use() {
         let both = [candidate(button("Save and close"), &[0]), candidate(button("Save"), &[])];
         assert_eq!(judge(&button("Save"), &[by_id()], &both), Verdict::Same(1));
+    }
+
+    #[test]
+    fn a_link_to_another_place_does_not_take_over_a_name() {
+        let link = |name, href: &str| Fingerprint { attributes: [("href".into(), href.into())].into(), ..button(name) };
+        let both = [candidate(link("Add another group", "/popup"), &[]), candidate(link("Add", "/groups/add"), &[])];
+        assert_eq!(judge(&link("Add", "/popup"), &[], &both), Verdict::Same(0));
     }
 
     #[test]
