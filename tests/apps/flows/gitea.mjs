@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { outFolder } from '../../support/extension.mjs';
-import { freePort, installed, startServer } from './server.mjs';
+import { freePort } from '../../support/mosquitto.mjs';
+import { installed, startServer } from './server.mjs';
 
 const PASSWORD = 'quince-Heron-41';
 const OTHER_ISSUES = ['Lift is slow', 'Lamp flickers', 'Window is stuck', 'Tap drips'];

@@ -1,21 +1,16 @@
 // Gradio: answers come over an event stream, each after another delay.
-import fs from 'node:fs';
 import path from 'node:path';
 import { outFolder } from '../../support/extension.mjs';
+import { freePort } from '../../support/mosquitto.mjs';
 import { expect } from '../../support/suite.mjs';
-import { FIXTURES, freePort, guests, installed, savedRecords, startServer } from './server.mjs';
+import { frontDesk } from './front-desk.mjs';
+import { FIXTURES, installed, startServer } from './server.mjs';
 
 export async function start() {
   const [folder, port] = [outFolder('gradio'), await freePort()];
   const env = { GRADIO_SERVER_NAME: '127.0.0.1', GRADIO_SERVER_PORT: port, GRADIO_ANALYTICS_ENABLED: 'False' };
   const { origin, close } = await startServer(installed('PYTHON_APPS', 'python'), [path.join(FIXTURES, 'gradio_app.py')], { port, folder, env });
-  const saved = savedRecords(folder);
-  let round = 0;
-  function renew() {
-    saved.clear();
-    fs.writeFileSync(path.join(folder, 'guests.json'), JSON.stringify(guests(round++)));
-  }
-  const common = { url: `${origin}/`, renew, data: saved.read };
+  const common = { url: `${origin}/`, ...frontDesk(folder) };
   const flows = {
     'book a room': {
       ...common,

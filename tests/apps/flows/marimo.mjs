@@ -2,20 +2,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { outFolder } from '../../support/extension.mjs';
-import { FIXTURES, freePort, guests, installed, savedRecords, startServer } from './server.mjs';
+import { freePort } from '../../support/mosquitto.mjs';
+import { frontDesk } from './front-desk.mjs';
+import { FIXTURES, installed, startServer } from './server.mjs';
 
 export async function start() {
   const [folder, port] = [outFolder('marimo'), await freePort()];
   fs.copyFileSync(path.join(FIXTURES, 'marimo_app.py'), path.join(folder, 'desk.py'));
   const args = ['run', 'desk.py', '--headless', '--no-token', '--host', '127.0.0.1', '--port', port, '--session-ttl', '5'];
   const { origin, close } = await startServer(installed('PYTHON_APPS', 'marimo'), args, { port, folder, env: { MARIMO_SKIP_UPDATE_CHECK: '1' } });
-  const saved = savedRecords(folder);
-  let round = 0;
-  function renew() {
-    saved.clear();
-    fs.writeFileSync(path.join(folder, 'guests.json'), JSON.stringify(guests(round++)));
-  }
-  const common = { url: `${origin}/`, renew, data: saved.read };
+  const common = { url: `${origin}/`, ...frontDesk(folder) };
   const flows = {
     'book a room': {
       ...common,

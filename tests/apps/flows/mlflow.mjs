@@ -1,6 +1,7 @@
 // MLflow's UI: a large React app with dialogs, routes in the fragment, and rows that show times.
 import { outFolder } from '../../support/extension.mjs';
-import { freePort, installed, startServer } from './server.mjs';
+import { freePort } from '../../support/mosquitto.mjs';
+import { installed, startServer } from './server.mjs';
 
 /** A side panel comes late, and pushes the page aside. */
 async function settle(user, content) {
