@@ -9,7 +9,7 @@ use reenact_model::locator::Element;
 use reenact_model::step::{Click, Typing};
 use reenact_model::test::variables_used;
 use reenact_model::{Code, Error, Step};
-use reenact_protocol::page::Actionability;
+use reenact_protocol::page::{Actionability, Frame};
 use reenact_protocol::request;
 
 /// A longer text that needs no keys is put in at once, as a paste would.
@@ -41,9 +41,7 @@ impl Player {
         if field.found.is_list {
             return Ok(());
         }
-        if variables_used([recorded]).iter().any(|name| self.plan.secrets.get(name).is_some()) {
-            self.driver.call(field.frame, request::MarkSecret).await?;
-        }
+        self.mark_if_secret(recorded, field.frame).await?;
         if field.found.takes_value {
             return self.act_in_page(field.frame, request::SetValue(text.to_owned())).await;
         }
@@ -68,14 +66,19 @@ impl Player {
             self.driver.call(handle.frame, request::Focus { replace: false }).await.map(|_| handle.frame)
         };
         let frame = self.retrying(focus).await?;
-        if variables_used([recorded]).iter().any(|name| self.plan.secrets.get(name).is_some()) {
-            self.driver.call(frame, request::MarkSecret).await?;
-        }
+        self.mark_if_secret(recorded, frame).await?;
         self.step.acted.set(true);
         match self.driver.call(frame, request::Paste(text.to_owned())).await? {
             true => Ok(()),
             false => self.input().await.type_text(frame, text_entry(text, Typing::Paste, true)).await,
         }
+    }
+
+    async fn mark_if_secret(&self, recorded: &Step, frame: Frame) -> Result<(), Error> {
+        if variables_used([recorded]).iter().any(|name| self.plan.secrets.get(name).is_some()) {
+            self.driver.call(frame, request::MarkSecret).await?;
+        }
+        Ok(())
     }
 
     /// Gives the field the focus, and says whether it holds any text. In a list, `text` is chosen instead.

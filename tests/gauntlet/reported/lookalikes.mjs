@@ -24,7 +24,18 @@ const issues = count => `<nav><a href="#all" onclick="report('all')">Issues</a><
 
 const bells = counts => ['mail', 'bell'].map((icon, at) => `<button onclick="report('${icon}')"><i class="icon-${icon}"></i><span class="badge">${counts[at]}</span></button>`).join('');
 
+const runs = colours => `<table>${['draft', 'final'].map((name, at) => `<tr><td><span style="position: absolute; width: 1px; overflow: hidden">${colours[at]}</span>
+  <td>${name}<td><input type="checkbox" aria-label="Select" onchange="report('${name}')">`).join('')}</table>`;
+
 export default [
+  {
+    name: 'row-starts-with-an-unseen-colour',
+    page: runs(['gold', '#facb66']),
+    changed: runs(['#facb66', 'gold']),
+    act: u => u.click('input >> nth=0'),
+    log: ['draft'],
+    steps: 2,
+  },
   {
     name: 'test-id-moves-to-another-button',
     page: `<button data-testid="save" onclick="report('save')">Save</button>`,

@@ -56,4 +56,13 @@ export default [
     log: ['paid'],
     steps: 2,
   },
+  {
+    // The page's load was taken for the effect of a click that came before the page was parsed.
+    name: 'click-before-the-page-is-parsed',
+    page: '<a href="form">New order</a>',
+    files: { form: `<button onclick="report('urgent')">Urgent</button><script src="late.js?ms=2500"></script>`, 'late.js': '' },
+    act: async u => { await u.click('a'); await u.click('button'); await u.wait(2500); },
+    log: ['urgent'],
+    steps: 3,
+  },
 ];

@@ -104,6 +104,8 @@ pub fn keys(page: &Page, node: &Node, element: &Node) -> (Vec<(usize, Phrase)>, 
         let heading = within("h1, h2, h3, h4, h5, h6, th, legend, caption, [role=heading], [role=rowheader]");
         flaws(&[
             within("button, [role=button]"),
+            // What only a screen reader gets is often a code, and no one would name the row by it.
+            holder.rect().width <= 2.0 && holder.style("position") == "absolute",
             is_volatile_text(&phrase.text),
             phrase.text.chars().count() < 3,
             !heading,

@@ -199,11 +199,12 @@ fn gather(page: &Page, recorded: &Fingerprint, locators: &[Locator], ranking: &R
     let in_named_row = control_in_named_row(page, recorded).filter(|_| alike.is_empty());
     let stem = id_stem(recorded.attribute("id"));
     let has_stem = |node: &Node| node.attribute("id").is_some_and(|id| id_stem(&id) == stem);
-    let with_its_id = stem.first().into_iter().flat_map(|_| page.query(None, "a[id], button[id]")).filter(has_stem);
+    let with_its_id = match stem.is_empty() {
+        true => Vec::new(),
+        false => page.query(None, "a[id], button[id]").filter(has_stem).filter(shown).collect(),
+    };
     let mut nodes = alike.clone();
-    for node in
-        hits.iter().flatten().cloned().chain(submits).chain(in_named_row.clone()).chain(with_its_id.filter(shown))
-    {
+    for node in hits.iter().flatten().cloned().chain(submits).chain(in_named_row.clone()).chain(with_its_id) {
         if !nodes.contains(&node) {
             nodes.push(node);
         }

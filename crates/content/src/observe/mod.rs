@@ -157,7 +157,7 @@ pub fn start(ranking: Ranking) -> Reply<()> {
         Page::new(false);
     });
     // A stub stays when its recording ends, so only its first taker finds a page that has just loaded.
-    watch::recording::start(stub().is_object() && field(&stub(), "forward").is_undefined());
+    let is_new_document = stub().is_object() && field(&stub(), "forward").is_undefined();
     observer.listen();
     observer.watcher.watch(&document());
     let missed = field(&stub(), "missed");
@@ -170,6 +170,7 @@ pub fn start(ranking: Ranking) -> Reply<()> {
             .filter(JsValue::is_object)
             .for_each(|event| with(|observer| observer.event(event.unchecked_ref())));
     }
+    watch::recording::start(is_new_document);
     Ok(())
 }
 

@@ -119,11 +119,15 @@ impl Watch {
         }
     }
 
-    /// Logs the document as one that has just loaded.
-    fn note_load(&mut self) {
-        self.log.push(now(), None, What::Loaded { status: loading::status(), earlier: false });
-        self.log.push(now(), None, What::Address(self.address.clone()));
-        self.texts.note_prominent(&Page::new(false), &document(), &mut self.log);
+    /// Logs the document as one that has just loaded, or at the time `before_input` if it has had input since. Then its
+    /// texts are left out, as they may be that input's doing.
+    fn note_load(&mut self, before_input: Option<Timestamp>) {
+        let at = before_input.unwrap_or_else(now);
+        self.log.push(at, None, What::Loaded { status: loading::status(), earlier: false });
+        if before_input.is_none() {
+            self.log.push(at, None, What::Address(self.address.clone()));
+            self.texts.note_prominent(&Page::new(false), &document(), &mut self.log);
+        }
     }
 
     fn take_changes(&mut self) -> Vec<Change> {

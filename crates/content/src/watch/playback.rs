@@ -94,7 +94,7 @@ pub fn look(step: Timestamp, sought: &[String]) -> Reply<Sight> {
         if is_new_document {
             playback.is_new_document = true;
             playback.shown_before = "".into();
-            playback.watch.note_load();
+            playback.watch.note_load(None);
         }
         playback.mutated(&playback.watch.watcher.take());
         let Playback { watch, shown_before, is_new_document, .. } = playback;

@@ -10,7 +10,7 @@ use reenact_model::effect::observed::What;
 use reenact_model::effect::restless::PROMPT_MS;
 use reenact_model::time::Timestamp;
 use reenact_protocol::page::FromPage;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use wasm_bindgen_futures::spawn_local;
 
 /// How long mutations are collected before a look.
@@ -34,6 +34,8 @@ struct Recording {
 thread_local! {
     static RECORDING: RefCell<Option<Recording>> = const { RefCell::new(None) };
     static UNTIL_PARSED: RefCell<Option<Listeners>> = const { RefCell::new(None) };
+    /// When the first input came, if that was before the watch had started.
+    static EARLY_INPUT: Cell<Option<Timestamp>> = const { Cell::new(None) };
 }
 
 fn with<T>(act: impl FnOnce(&mut Recording) -> T) -> Option<T> {
@@ -47,13 +49,18 @@ pub fn start(is_new_document: bool) {
         return UNTIL_PARSED.set(Some(listeners.on_window(&["DOMContentLoaded"])));
     }
     UNTIL_PARSED.take();
-    let began = now();
+    // The load belongs to the step before the first input, however late the watch has started.
+    let early_input = EARLY_INPUT.take();
+    let began = early_input.map_or_else(now, |at| at + -1.0);
     let mut watch = Watch::new(|records| _ = with(|recording| recording.mutated(&records)));
     if is_new_document {
-        watch.note_load();
+        watch.note_load(early_input.map(|_| began));
     } else {
         watch.log.push(began, None, What::Loaded { status: loading::status(), earlier: true });
         loading::fetched().into_iter().for_each(|what| watch.log.push(began, None, what));
+    }
+    if let Some(at) = early_input {
+        watch.log.push(at, None, What::Input);
     }
     if watch.is_busy {
         watch.log.push(now(), None, What::Busy(true));
@@ -65,6 +72,7 @@ pub fn start(is_new_document: bool) {
 
 pub fn stop() {
     UNTIL_PARSED.take();
+    EARLY_INPUT.take();
     RECORDING.take();
 }
 
@@ -85,7 +93,7 @@ pub fn report() -> impl Future<Output = ()> {
 /// The person has pressed a button or a key on an element, and the page has not had its turn yet.
 /// Without `is_press` the input only goes on with the last one, if it is on the same element, as a typed letter does.
 pub fn input(at: Timestamp, element: &Node, is_press: bool) {
-    with(|recording| {
+    let watched = with(|recording| {
         let (watch, page) = (&mut recording.watch, Page::new(false));
         // What is pending belongs to the step before. A mutation has its own time, and the rest is dated back.
         if recording.cost_ms < QUICK_LOOK_MS {
@@ -103,6 +111,9 @@ pub fn input(at: Timestamp, element: &Node, is_press: bool) {
         watch.texts.last_input = at;
         recording.awaits_redraw_since = at;
     });
+    if watched.is_none() {
+        EARLY_INPUT.set(EARLY_INPUT.get().or(Some(at)));
+    }
     follow_up();
 }
 

@@ -174,11 +174,13 @@ pub fn is_colour(class: &str) -> bool {
     class.split(['-', '_']).any(|word| colours.split(' ').any(|colour| colour == word))
 }
 
-/// Whether a text is probably a counter, an amount, a date or a token: a poor name for a row.
+/// Whether a text is probably a counter, an amount, a date, a colour or a token: a poor name for a row.
 pub fn is_volatile_text(text: &str) -> bool {
     let letters = text.chars().filter(|c| c.is_alphabetic()).count();
     let digits = text.chars().filter(char::is_ascii_digit).count();
-    letters <= digits || text.ends_with(" ago") || (digits >= 3 && text.contains([':', '/', ',']))
+    let is_hexadecimal = |code: &str| code.len() >= 6 && code.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_code = text.strip_prefix('#').map_or(digits > 0 && is_hexadecimal(text), is_hexadecimal);
+    letters <= digits || is_code || text.ends_with(" ago") || (digits >= 3 && text.contains([':', '/', ',']))
 }
 
 #[cfg(test)]
@@ -225,6 +227,7 @@ mod tests {
     #[test]
     fn dates_and_counters_do_not_name_a_row() {
         assert!(["3", "$12.50", "2031-03-03", "5 minutes ago", "March 3, 2031"].into_iter().all(is_volatile_text));
-        assert!(!["Ben", "Order 1041", "user07"].into_iter().any(is_volatile_text));
+        assert!(["#facb66", "#FACADE", "9fbeadc"].into_iter().all(is_volatile_text));
+        assert!(!["Ben", "Order 1041", "user07", "facade", "#general"].into_iter().any(is_volatile_text));
     }
 }
