@@ -130,22 +130,30 @@ impl Player {
         keys: &[Modifier],
     ) -> Result<Point, Error> {
         let point = handle.point.unwrap_or_default();
+        // A list may ignore the first move, in case it has only opened under a resting pointer.
+        if handle.found.is_popup_item {
+            self.move_pointer(Point { x: point.x - 1.0, ..point }, keys).await?;
+        }
+        let (moved, guarded) = (self.move_pointer(point, keys), self.guard(handle, need));
+        let is_frameless = self.is_frameless().await;
+        let (moved, guarded) =
+            if is_frameless { futures::join!(moved, guarded) } else { (Ok(moved.await?), guarded.await) };
+        moved?;
+        guarded.map(|()| point)
+    }
+
+    async fn guard(&self, handle: &ElementHandle, need: Actionability) -> Result<(), Error> {
         let guard = request::Guard {
             point: handle.found.point.unwrap_or_default(),
             dressed: need == Actionability::Typing,
             whole_click: matches!(need, Actionability::Pointer { enabled: true, .. }) && self.needs_whole_click(),
         };
-        // A list may ignore the first move, in case it has only opened under a resting pointer.
-        if handle.found.is_popup_item {
-            self.move_pointer(Point { x: point.x - 1.0, ..point }, keys).await?;
-        }
-        let (moved, guarded) = (self.move_pointer(point, keys), self.driver.call(handle.frame, guard));
-        // A guard sees every press in its own frame. Where there are others, it must look once the pointer is there.
-        let is_frameless = self.attach().await.is_ok() && self.driver.frames(handle.frame.tab).await.len() == 1;
-        let (moved, guarded) =
-            if is_frameless { futures::join!(moved, guarded) } else { (Ok(moved.await?), guarded.await) };
-        moved?;
-        guarded.map(|()| point).map_err(|error| Error::new(Code::ElementNotReady, error.message))
+        self.driver.call(handle.frame, guard).await.map_err(|error| Error::new(Code::ElementNotReady, error.message))
+    }
+
+    /// A guard sees every press in its own frame. Where there are others, it must look once the pointer is there.
+    async fn is_frameless(&self) -> bool {
+        self.attach().await.is_ok() && self.driver.frames(self.tab()).await.len() == 1
     }
 
     /// Ends the guard. If no answer comes, the press took the page away.
@@ -165,9 +173,22 @@ impl Player {
             return input.click(handle.frame, handle.point.unwrap_or_default(), click, false).await;
         }
         let in_field = need == Actionability::Typing;
-        let point = self.aim(handle, need, &click.modifiers).await?;
-        self.step.acted.set(!in_field);
-        if let Err(error) = input.click(handle.frame, point, click, in_field).await {
+        let clicked = if (in_field || handle.found.is_toggle) && self.is_frameless().await {
+            // A move alone is held back until the next frame is drawn, and a field or box has no need of that frame.
+            let point = handle.point.unwrap_or_default();
+            self.guard(handle, need).await?;
+            self.step.acted.set(!in_field);
+            let (moved, clicked) = futures::join!(
+                self.move_pointer(point, &click.modifiers),
+                input.click(handle.frame, point, click, in_field)
+            );
+            moved.and(clicked)
+        } else {
+            let point = self.aim(handle, need, &click.modifiers).await?;
+            self.step.acted.set(!in_field);
+            input.click(handle.frame, point, click, in_field).await
+        };
+        if let Err(error) = clicked {
             // A popup that closes on the click takes the reply with it.
             self.until(self.tab(), self.now() + POPUP_CLOSES_MS, |tab| tab.closed.then_some(())).await.ok_or(error)?;
         }

@@ -228,6 +228,8 @@ pub struct Found {
     /// An input with room for about one character at most. There Chrome leaves the caret before an inserted text.
     /// Looked at only for `Actionability::Typing`.
     pub is_cramped: bool,
+    /// A checkbox or radio button of the browser's own.
+    pub is_toggle: bool,
     /// An item of a list or menu that has opened over the page.
     pub is_popup_item: bool,
     pub inspection: Option<Inspection>,

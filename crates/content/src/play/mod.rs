@@ -65,6 +65,7 @@ fn hold(page: &Page, search: &Search) -> Reply<(Node, Found)> {
         healed: (healed || search.aside).then(|| locate::describe(page, &node, &search.ranking)),
         focused: node.has_focus(),
         takes_value: node.takes_value(),
+        is_toggle: node.is_toggle(),
         is_list: node.tag() == "select",
         is_cramped: search.need == Actionability::Typing && node.tag() == "input" && node.content_width() < 20.0,
         is_popup_item: node.closest("li, [role=option], [role=menuitem]").is_some_and(|item| {
