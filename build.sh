@@ -296,7 +296,7 @@ run_part() {
       ;;
     flows)
       need_apps_for_flows
-      node_tests tests/apps/flows/flows.test.mjs
+      node_tests tests/apps/flows/*.test.mjs
       ;;
     exports)
       gauntlet --via replay,exports --table check

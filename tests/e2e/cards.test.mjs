@@ -66,6 +66,24 @@ test('Accept & Run asks for the variables, and the secret stays in the browser',
   assert.doesNotMatch(JSON.stringify([agent.heard, await browser.control.evaluate(() => chrome.storage.local.get(null))]), /plum-/);
 });
 
+test("a card lists the steps of the library's flow and of the teardown, and a flow with a script is refused", async () => {
+  const { page, tabId } = await open(COUNTER);
+  const flow = (id, step) => browser.send({ operation: 'load', test: { format: 2, id, title: 'Count', shared: true, steps: [step] } });
+  await flow('counts', add);
+  await flow('scripted', { action: 'script', value: 'document.querySelector("button").click()' });
+  const calling = test => agent.request('plans', { type: 'plan', tabId, format: 2, steps: [{ action: 'call', test }], teardown: [add] });
+  await automatic({ allowed_actions: ['navigate'] });
+  assert.match((await calling('scripted')).error.message, /never runs a script/);
+  assert.equal((await calling('nowhere')).error.code, 'NO_SUCH_TEST');
+  const card = await calling('counts');
+  const panel = await browser.panel();
+  await expect(panel.getByRole('article').getByRole('listitem')).toContainText(['Call counts', 'In Count: Click', 'Teardown: Click']);
+  await expect(page.locator('output')).toHaveText('0');
+  await button(panel, 'Accept & Run').click();
+  assert.equal((await agent.final(card)).status, 'executed');
+  await expect(page.locator('output')).toHaveText('2');
+});
+
 test('Edit & Run, Save as test and Reject', async () => {
   const { page } = await open(LOGIN);
   const suggest = () => agent.request('suggestions', { type: 'suggestion', steps: steps('kim', 'x'), explain: 'Logs in' });

@@ -1,4 +1,4 @@
-// What format 1 stored must open whole in every later version. The fixtures are never written again.
+// What each format stored must open whole in every later version. The fixtures are never written again.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
@@ -34,4 +34,18 @@ test('the files open in the extension and in the command', async () => {
   assertKept((await browser.send({ operation: 'load', test: fs.readFileSync(file('test.reenact.json'), 'utf8') })).test, stored);
   assertKept(JSON.parse((await cli.run(['import', file('test.reenact.json')])).stdout), stored);
   assert.equal((await cli.run(['audit', 'verify', file('audit.jsonl')])).code, 0);
+});
+
+test('a library of format 2 opens whole, with its flows, and saves as the files that it came from', async () => {
+  const read = name => fs.readFileSync(new URL(`../../fixtures/format-2/${name}`, import.meta.url), 'utf8');
+  await browser.control.evaluate(async stored => {
+    await chrome.storage.local.clear();
+    await chrome.storage.local.set(stored);
+  }, JSON.parse(read('storage.json')));
+  await browser.stopWorker();
+  const { test: { id, ...opened } } = await browser.send({ operation: 'read' });
+  assert.ok(id);
+  assert.equal((await cli.run(['import', cli.write('opened.json', opened)])).stdout, read('every-step.reenact.json'));
+  const { files, warnings } = await browser.send({ operation: 'export', format: 'playwright' });
+  assert.deepEqual([files.map(file => file.name).slice(1), warnings], [['flows/create-an-order.ts', 'flows/log-in.ts'], []]);
 });

@@ -38,11 +38,12 @@ async function assertPlays(imported, expected) {
 test('the command splits a Selenium IDE project, in UTF-16 too, and lists what cannot be played', async () => {
   cli.write('shop.side', Buffer.from(`\ufeff${here('shop.side').replaceAll('\n', '\r\n')}`, 'utf16le'));
   assert.match((await cli.run(['import', 'shop.side'])).stderr, /4 tests.*--out/);
-  assert.match((await cli.run(['export', 'shop.side'])).stderr, /4 tests.*reenact import/);
+  assert.match((await cli.run(['export', 'shop.side'])).stderr, /4 tests.*--out/);
+  assert.match((await cli.run(['export', 'shop.side', '--out', 'specs'])).stdout, /place-an-order\.spec\.ts\n.*flows\/log-in/);
   const { code, stdout, stderr } = await cli.run(['import', 'shop.side', '--out', 'tests']);
   const names = ['log-in', 'place-an-order', 'read-the-terms', 'count-the-stock'].map(name => `tests/${name}.reenact.json`);
   assert.deepEqual([code, stdout.trim().split('\n')], [0, names]);
-  assert.match(stderr, /Count the stock: Step 3 cannot be played.*executeScript/);
+  assert.match(stderr, /Count the stock: Step 3 cannot be played.*plugIn:countLinks/);
   assert.match(stderr, /Log in: Step 3 held a secret.*\{\{PASSWORD\}\}/);
   assert.ok(!(stderr + names.map(cli.read).join()).includes(PASSWORD));
   assert.match((await cli.run(['import', 'shop.side', '--out', 'tests'])).stderr, /exists already/);
@@ -51,7 +52,8 @@ test('the command splits a Selenium IDE project, in UTF-16 too, and lists what c
   assert.equal((await cli.run(['import', 'twins.side', '--out', '.'])).stdout, './a-b.reenact.json\n./a-b.2.reenact.json\n');
 });
 
-const imported = name => JSON.parse(cli.read(`tests/${name}.reenact.json`));
+const saved = name => JSON.parse(cli.read(`tests/${name}.reenact.json`));
+const imported = name => ({ ...saved(name), ...(name === 'place-an-order' && { flows: { [saved('log-in').id]: saved('log-in') } }) });
 
 test('its forms, loops, dialogs and assertions replay', () =>
   assertPlays(imported('place-an-order'), [
@@ -64,7 +66,7 @@ test('its frames, windows and drags replay', () =>
 
 test('an unsupported command fails its run by name', async () => {
   const { run } = await browser.send({ operation: 'replay', test: imported('count-the-stock') });
-  assert.match(run.steps[2].error.message, /executeScript/);
+  assert.match(run.steps[2].error.message, /plugIn:countLinks/);
 });
 
 test('an assertion that is false fails, where Reenact has none of its kind too', async () => {
@@ -80,6 +82,63 @@ test('an assertion that is false fails, where Reenact has none of its kind too',
     const { run } = await browser.send({ operation: 'replay', test: JSON.parse(cli.read(file)), timeoutMs: 1000 });
     assert.match(run.steps[1].error?.code ?? 'none', /ASSERTION_FAILED|ELEMENT_NOT_FOUND/, file);
   }
+});
+
+const project = (tests, suites) => ({
+  ...JSON.parse(here('shop.side')),
+  suites,
+  tests: Object.entries(tests).map(([id, commands]) => ({ id, name: id, commands: commands.map(([command, target, value]) => ({ command, target, value })) })),
+});
+const tell = what => `navigator.sendBeacon('/log', ${what})`;
+
+async function assertRuns(name, content, expected) {
+  log.length = 0;
+  const { code, stdout, stderr } = await cli.run(['run', cli.write(name, content), '--timeout', '1000']);
+  assert.equal(code, 0, stdout + stderr);
+  assert.deepEqual(log.toSorted(), expected.toSorted());
+}
+
+test('scripts, stored values, branches, loops and a suite in one session run as in the IDE', async () => {
+  pages['/rows'] = `<title>Rows 3</title><p id="count" data-unit="rows">3</p>${[1, 2, 3].map(n => `<button id="row-${n}" onclick="${tell('id')}">${n}</button>`).join('')}`;
+  const click = id => ['click', `id=row-${id}`];
+  await assertRuns('logic.side', project({
+    read: [['open', '/rows'], ['storeText', 'id=count', 'count'], ['storeAttribute', 'id=count@data-unit', 'unit'], ['storeXpathCount', '//button', 'buttons']],
+    use: [
+      ['assert', 'buttons', '3'], ['verify', 'unit', 'regexpi:^ROW'], ['assertTitle', 'glob:Rows ?'], ['executeScript', 'return 1', 'n'],
+      ['while', '${n} < Number(${count})'], click('${n}'), ['executeScript', 'return ${n} + 1', 'n'], ['end'],
+      ['if', '${n} === 1'], click(1), ['elseIf', '${n} === 3'], click('${n}'), ['else'], click(2), ['end'],
+      ['executeScript', 'return [3, 3]', 'ids'], ['forEach', 'ids', 'id'], click('${id}'), ['end'],
+      ['do'], click(1), ['executeScript', 'return ${n} - 1', 'n'], ['repeatIf', '${n} > 1'], ['pause', '200'],
+    ],
+  }, [{ name: 'Both', persistSession: true, tests: ['read', 'use'] }]), [1, 2, 3, 3, 3, 1, 1].map(n => `row-${n}`));
+});
+
+test('commands mean what they mean to the IDE and to Chrome Recorder', async () => {
+  pages['/traps'] = `<select id="pick" onchange="${tell('selectedOptions[0].label')}"><option>none<option value="y">x<option value="x">y</select>
+    <a href="#/options" onclick="${tell("'link'")}">Settings</a><p id="lines">one<br>two</p><input type="checkbox" id="box">
+    <textarea id="text" onchange="${tell('JSON.stringify(value)')}"></textarea>
+    <button class="twin" onclick="${tell("'first'")}">Go</button><button class="twin" onclick="${tell("'second'")}">Go</button>
+    <a href="#in" style="text-transform: uppercase" onclick="${tell("'capitals'")}">Sign in</a>
+    <p id="late" hidden>late</p><script>setTimeout(() => (late.hidden = false), 3000)</script>`;
+  const link = ['click', 'xpath=//a[contains(@href, "/options")]'];
+  await assertRuns('traps.side', project({
+    traps: [
+      ['open', '/traps'], ['waitForElementVisible', 'id=late', '30000'], ['select', 'id=pick', 'value=x'], link,
+      ['mouseDownAt', 'id=lines', '5,5'], ['mouseMoveAt', 'id=lines', '40,5'], ['mouseUpAt', 'id=lines', '40,5'], link,
+      ['assertText', 'id=lines', 'one\\ntwo'], ['type', 'id=text', 'a\\nb\\\\n'], ['assertValue', 'id=box', 'on'],
+      ['click', 'css=.twin'], ['click', 'linkText=SIGN IN'], ['pause', '200'],
+    ],
+  }), ['y', 'link', 'link', JSON.stringify('a\nb\\n'), 'first', 'capitals']);
+  assert.match((await cli.run(['export', 'traps.side'])).stdout, /locator\('\.twin'\)\.first\(\)\.click/);
+  const { stderr } = await cli.run(['import', cli.write('file.side', project({ upload: [['type', 'id=file', 'C:\\new\\up.txt']] }))]);
+  assert.match(stderr, /up\.txt.* has only the file's name/);
+  const steps = [
+    { type: 'setViewport', width: 375, height: 667, isMobile: true },
+    { type: 'navigate', url: `${JSON.parse(here('shop.side')).url.replace(/\/(shop)?\/?$/, '')}/traps` },
+    { type: 'change', selectors: ['#pick'], value: 'x' },
+    { type: 'waitForExpression', expression: 'navigator.maxTouchPoints > 0 && !late.hidden', timeout: 30_000 },
+  ];
+  await assertRuns('phone.json', { steps }, ['y']);
 });
 
 async function importOne(name) {

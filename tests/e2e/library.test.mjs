@@ -60,8 +60,8 @@ test('a test is saved as a file and opened again, and never overwrites another v
   assert.deepEqual(await read(file.id), edited);
   await button(panel, 'Library').click();
   await expect(titles.filter({ hasText: 'Checkout (earlier version)' })).toHaveCount(1);
-  await choose('Open file', 'later.reenact.json', '{ "format": 2, "steps": {} }');
-  await expect(panel.getByRole('alert')).toContainText('later.reenact.json: This is in format 2');
+  await choose('Open file', 'later.reenact.json', '{ "format": 3, "steps": {} }');
+  await expect(panel.getByRole('alert')).toContainText('later.reenact.json: This is in format 3');
 });
 
 test('the script is downloaded and copied', async () => {

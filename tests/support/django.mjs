@@ -23,6 +23,7 @@ export async function startDjango(tools, name) {
     hundred: () => execFileSync(python, [...project, 'hundred']),
     users: () => JSON.parse(execFileSync(python, [...project, 'dump'])),
     activity: () => JSON.parse(execFileSync(python, [...project, 'count'])),
+    changes: () => JSON.parse(execFileSync(python, [...project, 'changes'])),
     close: () => server.kill(),
   };
 }

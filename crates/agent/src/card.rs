@@ -2,6 +2,7 @@
 
 use super::gate::{self, Approval, TabFacts};
 use super::proposal::{Kind, Proposal, Work};
+use super::reach::Reached;
 use reenact_model::classification::Classification;
 use reenact_model::json::Unknown;
 use reenact_model::locator::Element;
@@ -155,16 +156,21 @@ pub struct CardLine {
 
 fn effects(details: &Details) -> Vec<String> {
     let fault = details.chaos_config.as_ref().map(|config| format!("It injects {}.", config.in_words()));
+    let headers = details.emulate.as_ref().filter(|emulation| emulation.sends_headers());
     fault
         .into_iter()
+        .chain(headers.map(|_| "It adds headers of its own to the page's requests.".into()))
         .chain((details.test_type == TestType::Security).then(|| reenact_model::security::WARNING.into()))
         .collect()
 }
 
 /// How many of these steps come before the first that is sure to leave the page. Only their elements can be pinned.
 pub fn steps_on_page(steps: &[Step]) -> usize {
-    let leaves =
-        |step: &Step| matches!(step.action, Action::Navigate | Action::Back | Action::Forward | Action::Tab { .. });
+    let leaves = |step: &Step| {
+        matches!(step.action, Action::Navigate | Action::Back | Action::Forward | Action::Tab { .. })
+            // Whether and how often their steps run is not known yet.
+            || matches!(step.action, Action::Call(_) | Action::If(_) | Action::Repeat(_))
+    };
     steps.iter().position(leaves).unwrap_or(steps.len())
 }
 
@@ -174,8 +180,7 @@ impl Card {
         let is_asked_for = |name: &String| self.missing.iter().any(|(missing, _)| missing == name);
         let is_kept =
             |name: &String| play.test.is_secret(name) && !is_asked_for(name) && !proposal.values.contains_key(name);
-        let steps = play.test.steps.iter().skip(play.from);
-        reenact_model::test::variables_used(steps).into_iter().filter(is_kept).collect()
+        reenact_model::test::variables_used(&play.steps()).into_iter().filter(is_kept).collect()
     }
 
     /// Puts the person's edit in the place of the proposal's work, and makes the card's terms those of the edit.
@@ -215,14 +220,18 @@ impl Card {
     pub fn view(&self, proposal: &Proposal, confirmations_needed: u8, whole: bool) -> CardView {
         let steps = proposal.play().map(|play| play.steps()).unwrap_or_default();
         let on_page = steps_on_page(&steps);
-        let line = |(at, step): (usize, &Step)| match self.pin(step).filter(|_| at < on_page) {
-            Some(_) => CardLine { sentence: sentence::step_in_full(&self.shown(step)), unseen: false },
-            None => CardLine { sentence: sentence::step_in_full(step), unseen: step.element().is_some() },
+        let reached = proposal.play().map(|play| play.reach()).unwrap_or_default();
+        let line = |(at, Reached { step, within, .. }): (usize, &Reached<'_>)| {
+            let is_shown = at < on_page && self.pin(step).is_some();
+            let mut sentence = sentence::step_in_full(&if is_shown { self.shown(step) } else { step.clone() });
+            sentence.0.splice(..0, (!within.is_empty()).then(|| Span::Words(within.clone())));
+            CardLine { sentence, unseen: !is_shown && step.element().is_some() }
         };
+        let listed = reached.iter().filter(|reached| !reached.is_condition);
         let words = |words: String| vec![CardLine { sentence: Sentence(vec![Span::Words(words)]), unseen: false }];
         let lines = match &proposal.work {
             Work::Command(command) => words(command.in_words()),
-            _ => steps.iter().take(if whole { usize::MAX } else { LINES_SHOWN }).enumerate().map(line).collect(),
+            _ => listed.take(if whole { usize::MAX } else { LINES_SHOWN }).enumerate().map(line).collect(),
         };
         let title = proposal.play().map(|play| play.test.details.title.clone());
         CardView {

@@ -141,6 +141,8 @@ pub struct PlayOptions {
     pub screenshot: bool,
     /// Whether each step that has no effect gets what followed it into its result.
     pub learn_effects: bool,
+    /// Whether an outline or a screenshot that has no baseline, or another, passes and gets a new one into its result.
+    pub update_baselines: bool,
 }
 
 impl Command {

@@ -1,11 +1,14 @@
 //! The one gate: every remote request is run, shown to the person or refused here, and nowhere else.
 
 use super::command::Command;
-use super::policy::{self, RECORD};
+use super::policy::{self, Policy, RECORD, REQUEST};
 use super::proposal::{Play, Proposal, Work};
+use super::reach::Reached;
 use super::sharing::Scope;
+use reenact_model::emulation::Emulation;
 use reenact_model::id::TabId;
 use reenact_model::locator::Element;
+use reenact_model::variable::spelling::Syntax;
 use reenact_model::{Action, Code, Error, Step, address, text, variable};
 use serde::{Deserialize, Serialize};
 
@@ -59,15 +62,32 @@ fn not_shared(origin: &str) -> Question {
 /// The origins that a play is known to touch. An address with a variable in it is checked when its step comes.
 pub(super) fn origins_of(play: &Play, mut here: Option<String>) -> Result<Vec<String>, Error> {
     let mut origins: Vec<String> = here.iter().cloned().collect();
-    for step in play.steps().iter().filter(|step| step.action == Action::Navigate) {
-        let path = variable::fill(step.path.as_deref().unwrap_or_default(), |_, _| "{}".into());
-        if !path.split('/').take(3).any(|part| part.contains("{}")) {
-            here =
-                address::origin(&address::resolve(&path, play.test.details.base_url.as_deref().or(here.as_deref()))?);
-            origins.extend(here.clone().filter(|origin| !origins.contains(origin)));
+    for reached in play.reach().iter().filter(|reached| reached.step.action.has_address()) {
+        let (step, base) = (&reached.step, play.base_url(reached).or(here.as_deref()));
+        let path = variable::spelling::fill(step.path.as_deref().unwrap_or_default(), Syntax::Text, |_| "{}".into());
+        let is_open = |part: &str| part.contains("{}") || (step.action != Action::Navigate && part.contains('*'));
+        // A mock of any host is confined to the shared ones as each request comes.
+        if !path.split('/').take(3).any(is_open) {
+            let origin = address::origin(&address::resolve(&path, base)?);
+            origins.extend(origin.clone().filter(|origin| !origins.contains(origin)));
+            if step.action == Action::Navigate {
+                here = origin;
+            }
         }
     }
     Ok(origins)
+}
+
+/// The names that must be in `allowed_actions` for a play. It fails if no agent may do one of its steps.
+fn actions_of(play: &Play, policy: &Policy) -> Result<Vec<&'static str>, Error> {
+    play.test.check_calls(&|_| true)?;
+    let reached = play.reach();
+    for Reached { step, test, .. } in reached.iter().filter(|_| !policy.is_test_runner) {
+        policy::check_open_to_agents(step, play.stored || !test.details.id.is_empty())?;
+    }
+    let adds_headers = play.test.details.emulate.as_ref().is_some_and(Emulation::sends_headers);
+    let of_steps = reached.iter().flat_map(|reached| policy::actions_of(&reached.step));
+    Ok(of_steps.chain(adds_headers.then_some(REQUEST)).collect())
 }
 
 /// `tab` is where the work would happen: none if it needs no tab, or opens its own.
@@ -98,7 +118,8 @@ fn judge(
             return Err(Error::new(Code::PageOffLimits, "Agents work in http and https pages only."));
         }
         Work::Play(play) => {
-            (origins_of(play, here.clone())?, objection(&mut play.steps().iter().flat_map(policy::actions_of)))
+            let actions = actions_of(play, scope.policy)?;
+            (origins_of(play, here.clone())?, objection(&mut actions.into_iter()))
         }
         Work::Command(Command::StartRecording { .. } | Command::StopRecording) => {
             (here.iter().cloned().collect(), objection(&mut [RECORD].into_iter()))

@@ -10,6 +10,8 @@ pub mod ledger;
 pub mod lifecycle;
 pub mod live;
 pub mod message;
+#[cfg(test)]
+mod nesting_properties;
 pub mod parts;
 pub mod plan;
 pub mod policy;
@@ -17,6 +19,7 @@ pub mod privacy;
 #[cfg(test)]
 mod properties;
 pub mod proposal;
+pub mod reach;
 pub mod scheduler;
 pub mod sharing;
 #[cfg(test)]

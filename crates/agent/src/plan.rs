@@ -5,9 +5,9 @@ use reenact_model::Error;
 use reenact_model::run::RunOptions;
 use reenact_model::secret::{Secrets, Vault};
 use reenact_model::step::Scalar;
-use reenact_model::test::variables_used;
+use reenact_model::test::Details;
 use reenact_player::plan::Plan;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// `secrets` are the person's, each with its origin, and nothing that the sender declares can
 /// move one. A secret that is given belongs to the base URL, or else to `home`.
@@ -18,21 +18,25 @@ pub fn for_remote_work(
     home: Option<&str>,
 ) -> Result<Plan, Error> {
     let (mut test, mut vault) = (play.test.clone(), Vault::default());
-    for name in variables_used(&play.steps()) {
+    let trusts_declarations = play.stored || !play.answered;
+    for name in play.test.inputs().into_iter().map(|input| input.name).collect::<BTreeSet<_>>() {
         let known = secrets.get(&name).filter(|_| !values.contains_key(&name));
         if known.is_none() && !test.is_secret(&name) {
             continue;
         }
-        let base = test.details.base_url.clone().filter(|_| play.stored || !play.answered).or(home.map(str::to_owned));
-        let declared = test.details.variables.entry(name.clone()).or_default();
-        declared.secret = true;
-        declared.origin = match known {
-            Some((secret, origin)) => {
-                vault.insert(name, secret.clone());
-                Some(origin.clone())
-            }
-            None => declared.origin.take().filter(|_| play.stored || !play.answered).or(base),
+        let bind = |details: &mut Details| {
+            let base = details.base_url.clone().filter(|_| trusts_declarations).or(home.map(str::to_owned));
+            let declared = details.variables.entry(name.clone()).or_default();
+            declared.secret = true;
+            declared.origin = match known {
+                Some((_, origin)) => Some(origin.clone()),
+                None => declared.origin.take().filter(|_| trusts_declarations).or(base),
+            };
         };
+        bind(&mut test.details);
+        let flows = test.details.flows.values_mut().map(|flow| &mut flow.details);
+        flows.filter(|details| !trusts_declarations || details.variables.contains_key(&name)).for_each(bind);
+        known.into_iter().for_each(|(secret, _)| vault.insert(name.clone(), secret.clone()));
     }
     let options = RunOptions { variables: values.clone(), from: Some(play.from), ..RunOptions::default() };
     let mut plan = Plan::new(&test, &options, &vault)?;

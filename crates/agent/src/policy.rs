@@ -3,6 +3,7 @@
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::step::Button;
 use reenact_model::test::TestType;
+use reenact_model::variable::builtin::Builtin;
 use reenact_model::{Action, Code, Error, Step, address};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,10 +14,12 @@ pub const EVERY_ORIGIN: &str = "*";
 pub const DOWNLOAD: &str = "download";
 pub const CLIPBOARD: &str = "clipboard";
 pub const RECORD: &str = "record";
+pub const REQUEST: &str = "request";
+pub const MOCK: &str = "mock";
 pub const SENSITIVE: [TestType; 3] = [TestType::Chaos, TestType::Security, TestType::Load];
 
 /// The names in `allowed_actions`, each in plain words.
-pub const ACTIONS: [(&str, &str); 21] = [
+pub const ACTIONS: [(&str, &str); 23] = [
     ("navigate", "Open an address"),
     ("back", "Go back"),
     ("forward", "Go forward"),
@@ -38,6 +41,8 @@ pub const ACTIONS: [(&str, &str); 21] = [
     ("upload", "Upload a file"),
     (DOWNLOAD, "Cause a download"),
     (CLIPBOARD, "Use the clipboard"),
+    (REQUEST, "Send a request with your cookies"),
+    (MOCK, "Answer the page's requests"),
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -67,12 +72,15 @@ pub struct Policy {
     /// No one is there to answer a card, so what would need one is refused.
     #[serde(skip_serializing_if = "reenact_model::json::is_default")]
     pub unattended: bool,
+    /// The browser is one that `reenact run` launched, and serves no agent. No setting and no message can say so.
+    #[serde(skip)]
+    pub is_test_runner: bool,
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        let everyday =
-            ACTIONS.iter().map(|(name, _)| *name).filter(|name| !["upload", DOWNLOAD, CLIPBOARD].contains(name));
+        let guarded = ["upload", DOWNLOAD, CLIPBOARD, REQUEST, MOCK];
+        let everyday = ACTIONS.iter().map(|(name, _)| *name).filter(|name| !guarded.contains(name));
         Self {
             mode: Mode::Suggestion,
             per_test_type: BTreeMap::new(),
@@ -82,6 +90,7 @@ impl Default for Policy {
             max_concurrent: 1,
             require_second_approval_for: SENSITIVE.into(),
             unattended: false,
+            is_test_runner: false,
         }
     }
 }
@@ -89,9 +98,10 @@ impl Default for Policy {
 impl Policy {
     /// For a browser on a fresh profile, which holds none of the person's logins.
     pub fn for_fresh_profile() -> Self {
+        let in_the_page = ACTIONS.iter().map(|(name, _)| *name).filter(|name| ![REQUEST, MOCK].contains(name));
         Self {
             mode: Mode::Automatic,
-            allowed_actions: ACTIONS.iter().map(|(name, _)| (*name).to_owned()).collect(),
+            allowed_actions: in_the_page.map(str::to_owned).collect(),
             allowed_origins: vec![EVERY_ORIGIN.into()],
             rate_limit: RateLimit { actions_per_minute: None },
             ..Self::default()
@@ -114,7 +124,7 @@ impl Policy {
     }
 
     pub fn allows(&self, action: &str) -> bool {
-        self.allowed_actions.iter().any(|allowed| allowed == action)
+        self.is_test_runner || self.allowed_actions.iter().any(|allowed| allowed == action)
     }
 
     pub fn lists(&self, origin: &str) -> bool {
@@ -168,9 +178,16 @@ pub fn actions_of(step: &Step) -> impl Iterator<Item = &'static str> + use<> {
         | Action::Wait { .. }
         | Action::Assert(_)
         | Action::Keyword(_)
-        | Action::Unsupported { .. } => None,
+        | Action::Unsupported { .. }
+        | reenact_model::logic_actions!() => None,
     };
-    is_playable(step).then(|| step.action.name()).into_iter().chain(caused)
+    let own = match &step.action {
+        // The steps that they hold, and their conditions, are judged by themselves.
+        Action::Call(_) | Action::If(_) | Action::Repeat(_) => None,
+        Action::Store(_) => step.touches_page().then_some("assert"),
+        action => is_playable(step).then(|| action.name()),
+    };
+    own.into_iter().chain(caused)
 }
 
 /// A step that is not playable touches no page and always fails, so the policy has no say in it.
@@ -187,5 +204,17 @@ fn caused_by_chord(chord: &Chord) -> Option<&'static str> {
         "s" if command => Some(DOWNLOAD),
         "enter" if held(Modifier::Alt) => Some(DOWNLOAD),
         _ => None,
+    }
+}
+
+/// Refuses what no policy and no approval opens to an agent. `is_stored` is whether the person wrote the step.
+pub fn check_open_to_agents(step: &Step, is_stored: bool) -> Result<(), Error> {
+    let reads_cookie = |name: &String| matches!(Builtin::parse(name), Ok(Builtin::Cookie(_)));
+    match &step.action {
+        Action::Script(_) => Err(Error::new(Code::Forbidden, "An agent never runs a script, whatever the policy.")),
+        Action::Request(_) if !is_stored && step.names_in_values().iter().any(reads_cookie) => {
+            Err(Error::new(Code::Forbidden, "An agent does not read cookies, whatever the policy."))
+        }
+        _ => Ok(()),
     }
 }

@@ -1,8 +1,8 @@
 //! What is published unasked, and how what was typed is masked in it.
 
 use super::wire::{Event, Outbound};
+use reenact_model::emulation::Emulation;
 use reenact_model::scan::control_type;
-use reenact_model::test::ClosingAssertion;
 use reenact_model::text::sha256;
 use reenact_model::variable::{self, Part};
 use reenact_model::{Action, Step, Test, address};
@@ -52,32 +52,43 @@ impl Redact {
     /// A step as it may be published. An uploaded file never is.
     pub fn step(self, step: &Step) -> Step {
         let mut step = step.clone();
-        let is_address = step.action == Action::Navigate;
-        for template in step.templates_mut() {
-            if is_address {
-                *template = self.address(template);
-            } else if !matches!(variable::parts(template).as_slice(), [Part::Variable(_)]) {
-                *template = self.value(template);
-            }
-        }
-        // It quotes the page, which may repeat what was typed.
-        step.effect.take_if(|_| self != Self::Secrets);
-        if let Action::Upload { files, .. } = &mut step.action {
-            files.iter_mut().for_each(|file| (file.name, file.content) = (self.value(&file.name), None));
-        }
+        step.change_with_nested(&mut |step| self.mask(step));
         step
     }
 
+    fn mask_template(self, template: &mut String) {
+        if !matches!(variable::parts(template).as_slice(), [Part::Variable(_)]) {
+            *template = self.value(template);
+        }
+    }
+
+    fn mask(self, step: &mut Step) {
+        step.path.iter_mut().filter(|_| step.action.has_address()).for_each(|path| *path = self.address(path));
+        step.action.parts_mut().templates.into_iter().for_each(|template| self.mask_template(template));
+        // They quote the page, which may repeat what was typed.
+        step.effect.take_if(|_| self != Self::Secrets);
+        match &mut step.action {
+            Action::Assert(assertion) if self != Self::Secrets => assertion.baseline = None,
+            Action::Script(script) => script.value = self.value(&script.value),
+            Action::Upload { files, .. } => {
+                files
+                    .iter_mut()
+                    .for_each(|file| (file.name, file.content, file.path) = (self.value(&file.name), None, None));
+            }
+            _ => {}
+        }
+    }
+
     pub fn test(self, test: &Test) -> Test {
-        let mut details = test.details.clone();
-        details
-            .variables
-            .values_mut()
-            .flat_map(|variable| &mut variable.default)
-            .for_each(|value| *value = self.value(value));
-        details.assertions =
-            details.assertions.iter().filter_map(|one| ClosingAssertion::of(&self.step(&one.as_step()))).collect();
-        Test { details, steps: test.steps.iter().map(|step| self.step(step)).collect() }
+        let mut test = test.clone();
+        test.change_every_step(&mut |step| self.mask(step));
+        let details = &mut test.details;
+        let defaults = details.variables.values_mut().flat_map(|variable| &mut variable.default);
+        defaults.for_each(|value| *value = self.value(value));
+        // A password or a token may stand there as it is.
+        details.emulate.iter_mut().flat_map(Emulation::templates_mut).for_each(|text| Self::Values.mask_template(text));
+        details.flows.values_mut().for_each(|flow| *flow = self.test(flow));
+        test
     }
 
     /// The message for a recorded step. Its id comes from `seed`, so that one sent twice can be recognised.

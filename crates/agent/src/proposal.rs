@@ -12,7 +12,7 @@ use reenact_model::{Action, Code, Error, Step, Test, json, text, variable};
 use reenact_protocol::outline::REF_PREFIX;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A request sent longer ago than this, or this far in the future, waits for the person.
 const FRESH_MS: f64 = 5.0 * 60_000.0;
@@ -83,6 +83,12 @@ pub struct Play {
     pub answered: bool,
     /// The steps before this one have run already.
     pub from: usize,
+    /// The names of those of its flows that come from the person's library.
+    #[serde(default)]
+    pub library_flows: BTreeSet<String>,
+    /// The library has been searched for its flows.
+    #[serde(default)]
+    pub is_linked: bool,
 }
 
 #[derive(Debug)]
@@ -239,13 +245,28 @@ impl Proposal {
         self.work = work;
     }
 
-    /// Puts the test from the library in the place of its id. Its type is then a fact, not a claim.
+    /// Puts the test from the library in the place of its id: its type is then a fact, not a claim. For a test that
+    /// was sent, `test` is the same with its flows.
     pub fn load(&mut self, test: Test) {
         if let Work::Stored { options, .. } = &self.work {
             if self.types == [TestType::default()] {
                 self.types = vec![test.details.test_type];
             }
-            self.set_work(Work::Play(Box::new(Play { stored: true, ..Play::new(test, options.clone(), true) })));
+            let library_flows = test.details.flows.keys().cloned().collect();
+            let play = Play { stored: true, library_flows, is_linked: true, ..Play::new(test, options.clone(), true) };
+            self.set_work(Work::Play(Box::new(play)));
+        } else if let Work::Play(sent) = &self.work {
+            let linked = test.details.flows.keys().filter(|name| !sent.test.details.flows.contains_key(*name));
+            let library_flows = linked.chain(&sent.library_flows).cloned().collect();
+            let is_whole = matches!(self.kind, Kind::Plan | Kind::Run);
+            let Play { test, new_tab, .. } = Play::new(test, sent.options.clone(), is_whole);
+            self.set_work(Work::Play(Box::new(Play {
+                test,
+                new_tab,
+                library_flows,
+                is_linked: true,
+                ..*sent.clone()
+            })));
         }
     }
 
@@ -267,25 +288,16 @@ impl Play {
         play
     }
 
-    /// The steps that are still to run, closing assertions included.
-    pub fn steps(&self) -> Vec<Step> {
-        self.test.all_steps().into_iter().skip(self.from).filter(|step| !step.disabled).collect()
-    }
-
-    /// Whether the first step opens an address that does not depend on where the tab is.
-    pub fn opens_own_page(&self) -> bool {
-        let first = self.test.steps.iter().skip(self.from).find(|step| !step.disabled);
-        first
-            .filter(|step| step.action == Action::Navigate)
-            .and_then(|step| step.path.as_deref())
-            .is_some_and(|path| self.test.details.base_url.is_some() || reenact_model::address::origin(path).is_some())
+    /// Whether the library must be read before the gate can see all its steps.
+    pub fn lacks_flows(&self) -> bool {
+        !self.is_linked && self.test.details.format > 1 && !self.test.unlinked_calls().is_empty()
     }
 }
 
 /// Takes the options out of a message. Its `variables` may be values, or declarations as in a test file.
 fn options(message: &mut Value) -> Result<PlayOptions, Error> {
     let Some(fields) = message.as_object_mut() else { return Ok(PlayOptions::default()) };
-    let names = ["tabId", "tab_id", "timeoutMs", "values", "screenshot", "learnEffects"];
+    let names = ["tabId", "tab_id", "timeoutMs", "values", "screenshot", "learnEffects", "updateBaselines"];
     let mut given: json::Unknown = names.iter().filter_map(|name| fields.shift_remove_entry(*name)).collect();
     if fields.get("variables").and_then(Value::as_object).is_some_and(|all| !all.values().any(Value::is_object)) {
         given.extend(fields.shift_remove("variables").map(|values| ("values".to_owned(), values)));
@@ -305,7 +317,13 @@ fn spell_out(step: &mut Value) {
     {
         fields.entry("path").or_insert(url);
     }
-    fields.get_mut("to").into_iter().for_each(spell_out);
+    for (name, inner) in fields.iter_mut() {
+        match (name.as_str(), inner) {
+            ("then" | "else" | "steps", Value::Array(steps)) => steps.iter_mut().for_each(spell_out),
+            ("to" | "condition" | "while", inner) => spell_out(inner),
+            _ => {}
+        }
+    }
     for value in
         fields.iter_mut().filter(|(name, _)| ["value", "expected"].contains(&name.as_str())).map(|(_, value)| value)
     {
@@ -340,7 +358,8 @@ pub(crate) fn sent_test(mut message: Value) -> Result<Test, Error> {
         fields.retain(|name, value| {
             !["type", "id", "time", "meta", "explain"].contains(&name.as_str()) && !value.is_null()
         });
-        let lists = fields.iter_mut().filter(|(name, _)| ["steps", "assertions"].contains(&name.as_str()));
+        let lists =
+            fields.iter_mut().filter(|(name, _)| ["setup", "steps", "assertions", "teardown"].contains(&name.as_str()));
         lists.filter_map(|(_, list)| list.as_array_mut()).flatten().for_each(spell_out);
     }
     let mut test = anonymous(Test::read(message)?);
@@ -351,6 +370,7 @@ pub(crate) fn sent_test(mut message: Value) -> Result<Test, Error> {
 /// An id would pass it off as the stored test that has it.
 fn anonymous(mut test: Test) -> Test {
     test.details.id.clear();
+    test.details.flows.values_mut().for_each(|flow| flow.details.id.clear());
     test
 }
 
@@ -361,9 +381,12 @@ fn command(mut value: Value) -> Result<Work, Error> {
     if !command::NAMES.contains(&name) {
         let options = options(&mut value).map_err(in_command)?;
         spell_out(&mut value);
+        let format = if reenact_model::version::calls_for_format_2(&value) { 2 } else { 1 };
         let step = Step::read(value).map_err(|reason| invalid(format!("The command is not valid: {reason}.")))?;
         reenact_model::test::check_nesting(&step)?;
-        return Ok(Work::Play(Box::new(Play::new(one(step), options, false))));
+        let mut test = one(step);
+        test.details.format = format;
+        return Ok(Work::Play(Box::new(Play::new(test, options, false))));
     }
     let given = if name == "replay" { options(&mut value).map_err(in_command)? } else { PlayOptions::default() };
     let play = match json::tagged(value, "action")

@@ -64,6 +64,7 @@ impl Browser {
         for next in self.scheduler.advance(&world) {
             match next {
                 Next::Run(job_id, permit) => self.running.push((job_id, permit)),
+                Next::Link(job_id, test) => self.scheduler.loaded(job_id, Ok(*test)),
                 Next::Load(job_id, _) => {
                     self.scheduler.loaded(job_id, Err(reenact_model::Error::new(Code::NoSuchTest, "")))
                 }

@@ -4,11 +4,12 @@
 //! rewrites little and a damaged entry spoils one test only.
 
 use reenact_model::json::{self, Unknown};
-use reenact_model::test::{Details, FORMAT, TestType, check_format};
+use reenact_model::test::{Details, TestType, check_format};
 use reenact_model::time::Timestamp;
-use reenact_model::{Code, Error, Step, Test};
+use reenact_model::{Code, Error, Step, Test, version};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 const CHUNK: usize = 50;
@@ -20,6 +21,9 @@ pub struct Header {
     pub steps: usize,
     /// Milliseconds since the epoch.
     pub updated: Timestamp,
+    /// The names in its calls, so that a flow's callers are found without reading any steps.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub calls: BTreeSet<String>,
 }
 
 pub fn header_key(id: &str) -> String {
@@ -73,14 +77,21 @@ pub const NO_STEPS: Range<usize> = usize::MAX..usize::MAX;
 
 /// What to write for a test in which these steps changed.
 pub fn entries(test: &Test, changed: Range<usize>, now: Timestamp) -> Unknown {
-    let header = Header { details: test.details.clone(), steps: test.steps.len(), updated: now };
+    let calls = if test.details.format > 1 { test.calls() } else { BTreeSet::new() };
+    let header = Header { details: test.details.clone(), steps: test.steps.len(), updated: now, calls };
     let chunks = test.steps.chunks(CHUNK).enumerate().take(changed.end.div_ceil(CHUNK)).skip(changed.start / CHUNK);
     chunks.map(|(at, steps)| (chunk_key(&test.details.id, at), text(&steps))).chain([header.entry()]).collect()
 }
 
 /// Puts a test together from its header and the stored values of its `chunk_keys`.
 pub fn assemble(header: Header, stored: &Unknown) -> Result<Test, Error> {
-    let chunk = |key: &String| serde_json::from_str::<Vec<Step>>(stored.get(key)?.as_str()?).ok();
+    let chunk = |key: &String| {
+        let steps = serde_json::from_str::<Vec<Value>>(stored.get(key)?.as_str()?).ok()?;
+        steps
+            .into_iter()
+            .map(|step| version::read_step(step, header.details.format).ok())
+            .collect::<Option<Vec<Step>>>()
+    };
     let chunks: Option<Vec<_>> = chunk_keys(&header.details.id, header.steps).iter().map(chunk).collect();
     match chunks.map(|chunks| chunks.into_iter().flatten().collect::<Vec<_>>()) {
         Some(steps) if steps.len() == header.steps => Ok(Test { details: header.details, steps }),
@@ -99,6 +110,11 @@ pub struct Summary {
     pub base_url: Option<String>,
     pub steps: usize,
     pub updated: Timestamp,
+    /// It is a flow for other tests to call.
+    #[serde(skip_serializing_if = "json::is_default")]
+    pub shared: bool,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub calls: BTreeSet<String>,
     /// Why the entry cannot be opened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
@@ -107,9 +123,12 @@ pub struct Summary {
 impl Summary {
     pub fn read(id: &str, stored: &Value) -> Self {
         match Header::read(id, stored) {
-            Ok(Header { details: Details { id, title, test_type, tags, base_url, .. }, steps, updated }) => {
-                Self { id, title, test_type, tags, base_url, steps, updated, problem: None }
-            }
+            Ok(Header {
+                details: Details { id, title, test_type, tags, base_url, shared, .. },
+                steps,
+                updated,
+                calls,
+            }) => Self { id, title, test_type, tags, base_url, steps, updated, shared, calls, problem: None },
             Err(error) => {
                 Self { id: id.to_owned(), title: id.to_owned(), problem: Some(error.message), ..Self::default() }
             }
@@ -139,9 +158,7 @@ fn portable(settings: &Unknown) -> Unknown {
 impl BackupLine {
     pub fn write(&self) -> String {
         let line = match self {
-            Self::Settings(settings) => {
-                serde_json::json!({ "format": FORMAT, "settings": portable(settings) }).to_string()
-            }
+            Self::Settings(settings) => serde_json::json!({ "format": 1, "settings": portable(settings) }).to_string(),
             Self::Test(test) => serde_json::to_string(test).unwrap_or_default(),
         };
         line + "\n"

@@ -11,14 +11,16 @@ use crate::settings::Settings;
 use reenact_agent::audit::Head;
 use reenact_agent::card::CardView;
 use reenact_agent::message::Agents;
+use reenact_model::advice::Offer;
 use reenact_model::classification::Classification;
 use reenact_model::finding::Finding;
 use reenact_model::id::TabId;
 use reenact_model::locator::Element;
+use reenact_model::place::Place;
 use reenact_model::resource::Resource;
 use reenact_model::run::{Run, Status, StepResult};
 use reenact_model::sentence::Sentence;
-use reenact_model::suite::{Duplicate, SuiteRun};
+use reenact_model::suite::{Duplicate, Opening, SuiteRun};
 use reenact_model::test::{Details, SecretSlot};
 use reenact_model::{Error, Step, Test};
 use reenact_protocol::page::Picked;
@@ -106,6 +108,14 @@ pub struct OneTest {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CalledFlow {
+    pub id: String,
+    pub title: String,
+    /// The variables that it reads and that are no secrets, each with its default.
+    pub parameters: Vec<(String, Option<String>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Picture {
     /// Of the failure in the last run, as a `data:` address.
     pub screenshot: Option<String>,
@@ -115,6 +125,9 @@ pub struct Picture {
 pub struct Pointed {
     /// Absent if the person cancelled.
     pub picked: Option<Picked>,
+    /// The texts that the page may have for the current test's variables.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub known: Vec<reenact_model::variable::generalise::Known>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -136,6 +149,9 @@ pub struct Copied {
 pub struct Deleted {
     /// It is in the bin.
     pub undoable: bool,
+    /// The titles of the tests that call it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -236,6 +252,8 @@ pub struct Current {
     /// Whether the test types a secret, and so probably logs in.
     pub logs_in: bool,
     pub secrets: Vec<SecretSlot>,
+    /// The values that the page made and later steps rely on.
+    pub offers: Vec<Offer>,
     pub run: Option<RunSummary>,
     /// What the classifier proposes, until the person has answered.
     pub proposed: Option<Classification>,
@@ -252,6 +270,8 @@ pub struct RunSummary {
     pub drifted: usize,
     /// How many steps have a heal or an effect to accept.
     pub offers: usize,
+    /// Some of those are in flows, and so in no row.
+    pub has_offers_in_flows: bool,
     pub error: Option<Error>,
     pub has_screenshot: bool,
     pub findings: Vec<Finding>,
@@ -261,11 +281,30 @@ pub struct RunSummary {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rows {
     pub rows: Vec<Row>,
+    /// The set-up, the teardown and the handlers, of those that it has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sections: Vec<Block>,
+}
+
+/// The rows of a list other than the test's own steps.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Block {
+    /// The place of its first step, even if it has none.
+    pub first: Place,
+    /// What a handler waits for.
+    pub when: Option<Sentence>,
+    pub rows: Vec<Row>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
+    /// Its index in its list.
     pub at: usize,
+    pub place: Place,
+    pub optional: bool,
+    pub note: Option<String>,
+    /// The branches or the body of an `if` or `repeat`.
+    pub blocks: Vec<Block>,
     pub sentence: Sentence,
     pub warning: Option<String>,
     pub disabled: bool,
@@ -284,6 +323,7 @@ pub struct SuiteListing {
     /// By title.
     pub tests: Vec<Summary>,
     pub duplicates: Vec<Duplicate>,
+    pub openings: Vec<Opening>,
     /// The variables that have no value in some test, each with whether it is a secret.
     pub missing: Vec<(String, bool)>,
     /// The secrets of each of `tests`.

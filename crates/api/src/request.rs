@@ -13,6 +13,7 @@ use reenact_model::id::TabId;
 use reenact_model::json::Unknown;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
+use reenact_model::place::Place;
 use reenact_model::run::{self, RunOptions};
 use reenact_model::step::Argument;
 use reenact_model::suite::Selection;
@@ -20,6 +21,16 @@ use reenact_protocol::request_type;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+/// What is known of a file beside its text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileFacts {
+    /// By which a call may name it.
+    pub name: Option<String>,
+    /// The uploads and baselines that were chosen with it, in base64 by their names.
+    pub beside: std::collections::BTreeMap<String, String>,
+}
 
 pub trait BackgroundRequest: Into<Request> {
     type Reply: Serialize + DeserializeOwned + 'static;
@@ -75,20 +86,49 @@ background_requests! {
     Preview -> reply::Export;
     Save { format: Option<Format> } -> reply::Saved;
     Settings { settings: Option<Unknown> } -> reply::CurrentSettings;
-    Load { test: Value } -> reply::Loaded;
+    Load {
+        test: Value,
+        #[serde(default)]
+        file: FileFacts,
+    } -> reply::Loaded;
     /// The same for the text at a `blob:` address of the sender's, since a file may be larger than a message.
-    LoadBlob { url: String } -> reply::Loaded;
+    LoadBlob {
+        url: String,
+        #[serde(default)]
+        file: FileFacts,
+    } -> reply::Loaded;
     Info -> reply::Info;
     /// Rows of the step list; the last ones if there is no `offset`.
     Steps { offset: Option<usize>, limit: usize } -> reply::Rows;
-    Step { at: usize } -> reply::OneStep;
+    Step { at: Place } -> reply::OneStep;
     Screenshot -> reply::Picture;
-    Edit { edit: edit::Edit } -> reply::Edited;
-    Extract { at: usize, name: String, secret: bool } -> reply::Done;
+    /// With `within`, the edit counts the steps of the list that this place is in.
+    Edit { edit: edit::Edit, within: Option<Place> } -> reply::Edited;
+    Extract {
+        at: Place,
+        name: String,
+        secret: bool,
+        /// The variable is another text in each run.
+        #[serde(default)]
+        unique: bool,
+    } -> reply::Done;
+    Enclose { selection: edit::Selection, enclosure: edit::Enclosure } -> reply::Edited;
+    /// Moves steps into a new flow in the library, and calls that in their place.
+    MakeFlow { selection: edit::Selection, title: String } -> reply::Copied;
+    /// The same for the first steps of several tests.
+    ShareOpening { ids: Vec<String>, steps: usize, title: String } -> reply::Copied;
+    Inline { at: Place } -> reply::Done;
+    /// The flow that a call names.
+    Flow { name: String } -> reply::CalledFlow;
+    /// The library's shared flows, by title.
+    Flows -> reply::Listing;
+    Callers { id: String } -> reply::Listing;
+    /// Stores a value that the page made and has the later steps use it, or no longer offers to.
+    AnswerOffer { value: String, accept: bool } -> reply::Done;
     /// Takes a step's heal and new effect from the last replay into the test, or without `at` those of all steps.
-    AcceptHeal { at: Option<usize> } -> reply::Done;
+    AcceptHeal { at: Option<Place> } -> reply::Done;
     /// Points a step, and every other on the same element, at one of the candidates in its last result.
-    Repoint { at: usize, candidate: usize } -> reply::Done;
+    Repoint { at: Place, candidate: usize } -> reply::Done;
     /// With `edit`, the id that an edit's reply gave, only if that is still the latest edit.
     Undo { edit: Option<String> } -> reply::Done;
     Redo -> reply::Done;
@@ -101,6 +141,8 @@ background_requests! {
         limit: Option<usize>,
     } -> reply::Listing;
     Read { id: Option<String> } -> reply::OneTest;
+    /// Downloads a test's file with the uploads and baselines that go beside it.
+    SaveTest { id: Option<String> } -> reply::Saved;
     Open { id: String } -> reply::Done;
     Label { id: String, title: String, tags: Vec<String> } -> reply::Done;
     Duplicate { id: String } -> reply::Copied;

@@ -9,6 +9,9 @@ use reenact_model::{Code, Error, json};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// The file that `reenact run` puts into the copy of the extension that it launches. See `Policy::is_test_runner`.
+pub const TEST_RUNNER_MARK: &str = "test-runner";
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
@@ -51,6 +54,7 @@ impl Settings {
             }
         }
         let mut settings: Self = json::typed(all, Code::InvalidRequest)?;
+        settings.execution_policy.is_test_runner = self.execution_policy.is_test_runner;
         settings.execution_policy.tidy()?;
         settings.mqtt.check().map(|()| settings)
     }

@@ -16,6 +16,8 @@ pub fn save(path: &str, base64: &str) -> Pending<i32> {
 pub struct Download {
     pub id: i32,
     pub url: String,
+    /// After any redirects.
+    pub final_url: String,
     pub referrer: String,
     /// The whole path, once the browser has chosen it.
     pub filename: String,
@@ -28,6 +30,12 @@ pub struct Download {
 /// As a list of at most one.
 pub fn get(download: i32) -> Pending<Vec<Download>> {
     call("downloads.search", &[to_js(&json!({ "id": download }))])
+}
+
+/// The latest first.
+pub fn started_after(since: reenact_model::time::Timestamp) -> Pending<Vec<Download>> {
+    let since = String::from(js_sys::Date::new(&since.0.into()).to_iso_string());
+    call("downloads.search", &[to_js(&json!({ "startedAfter": since, "orderBy": ["-startTime"], "limit": 50 }))])
 }
 
 pub fn on_created(listener: impl Fn(Download) + 'static) {

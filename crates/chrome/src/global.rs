@@ -23,6 +23,15 @@ pub fn now() -> Timestamp {
     Timestamp(js_sys::Date::now())
 }
 
+/// The ISO date at some time, in this time zone or else the browser's. `None` if there is no such zone.
+pub fn date(at: Timestamp, timezone: Option<&str>) -> Option<String> {
+    let options = timezone.map_or(JsValue::UNDEFINED, |zone| crate::to_js(&serde_json::json!({ "timeZone": zone })));
+    // Sweden writes dates as ISO 8601 does.
+    crate::call_method(&js_sys::Date::new(&at.0.into()), "toLocaleDateString", &["sv-SE".into(), options])
+        .ok()?
+        .as_string()
+}
+
 pub fn user_agent() -> String {
     crate::field(&crate::field(&js_sys::global(), "navigator"), "userAgent").as_string().unwrap_or_default()
 }

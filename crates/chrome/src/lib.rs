@@ -9,6 +9,7 @@ pub mod debugger;
 pub mod dom;
 pub mod downloads;
 pub mod global;
+pub mod http;
 pub mod runtime;
 pub mod scripting;
 pub mod side_panel;
@@ -82,6 +83,12 @@ pub fn to_json(value: &JsValue) -> String {
 
 pub fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T, ChromeError> {
     serde_wasm_bindgen::from_value(value.clone()).map_err(|error| JsValue::from(error).into())
+}
+
+fn call_method(object: &JsValue, name: &str, arguments: &[JsValue]) -> Result<JsValue, ChromeError> {
+    let method =
+        field(object, name).dyn_into::<Function>().map_err(|_| ChromeError(format!("{name} is not available")))?;
+    Ok(method.apply(object, &arguments.iter().collect::<Array>())?)
 }
 
 /// Calls `chrome.<path>` and returns what it does.

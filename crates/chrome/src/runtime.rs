@@ -85,10 +85,5 @@ pub fn open_options_page() -> Pending<()> {
 
 /// The text of one of the extension's own files, if it has that file.
 pub async fn own_file(address: &str) -> Option<String> {
-    let call = |on: &JsValue, method: &str, argument: JsValue| {
-        let started = field(on, method).dyn_into::<Function>().ok()?.call1(on, &argument).ok()?;
-        Some(wasm_bindgen_futures::JsFuture::from(js_sys::Promise::resolve(&started)))
-    };
-    let response = call(&js_sys::global(), "fetch", address.into())?.await.ok()?;
-    call(&response, "text", JsValue::UNDEFINED)?.await.ok()?.as_string()
+    crate::http::fetch(address, &serde_json::json!({})).await.ok().map(|(_, text)| text)
 }

@@ -42,7 +42,7 @@ pub struct ExportFolder {
 }
 
 /// The way from one folder to a file, with `/` on every system. Both paths are canonical.
-fn relative_path(from: &Path, to: &Path) -> String {
+pub fn relative_path(from: &Path, to: &Path) -> String {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     let ups = from.components().skip(shared).map(|_| "..".into());
     let downs = to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
@@ -108,8 +108,9 @@ impl ExportFolder {
             // A script under the title itself may be from before the folder had a manifest, and is refreshed.
             let may_replace_scripts = earlier.is_some() || number == 1;
             let mut exported = reenact_codegen::export_as(name.clone(), test, format, options);
-            let must_stay =
-                |file: &&File| (file.is_checklist || !may_replace_scripts) && self.holds_other_content(file);
+            let must_stay = |file: &&File| {
+                (file.is_checklist || !may_replace_scripts) && !file.is_shared() && self.holds_other_content(file)
+            };
             if let Some(kept) = exported.files.iter().find(must_stay) {
                 first_obstacle.get_or_insert_with(|| format!("{} has been changed, and is kept", kept.name));
                 continue;
@@ -133,7 +134,13 @@ impl ExportFolder {
     /// Writes all that was added, and prints the paths.
     pub fn write(self) -> Result<i32> {
         let mut written = Vec::new();
+        let mut shared = BTreeMap::new();
         for file in &self.files {
+            match file.is_shared().then(|| shared.insert(&file.name, file)).flatten() {
+                Some(known) if known == file => continue,
+                Some(_) => bail!(reenact_codegen::two_flows_named(&file.name)),
+                None => {}
+            }
             if !Path::new(&file.name).components().all(|part| matches!(part, Component::Normal(_))) {
                 bail!("the file name {:?} would leave the folder", file.name);
             }

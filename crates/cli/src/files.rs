@@ -1,6 +1,7 @@
 //! The commands that need no browser.
 
 use crate::export_folder::ExportFolder;
+use crate::test_files::{self, Linker};
 use crate::{FAILED, PASSED, output};
 use anyhow::{Context, Result, anyhow, bail};
 use clap::{Args, Subcommand};
@@ -82,14 +83,13 @@ pub fn read_tests(path: &Path) -> Result<Imported> {
     reenact_api::files::read(read_text(path)?.into()).with_context(|| path.display().to_string())
 }
 
-/// The test of a file that has only one. What the importer has to say is printed.
-pub fn read_test(path: &Path) -> Result<Test> {
-    let Imported { tests, warnings, .. } = read_tests(path)?;
-    let [test] = <[Test; 1]>::try_from(tests).map_err(|tests| {
-        anyhow!("{} has {} tests. Split it with: reenact import FILE --out DIR", path.display(), tests.len())
-    })?;
-    warn(&warnings);
-    Ok(test)
+/// Prints what the reader of a file had to say. What is about one of our own files names it.
+pub fn warn_about(file: &Path, project: &Imported) {
+    let of_fields: Vec<String> = project.tests.iter().flat_map(Test::unknown_field_warnings).collect();
+    let named = |warning: &String| {
+        if of_fields.contains(warning) { format!("{}: {warning}", file.display()) } else { warning.clone() }
+    };
+    warn(&project.warnings.iter().map(named).collect::<Vec<_>>());
 }
 
 pub fn warn(warnings: &[String]) {
@@ -115,7 +115,7 @@ fn put(out: Option<&Path>, text: &str) -> Result<i32> {
 
 #[derive(Args)]
 pub struct Export {
-    /// A *.reenact.json file, or any file with one test that `import` reads
+    /// A *.reenact.json file, or any file that `import` reads
     test: PathBuf,
     #[arg(long, default_value = "playwright", value_parser = named::<Format>, help = formats())]
     format: Format,
@@ -141,13 +141,20 @@ pub struct Export {
 
 pub fn export(Export { test, format, out, demo, verify, length, steps_only, page_objects }: Export) -> Result<i32> {
     let options = Options { demo, verify, length, steps_only, page_objects };
-    let read = read_test(&test)?;
+    let (project, linker) = (read_tests(&test)?, Linker::default());
+    warn_about(&test, &project);
+    let is_wanted = |at: &usize| project.tests.len() == 1 || !project.tests[*at].details.shared;
+    let wanted = (0..project.tests.len()).filter(is_wanted).map(|at| Ok(linker.link(&project, at, &test)?.test));
+    let tests: Vec<Test> = wanted.collect::<Result<_>>()?;
     if let Some(out) = out {
         let mut folder = ExportFolder::open(out)?;
-        warn(&folder.add(&read, &test, format, &options));
+        tests.iter().for_each(|read| warn(&folder.add(read, &test, format, &options)));
         return folder.write();
     }
-    let exported = reenact_codegen::export(&read, format, &options);
+    let [only] = tests.as_slice() else {
+        bail!("{} has {} tests. Give a folder for them with --out", test.display(), tests.len());
+    };
+    let exported = reenact_codegen::export(only, format, &options);
     warn(&exported.warnings);
     match exported.files.as_slice() {
         [only] => put(None, &only.content),
@@ -165,8 +172,10 @@ pub struct Import {
 }
 
 pub fn import(Import { file, out }: Import) -> Result<i32> {
-    let Imported { tests, warnings, .. } = read_tests(&file)?;
-    warn(&warnings);
+    let project = read_tests(&file)?;
+    warn_about(&file, &project);
+    let mut tests = project.tests;
+    tests.iter_mut().try_for_each(|test| test_files::attach(test, &file))?;
     let folder = match (out, tests.as_slice()) {
         (Some(folder), _) => folder,
         (None, [only]) => return put(None, &only.to_file()),
@@ -183,8 +192,8 @@ pub fn import(Import { file, out }: Import) -> Result<i32> {
         bail!("{} exists already. Move it, or give another folder", path.display());
     }
     let listing: String = paths.iter().map(|path| format!("{}\n", path.display())).collect();
-    let contents = tests.iter().map(|test| test.to_file().into_bytes());
-    output::write_all(&paths.into_iter().zip(contents).collect::<Vec<_>>())?;
+    let contents = tests.iter().zip(&paths).map(|(test, path)| test_files::contents(test, path));
+    output::write_all(&contents.collect::<Result<Vec<_>>>()?.concat())?;
     put(None, &listing)
 }
 

@@ -13,6 +13,7 @@ mod output;
 mod run;
 mod serving;
 mod suite;
+mod test_files;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};

@@ -1,12 +1,12 @@
 //! Finding tests by tag and type, and `reenact suite`, which lists them or exports them as one.
 
 use crate::export_folder::ExportFolder;
+use crate::test_files::{Linked, Linker};
 use crate::{PASSED, files};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use reenact_model::format::{self, Format};
-use reenact_model::secret::Vault;
-use reenact_model::suite::{self, Duplicate, Selection};
+use reenact_model::suite::{self, Duplicate, Opening, Selection};
 use reenact_model::test::TestType;
 use reenact_model::{Test, text};
 use std::collections::BTreeSet;
@@ -29,11 +29,10 @@ pub struct Members {
 
 pub struct Member {
     pub file: PathBuf,
-    /// With the passwords that an imported file spelled out.
-    pub test: Result<(Test, Vault)>,
+    pub test: Result<Linked>,
 }
 
-fn collect(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+pub fn collect(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
     let entries = std::fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let mut entries = entries.with_context(|| format!("cannot read {}", folder.display()))?;
     entries.sort_by_key(std::fs::DirEntry::file_name);
@@ -63,21 +62,30 @@ impl Members {
         let mut seen = BTreeSet::new();
         paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
         let (mut members, mut all, selection) = (Vec::new(), 0, self.selection());
+        let linker = Linker::default();
         for file in &paths {
-            let tests: Vec<Result<(Test, Vault)>> = match files::read_tests(file) {
-                Ok(imported) => {
-                    files::warn(&imported.warnings);
-                    imported.tests.into_iter().zip(imported.secrets).map(Ok).collect()
+            let project = match files::read_tests(file) {
+                Ok(project) => project,
+                Err(error) => {
+                    members.push(Member { file: file.clone(), test: Err(error) });
+                    continue;
                 }
-                Err(error) => vec![Err(error)],
             };
-            all += tests.len();
-            let is_in = |test: &Test| selection.takes(&test.details.tags, test.details.test_type);
-            let taken = tests.into_iter().filter(|read| read.as_ref().map_or(true, |(test, _)| is_in(test)));
-            members.extend(taken.map(|test| Member { file: file.clone(), test }));
+            files::warn_about(file, &project);
+            // A shared flow is played by itself only if its own file is named.
+            let is_named = project.tests.len() == 1 && self.tests.contains(file);
+            for (at, Test { details, .. }) in
+                project.tests.iter().enumerate().filter(|(_, test)| is_named || !test.details.shared)
+            {
+                all += 1;
+                if selection.takes(&details.tags, details.test_type) {
+                    members.push(Member { file: file.clone(), test: linker.link(&project, at, file) });
+                }
+            }
         }
         match members.is_empty() {
             true if paths.is_empty() => bail!("no *{SUFFIX} file was found there"),
+            true if all == 0 => bail!("there are only shared flows there, and no test that calls them"),
             true => bail!("none of the {all} tests has that tag and type"),
             false => Ok(members),
         }
@@ -99,7 +107,7 @@ pub struct Options {
 }
 
 pub fn suite(Options { members, out, format, page_objects }: Options) -> Result<i32> {
-    let read = members.read()?.into_iter().map(|Member { file, test }| Ok((file, test?.0)));
+    let read = members.read()?.into_iter().map(|Member { file, test }| Ok((file, test?.test)));
     let (paths, tests): (Vec<PathBuf>, Vec<Test>) = read.collect::<Result<_>>()?;
     if let Some(out) = out {
         let options = format::Options { page_objects, ..format::Options::default() };
@@ -115,7 +123,13 @@ pub fn suite(Options { members, out, format, page_objects }: Options) -> Result<
     }
     let named =
         |at: usize| format!("{} ({})", tests[at].details.title, paths[at].display()).replace(char::is_control, " ");
-    let duplicates = suite::duplicates(&tests.iter().map(suite::trail).collect::<Vec<_>>());
+    let trails: Vec<_> = tests.iter().map(suite::trail).collect();
+    let duplicates = suite::duplicates(&trails);
+    let opening = |Opening { tests, steps }: Opening| {
+        let names: Vec<String> = tests.into_iter().map(named).collect();
+        format!("{} open with the same {steps} steps, which could be a shared flow.", names.join(", "))
+    };
+    files::warn(&suite::openings(&trails).into_iter().map(opening).collect::<Vec<_>>());
     let twin = |Duplicate { test, of, partial }: &Duplicate| {
         format!(
             "duplicate: {} {} {}\n",

@@ -128,6 +128,13 @@ Select Options
         END
     END
 
+# --- Select Values
+Select Values
+    [Arguments]    ${locator}    @{values}
+    ${multiple}=    Get Element Attribute    ${locator}    multiple
+    IF    $multiple    Unselect All From List    ${locator}
+    IF    $values    Select From List By Value    ${locator}    @{values}
+
 # --- Note The Page
 Note The Page
     ${started}=    Execute Javascript    return performance.timeOrigin

@@ -178,6 +178,16 @@ function select(page, selector, ...choices) {
   });
 }
 
+// --- selectValues: assert, eventually, ready
+function selectValues(page, selector, ...values) {
+  return eventually(async () => {
+    const field = await ready(page, selector);
+    const known = await field.evaluate(node => [...node.options].map(({ value }) => value));
+    assert.ok(values.every(value => known.includes(value)), `The element ${selector} lacks an option of ${values}`);
+    await field.select(...values);
+  });
+}
+
 // --- isChecked: read
 /** Takes a checkbox, a radio button, or the label of a hidden one. Anything else is neither. */
 function isChecked(page, selector) {

@@ -188,14 +188,16 @@ def set_value(driver: WebDriver, locator: Locator, value: str) -> None:
 
 
 # --- select: eventually, find, Locator, ready, Select, WebDriver
-def select(driver: WebDriver, locator: Locator, *choices: str) -> None:
+def select(driver: WebDriver, locator: Locator, *choices: str, by_value: bool = False) -> None:
     """Selects exactly these options, each by its label or else its value."""
 
     def attempt() -> None:
         field = Select(ready(driver, locator))
         script = "return [...arguments[0].options].map(option => [option.label.replace(/\\s+/g, ' ').trim(), option.value])"
         options = driver.execute_script(script, find(driver, locator))
-        index = {value: at for at, (_, value) in enumerate(options)} | {label: at for at, (label, _) in enumerate(options)}
+        index = {value: at for at, (_, value) in enumerate(options)}
+        if not by_value:
+            index |= {label: at for at, (label, _) in enumerate(options)}
         assert all(choice in index for choice in choices), f"The element {locator} lacks an option of {choices}"
         if field.is_multiple:
             field.deselect_all()

@@ -18,7 +18,13 @@ fn bare(target: &Target) -> Target {
 }
 
 pub fn neutral(step: &Step) -> Step {
-    let mut step = Step { effect: None, ..step.clone() };
+    let mut step = step.clone();
+    step.change_with_nested(&mut make_neutral);
+    step
+}
+
+fn make_neutral(step: &mut Step) {
+    step.effect = None;
     if step.path.is_some() {
         step.target = step.target.as_ref().map(bare).filter(|target| *target != Target::default());
     }
@@ -27,12 +33,25 @@ pub fn neutral(step: &Step) -> Step {
     {
         to.target = bare(&to.target);
     }
-    step
+}
+
+impl Actions {
+    fn test(&self, script: &Script<'_>) -> Test {
+        let mut test = Test { details: script.test.details.clone(), steps: self.actions(script) };
+        // The final assertions are already among the steps.
+        test.details.assertions.clear();
+        test.settle_format();
+        test
+    }
 }
 
 impl Translator for Actions {
     fn suffix(&self) -> &'static str {
         ".actions.json"
+    }
+
+    fn takes_format_2(&self) -> bool {
+        true
     }
 
     fn calls_keywords(&self) -> bool {
@@ -44,13 +63,10 @@ impl Translator for Actions {
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
-        serde_json::to_string_pretty(&self.actions(script)).unwrap_or_default() + "\n"
+        serde_json::to_string_pretty(&self.test(script).steps).unwrap_or_default() + "\n"
     }
 
     fn file(&self, script: &Script<'_>) -> String {
-        let mut details = script.test.details.clone();
-        // The final assertions are already among the steps.
-        details.assertions.clear();
-        Test { details, steps: self.actions(script) }.to_file()
+        serde_json::to_string_pretty(&self.test(script)).unwrap_or_default() + "\n"
     }
 }

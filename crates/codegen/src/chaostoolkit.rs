@@ -90,6 +90,14 @@ impl Translator for ChaosToolkit {
         }))
     }
 
+    fn takes_format_2(&self) -> bool {
+        true
+    }
+
+    fn skips(&self) -> bool {
+        true
+    }
+
     fn extra_files(&self, script: &Script<'_>) -> Vec<File> {
         let options = Options { page_objects: false, ..script.options.clone() };
         let spec = |name, chaos_config| {
@@ -104,7 +112,8 @@ impl Translator for ChaosToolkit {
         let mut files = vec![runner(script)];
         // The plain test's uploads are this export's own.
         files.extend(spec(script.name(), None).into_iter().filter(|file| file.encoding.is_none()));
-        files.extend(spec(script.name() + ".fault", Some(config(script.test))));
+        let faulty = spec(script.name() + ".fault", Some(config(script.test)));
+        files.extend(faulty.into_iter().filter(|file| !file.is_shared() || file.encoding.is_some()));
         files
     }
 

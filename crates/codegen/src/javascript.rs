@@ -14,11 +14,16 @@ const QUOTING: Quoting = Quoting {
     string,
     variable: identifier,
     ends: ["`", "`"],
-    text: |text| escaped(text, '`').replace("${", "\\${"),
+    text: template_text,
     placeholder: |name| format!("${{{}}}", identifier(name)),
     encoded: |name, _| format!("${{encodeURIComponent({})}}", identifier(name)),
     base_url: |uses| format!("${{{}}}", uses.add("baseURL")),
 };
+
+/// Text as it stands in a template literal.
+pub fn template_text(text: &str) -> String {
+    escaped(text, '`').replace("${", "\\${")
+}
 
 pub fn string(text: &str) -> String {
     format!("'{}'", escaped(text, '\''))
@@ -99,6 +104,9 @@ pub fn heading(script: &Script<'_>) -> String {
 
 /// The line that reads the base URL in Node.
 pub fn base_url(script: &Script<'_>) -> String {
+    if !script.follows_base_url() {
+        return format!("const baseURL = {};", string(script.base_url()));
+    }
     format!("const baseURL = (process.env.BASE_URL ?? {}).replace(/\\/$/, '');", string(script.base_url()))
 }
 

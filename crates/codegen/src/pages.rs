@@ -106,7 +106,8 @@ fn method_name(last: &Step, label: &str) -> Name {
         | Action::Wait { .. }
         | Action::Assert(_)
         | Action::Keyword(_)
-        | Action::Unsupported { .. } => named.after(last.action.name()),
+        | Action::Unsupported { .. }
+        | reenact_model::logic_actions!() => named.after(last.action.name()),
     }
 }
 
@@ -136,7 +137,7 @@ impl Page {
     }
 
     /// A member for each control, and a method for each thing that can be done with it.
-    pub fn scanned(title: &str, path: &str, controls: &[&Control]) -> Self {
+    pub fn scanned(title: &str, path: &str, controls: &[&Control], has_templates: bool) -> Self {
         let mut page = Self::new(Name::of(title, "home").ending("page"));
         let open = vec![ActionWithSignals::without_signals(Step::navigate(variable::escape(path)))];
         page.methods.push(Method {
@@ -145,11 +146,13 @@ impl Page {
             groups: open,
         });
         for control in controls {
-            let element = Element { path: control.path.clone(), target: control.target.clone() };
+            let mut element = Element { path: control.path.clone(), target: control.target.clone() };
+            let texts = reenact_model::step::element_texts(&mut element).into_iter().filter(|_| has_templates);
+            texts.for_each(|(_, text)| *text = variable::escape(text));
             page.add_member(&element, &control.name);
             let actions = match control.kind.as_str() {
                 "text" | "password" | "textarea" | "range" | "textbox" | "searchbox" => {
-                    vec![Action::Input { value: placeholder(0), typing: Typing::Fill }]
+                    vec![Action::input(placeholder(0), Typing::Fill)]
                 }
                 "select" => vec![Action::select(Choice::One(placeholder(0)))],
                 "checkbox" | "switch" => vec![Action::Check { value: true }, Action::Check { value: false }],
@@ -182,7 +185,8 @@ impl Page {
     }
 
     fn add_member(&mut self, element: &Element, label: &str) {
-        if self.member(element).is_none() {
+        let has_variable = || !Step::on(Action::Hover, element.clone()).names_in_page_texts().is_empty();
+        if self.member(element).is_none() && !has_variable() {
             let noun = noun(element);
             self.places.insert(identity(element), self.members.len());
             self.members.push((self.names.unique(Name::with_kind(label, &noun)), element.clone()));
@@ -252,6 +256,11 @@ impl Histories {
     }
 }
 
+/// A page object has no variables, and its methods run straight through.
+fn needs_the_test(step: &Step) -> bool {
+    step.options.optional || step.options.timeout_ms.is_some() || !step.names_in_page_texts().is_empty()
+}
+
 /// Whether a step belongs in the test: it checks something, moves between pages or tabs, or needs the test's files.
 fn stays_in_test(group: &ActionWithSignals) -> bool {
     match group.step.action {
@@ -264,7 +273,7 @@ fn stays_in_test(group: &ActionWithSignals) -> bool {
         | Action::Scroll { .. }
         | Action::Wheel { .. }
         | Action::Drag(_)
-        | Action::Wait { .. } => group.new_tab.is_some(),
+        | Action::Wait { .. } => group.new_tab.is_some() || needs_the_test(&group.step),
         Action::Navigate
         | Action::Back
         | Action::Forward
@@ -274,7 +283,8 @@ fn stays_in_test(group: &ActionWithSignals) -> bool {
         | Action::Tab { .. }
         | Action::Assert(_)
         | Action::Keyword(_)
-        | Action::Unsupported { .. } => true,
+        | Action::Unsupported { .. }
+        | reenact_model::logic_actions!() => true,
     }
 }
 

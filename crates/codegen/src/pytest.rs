@@ -1,5 +1,6 @@
 //! The modules of a pytest export, for Playwright and Selenium alike: imports, the test function and page classes.
 
+use super::flows::{self, Flow};
 use super::name::Name;
 use super::pages::{Method, Page};
 use super::python::{identifier, string};
@@ -28,16 +29,19 @@ const ACTIVE_MARKS: [&str; 9] = [
 /// A module, and the names that can be taken from it. Without any, the module itself is imported.
 pub type Import = (&'static str, &'static [&'static str]);
 
-const STANDARD: [Import; 9] = [
+const STANDARD: [Import; 12] = [
+    ("base64", &[]),
+    ("json", &[]),
     ("os", &[]),
     ("re", &[]),
     ("shutil", &[]),
     ("time", &[]),
+    ("uuid", &[]),
     ("collections.abc", &["Callable", "Iterator"]),
     ("contextlib", &["contextmanager", "suppress"]),
     ("pathlib", &["Path"]),
     ("typing", &["Any"]),
-    ("urllib.parse", &["quote"]),
+    ("urllib.parse", &["quote", "urlsplit"]),
 ];
 
 pub fn file_name(script: &Script<'_>) -> String {
@@ -72,8 +76,10 @@ fn imports(modules: &[Import], uses: &Uses) -> String {
 fn constants(script: &Script<'_>, uses: &Uses) -> String {
     let base_url = string(script.base_url());
     let lines = [
-        uses.contains("BASE_URL")
-            .then(|| format!("BASE_URL = {}.environ.get(\"BASE_URL\", {base_url}).rstrip(\"/\")", uses.add("os"))),
+        uses.contains("BASE_URL").then(|| match script.follows_base_url() {
+            true => format!("BASE_URL = {}.environ.get(\"BASE_URL\", {base_url}).rstrip(\"/\")", uses.add("os")),
+            false => format!("BASE_URL = {base_url}"),
+        }),
         uses.contains("FOLDER").then(|| format!("FOLDER = {}(__file__).parent", uses.add("Path"))),
         uses.contains("TIMEOUT")
             .then(|| format!("TIMEOUT = float({}.environ.get(\"STEP_TIMEOUT\", \"10\"))", uses.add("os"))),
@@ -112,8 +118,53 @@ pub fn docstring(script: &Script<'_>) -> String {
     format!("\"\"\"{}\n\n{}\"\"\"", escaped(&script.test.details.title, '"'), metadata.collect::<String>())
 }
 
-/// The test function, with a mark for each tag and its variables read first.
-pub fn test(script: &Script<'_>, fixture: &str, steps: &str, uses: &Uses) -> String {
+/// The code for a variable's value from the environment. `default` is code too.
+pub fn environment(name: &str, default: Option<&str>, is_secret: bool, uses: &Uses) -> String {
+    match default {
+        Some(default) => format!("{}.environ.get({}, {default})", uses.add("os"), string(name)),
+        None if is_secret => uses.call("Secret", &uses.call("required", &string(name))),
+        None => uses.call("required", &string(name)),
+    }
+}
+
+pub fn skip(reason: &str, uses: &Uses) -> String {
+    format!("{}.skip({})", uses.add("pytest"), string(reason))
+}
+
+/// The lines that read the variables of a test that is one plain list of steps.
+pub fn variables(script: &Script<'_>, uses: &Uses) -> String {
+    let read = |super::script::Parameter { name, default }: &super::script::Parameter<'_>| {
+        format!(
+            "{} = {}",
+            identifier(name),
+            environment(name, default.map(string).as_deref(), script.test.is_secret(name), uses)
+        )
+    };
+    joined(
+        script.test.details.skip.iter().map(|reason| skip(reason, uses)).chain(script.parameters().iter().map(read)),
+        "\n",
+    )
+}
+
+/// The lines that import the flows that a script calls.
+pub fn flow_imports(script: &Script<'_>) -> String {
+    let line =
+        |flow: &Flow<'_>| format!("from {}.{} import {}", flows::FOLDER, flow.module.snake(), flow.function.snake());
+    joined(script.called_flows().into_iter().map(line), "\n")
+}
+
+/// A function with a docstring. `parameters` are code.
+pub fn flow_function(flow: &Flow<'_>, parameters: &[String], result: &str, body: &str) -> String {
+    let mut out = Writer::new("    ");
+    out.line(format!("def {}({}) -> {result}:", flow.function.snake(), parameters.join(", ")));
+    out.indented(|out| {
+        out.line(format!("\"\"\"{}\"\"\"\n{}", escaped(&flow.test.details.title, '"'), body.trim_matches('\n')))
+    });
+    out.finish()
+}
+
+/// The test function, with a mark for each tag. `start` comes before the steps.
+pub fn test(script: &Script<'_>, fixture: &str, start: &str, steps: &str, uses: &Uses) -> String {
     let mut out = Writer::new("    ");
     for tag in script.tags() {
         let mark = Name::of(&tag, "tag");
@@ -121,19 +172,8 @@ pub fn test(script: &Script<'_>, fixture: &str, steps: &str, uses: &Uses) -> Str
         out.line(format!("@{}.mark.{}", uses.add("pytest"), if taken { mark.after("tag") } else { mark }.snake()));
     }
     out.line(format!("def test_{}({fixture}) -> None:", Name::of(&script.test.details.title, "flow").snake()));
-    let read = |parameter: &super::script::Parameter<'_>| {
-        let (local, name) = (identifier(&parameter.name), string(&parameter.name));
-        match parameter.default {
-            Some(default) => format!("{local} = {}.environ.get({name}, {})", uses.add("os"), string(default)),
-            None if script.test.is_secret(&parameter.name) => {
-                format!("{local} = {}", uses.call("Secret", &uses.call("required", &name)))
-            }
-            None => format!("{local} = {}", uses.call("required", &name)),
-        }
-    };
-    let variables = joined(script.parameters().iter().map(read), "\n");
     let steps = if steps.is_empty() { "pass" } else { steps };
-    out.indented(|out| out.line(joined([variables.as_str(), steps], "\n\n").trim_end()));
+    out.indented(|out| out.line(joined([start, steps], "\n\n").trim_end()));
     out.finish()
 }
 

@@ -9,11 +9,16 @@ const QUOTING: Quoting = Quoting {
     string,
     variable: identifier,
     ends: ["f\"", "\""],
-    text: |text| escaped(text, '"').replace('{', "{{").replace('}', "}}"),
+    text: f_string_text,
     placeholder: |name| format!("{{{}}}", identifier(name)),
     encoded: |name, uses| format!("{{{}({}, safe='')}}", uses.add("quote"), identifier(name)),
     base_url: |uses| format!("{{{}}}", uses.add("BASE_URL")),
 };
+
+/// Text as it stands in an f-string.
+pub fn f_string_text(text: &str) -> String {
+    escaped(text, '"').replace('{', "{{").replace('}', "}}")
+}
 
 pub fn string(text: &str) -> String {
     let quote = if text.contains('"') && !text.contains('\'') { '\'' } else { '"' };

@@ -56,8 +56,12 @@ impl ActionWithSignals {
 }
 
 pub fn group_steps(script: &Script<'_>) -> Vec<ActionWithSignals> {
-    let (mut groups, mut known, mut current) = (Vec::new(), vec![0], 0);
-    let mut rest = script.steps.as_slice();
+    group_list(script, &script.steps, 0)
+}
+
+/// For any list of the script, which starts in the tab `current`.
+pub fn group_list(script: &Script<'_>, mut rest: &[(usize, Step)], mut current: u32) -> Vec<ActionWithSignals> {
+    let (mut groups, mut known) = (Vec::new(), Vec::from_iter(0..=current.min(100)));
     while let [(number, step), after @ ..] = rest {
         let is_dialog = |(_, step): &&(usize, Step)| matches!(step.action, Action::Dialog { .. });
         let dialogs: Vec<Step> = after.iter().take_while(is_dialog).map(|(_, dialog)| dialog.clone()).collect();

@@ -5,6 +5,19 @@ use reenact_model::point::Point;
 use reenact_model::step::{Argument, Drag, OptionKey, Typing};
 use reenact_model::{Action, Step};
 
+/// The kinds of assertion that `lowering` has replaced with `Unsupported`, and what a script would say of one.
+macro_rules! playwright_only {
+    () => {
+        AssertionType::Attribute
+            | AssertionType::Variable
+            | AssertionType::Download
+            | AssertionType::Outline
+            | AssertionType::Screenshot
+    };
+}
+pub(crate) use playwright_only;
+pub const PLAYWRIGHT_ONLY: &str = "Only the Playwright exports can do this.";
+
 const SAME_OPTION_TEXT: &str = "it cannot tell this option from another with the same text";
 
 /// The elements that a step names: its own, where it drops something, and those that it hands to a keyword.
@@ -35,7 +48,8 @@ pub fn own_elements(step: &Step) -> Vec<Element> {
         | Action::Tab { .. }
         | Action::Wait { .. }
         | Action::Assert(_)
-        | Action::Unsupported { .. } => Vec::new(),
+        | Action::Unsupported { .. }
+        | reenact_model::logic_actions!() => Vec::new(),
     };
     step.element().into_iter().chain(others).collect()
 }
@@ -72,7 +86,8 @@ pub fn subject(step: &Step) -> Option<Element> {
         | Action::Dialog { .. }
         | Action::Tab { .. }
         | Action::Keyword(_)
-        | Action::Unsupported { .. } => false,
+        | Action::Unsupported { .. }
+        | reenact_model::logic_actions!() => false,
     };
     step.element().filter(|_| is_used)
 }
@@ -97,7 +112,8 @@ pub fn needs_visible_element(action: &Action) -> bool {
         | Action::Dialog { .. }
         | Action::Tab { .. }
         | Action::Keyword(_)
-        | Action::Unsupported { .. } => true,
+        | Action::Unsupported { .. }
+        | reenact_model::logic_actions!() => true,
     }
 }
 
@@ -108,16 +124,19 @@ pub fn beyond_plain_input(step: &Step) -> Option<&'static str> {
         action if action.stays() => Some("only the Playwright exports stay on a page that asks whether to leave"),
         Action::Drag(drag) if !drag.modifiers.is_empty() => Some("only the Playwright exports hold a key in a drag"),
         Action::Input { typing: Typing::Paste, .. } => Some("only the Playwright exports paste"),
-        Action::Select { group: Some(_), .. } | Action::Select { by: Some(OptionKey::Value), .. } => {
-            Some(SAME_OPTION_TEXT)
-        }
+        Action::Select { group: Some(_), .. } => Some(SAME_OPTION_TEXT),
         _ => None,
     }
 }
 
 /// For a framework that may take a label for another option's value.
 pub fn needs_label_first(step: &Step) -> Option<&'static str> {
-    matches!(step.action, Action::Select { by: Some(_), .. }).then_some(SAME_OPTION_TEXT)
+    matches!(step.action, Action::Select { by: Some(OptionKey::Label), .. }).then_some(SAME_OPTION_TEXT)
+}
+
+/// Whether the step chooses options by their values alone.
+pub fn chooses_by_value(step: &Step) -> bool {
+    matches!(step.action, Action::Select { by: Some(OptionKey::Value), .. })
 }
 
 pub fn fingerprint(step: &Step) -> Option<&Fingerprint> {

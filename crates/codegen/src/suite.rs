@@ -18,11 +18,21 @@ pub fn suite(title: &str, tests: &[Test], format: Format, options: &Options) -> 
             name = format!("{wanted}-{number}");
         }
         let Export { files, warnings } = export_as(name, test, format, &options);
-        all.files.extend(files);
+        for file in files {
+            match all.files.iter().find(|known| file.is_shared() && known.name == file.name) {
+                Some(known) if *known == file => {}
+                Some(_) => all.warnings.push(two_flows_named(&file.name)),
+                None => all.files.push(file),
+            }
+        }
         all.warnings.extend(warnings.iter().map(|warning| format!("{}: {warning}", test.details.title)));
     }
     all.files.extend(crate::translator(format).beside_suite());
     let folder = slug(title);
     all.files = all.files.into_iter().map(|file| file.within(&folder)).collect();
     all
+}
+
+pub fn two_flows_named(file: &str) -> String {
+    format!("Two different flows would be in {file}. Rename the file of one, or give both a base URL.")
 }

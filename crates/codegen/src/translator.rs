@@ -1,5 +1,6 @@
 //! What an export format implements.
 
+use crate::flows::Flow;
 use crate::{File, Script, actions, pages};
 use reenact_model::{Step, Test};
 
@@ -55,6 +56,26 @@ pub trait Translator {
 
     /// Whether the script waits for a step's effect where the next step would race it.
     fn waits_for_effects(&self) -> bool {
+        false
+    }
+
+    /// Whether it takes a test of format 2 as it is. The others get one plain list of steps.
+    fn takes_format_2(&self) -> bool {
+        false
+    }
+
+    /// Whether it takes `call` steps, and has a `flow_file` for each flow.
+    fn calls_flows(&self) -> bool {
+        false
+    }
+
+    /// A flow as a function or keyword, under its name in the folder of flows.
+    fn flow_file(&self, _script: &Script<'_>, _flow: &Flow<'_>) -> Option<File> {
+        None
+    }
+
+    /// Whether the script of a test that says `skip` is skipped.
+    fn skips(&self) -> bool {
         false
     }
 

@@ -22,10 +22,29 @@ impl Writer {
         }
     }
 
+    /// Writes the lines if there are any.
+    pub fn lines(&mut self, lines: Option<String>) {
+        lines.into_iter().for_each(|lines| self.line(lines));
+    }
+
     pub fn indented(&mut self, write: impl FnOnce(&mut Self)) {
-        self.depth += 1;
+        self.indent();
         write(self);
+        self.dedent();
+    }
+
+    /// Returns its length so far.
+    pub fn indent(&mut self) -> usize {
+        self.depth += 1;
+        self.length()
+    }
+
+    pub fn dedent(&mut self) {
         self.depth -= 1;
+    }
+
+    pub fn length(&self) -> usize {
+        self.text.len()
     }
 
     pub fn finish(self) -> String {

@@ -108,6 +108,9 @@ async fn answer(request: ToPage) -> JsValue {
         ToPage::CatchChooser => reply::<request::CatchChooser>(play::upload::catch_chooser()),
         ToPage::Upload { files, through } => reply::<request::Upload>(play::upload::upload(&files, through)),
         ToPage::Assert { search, expected } => reply::<request::Assert>(play::assert(&search, &expected).await),
+        ToPage::Read { search, reading } => reply::<request::Read>(play::read(&search, &reading).await),
+        ToPage::Size => reply::<request::Size>(play::size()),
+        ToPage::Lines { held } => reply::<request::Lines>(outline::lines(held)),
         ToPage::Highlight { ms, reveal } => {
             reply::<request::Highlight>(held::held().map(|held| highlight::flash(&held, ms, reveal)))
         }

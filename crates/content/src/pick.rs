@@ -1,7 +1,7 @@
 //! Lets the person point at an element. Unlike recording, this keeps the click from the page.
 
 use crate::dom::events::{Listeners, point_of};
-use crate::dom::{Node, Page, element_at, window};
+use crate::dom::{Node, Page, element_at, invoke, window};
 use crate::{highlight, locate, secrets};
 use js_sys::{Function, Promise};
 use reenact_chrome::field;
@@ -74,6 +74,13 @@ pub async fn pick(ranking: &Ranking) -> Option<Picked> {
     picked
 }
 
+/// Without `value`, which may be a secret.
+fn attributes(element: &Node) -> Vec<(String, String)> {
+    let names: Vec<String> = crate::wire::read(invoke(element, "getAttributeNames", &[])).unwrap_or_default();
+    let with_value = |name: String| Some((name.clone(), element.attribute(&name).filter(|value| value.len() <= 1000)?));
+    names.into_iter().filter(|name| name != "value").take(40).filter_map(with_value).collect()
+}
+
 fn facts(element: &Node, ranking: &Ranking) -> Picked {
     let page = Page::around(element);
     let described = locate::describe(&page, element, ranking);
@@ -88,6 +95,7 @@ fn facts(element: &Node, ranking: &Ranking) -> Picked {
         value: (element.is_field() && !element.is_toggle()).then(|| element.value()).filter(|value| !is_secret(value)),
         checked: element.checked(),
         enabled: element.is_enabled(),
+        attributes: attributes(element),
         ..Picked::default()
     }
 }

@@ -4,8 +4,10 @@ use super::Imported;
 use reenact_model::locator::Element;
 use reenact_model::secret::Vault;
 use reenact_model::secret::conceal::{SecretNames, conceal_test};
-use reenact_model::step::{Assertion, AssertionType, Click, Scalar, Typing, UploadFile, UploadRoute};
+use reenact_model::step::page_texts;
+use reenact_model::step::{AssertionType, Click, LONGEST_TIMEOUT_MS, Scalar, Typing, UploadFile, UploadRoute};
 use reenact_model::test::{MAX_STEPS, check_nesting, too_many_steps};
+use reenact_model::variable::stand_in::StandIns;
 use reenact_model::{Action, Error, Step, Test, sentence};
 use serde_json::Value;
 
@@ -26,7 +28,7 @@ pub fn unsupported(reason: String, original: Value) -> Step {
 }
 
 pub fn assertion(kind: AssertionType, expected: Option<Scalar>) -> Action {
-    Action::Assert(Assertion { kind, expected })
+    Action::assert(kind, expected)
 }
 
 /// Every text contains nothing, so this holds for any element that is there, shown or not.
@@ -38,15 +40,28 @@ pub fn count(number: u32) -> Action {
     assertion(AssertionType::Count, Some(Scalar::Number(number.into())))
 }
 
-/// Setting a field's value. Of a chosen file, a browser tells a recorder only the name.
+/// The name of the file in a text that is a path on someone's disk.
+fn chosen_file(text: &str) -> Option<&str> {
+    let is_on_a_drive = text.get(1..3).is_some_and(|colon| colon == ":\\" || colon == ":/")
+        && text.starts_with(|c: char| c.is_ascii_alphabetic());
+    let is_in_a_home = ["/home/", "/Users/", "/tmp/"].iter().any(|start| text.starts_with(start));
+    let name = text.rsplit(['/', '\\']).next().filter(|name| name.contains('.') && !text.contains(['\n', '{']));
+    text.strip_prefix("C:\\fakepath\\").or(name.filter(|_| is_on_a_drive || is_in_a_home))
+}
+
+/// The upload that setting a field to this text means, if it does. A recording has only the file's name.
+pub fn upload(text: &str) -> Option<Action> {
+    let file = UploadFile { name: chosen_file(text)?.to_owned(), media_type: String::new(), content: None, path: None };
+    Some(Action::Upload { files: vec![file], through: UploadRoute::Input })
+}
+
 pub fn fill(value: String) -> Action {
-    match value.strip_prefix("C:\\fakepath\\") {
-        Some(name) => Action::Upload {
-            files: vec![UploadFile { name: name.to_owned(), media_type: String::new(), content: None }],
-            through: UploadRoute::Input,
-        },
-        None => Action::Input { value, typing: Typing::Fill },
-    }
+    Action::input(value, Typing::Fill)
+}
+
+/// A wait's own time limit, if that is longer than a step has anyway.
+pub fn longer_limit(ms: f64) -> Option<u32> {
+    Some((ms as u32).min(LONGEST_TIMEOUT_MS)).filter(|ms| *ms > reenact_model::run::DEFAULT_TIMEOUT_MS)
 }
 
 /// Whether a step is on this element. A recorder's selectors for it can vary, as its text does.
@@ -95,17 +110,29 @@ impl Draft {
         }
     }
 
+    /// For a test whose elements and defaults are plain text, apart from `stand_ins`: puts it in the lowest format that
+    /// can hold it.
+    pub fn settle_format(&mut self, stand_ins: &StandIns) {
+        self.test.details.format = 2;
+        self.test.change_every_step(&mut |step| {
+            page_texts(step).into_iter().for_each(|(_, text)| *text = stand_ins.template(text))
+        });
+        let defaults = self.test.details.variables.values_mut().flat_map(|variable| &mut variable.default);
+        defaults.for_each(|default| *default = reenact_model::variable::escape(default));
+        self.test.settle_format();
+    }
+
     /// Adds the test to the file's result. Among several, its warnings start with its title.
     pub fn finish(mut self, imported: &mut Imported, names: &mut SecretNames, one_of_several: bool) {
-        for (at, name) in conceal_test(&mut self.test, &mut self.vault, names) {
+        for (place, name) in conceal_test(&mut self.test, &mut self.vault, names) {
             let reference = reenact_model::variable::reference(&name);
-            self.warnings.push(format!("Step {} held a secret. The test has {reference} in its place.", at + 1));
+            self.warnings.push(format!("{place} held a secret. The test has {reference} in its place."));
         }
-        let troubles = (1..).zip(&self.test.steps).filter_map(|(number, step): (usize, _)| match &step.action {
-            Action::Unsupported { reason } if step.disabled => Some(format!("Step {number} is disabled: {reason}.")),
-            Action::Unsupported { reason } => Some(format!("Step {number} cannot be played: {reason}.")),
+        let troubles = self.test.placed_steps().into_iter().filter_map(|(place, step)| match &step.action {
+            Action::Unsupported { reason } if step.disabled => Some(format!("{place} is disabled: {reason}.")),
+            Action::Unsupported { reason } => Some(format!("{place} cannot be played: {reason}.")),
             Action::Upload { files, .. } if files.iter().any(|file| file.content.is_none()) => Some(format!(
-                "Step {number} ({}) cannot be played: the recording has only the file's name.",
+                "{place} ({}) cannot be played: the recording has only the file's name.",
                 sentence::step(step)
             )),
             _ => None,

@@ -42,7 +42,10 @@ pub fn read_recording(value: Value) -> Result<Imported, Error> {
             "This has no list of steps or tests. Reenact reads its own tests, plans, Chrome Recorder's JSON and \
              Selenium IDE's .side projects.",
         )),
-        _ => Ok(Imported { tests: vec![Test::read(value)?], warnings: Vec::new(), secrets: vec![Vault::default()] }),
+        _ => {
+            let test = Test::read(value)?;
+            Ok(Imported { warnings: test.unknown_field_warnings(), tests: vec![test], secrets: vec![Vault::default()] })
+        }
     }
 }
 

@@ -37,11 +37,11 @@ fn the_samples_are_valid_tests_without_their_password() {
 fn suites_become_tags_and_an_unsupported_command_is_kept_and_listed() {
     let imported = read_recording(SIDE.into()).unwrap();
     assert_eq!(imported.tests[1].details.tags, ["Checkout", "Nightly"]);
-    assert_eq!(imported.secrets[1].get("PASSWORD").unwrap().expose(), "plum-Tiger-88");
+    assert_eq!(imported.secrets[0].get("PASSWORD").unwrap().expose(), "plum-Tiger-88");
     let steps = &imported.tests[3].steps;
     assert_eq!(steps.iter().map(|step| step.disabled).collect::<Vec<_>>(), [false, true, false, false]);
     assert_eq!(steps[2].unknown["original"]["target"], "return document.links.length");
-    let listed = "Count the stock: Step 3 cannot be played: Selenium IDE's \"executeScript\" runs JavaScript";
+    let listed = "Count the stock: Step 3 cannot be played: Selenium IDE's \"plugIn:countLinks\" has no counterpart";
     assert!(imported.warnings.iter().any(|warning| warning.starts_with(listed)), "{:?}", imported.warnings);
 }
 
@@ -116,13 +116,14 @@ fn alternatives_by_position_or_for_another_target_are_left_out() {
 }
 
 #[test]
-fn a_project_that_unfolds_without_end_is_refused_or_cut() {
+fn a_project_without_end_is_cut_and_says_where() {
     let looping = project(&[("A", &[["run", "B", ""]]), ("B", &[["run", "A", ""]])]).unwrap();
     assert!(looping.warnings[0].contains("from within itself"));
-    let code = |commands: &[[&str; 3]]| project(&[("T", commands)]).unwrap_err().code;
-    assert_eq!(code(&[["times", "10001", ""], ["click", "id=a", ""], ["end", "", ""]]), Code::LimitExceeded);
-    assert_eq!(code(&[["times", "4000000000", ""], ["end", "", ""]]), Code::LimitExceeded);
-    assert_eq!(side(&[["times", "10000", ""], ["goBack", "", ""], ["end", "", ""]]).steps.len(), 10_000);
+    let endless = project(&[("T", &[["times", "4000000000", ""], ["end", "", ""]])]).unwrap();
+    assert!(endless.warnings[0].contains("up to 1,000"));
+    assert!(
+        project(&[("T", &[["if", "true", ""]; 100])]).unwrap().warnings.iter().any(|line| line.contains("limit of 24"))
+    );
     let doubling = [vec![["store", "x", "a"]], vec![["store", "${a}${a}", "a"]; 24]].concat();
     assert!(project(&[("T", &doubling)]).unwrap().warnings[0].contains("1 MiB"));
 }
@@ -135,7 +136,7 @@ fn errors_name_their_cause() {
     assert!(message(json!({ "tests": [{ "name": "A" }] })).contains("tests[0]: missing field `commands`"));
     assert!(message(json!({ "tests": [{ "name": "A", "commands": [7] }] })).contains("Command 1 of the test \"A\""));
     assert!(message(json!({ "steps": [{ "type": "click", "selectors": 7 }] })).contains("Step 1 of the recording"));
-    assert!(message(json!({ "format": 2 })).contains("format 2"));
+    assert!(message(json!({ "format": 3 })).contains("format 3"));
 }
 
 /// Each value in the samples is replaced in turn by values of other kinds.
@@ -187,4 +188,77 @@ fn a_step_whose_only_selector_is_a_password_says_so_and_the_test_opens_again() {
 
 fn values(test: &Test) -> Vec<String> {
     test.steps.clone().iter_mut().flat_map(|step| step.templates_mut()).map(|value| value.clone()).collect()
+}
+
+#[test]
+fn branches_and_loops_hold_their_steps() {
+    let click = |id| ["click", id, ""];
+    let test = side(&[
+        ["storeText", "id=count", "n"],
+        ["if", "${n} > 1", ""],
+        click("id=a"),
+        ["elseIf", "${n} == 1", ""],
+        ["forEach", "n", "item"],
+        click("id=row-${item}"),
+        ["end", "", ""],
+        ["else", "", ""],
+        ["do", "", ""],
+        click("id=c"),
+        ["repeatIf", "${n} < 0", ""],
+        ["end", "", ""],
+        ["verify", "n", "regexpi:^\\d$"],
+    ]);
+    let outline: Vec<String> =
+        test.placed_steps().iter().map(|(place, step)| format!("{} {}", place.number(), step.action.name())).collect();
+    let nested = "2.else.1 if, 2.else.1.1 repeat, 2.else.1.1.1 click, 2.else.1.else.1 store, 2.else.1.else.2 repeat";
+    assert_eq!(
+        outline.join(", "),
+        format!("1 store, 2 if, 2.1 click, {nested}, 2.else.1.else.2.1 click, 2.else.1.else.2.2 script, 3 assert")
+    );
+    assert_eq!(test.placed_steps()[5].1.path.as_deref(), Some(r#"//*[@id="row-{{item}}"]"#));
+    let Action::Assert(check) = &test.steps[2].action else { panic!() };
+    assert_eq!((check.soft, check.regex, check.text().as_str()), (true, true, r"(?i)^\d$"));
+}
+
+#[test]
+fn a_suite_in_one_session_is_a_test_that_calls_its_tests_in_order() {
+    let test = |id: &str, commands: Value| json!({ "id": id, "name": "Same", "commands": commands });
+    let stores = test(
+        "1",
+        json!([{ "command": "store", "target": "plum-Tiger-88", "value": "word" }, { "command": "type", "target": "id=hint", "value": "${word}" }]),
+    );
+    let types = test("2", json!([{ "command": "type", "target": "id=password", "value": "${word}" }]));
+    let suites = [json!({ "name": "All", "persistSession": true, "tests": ["2", "1"] })];
+    let Imported { tests, .. } = read_recording(json!({ "tests": [stores, types], "suites": suites })).unwrap();
+    let called =
+        |step: &reenact_model::Step| if let Action::Call(call) = &step.action { call.test.clone() } else { panic!() };
+    assert_eq!(
+        tests[2].steps.iter().map(called).collect::<Vec<_>>(),
+        [tests[1].details.id.clone(), tests[0].details.id.clone()]
+    );
+    assert_eq!(tests.iter().map(|test| test.details.shared).collect::<Vec<_>>(), [true, true, false]);
+    assert!(tests.iter().all(|test| !test.to_file().contains("plum")), "{tests:?}");
+}
+
+#[test]
+fn a_glob_is_a_pattern_for_the_whole_text() {
+    let Action::Assert(check) = side(&[["assertTitle", "glob:a.?*(b)", ""]]).steps.remove(0).action else { panic!() };
+    let holds = |text| check.holds_for(Some(text)).unwrap();
+    assert_eq!(
+        [holds("a.x(b)"), holds("a.xyz(b)"), holds("a.(b)"), holds("axx(b)"), holds("a.x(b)c")],
+        [true, true, false, false, false]
+    );
+}
+
+#[test]
+fn a_password_that_is_stored_while_the_test_runs_stays_out_of_the_file() {
+    let typed = ["type", "id=password", "${word}"];
+    let test = side(&[
+        ["storeTitle", "", "t"],
+        ["store", "plum-Tiger-88", "word"],
+        typed,
+        ["store", "plum-Heron-41", "word"],
+        typed,
+    ]);
+    assert!(!test.to_file().contains("plum"), "{}", test.to_file());
 }

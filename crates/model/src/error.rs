@@ -27,6 +27,10 @@ pub enum Code {
     AssertionFailed,
     /// What followed a step when it was recorded did not follow now.
     NoEffect,
+    /// A `request` step got no answer, or another one than it expects.
+    RequestFailed,
+    /// A script threw, or the page did in a test whose `page_errors` says to fail.
+    ScriptError,
     /// A security or accessibility test found something wrong with the app.
     DefectFound,
     /// A security test is run only with `confirmed`.

@@ -54,6 +54,21 @@ pub fn depth(value: &Value) -> usize {
     }
 }
 
+/// A string's own text, and any other value as JSON.
+pub fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// Every string in a value, apart from the names of fields.
+pub fn strings_mut(value: &mut Value) -> Vec<&mut String> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter_mut().flat_map(strings_mut).collect(),
+        Value::Object(fields) => fields.values_mut().flat_map(strings_mut).collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// Gives a value its type, or says where it does not fit.
 pub fn typed<T: DeserializeOwned>(value: Value, code: Code) -> Result<T, Error> {
     serde_path_to_error::deserialize(value).map_err(|error| match error.path().to_string().as_str() {

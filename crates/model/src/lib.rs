@@ -3,18 +3,25 @@
 //! Like every crate but the shells and `chrome`, it has no I/O, no clock and no randomness.
 
 pub mod address;
+pub mod advice;
+pub mod attachment;
 pub mod chaos;
 pub mod classification;
 pub mod edit;
 pub mod effect;
+pub mod emulation;
 pub mod error;
+mod file;
 pub mod finding;
+pub mod flow;
 pub mod format;
 pub mod id;
 pub mod json;
 pub mod key;
 pub mod load;
 pub mod locator;
+pub mod pattern;
+pub mod place;
 pub mod point;
 pub mod resource;
 pub mod run;
@@ -28,6 +35,7 @@ pub mod test;
 pub mod text;
 pub mod time;
 pub mod variable;
+pub mod version;
 
 pub use error::{Code, Error};
 pub use step::{Action, Step};

@@ -5,6 +5,7 @@ use crate::finding::{self, Finding};
 use crate::id::TabId;
 use crate::json::is_default;
 use crate::locator::Element;
+use crate::place::Place;
 use crate::step::Scalar;
 use crate::{Code, Error, sentence};
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,8 @@ pub struct RunOptions {
     pub close_tabs: bool,
     /// After each step that has no effect, wait until the page is still, and offer what followed as its effect.
     pub learn_effects: bool,
+    /// An `outline` or `screenshot` assertion passes, and offers what it saw as its baseline.
+    pub update_baselines: bool,
 }
 
 fn null_as_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Scalar>, D::Error> {
@@ -72,6 +75,12 @@ pub struct Run {
     pub status: Status,
     /// One for each of the test's steps, then one for each closing assertion.
     pub steps: Vec<StepResult>,
+    /// The other steps that were played: those in the set-up, the teardown, handlers, branches, loops and flows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inner: Vec<InnerResult>,
+    /// What its steps have stored, and its `$unique`, without secrets.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub values: BTreeMap<String, String>,
     /// The page when a step failed, as a data URL.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub screenshot: Option<String>,
@@ -82,10 +91,27 @@ pub struct Run {
     pub notes: Vec<String>,
 }
 
+/// One for each such step, however often it was played.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct InnerResult {
+    /// The flow that the step is in, by the name in its call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flow: Option<String>,
+    pub place: Place,
+    #[serde(flatten)]
+    pub result: StepResult,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StepResult {
     pub status: Status,
+    /// Why it was skipped although the run came to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<String>,
+    /// What an `outline` or `screenshot` assertion saw in place of its baseline, in base64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub healed: Option<Heal>,
     /// For a step that had no fingerprint: its elements as a recording would have described them.
@@ -107,9 +133,29 @@ pub struct StepResult {
 }
 
 impl StepResult {
-    /// Whether it has a heal or an effect that the person can accept.
+    /// Whether it has a heal, an effect or a baseline that the person can accept.
     pub fn has_offer(&self) -> bool {
-        self.healed.is_some() || self.effect.is_some()
+        self.healed.is_some() || self.effect.is_some() || self.baseline.is_some()
+    }
+
+    pub fn forget_offer(&mut self) {
+        self.healed = None;
+        self.drift = None;
+        self.effect = None;
+        self.baseline = None;
+    }
+
+    /// Takes in another round of the same step. A failure, a heal or a drift of any round stays.
+    pub fn follow_with(&mut self, later: Self) {
+        let earlier = std::mem::replace(self, later);
+        self.ms = self.ms.saturating_add(earlier.ms);
+        self.healed = earlier.healed.or(self.healed.take());
+        self.drift = earlier.drift.or(self.drift.take());
+        self.effect = earlier.effect.or(self.effect.take());
+        if earlier.error.is_some() {
+            self.status = Status::Failed;
+            self.error = earlier.error;
+        }
     }
 
     /// Only what the person can accept.
@@ -155,21 +201,76 @@ impl Run {
 
     /// Why it failed. A step that could not be played goes before one that showed a defect.
     pub fn error(&self) -> Option<&Error> {
-        self.steps.iter().filter_map(|step| step.error.as_ref()).min_by_key(|error| error.code == Code::DefectFound)
+        self.results().filter_map(|(.., step)| step.error.as_ref()).min_by_key(|error| error.code == Code::DefectFound)
+    }
+
+    /// Each result with its step's flow and place: the test's own steps, then the others.
+    pub fn results(&self) -> impl Iterator<Item = (Option<&str>, Place, &StepResult)> {
+        let own = self.steps.iter().enumerate().map(|(at, result)| (None, Place::step(at), result));
+        own.chain(self.inner.iter().map(|inner| (inner.flow.as_deref(), inner.place.clone(), &inner.result)))
+    }
+
+    pub fn count(&self, is_meant: impl Fn(&StepResult) -> bool) -> usize {
+        self.results().filter(|(.., result)| is_meant(result)).count()
+    }
+
+    /// The heals and then the drifts in words, of the test's own steps or of some flows.
+    pub fn changes(&self, is_meant: impl Fn(Option<&str>) -> bool) -> Vec<String> {
+        let results = || self.results().filter(|(flow, ..)| is_meant(*flow));
+        let heals = results().filter_map(|(flow, place, result)| {
+            let Heal { before, after, .. } = result.healed.as_ref()?;
+            Some(format!("{} was healed: {before} is now {after}.", crate::flow::step_name(flow, &place)))
+        });
+        let drifts = results().filter_map(|(flow, place, result)| {
+            result.drift.as_ref().map(|drift| format!("{} drifted. {drift}", crate::flow::step_name(flow, &place)))
+        });
+        heals.chain(drifts).collect()
+    }
+
+    /// The result of one of the test's own steps, at any depth.
+    pub fn result(&self, place: &Place) -> Option<&StepResult> {
+        let inner =
+            || self.inner.iter().find(|inner| inner.flow.is_none() && inner.place == *place).map(|inner| &inner.result);
+        place.in_steps().map_or_else(inner, |at| self.steps.get(at))
+    }
+
+    /// The result of a step, which is added if there is none yet.
+    pub fn result_mut(&mut self, flow: Option<&str>, place: &Place) -> &mut StepResult {
+        if let Some(at) = place.in_steps().filter(|at| flow.is_none() && *at < self.steps.len()) {
+            return &mut self.steps[at];
+        }
+        let known = self.inner.iter().rposition(|inner| inner.place == *place && inner.flow.as_deref() == flow);
+        let at = known.unwrap_or_else(|| {
+            self.inner.push(InnerResult {
+                flow: flow.map(str::to_owned),
+                place: place.clone(),
+                ..InnerResult::default()
+            });
+            self.inner.len() - 1
+        });
+        &mut self.inner[at].result
+    }
+
+    /// The run of a test that says `skip`.
+    pub fn skipped(test: &crate::Test) -> Option<Self> {
+        let notes = vec![format!("Skipped: {}", test.details.skip.as_ref()?)];
+        let step = StepResult { status: Status::Skipped, ..StepResult::default() };
+        Some(Self { status: Status::Skipped, steps: vec![step; test.all_steps().len()], notes, ..Self::default() })
     }
 
     /// Drops all that speaks of the test as it was played. Heals and drifts stay, to be accepted, but for the `changed` steps.
     pub fn outdate(&mut self, changed: impl Fn(usize) -> bool) {
         let kept = |(at, step): (usize, StepResult)| if changed(at) { StepResult::default() } else { step.offer() };
         let steps = std::mem::take(&mut self.steps).into_iter().enumerate().map(kept).collect();
-        *self = Self { steps, ..Self::default() };
+        *self = Self { steps, values: std::mem::take(&mut self.values), ..Self::default() };
     }
 
     /// Ends a run whose player died with the worker. What became of its step is not known.
     pub fn interrupt(&mut self) {
         if matches!(self.status, Status::Running | Status::Held) {
             let error = Error::new(Code::Stopped, "The replay was cut off, because Chrome restarted Reenact.");
-            if let Some(step) = self.steps.iter_mut().find(|step| step.status != Status::Passed) {
+            let unfinished = self.steps.iter().position(|step| step.status != Status::Passed && step.skipped.is_none());
+            if let Some(step) = unfinished.or(self.steps.len().checked_sub(1)).and_then(|at| self.steps.get_mut(at)) {
                 (step.status, step.error) = (Status::Failed, Some(error));
             }
             self.finish();
@@ -183,7 +284,7 @@ impl Run {
                 (step.status, step.error) = (Status::Failed, Some(error));
             }
         }
-        let failed = self.steps.iter().any(|step| step.status == Status::Failed);
+        let failed = self.count(|step| step.status == Status::Failed) > 0;
         self.status = if failed { Status::Failed } else { Status::Passed };
         for step in self.steps.iter_mut().filter(|step| !matches!(step.status, Status::Passed | Status::Failed)) {
             step.status = Status::Skipped;

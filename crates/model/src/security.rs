@@ -71,7 +71,7 @@ pub fn probes(mark: &str) -> Vec<Probe> {
 
 /// The step that types a probe in place of what was recorded.
 pub fn typing(field: &Step, probe: &Probe) -> Step {
-    let action = Action::Input { value: variable::escape(&probe.value), typing: Typing::Fill };
+    let action = Action::input(variable::escape(&probe.value), Typing::Fill);
     Step { action, leads_to: None, effect: None, ..field.clone() }
 }
 
@@ -116,7 +116,8 @@ fn sends(step: &Step) -> bool {
         | Action::Wait { .. }
         | Action::Assert(_)
         | Action::Keyword(_)
-        | Action::Unsupported { .. } => false,
+        | Action::Unsupported { .. }
+        | crate::logic_actions!() => false,
     }
 }
 

@@ -1,8 +1,12 @@
 //! Steps and locators in words, for the step list, error messages and comments in exports.
 
+use crate::json::as_text;
 use crate::key::Modifier;
 use crate::locator::{By, Container, Element, Locator};
-use crate::step::{Argument, Assertion, AssertionType, Button, Click, TabMove, Typing, UploadRoute};
+use crate::step::{
+    Argument, Assertion, AssertionType, Button, Click, Repeat, Source, Store, TabMove, Typing, UploadRoute,
+};
+use crate::test::Handler;
 use crate::text::shorten;
 use crate::{Action, Step, variable};
 use serde::{Deserialize, Serialize};
@@ -36,7 +40,7 @@ impl Sentence {
     }
 
     fn value(mut self, template: &str) -> Self {
-        self.0.push(Span::Value(shorten(&variable::fill(template, |name, _| variable::reference(name)), LONGEST)));
+        self.0.push(Span::Value(shorten(&variable::unescape(template), LONGEST)));
         self
     }
 
@@ -116,24 +120,114 @@ fn click_verb(click: &Click) -> String {
     }
 }
 
-fn assertion(check: &Assertion, on: Option<&Element>) -> Sentence {
-    let (start, expected) = (Sentence::default().words("Check that "), check.text());
+impl Sentence {
+    fn then(mut self, rest: Self) -> Self {
+        self.0.extend(rest.0);
+        self
+    }
+}
+
+/// What an assertion says, as a clause.
+fn claim(check: &Assertion, on: Option<&Element>) -> Sentence {
+    let (start, expected) = (Sentence::default(), check.text());
+    let either = |yes, no| if check.not { no } else { yes };
     let state = |start: Sentence, yes: &str, no: &str| match check.state() {
-        Some(state) => start.element(on).words(if state { yes } else { no }),
-        None => start.element(on).words(yes).words(" or not, as ").value(&expected).words(" says"),
+        Some(state) => start.element(on).words(if state != check.not { yes } else { no }),
+        None => start
+            .element(on)
+            .words(if check.not { no } else { yes })
+            .words(" or not, as ")
+            .value(&expected)
+            .words(" says"),
     };
+    let compared = |subject: Sentence, yes, no| {
+        subject
+            .words(if check.regex { either(" matches ", " does not match ") } else { either(yes, no) })
+            .value(&expected)
+    };
+    let attribute = check.attribute.as_deref().unwrap_or_default();
     match check.kind {
-        AssertionType::Contains => start.element(on).words(" contains ").value(&expected),
-        AssertionType::Equals => start.element(on).words(" says ").value(&expected),
-        AssertionType::Value => start.element(on).words(" holds ").value(&expected),
+        AssertionType::Contains => compared(start.element(on), " contains ", " does not contain "),
+        AssertionType::Equals => compared(start.element(on), " says ", " does not say "),
+        AssertionType::Value => compared(start.element(on), " holds ", " does not hold "),
         AssertionType::Visible => state(start, " is visible", " is hidden"),
         AssertionType::Hidden => state(start, " is hidden", " is visible"),
         AssertionType::Checked => state(start, " is checked", " is not checked"),
         AssertionType::Enabled => state(start, " is enabled", " is disabled"),
-        AssertionType::Count => start.words("there are ").value(&expected).words(" of ").element(on),
-        AssertionType::Url => start.words("the address is ").value(&expected),
-        AssertionType::Title => start.words("the title is ").value(&expected),
+        AssertionType::Count => {
+            start.words(either("there are ", "there are not ")).value(&expected).words(" of ").element(on)
+        }
+        AssertionType::Url => compared(start.words("the address"), " is ", " is not "),
+        AssertionType::Title => compared(start.words("the title"), " is ", " is not "),
+        AssertionType::Attribute if check.expected.is_none() => {
+            start.element(on).words(either(" has the attribute ", " has no attribute ")).name(attribute)
+        }
+        AssertionType::Attribute => {
+            compared(start.words("the ").name(attribute).words(" of ").element(on), " is ", " is not ")
+        }
+        AssertionType::Variable => compared(start.name(check.name.as_deref().unwrap_or_default()), " is ", " is not "),
+        AssertionType::Download => {
+            let named = match check.expected {
+                Some(_) => compared(start.words("the last download"), " is ", " is not "),
+                None => start.words(either("a file was downloaded", "no file was downloaded")),
+            };
+            check.contains.iter().fold(named, |named, text| named.words(", with the text ").value(text))
+        }
+        AssertionType::Outline => {
+            start.element(on).words(either(" reads as its baseline", " differs from its baseline"))
+        }
+        AssertionType::Screenshot => {
+            start.element(on).words(either(" looks as its baseline", " differs from its baseline"))
+        }
     }
+}
+
+fn condition(condition: &Step) -> Sentence {
+    match &condition.action {
+        Action::Assert(check) => claim(check, condition.element().as_ref()),
+        Action::Script(script) => Sentence::default().words("the script ").value(&script.value).words(" says so"),
+        _ => step(condition),
+    }
+}
+
+fn store(store: &Store, on: Option<&Element>) -> Sentence {
+    let start = Sentence::default().words("Store ");
+    let start = store.pattern.iter().fold(start, |start, pattern| start.value(pattern).words(" of "));
+    let what = match store.from {
+        None => start.value(&store.value.as_ref().map(as_text).unwrap_or_default()),
+        Some(Source::Text) => start.words("the text of ").element(on),
+        Some(Source::Value) => start.words("the value of ").element(on),
+        Some(Source::Attribute) => {
+            start.words("the ").name(store.attribute.as_deref().unwrap_or_default()).words(" of ").element(on)
+        }
+        Some(Source::Count) => start.words("the number of ").element(on),
+        Some(Source::Url) => start.words("the address"),
+        Some(Source::Title) => start.words("the title"),
+    };
+    what.words(" as ").name(&store.name)
+}
+
+fn repeat(repeat: &Repeat) -> Sentence {
+    let start = Sentence::default().words("Repeat ");
+    match (&repeat.condition, &repeat.each) {
+        (Some(own), _) => start.words("while ").then(condition(&own.0)),
+        (_, Some(list)) => start
+            .words("for each ")
+            .name(repeat.item.as_deref().unwrap_or_default())
+            .words(" in ")
+            .value(&as_text(list)),
+        _ => start.value(&repeat.times.as_ref().map(ToString::to_string).unwrap_or_default()).words(" times"),
+    }
+}
+
+pub fn handler(handler: &Handler) -> Sentence {
+    Sentence::default().words("Whenever ").element(Some(&handler.when)).words(" shows")
+}
+
+/// Each of some things after a linking word: " with a, b".
+fn with<T>(start: Sentence, things: impl IntoIterator<Item = T>, add: impl Fn(Sentence, T) -> Sentence) -> Sentence {
+    let links = std::iter::once(" with ").chain(std::iter::repeat(", "));
+    things.into_iter().zip(links).fold(start, |start, (thing, link)| add(start.words(link), thing))
 }
 
 pub fn step(step: &Step) -> Sentence {
@@ -152,7 +246,7 @@ pub fn step(step: &Step) -> Sentence {
             None => say(&click_verb(click)).element(on),
         },
         Action::Input { value, .. } if value.is_empty() => say("Clear ").element(on),
-        Action::Input { value, typing: Typing::Paste } => say("Paste ").value(value).words(" into ").element(on),
+        Action::Input { value, typing: Typing::Paste, .. } => say("Paste ").value(value).words(" into ").element(on),
         Action::Input { value, .. } => say("Type ").value(value).words(" into ").element(on),
         Action::Select { value, .. } if value.items().is_empty() => say("Select nothing in ").element(on),
         Action::Select { value, group: Some(group), .. } => {
@@ -187,16 +281,29 @@ pub fn step(step: &Step) -> Sentence {
         Action::Tab { value: TabMove::Close, tab } => say(&format!("Close tab {}", tab.saturating_add(1))),
         Action::Wait { ms: Some(ms) } if on.is_none() => say(&format!("Wait {ms} ms")),
         Action::Wait { .. } => say("Wait for ").element(on),
-        Action::Assert(check) => assertion(check, on),
+        Action::Assert(check) => say("Check that ").then(claim(check, on)),
         Action::Keyword(call) => {
-            let links = std::iter::once(" with ").chain(std::iter::repeat(", "));
-            call.arguments.iter().zip(links).fold(say("Call ").name(&call.keyword), |start, (argument, link)| {
-                match argument {
-                    Argument::Text(text) => start.words(link).value(text),
-                    Argument::Element(element) => start.words(link).element(Some(element)),
-                }
+            with(say("Call ").name(&call.keyword), &call.arguments, |start, argument| match argument {
+                Argument::Text(text) => start.value(text),
+                Argument::Element(element) => start.element(Some(element)),
             })
         }
+        Action::Call(call) => with(say("Call ").name(&call.test), &call.with, |start, (name, value)| {
+            start.words(&format!("{name} ")).value(&as_text(value))
+        }),
+        Action::Store(own) => store(own, on),
+        Action::If(branch) => say("If ").then(condition(&branch.condition.0)),
+        Action::Repeat(own) => repeat(own),
+        Action::Request(request) => {
+            say(&format!("Send {} ", request.method())).value(step.path.as_deref().unwrap_or_default())
+        }
+        Action::Mock(mock) => say(&format!("Answer {} ", mock.method().unwrap_or("requests to".into())))
+            .value(step.path.as_deref().unwrap_or_default())
+            .words(&format!(" with status {}", mock.status.unwrap_or(200))),
+        Action::Script(script) => script
+            .name
+            .iter()
+            .fold(say("Run the script ").value(&script.value), |start, name| start.words(" for ").name(name)),
         Action::Unsupported { reason } => say("Not captured: ").words(reason),
     }
 }
@@ -204,12 +311,8 @@ pub fn step(step: &Step) -> Sentence {
 /// For approval: with all that the step would type or open, where a list would cut it short.
 pub fn step_in_full(step: &Step) -> Sentence {
     let mut sentence = self::step(step);
-    let whole = step
-        .clone()
-        .templates_mut()
-        .into_iter()
-        .map(|template| variable::fill(template, |name, _| variable::reference(name)))
-        .collect::<Vec<_>>();
+    let whole =
+        step.clone().templates_mut().into_iter().map(|template| variable::unescape(template)).collect::<Vec<_>>();
     if let (Some(Span::Value(value)), false) =
         (sentence.0.iter_mut().find(|span| matches!(span, Span::Value(_))), whole.is_empty())
     {
@@ -224,10 +327,15 @@ pub fn warning(step: &Step) -> Option<String> {
         Action::Unsupported { .. } => Some("Playback fails here. Replace this step, or disable it.".into()),
         Action::Keyword(_) => Some("Only the Robot Framework export can run this step.".into()),
         Action::Assert(check) if check.state_error().is_some() => check.state_error(),
-        Action::Upload { files, .. } => files
-            .iter()
-            .find(|file| file.content.is_none())
-            .map(|file| format!("{} is not kept with the test: it is over 5 MiB, or could not be read.", file.name)),
+        Action::Assert(check)
+            if check.kind.has_baseline() && check.baseline.as_ref().is_none_or(|own| own.content.is_none()) =>
+        {
+            Some("It has no baseline yet. Replay the test, and accept what it shows.".into())
+        }
+        Action::Upload { files, .. } => files.iter().find(|file| file.content.is_none()).map(|file| match &file.path {
+            Some(path) => format!("{path} is missing. Open it together with the test's file."),
+            None => format!("{} is not kept with the test: it is over 5 MiB, or could not be read.", file.name),
+        }),
         _ if step.unknown.contains_key("effect") => Some("Its effect cannot be read, and is not checked.".into()),
         _ if step.target.as_ref().is_some_and(|target| target.is_fragile()) => {
             Some("Fragile: found by position alone. Give the element a label or a test id.".into())

@@ -6,7 +6,7 @@ use crate::text::sha256;
 use crate::{Action, Error, Step, Test};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A test is in if it has one of the tags and one of the types. An empty list takes any.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,7 +63,8 @@ pub fn trail(test: &Test) -> Vec<String> {
         TestType::Smoke | TestType::Regression => TestType::Functional,
         other => other,
     };
-    let setting = json!([kind, details.base_url, details.chaos_config, details.load_profile, details.security_config]);
+    let configs = json!([details.chaos_config, details.load_profile, details.security_config, details.emulate]);
+    let setting = json!([kind, details.base_url, configs, details.setup.iter().map(meaning).collect::<Vec<_>>()]);
     // A phone's layout is another page.
     let narrow = details.viewport.is_some_and(|size| size.width < 768);
     let default = |name: &str, _: &str| {
@@ -102,6 +103,36 @@ pub fn duplicates(trails: &[Vec<String>]) -> Vec<Duplicate> {
     trails.iter().enumerate().filter_map(duplicate).collect()
 }
 
+/// Tests that open with the same steps, which could be one shared flow.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Opening {
+    /// By their places among the trails.
+    pub tests: Vec<usize>,
+    pub steps: usize,
+}
+
+/// Fewer steps than this are not worth a flow.
+const SHORTEST_OPENING: usize = 3;
+
+/// How many of a test's steps the first `steps` of its trail stand for, which leaves out the disabled ones.
+pub fn length_of_opening(test: &Test, steps: usize) -> usize {
+    test.steps.iter().enumerate().filter(|(_, step)| !step.disabled).take(steps).last().map_or(0, |(at, _)| at + 1)
+}
+
+/// For each group of tests that start alike, all the steps that they have in common.
+pub fn openings(trails: &[Vec<String>]) -> Vec<Opening> {
+    let mut groups: BTreeMap<&String, Vec<usize>> = BTreeMap::new();
+    for (at, trail) in trails.iter().enumerate() {
+        trail.get(SHORTEST_OPENING - 1).into_iter().for_each(|hash| groups.entry(hash).or_default().push(at));
+    }
+    let opening = |tests: Vec<usize>| {
+        let first = &trails[tests[0]];
+        let is_common = |at: &usize| tests.iter().all(|test| trails[*test].get(*at) == first.get(*at));
+        Opening { steps: (0..first.len()).take_while(is_common).count(), tests }
+    };
+    groups.into_values().filter(|tests| tests.len() > 1).map(opening).collect()
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SuiteRun {
@@ -118,6 +149,9 @@ pub struct Verdict {
     pub healed: usize,
     #[serde(default)]
     pub drifted: usize,
+    /// The test says `skip`.
+    #[serde(rename = "skip", skip_serializing_if = "crate::json::is_default")]
+    pub is_skipped: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
 }
@@ -125,10 +159,15 @@ pub struct Verdict {
 impl Verdict {
     /// A test that could not start has failed.
     pub fn end(&mut self, outcome: Result<Run, Error>) {
-        self.healed = outcome.iter().flat_map(|run| &run.steps).filter(|step| step.healed.is_some()).count();
-        self.drifted = outcome.iter().flat_map(|run| &run.steps).filter(|step| step.drift.is_some()).count();
+        self.healed = outcome.as_ref().map_or(0, |run| run.count(|step| step.healed.is_some()));
+        self.drifted = outcome.as_ref().map_or(0, |run| run.count(|step| step.drift.is_some()));
+        self.is_skipped = outcome.as_ref().is_ok_and(|run| run.status == Status::Skipped);
         self.error = outcome.map_or_else(Some, |run| run.error().cloned());
-        self.status = if self.error.is_some() { Status::Failed } else { Status::Passed };
+        self.status = match self.error {
+            Some(_) => Status::Failed,
+            None if self.is_skipped => Status::Skipped,
+            None => Status::Passed,
+        };
     }
 }
 
@@ -144,9 +183,9 @@ impl SuiteRun {
         !played.is_empty() && played == ids.collect()
     }
 
-    /// It has passed only if every test ran and passed.
+    /// It has passed only if every test ran and passed, or says `skip`.
     pub fn finish(&mut self) {
-        let passed = self.tests.iter().all(|test| test.status == Status::Passed);
+        let passed = self.tests.iter().all(|test| test.status == Status::Passed || test.is_skipped);
         self.status = if passed { Status::Passed } else { Status::Failed };
         for test in self.tests.iter_mut().filter(|test| !matches!(test.status, Status::Passed | Status::Failed)) {
             test.status = Status::Skipped;

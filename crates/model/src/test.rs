@@ -1,22 +1,27 @@
 //! The test document, which is also the `*.reenact.json` file.
 
 use crate::chaos::ChaosConfig;
-use crate::json::{self, Unknown};
+use crate::emulation::Emulation;
+use crate::json::{self, Unknown, is_default};
 use crate::load::{self, LoadProfile};
-use crate::locator::Target;
+use crate::locator::{Element, Target};
+use crate::place::{List, Place};
 use crate::security::SecurityConfig;
-use crate::step::Assertion;
+use crate::step::{Assertion, SENTENCE_FIELD, StepOptions};
 use crate::variable::{self, Variable};
+use crate::version;
 use crate::{Action, Code, Error, Step};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub const FORMAT: u32 = 1;
+/// The latest format.
+pub const FORMAT: u32 = 2;
 pub const MAX_STEPS: usize = 10_000;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Test {
     #[serde(flatten)]
     pub details: Details,
@@ -25,7 +30,8 @@ pub struct Test {
 
 /// All of a test but its steps.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, remote = "Self")]
+#[schemars(!remote)]
 pub struct Details {
     pub format: u32,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -68,14 +74,84 @@ pub struct Details {
     /// The text of each Robot Framework resource file that a `keyword` step calls into, by its file name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub resources: BTreeMap<String, String>,
+    /// Played before the steps.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub setup: Vec<Step>,
+    /// Played last, also after a failure.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub teardown: Vec<Step>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub handlers: Vec<Handler>,
+    /// Why it is not played.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emulate: Option<Emulation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page_errors: Option<PageErrors>,
+    /// With `false` it starts logged out, whatever its project says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub login: Option<bool>,
+    /// It is a flow for other tests to call, and no member of a suite.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shared: bool,
+    /// The tests that it calls at any depth, by the name in each call. They are put here before it is played.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub flows: BTreeMap<String, Test>,
     #[serde(flatten)]
     pub unknown: Unknown,
 }
 
+/// Steps for what may get in the way at any time.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Handler {
+    /// They are played whenever this is visible.
+    pub when: Element,
+    pub steps: Vec<Step>,
+}
+
+impl Handler {
+    /// Its element, as a step that waits for it.
+    pub fn trigger(&self) -> Step {
+        Step::on(Action::Wait { ms: None }, self.when.clone())
+    }
+}
+
+/// What an uncaught exception of the page does to a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PageErrors {
+    #[default]
+    Report,
+    Fail,
+}
+
+impl Serialize for Details {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Details {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::read(Value::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+impl<'de> Deserialize<'de> for Test {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::typed(Value::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+/// The fields of `Details` as they are, whatever its format.
+#[derive(Deserialize)]
+struct AnyFormat(#[serde(with = "Details")] Details);
+
 impl Default for Details {
     fn default() -> Self {
         Self {
-            format: FORMAT,
+            format: 1,
             id: String::new(),
             title: "Untitled test".into(),
             test_type: TestType::default(),
@@ -95,6 +171,15 @@ impl Default for Details {
             security_config: None,
             traffic: Vec::new(),
             resources: BTreeMap::new(),
+            setup: Vec::new(),
+            teardown: Vec::new(),
+            handlers: Vec::new(),
+            skip: None,
+            emulate: None,
+            page_errors: None,
+            login: None,
+            shared: false,
+            flows: BTreeMap::new(),
             unknown: Unknown::new(),
         }
     }
@@ -157,6 +242,8 @@ pub struct Viewport {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Assertion")]
 pub struct ClosingAssertion {
+    #[serde(flatten)]
+    pub options: StepOptions,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -172,6 +259,7 @@ impl ClosingAssertion {
     pub fn of(step: &Step) -> Option<Self> {
         let Action::Assert(check) = &step.action else { return None };
         Some(Self {
+            options: step.options.clone(),
             path: step.path.clone(),
             target: step.target.clone(),
             check: check.clone(),
@@ -189,7 +277,17 @@ impl ClosingAssertion {
     }
 
     pub fn as_step(&self) -> Step {
-        Step { path: self.path.clone(), target: self.target.clone(), ..Step::new(Action::Assert(self.check.clone())) }
+        let Self { options, path, target, check, .. } = self.clone();
+        Step { options, path, target, ..Step::new(Action::Assert(check)) }
+    }
+
+    /// Changes it as a step, which must stay an assertion.
+    pub fn change(&mut self, change: &mut impl FnMut(&mut Step)) {
+        let mut step = Step { unknown: self.unknown.clone(), ..self.as_step() };
+        change(&mut step);
+        if let Some(changed) = Self::of(&step) {
+            *self = Self { unknown: step.unknown, ..changed };
+        }
     }
 }
 
@@ -235,7 +333,7 @@ fn with_whole_numbers(value: &Value) -> Option<Value> {
         }
     }
     fn respell((name, value): (&String, &Value)) -> (String, Value) {
-        let is_text = ["value", "expected", "arguments"].contains(&name.as_str());
+        let is_text = ["value", "expected", "arguments", "body", "with", "each"].contains(&name.as_str());
         (name.clone(), if is_text { value.clone() } else { respelled(value) })
     }
     fn respelled(value: &Value) -> Value {
@@ -254,36 +352,78 @@ fn leniently<T, E>(value: Value, read: impl Fn(Value) -> Result<T, E>) -> Result
     read(value).or_else(|error| respelled.map_or(Err(error), read))
 }
 
+fn invalid(message: String) -> Error {
+    Error::new(Code::InvalidTest, message)
+}
+
+fn invalid_step(place: &Place, reason: &str) -> Error {
+    invalid(format!("{place} is not valid: {reason}."))
+}
+
+fn read_steps(list: List, steps: Vec<Value>, format: u32) -> Result<Vec<Step>, Error> {
+    let read = |(at, step): (usize, Value)| {
+        leniently(step, |step| version::read_step(step, format))
+            .map_err(|why| invalid_step(&Place::new(list, at), &why))
+    };
+    steps.into_iter().enumerate().map(read).collect()
+}
+
 impl Test {
     /// Reads a test from outside: an object, or a string that holds the text of a file.
     pub fn read(value: Value) -> Result<Self, Error> {
-        let invalid = |message: String| Error::new(Code::InvalidTest, message);
         let mut value = if let Value::String(text) = value { json::parse(&text, Code::InvalidTest)? } else { value };
         check_format(value.get("format"))?;
         // Saving can add a level, where it spells out what the file left to a default.
         let may_not_fit = json::depth(&value) >= json::MAX_DEPTH;
-        let Some(Value::Array(steps)) = value.as_object_mut().and_then(|fields| fields.shift_remove("steps")) else {
-            return Err(invalid("This is not a Reenact test: it has no list of steps.".into()));
-        };
-        if steps.len() > MAX_STEPS {
-            return Err(too_many_steps());
+        let listed = ["steps", "assertions", "setup", "teardown"].map(|list| value[list].as_array());
+        let is_later = listed.into_iter().flatten().flatten().any(version::calls_for_format_2);
+        if let Some(fields) = value.as_object_mut() {
+            fields.retain(|name, title| {
+                name != "title" || !(title.is_null() || title.as_str().is_some_and(|title| title.trim().is_empty()))
+            });
+            fields.entry("format").or_insert(if is_later { 2 } else { 1 }.into());
         }
-        let read_step = |(index, step): (usize, Value)| {
-            leniently(step, Step::read).map_err(|reason| invalid(format!("Step {} is not valid: {reason}.", index + 1)))
-        };
-        let steps = steps.into_iter().enumerate().map(read_step).collect::<Result<_, _>>()?;
-        let details: Details = leniently(value, |value| json::typed(value, Code::InvalidTest))?;
-        details.check()?;
-        let test = Self { details, steps };
+        let mut test = Self::typed(value)?;
+        test.check()?;
+        if test.details.format > 1 {
+            test.give_ids();
+        }
         if may_not_fit && json::depth(&serde_json::json!(test)) > json::MAX_DEPTH {
             return Err(json::too_deep());
         }
         Ok(test)
     }
 
-    /// The text of the test's file.
+    fn typed(mut value: Value) -> Result<Self, Error> {
+        let Some(Value::Array(steps)) = value.as_object_mut().and_then(|fields| fields.shift_remove("steps")) else {
+            return Err(invalid("This is not a Reenact test: it has no list of steps.".into()));
+        };
+        if steps.len() > MAX_STEPS {
+            return Err(too_many_steps());
+        }
+        let details = leniently(value, Details::read)?;
+        Ok(Self { steps: read_steps(List::Steps, steps, details.format)?, details })
+    }
+
+    /// Says what keeps it, or a flow in it, from being played.
+    pub fn check(&self) -> Result<(), Error> {
+        check_format(Some(&self.details.format.into()))?;
+        if self.placed_steps().len() > MAX_STEPS {
+            return Err(too_many_steps());
+        }
+        check_steps(List::Steps, &self.steps, self.details.format)?;
+        self.details.check()?;
+        self.details
+            .flows
+            .iter()
+            .try_for_each(|(name, flow)| flow.check().map_err(|error| crate::flow::within(name, &error)))
+    }
+
+    /// The text of the test's file, with all that is attached to it inside.
     pub fn to_file(&self) -> String {
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+        let mut test = self.clone();
+        test.settle_format();
+        crate::file::write(&test)
     }
 
     pub fn file_name(&self) -> String {
@@ -297,33 +437,44 @@ impl Test {
 
     /// Every origin that the test holds something of.
     pub fn origins(&self) -> BTreeSet<String> {
-        let addresses = self
-            .steps
-            .iter()
-            .flat_map(|step| step.leads_to.iter().chain(step.path.iter().filter(|_| step.action == Action::Navigate)));
+        let of_flows = self.details.flows.values().flat_map(Self::origins);
+        let steps = self.placed_steps().into_iter().map(|(_, step)| step);
+        let addresses =
+            steps.flat_map(|step| step.leads_to.iter().chain(step.path.iter().filter(|_| step.action.has_address())));
         let all = self.details.base_url.iter().chain(&self.details.other_origins).chain(addresses);
-        all.filter_map(|address| crate::address::origin(address)).collect()
+        all.filter_map(|address| crate::address::origin(address)).chain(of_flows).collect()
     }
 
     /// The origin that a secret's value is for: its own, else the base URL's, else that of the first page.
     pub fn site_of(&self, secret: &str) -> Option<String> {
         let own = self.details.variables.get(secret).and_then(|variable| variable.origin.as_ref());
-        let opened =
-            self.steps.iter().filter(|step| step.action == Action::Navigate).filter_map(|step| step.path.as_ref());
+        let opened = self
+            .details
+            .setup
+            .iter()
+            .chain(&self.steps)
+            .filter(|step| step.action == Action::Navigate)
+            .filter_map(|step| step.path.as_ref());
         own.into_iter().chain(&self.details.base_url).chain(opened).find_map(|address| crate::address::origin(address))
     }
 
-    /// The variables that its enabled steps and its closing assertions use.
+    /// The variables that it needs from outside: those that it or its flows use before any step stores them.
     pub fn variables(&self) -> Vec<String> {
-        let closing: Vec<Step> = self.details.assertions.iter().map(ClosingAssertion::as_step).collect();
-        variables_used(self.steps.iter().chain(&closing))
+        let mut seen = BTreeSet::new();
+        self.inputs().into_iter().map(|input| input.name).filter(|name| seen.insert(name.clone())).collect()
     }
 }
 
-/// The variables that the enabled ones among `steps` use, in order of first use.
+fn check_steps(list: List, steps: &[Step], format: u32) -> Result<(), Error> {
+    let check =
+        |(at, step): (usize, &Step)| step.check_in(format).map_err(|why| invalid_step(&Place::new(list, at), &why));
+    steps.iter().enumerate().try_for_each(check)
+}
+
+/// The variables that the enabled ones among `steps` use in their values, in order of first use.
 pub fn variables_used<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<String> {
     let (mut used, mut seen) = (Vec::new(), BTreeSet::new());
-    for step in steps.into_iter().filter(|step| !step.disabled) {
+    for step in steps.into_iter().flat_map(Step::enabled_with_nested) {
         // Only a value can hold a variable, so the bulky target is not copied.
         let mut values = Step { path: step.path.clone(), ..Step::new(step.action.clone()) };
         for name in values.templates_mut().into_iter().flat_map(|template| variable::names(template)) {
@@ -336,8 +487,54 @@ pub fn variables_used<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<Stri
 }
 
 impl Details {
+    fn read(mut value: Value) -> Result<Self, Error> {
+        let is_format_1 = value["format"].as_f64().is_none_or(|format| format < 2.0);
+        let (mut later, mut in_assertions) = (Unknown::new(), Vec::new());
+        if is_format_1 {
+            later = version::take_fields(&mut value, &version::TEST_FIELDS);
+            for (number, assertion) in
+                (1..).zip(value.get_mut("assertions").and_then(Value::as_array_mut).into_iter().flatten())
+            {
+                let taken = version::take_later_fields(assertion);
+                in_assertions.push(taken.map_err(|why| invalid(format!("Assertion {number} is not valid: {why}.")))?);
+            }
+        }
+        // These are read first for their errors, which name the step.
+        let handlers = value["handlers"].as_array().into_iter().flatten().enumerate();
+        let lists = [(List::Setup, &value["setup"]), (List::Teardown, &value["teardown"])];
+        for (list, steps) in
+            lists.into_iter().chain(handlers.map(|(at, handler)| (List::Handler(at), &handler["steps"])))
+        {
+            read_steps(list, steps.as_array().cloned().unwrap_or_default(), 2)?;
+        }
+        let AnyFormat(mut details) = json::typed(value, Code::InvalidTest)?;
+        details.unknown.extend(later);
+        for assertion in &mut details.assertions {
+            assertion.unknown.shift_remove(SENTENCE_FIELD);
+        }
+        details.assertions.iter_mut().zip(in_assertions).for_each(|(assertion, later)| assertion.unknown.extend(later));
+        Ok(details)
+    }
+
     pub fn check(&self) -> Result<(), Error> {
-        let invalid = |message: String| Err(Error::new(Code::InvalidTest, message));
+        let invalid = |message: String| Err(invalid(message));
+        check_steps(List::Setup, &self.setup, 2)?;
+        check_steps(List::Teardown, &self.teardown, 2)?;
+        for (at, handler) in self.handlers.iter().enumerate() {
+            if let Err(reason) = handler.trigger().check_in(2) {
+                return invalid(format!("Handler {} is not valid: in when, {reason}.", at + 1));
+            }
+            check_steps(List::Handler(at), &handler.steps, 2)?;
+        }
+        if let Some(Err(fault)) = self.emulate.as_ref().map(Emulation::check) {
+            return invalid(format!("In emulate, {fault}."));
+        }
+        for (name, variable) in self.variables.iter().filter(|_| self.format > 1) {
+            let default = Step::navigate(format!("/{}", variable.default.as_deref().unwrap_or_default()));
+            if let Err(reason) = default.check_in(2) {
+                return invalid(format!("The default of {name} is not valid: {reason}."));
+            }
+        }
         if let Some(base) = self.base_url.as_deref().filter(|base| crate::address::origin(base).is_none()) {
             return invalid(format!("The base URL \"{base}\" must start with http:// or https://."));
         }
@@ -348,7 +545,7 @@ impl Details {
             return invalid(format!("The chaos_config is not valid: {fault}."));
         }
         for (index, assertion) in self.assertions.iter().enumerate() {
-            if let Err(reason) = assertion.as_step().check() {
+            if let Err(reason) = assertion.as_step().check_in(self.format) {
                 return invalid(format!("Assertion {} is not valid: {reason}.", index + 1));
             }
         }
@@ -373,7 +570,7 @@ mod tests {
             "assertions": [{ "path": "//p", "assertionType": "count", "expected": 3, "why": "x" }],
         });
         let test = Test::read(file.clone()).unwrap();
-        assert_eq!(serde_json::from_str::<Value>(&test.to_file()).unwrap(), file);
+        assert_eq!(json!(Test::read(test.to_file().into()).unwrap()), file);
         assert_eq!(test.to_file().matches("\"count\": 2").count(), 1);
     }
 
@@ -388,7 +585,22 @@ mod tests {
     #[test]
     fn errors_name_their_cause() {
         let message = |value| Test::read(value).unwrap_err().message;
-        assert!(message(json!({ "format": 2, "steps": "new shape" })).contains("format 2"));
+        assert!(message(json!({ "format": 3, "steps": "new shape" })).contains("format 3"));
+        let branch =
+            |inner| json!([{ "action": "if", "condition": { "script": "return 1" }, "then": [], "else": [inner] }]);
+        let faults = [
+            (json!({ "action": "click", "count": "x" }), "Teardown step 1 is not valid: in step 1 of else, count"),
+            (
+                json!({ "action": "store", "name": "A", "from": "url", "pattern": "(" }),
+                "of else, the pattern \"(\" is bad",
+            ),
+            (json!({ "action": "repeat", "times": 1001, "steps": [] }), "at most 1,000 rounds"),
+            (json!({ "action": "navigate", "path": "/{{$uniqe}}" }), "there is no {{$uniqe}}"),
+        ];
+        for (step, words) in faults {
+            let message = message(json!({ "format": 2, "steps": [], "teardown": branch(step) }));
+            assert!(message.contains(words), "{message}");
+        }
         assert!(message(json!({ "steps": [{ "action": "click" }] })).contains("Step 1 is not valid: it needs a path"));
         assert!(message(json!({ "steps": [{ "action": "fly" }] })).contains("`fly`"));
         assert!(message(json!({ "steps": [], "tags": "one" })).contains("tags"));
@@ -411,5 +623,14 @@ mod tests {
         assert!(matches!(&test.steps[0].action, Action::Input { value, .. } if value == "2.0"));
         let error = Test::read(json!({ "steps": [{ "action": "wait", "ms": 0.5 }] })).unwrap_err();
         assert!(error.message.contains("ms: invalid type"), "{error}");
+        let count = json!({ "action": "assert", "path": "//a", "assertionType": "count", "expected": 3.0 });
+        assert!(matches!(Step::read(count).unwrap().action, Action::Assert(check) if check.count() == Some(3)));
+    }
+
+    #[test]
+    fn a_null_or_empty_title_is_no_title() {
+        for title in [json!(null), json!(""), json!(" ")] {
+            assert_eq!(Test::read(json!({ "title": title, "steps": [] })).unwrap().details.title, "Untitled test");
+        }
     }
 }

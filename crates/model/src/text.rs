@@ -44,6 +44,16 @@ pub fn same_label(a: &str, b: &str) -> bool {
     a == b || (!bare(a).is_empty() && bare(a) == bare(b))
 }
 
+pub fn lower_first(sentence: &str) -> String {
+    let mut letters = sentence.chars();
+    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
+}
+
+pub fn upper_first(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// At most `limit` characters, ending in an ellipsis if any were cut.
 pub fn shorten(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
@@ -66,6 +76,12 @@ pub fn escape_markup(text: &str) -> String {
         c => c.into(),
     };
     text.chars().map(escape).collect()
+}
+
+/// A count as people and programs write it: "3", " 3" or "3.0".
+pub fn whole_number(text: &str) -> Option<u64> {
+    let (whole, fraction) = text.trim().split_once('.').unwrap_or((text.trim(), ""));
+    whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
 }
 
 /// "1 row", "3 rows".

@@ -1,8 +1,12 @@
 //! `{{NAME}}` in a step's values. Before `{{`, a backslash makes it text and two backslashes are one.
 
+pub mod builtin;
+pub mod generalise;
 mod naming;
+pub mod spelling;
+pub mod stand_in;
 
-pub use naming::{name_clash, name_clashes, suggest_name};
+pub use naming::{name_clash, name_clashes, suggest_name, unused_name};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +14,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Variable {
-    /// Used when no value is given. A secret has none.
+    /// Used when no value is given. A secret has none. In format 2 it may hold built-in variables.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub default: Option<String>,
     #[serde(skip_serializing_if = "crate::json::is_default")]
@@ -42,7 +46,15 @@ fn trailing_backslashes(text: &str) -> usize {
     text.len() - text.trim_end_matches('\\').len()
 }
 
-/// Splits a value into text and variables.
+/// The name that a text starts with, if that is a variable's or a built-in one's.
+fn leading_name(text: &str) -> Option<&str> {
+    if text.starts_with('$') {
+        return text.split(['{', '}', '\\', '\n']).next().filter(|name| name[1..].starts_with(char::is_alphabetic));
+    }
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().filter(|name| is_name(name))
+}
+
+/// Splits a value into text and variables, built-in ones included.
 pub fn parts(template: &str) -> Vec<Part> {
     let (mut parts, mut text, mut rest) = (Vec::new(), String::new(), template);
     while let Some((before, after)) = rest.split_once("{{") {
@@ -51,9 +63,9 @@ pub fn parts(template: &str) -> Vec<Part> {
         rest = after;
         // In "{{{NAME}}}" the first brace is text.
         let named = after.trim_start_matches('{');
-        let name = named.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
+        let name = leading_name(named).unwrap_or_default();
         let braces = &after[..after.len() - named.len()];
-        match named[name.len()..].strip_prefix("}}").filter(|_| is_name(name)) {
+        match named[name.len()..].strip_prefix("}}").filter(|_| !name.is_empty()) {
             _ if !backslashes.is_multiple_of(2) => text.push_str("{{"),
             Some(tail) => {
                 text.push_str(braces);
@@ -86,11 +98,13 @@ pub fn escape(text: &str) -> String {
 
 /// The reverse of `parts`.
 pub fn join(parts: &[Part]) -> String {
-    let mut result = String::new();
+    let (mut result, mut run) = (String::new(), String::new());
     for part in parts {
         match part {
-            Part::Text(text) => result += &escape(text),
+            // Two texts in a row are escaped as one, or braces at their border would pair up.
+            Part::Text(text) => run += text,
             Part::Variable(name) => {
+                result += &escape(&std::mem::take(&mut run));
                 // A lone brace joins the variable's own, so backslashes before it count as before those.
                 let at = result.strip_suffix('{').unwrap_or(&result).len();
                 result.insert_str(at, &"\\".repeat(trailing_backslashes(&result[..at])));
@@ -98,12 +112,39 @@ pub fn join(parts: &[Part]) -> String {
             }
         }
     }
-    result
+    result + &escape(&run)
 }
 
+/// The variables in a value, without the built-in ones.
 pub fn names(template: &str) -> Vec<String> {
+    all_names(template).into_iter().filter(|name| is_name(name)).collect()
+}
+
+pub fn all_names(template: &str) -> Vec<String> {
     let name = |part| if let Part::Variable(name) = part { Some(name) } else { None };
     parts(template).into_iter().filter_map(name).collect()
+}
+
+/// The text of a value, in which any variable stays as it is written.
+pub fn unescape(template: &str) -> String {
+    fill(template, |name, _| reference(name))
+}
+
+/// The name of the variable that is all of a value.
+pub fn sole_name(template: &str) -> Option<String> {
+    if let [Part::Variable(name)] = parts(template).as_slice() { Some(name.clone()) } else { None }
+}
+
+/// The value with text in place of the variables that `is_text` picks, as they are written.
+pub fn as_text(template: &str, is_text: impl Fn(&str) -> bool) -> String {
+    if !all_names(template).iter().any(|name| is_text(name)) {
+        return template.to_owned();
+    }
+    let part = |part| match part {
+        Part::Variable(name) if is_text(&name) => Part::Text(reference(&name)),
+        other => other,
+    };
+    join(&parts(template).into_iter().map(part).collect::<Vec<_>>())
 }
 
 /// The text with each variable replaced by what `value_of` says, given its name and the text before it.

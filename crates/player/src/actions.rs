@@ -3,14 +3,14 @@
 use crate::Player;
 use crate::driver::PointerAction;
 use crate::elements::{ElementHandle, Purpose};
+use crate::scope::Binding;
 use crate::tab_state::tab_crashed;
 use futures::future::select;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
-use reenact_model::step::{Assertion, AssertionType, Click, Typing, yes_or_no};
+use reenact_model::step::{Click, Typing};
 use reenact_model::test::variables_used;
-use reenact_model::text::normalize;
 use reenact_model::{Action, Code, Error, Step};
 use reenact_protocol::page::{self, Actionability, Frame, Landing};
 use reenact_protocol::request::{self, PageRequest};
@@ -31,7 +31,7 @@ pub(crate) fn invalid(message: impl Into<String>) -> Error {
 impl Player {
     /// Does a step. Chrome acknowledges input to a tab that has crashed, so the crash is watched for beside it.
     pub(crate) async fn act(&self, step: &Step) -> Result<(), Error> {
-        if matches!(step.action, Action::Tab { .. }) {
+        if matches!(step.action, Action::Tab { .. }) || !step.touches_page() {
             return self.perform(step).await;
         }
         if matches!(step.action, Action::Navigate | Action::Reload | Action::Back | Action::Forward) {
@@ -43,7 +43,7 @@ impl Player {
         select(pin!(crash), Box::pin(self.perform(step))).await.factor_first().0
     }
 
-    /// `recorded` still names its variables, by which the origins of its secrets are known.
+    /// `recorded` still names its secrets, by which their origins are known.
     async fn perform(&self, recorded: &Step) -> Result<(), Error> {
         let step = self.plan.fill(recorded);
         let element = step.element();
@@ -59,8 +59,8 @@ impl Player {
             Action::Forward => self.traverse_history(1).await,
             Action::Reload => self.reload().await,
             Action::Click(click) => self.click(on()?, need, click).await,
-            Action::Input { value, typing: Typing::Paste } => self.paste(recorded, on()?, value).await,
-            Action::Input { value, typing } => self.fill(recorded, on()?, value, *typing).await,
+            Action::Input { value, typing: Typing::Paste, .. } => self.paste(recorded, on()?, value).await,
+            Action::Input { value, typing, by } => self.fill(recorded, on()?, value, (*typing, *by)).await,
             Action::Select { value, by, group } => {
                 let choice = request::Select { choices: value.items().to_vec(), by: *by, group: group.clone() };
                 self.select(recorded, on()?, need, choice).await
@@ -75,10 +75,22 @@ impl Player {
             Action::Dialog { accept, value, .. } => self.answer_dialog(recorded, *accept, value.as_deref()).await,
             Action::Tab { value, tab } => self.move_tab(*value, *tab).await,
             Action::Wait { ms } => self.wait(element.as_ref(), ms.unwrap_or(0)).await,
-            Action::Assert(check) if check.kind.needs_element() => {
-                self.assert_about_element(recorded, on()?, check).await
+            Action::Assert(check) => self.assert(check, element.as_ref()).await,
+            Action::Store(store) => self.store(store, element.as_ref()).await,
+            Action::Script(script) => self.run_script(script).await,
+            Action::Request(request) => {
+                let url = self.resolve(step.path.as_deref().unwrap_or_default()).await?;
+                let address = Step::navigate(recorded.path.clone().unwrap_or_default());
+                self.plan.check_origin(&address, &url)?;
+                self.send_request(request, url, !variables_used([&address]).is_empty()).await
             }
-            Action::Assert(check) => self.retrying(async || self.assert_about_tab(check).await).await,
+            Action::Mock(mock) => {
+                let path = Binding::Template(recorded.path.clone().unwrap_or_default()).open()?;
+                self.mock(mock, path.as_str().unwrap_or_default()).await
+            }
+            Action::Call(_) | Action::If(_) | Action::Repeat(_) => {
+                Err(invalid("This step is played by its own steps."))
+            }
             Action::Keyword(_) => Err(Error::new(
                 Code::Unsupported,
                 "Only Robot Framework can call a keyword. Export the test to it, or disable the step.",
@@ -311,22 +323,5 @@ impl Player {
                 Ok(())
             }
         }
-    }
-
-    async fn assert_about_element(&self, recorded: &Step, element: &Element, check: &Assertion) -> Result<(), Error> {
-        // Once it is filled in, a variable that is empty would read as a value that was left out.
-        if check.kind.takes_yes_or_no() && !variables_used([recorded]).is_empty() {
-            yes_or_no(&check.text()).map_err(invalid)?;
-        }
-        self.wait_for_element(element, Purpose::Assert(&check.simplified())).await.map(drop)
-    }
-
-    async fn assert_about_tab(&self, check: &Assertion) -> Result<(), Error> {
-        let tab = self.driver.tab(self.tab()).await?;
-        let (actual, expected) = match check.kind {
-            AssertionType::Url => (tab.url, self.resolve(&check.text()).await?),
-            _ => (normalize(&tab.title), normalize(&check.text())),
-        };
-        if actual == expected { Ok(()) } else { Err(Error::new(Code::AssertionFailed, format!("It is \"{actual}\"."))) }
     }
 }

@@ -5,9 +5,9 @@ use crate::driver::PAGE_TIMEOUT_MS;
 use crate::hooks::StepPlace;
 use crate::plan::RunMode;
 use crate::tab_state::tab_crashed;
-use reenact_model::effect::derive::{Aftermath, typed_lately};
+use reenact_model::effect::derive::{Aftermath, TYPING_REACH, typed_lately};
 use reenact_model::effect::judge::{Evidence, Verdict, sought};
-use reenact_model::effect::observed::{Change, Request, SERVER_ERROR, Sight, What};
+use reenact_model::effect::observed::{Change, Request, Sight, What};
 use reenact_model::effect::restless::Inputs;
 use reenact_model::effect::{Effect, Fact, FactKind, follows};
 use reenact_model::time::Timestamp;
@@ -98,21 +98,26 @@ impl Player {
 
     /// Whether the run has a use for the tab's requests.
     pub(crate) fn needs_requests(&self) -> bool {
-        let has_effects = self.plan.steps.iter().any(|(_, step)| step.effect.is_some());
-        self.judges_effects() && (has_effects || self.options.learns_effects)
+        self.judges_effects() && (self.plan.has_effects || self.options.learns_effects)
     }
 
     /// Decides whether the step that is about to be played is judged.
     pub(crate) fn prepare_judging(&self, step: &Step, place: Option<StepPlace>, opens_dialog: bool) {
         let is_watched = step.effect.is_some() || (self.options.learns_effects && follows(&step.action));
         let since = self.step.judged_at.take();
-        let judging = place.filter(|_| is_watched && self.judges_effects()).map(|place| {
-            let so_far = self.plan.steps.iter().take(place.position + 1);
-            let typed = typed_lately(so_far.map(|(_, step)| step), |step| self.plan.inline_variables(step));
-            let facts = self.plan.steps.iter().flat_map(|(_, step)| step.effect.iter().flatten());
-            let is_error = |fact: &&Fact| matches!(fact.kind, FactKind::Request { status: SERVER_ERROR, .. });
-            let known_errors = facts.filter(is_error).cloned().collect();
-            Judging { step: self.plan.inline_variables(step), typed, known_errors, since, opens_dialog }
+        let mut recent = self.recent.borrow_mut();
+        recent.push_back(Step::new(step.action.clone()));
+        if recent.len() > TYPING_REACH {
+            recent.pop_front();
+        }
+        let judging = (place.is_some() && is_watched && self.judges_effects()).then(|| {
+            let mut step = step.clone();
+            let is_mocked = |fact: &Fact| matches!(&fact.kind, FactKind::Request { method, path, .. } if self.is_mocked(method, path));
+            // A mock answers otherwise on purpose, and the page then shows other things.
+            if let Some(effect) = step.effect.as_mut().filter(|effect| effect.iter().any(is_mocked)) {
+                effect.retain(|fact| matches!(fact.kind, FactKind::Holds | FactKind::Press));
+            }
+            Judging { step, typed: typed_lately(recent.iter()), known_errors: self.plan.known_errors.clone(), since, opens_dialog }
         });
         self.step.judging.replace(judging);
         if !matches!(step.action, Action::Dialog { .. }) {
@@ -172,6 +177,7 @@ impl Player {
             seen.has_downloaded = tab.downloads > seen.baseline.downloads;
             seen.requests.clone_from(&tab.request_log.0);
         });
+        seen.requests.retain(|request| !self.is_mocked(&request.method, &request.path));
     }
 
     /// Adds what the page shows. Its facts are dropped if its frame has gone or may not be read.

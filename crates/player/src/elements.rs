@@ -9,7 +9,7 @@ use reenact_model::locator::Element;
 use reenact_model::point::Point;
 use reenact_model::step::Assertion;
 use reenact_model::{Action, Code, Error, Step};
-use reenact_protocol::page::{Actionability, Found, Frame, Inspection, Search};
+use reenact_protocol::page::{Actionability, Found, Frame, Inspection, Reading, Search};
 use reenact_protocol::request;
 
 /// How long the first locator has the page to itself. Healing sooner could take the old page for the new one.
@@ -46,19 +46,20 @@ pub(crate) enum Purpose<'a> {
     /// As the place that a drag ends.
     Destination(Actionability),
     Assert(&'a Assertion),
+    Read(&'a Reading),
 }
 
 impl Purpose<'_> {
     fn actionability(self) -> Actionability {
         match self {
             Self::Use(need) | Self::Reach(need) | Self::Destination(need) | Self::Inspect(need) => need,
-            Self::Assert(_) => Actionability::Attached,
+            Self::Assert(_) | Self::Read(_) => Actionability::Attached,
         }
     }
 }
 
 impl Player {
-    fn search(&self, element: &Element, need: Actionability, heal: bool, timeout_ms: u32) -> Search {
+    pub(crate) fn search(&self, element: &Element, need: Actionability, heal: bool, timeout_ms: u32) -> Search {
         let matching = self.options.authorizer.as_ref().map_or(Matching::MayHeal, |authorizer| authorizer.matching());
         Search {
             heal: heal && matching == Matching::MayHeal,
@@ -69,7 +70,11 @@ impl Player {
     }
 
     /// One round of looking. It also gives the element as it is now, if it took healing to find it.
-    async fn look(&self, search: Search, purpose: Purpose<'_>) -> Result<(ElementHandle, Option<Element>), Error> {
+    pub(crate) async fn look(
+        &self,
+        search: Search,
+        purpose: Purpose<'_>,
+    ) -> Result<(ElementHandle, Option<Element>), Error> {
         let driver = &*self.driver;
         let path = FramePath::find(driver, self.tab(), &search, async |frame| self.check_frame(frame).await).await?;
         let recorded = search.element.clone();
@@ -77,6 +82,9 @@ impl Player {
         let found = match purpose {
             Purpose::Assert(check) => {
                 driver.call_or_inject(path.frame, request::Assert { search, expected: check.try_into()? }).await?
+            }
+            Purpose::Read(reading) => {
+                driver.call_or_inject(path.frame, request::Read { search, reading: reading.clone() }).await?
             }
             _ => driver.call_or_inject(path.frame, request::Seek(search)).await?,
         };
@@ -120,6 +128,9 @@ impl Player {
                     self.move_pointer(point.unwrap_or_default(), &[]).await?;
                     covered
                 }
+                Ok((_, Some(healed))) if !self.keeps_variables(element, &healed) => {
+                    Error::new(Code::ElementNotFound, "Nothing matches with the values that its variables have now.")
+                }
                 Ok((handle, healed)) => {
                     if let Some(mut healed) = healed {
                         self.plan.secrets.scrub_element(&mut healed);
@@ -141,8 +152,19 @@ impl Player {
                 return Err(telling);
             }
             last_error = Some(telling);
+            if !matches!(purpose, Purpose::Destination(_)) {
+                self.yield_to_handlers().await?;
+            }
             self.driver.sleep(10).await;
         }
+    }
+
+    /// Whether a healed element has the values by which its step names it. Another order's row is never this one's.
+    pub(crate) fn keeps_variables(&self, sought: &Element, healed: &Element) -> bool {
+        let known = self.step.known.borrow();
+        known
+            .iter()
+            .all(|known| !known.put_in_element(&mut sought.clone()) || known.put_in_element(&mut healed.clone()))
     }
 
     /// The elements that are most like the one that a step did not find.
@@ -178,7 +200,11 @@ impl Player {
     /// Describes an element that its step knows by no fingerprint, as one that was imported or written by hand.
     async fn learn(&self, given: &Element, frame: Frame, purpose: Purpose<'_>) {
         // A locator made of an element's text would only repeat what is asserted, and one element is not a count.
-        let is_about_it = !matches!(purpose, Purpose::Assert(check) if !check.kind.is_about_state());
+        let is_about_it = match purpose {
+            Purpose::Assert(check) => check.kind.is_about_state(),
+            Purpose::Read(_) => false,
+            _ => true,
+        };
         let is_destination = matches!(purpose, Purpose::Destination(_));
         let is_known = self.step.learned.borrow().as_ref().is_some_and(|known| match is_destination {
             true => known.destination.is_some(),
@@ -224,7 +250,8 @@ impl Player {
 
     /// While the run holds, shows the element that the next step will use, if it is there yet.
     pub(crate) async fn highlight_next(&self, step: &Step) {
-        let Some(element) = step.element() else { return };
+        let resolved = self.scope.borrow().resolve(step);
+        let Some(element) = resolved.ok().and_then(|step| step.element()) else { return };
         let search = self.search(&element, Actionability::Visible, false, ROUND_MS as u32);
         let looking = self.look(search, Purpose::Use(Actionability::Visible));
         if let Some(Ok((handle, _))) = self.driver.within(PAGE_TIMEOUT_MS, looking).await {

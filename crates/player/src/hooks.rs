@@ -8,12 +8,14 @@ use reenact_model::secret::Vault;
 use reenact_model::{Error, Step};
 
 /// Where a step stands in its test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct StepPlace {
     /// Among the steps that are played.
     pub position: usize,
     /// Among all the test's steps and closing assertions, as in a run's results.
     pub index: usize,
+    /// The step is in a flow, a block, a handler, the set-up or the teardown. The rest is then of the latest own step.
+    pub is_inner: bool,
 }
 
 /// What a run reports as it goes, in this order.

@@ -4,22 +4,31 @@
 //! So it has no I/O and no clock of its own, and its tests run against a fake browser in no time.
 
 mod actions;
+mod assertions;
+mod baselines;
 mod drag;
 pub mod driver;
 mod effects;
 mod elements;
+mod environment;
 mod findings;
 pub mod frames;
+mod handlers;
 pub mod hooks;
+mod logic;
 mod modes;
 mod navigation;
+mod network;
 pub mod plan;
 mod player;
 pub mod registry;
 pub mod routes;
 mod run_loop;
+mod scope;
 mod screenshot;
 mod start;
+mod step;
+mod storing;
 pub mod tab_state;
 mod tabs;
 #[cfg(test)]

@@ -20,8 +20,14 @@ const POLL_MS: u32 = 50;
 
 impl Player {
     /// An address in the test as a whole one: against the base URL, else against the tab's origin.
-    pub(crate) async fn resolve(&self, path: &str) -> Result<String, Error> {
-        match &self.plan.base_url {
+    /// A flow that was recorded on another site has its own base URL.
+    pub async fn resolve(&self, path: &str) -> Result<String, Error> {
+        let flows = self.scope.borrow().flows();
+        let of_flow =
+            flows.iter().rev().find_map(|flow| self.plan.test.flow(flow.as_deref()).details.base_url.as_ref());
+        let is_elsewhere =
+            |base: &&String| address::origin(base) != self.plan.base_url.as_deref().and_then(address::origin);
+        match of_flow.filter(is_elsewhere).or(self.plan.base_url.as_ref()) {
             // As in the exports, a base with a path is a prefix.
             Some(base) if path.starts_with('/') && !path.starts_with("//") => {
                 address::resolve(&format!("{}{path}", base.trim_end_matches('/')), None)
@@ -131,7 +137,7 @@ impl Player {
 
     fn report_given_up(&self, awaited: Option<&str>) {
         if let Some(awaited) = awaited {
-            self.note(&format!("Step {} went on without {awaited}.", self.findings.current_step.get() + 1));
+            self.note(&format!("{} went on without {awaited}.", self.step.name.borrow()));
         }
     }
 

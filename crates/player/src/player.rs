@@ -4,20 +4,24 @@ use crate::driver::{DomEventDriver, InputDriver};
 use crate::effects::{Baseline, Judging};
 use crate::elements::InspectedElement;
 use crate::findings::Findings;
+use crate::hooks::StepPlace;
 use crate::plan::Plan;
+use crate::routes::{Mock, Route};
+use crate::scope::Scope;
 use crate::tab_state::TabState;
 use crate::{Authorizer, Driver, RunHooks, RunRegistry, Runner};
 use futures::lock::OwnedMutexGuard;
-use reenact_model::Error;
 use reenact_model::effect::Effect;
 use reenact_model::id::TabId;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal};
+use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal, Run};
 use reenact_model::test::Viewport;
 use reenact_model::time::Timestamp;
+use reenact_model::variable::generalise::Known;
+use reenact_model::{Error, Step};
 use reenact_protocol::page::Frame;
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -45,6 +49,11 @@ pub struct PlayerOptions {
     pub screenshot_on_failure: bool,
     /// After a step that has no effect, wait until the page is still, and offer what followed.
     pub learns_effects: bool,
+    pub updates_baselines: bool,
+    /// The run is the person's own, so it may run scripts, mock pages and follow redirects to other sites.
+    pub runs_scripts: bool,
+    /// The `$unique` of the run that this one takes up.
+    pub unique: Option<String>,
     pub hooks: Vec<Rc<dyn RunHooks>>,
     pub authorizer: Option<Rc<dyn Authorizer>>,
 }
@@ -60,6 +69,9 @@ impl Default for PlayerOptions {
             is_test: false,
             screenshot_on_failure: false,
             learns_effects: false,
+            updates_baselines: false,
+            runs_scripts: false,
+            unique: None,
             hooks: Vec::new(),
             authorizer: None,
         }
@@ -69,6 +81,17 @@ impl Default for PlayerOptions {
 /// What the player knows of the step that it is playing.
 #[derive(Default)]
 pub(crate) struct CurrentStep {
+    /// Such as "Step 2 of login.reenact.json".
+    pub name: RefCell<String>,
+    /// The values of the variables in its elements.
+    pub known: RefCell<Vec<Known>>,
+    /// Whether a handler may still come before it, and whether one has ended its wait.
+    pub yields_to_handlers: Cell<bool>,
+    pub has_yielded: Cell<bool>,
+    /// What its script has returned.
+    pub returned: RefCell<serde_json::Value>,
+    /// What it saw in the place of its baseline, in base64.
+    pub baseline_seen: RefCell<Option<String>>,
     /// When its time started to count.
     pub began: Cell<Timestamp>,
     /// Its input has gone to the page.
@@ -105,6 +128,21 @@ pub struct Player {
     pub(crate) current_tab: Cell<TabId>,
     pub(crate) step: CurrentStep,
     pub(crate) findings: Findings,
+    pub(crate) started: Timestamp,
+    pub(crate) scope: RefCell<Scope>,
+    pub(crate) results: RefCell<Run>,
+    /// Of the test's own step that is being played.
+    pub(crate) own_place: Cell<StepPlace>,
+    /// How many steps have begun.
+    pub(crate) played: Cell<usize>,
+    /// The latest steps as they were played, without their elements.
+    pub(crate) recent: RefCell<VecDeque<Step>>,
+    pub(crate) is_handling: Cell<bool>,
+    /// A teardown is being played after a failure.
+    pub(crate) is_cleaning_up: Cell<bool>,
+    pub(crate) mocks: RefCell<Vec<Mock>>,
+    pub(crate) header_route: RefCell<Option<Route>>,
+    pub(crate) reported_exceptions: RefCell<BTreeSet<String>>,
 }
 
 /// The input that the current tab takes just now. A password manager can end trusted input in the middle of a run.

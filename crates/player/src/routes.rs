@@ -13,6 +13,46 @@ pub enum Route {
     SameOriginOnly(String),
     /// Every page is empty, and no server hears of it.
     BlankPages,
+    Mock(Box<Mock>),
+    /// The requests to an origin get these headers, whichever route decides them.
+    Headers {
+        origin: String,
+        headers: Vec<(String, String)>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mock {
+    /// A whole address, in which `*` stands for any text. Without a query of its own it takes any.
+    pub pattern: String,
+    pub method: Option<String>,
+    pub answer: Answer,
+    pub only_api: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Answer {
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    pub body: String,
+}
+
+impl Answer {
+    fn empty(status: u16, content_type: &str) -> Self {
+        Self { status, headers: vec![("Content-Type".into(), content_type.into())], body: String::new() }
+    }
+}
+
+impl Mock {
+    fn decide(&self, request: &InterceptedRequest) -> Option<RouteDecision> {
+        let url = if self.pattern.contains('?') { &request.url } else { address::without_query(&request.url) };
+        let is_meant = self.method.as_ref().is_none_or(|method| *method == request.method)
+            && (!self.only_api || request.kind == ResourceKind::Api);
+        match reenact_model::pattern::fits_wildcards(&self.pattern, url) {
+            true if request.is_preflight => Some(RouteDecision::Fulfill(Answer::empty(204, "text/plain"))),
+            fits => (fits && is_meant).then(|| RouteDecision::Fulfill(self.answer.clone())),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +68,7 @@ pub enum ResourceKind {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct InterceptedRequest {
+    pub method: String,
     pub url: String,
     pub kind: ResourceKind,
     /// The browser's own question ahead of a request to another origin.
@@ -61,18 +102,14 @@ pub enum NetworkError {
     Blocked,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum RouteDecision {
     #[default]
     Continue,
     Delay {
         ms: u32,
     },
-    /// With an empty body.
-    Fulfill {
-        status: u16,
-        content_type: &'static str,
-    },
+    Fulfill(Answer),
     Abort(NetworkError),
 }
 
@@ -93,6 +130,15 @@ impl Route {
             Self::Fault(config) if config.targets.is_empty() => vec![RequestPattern::Api],
             Self::Fault(config) => config.targets.iter().cloned().map(RequestPattern::Containing).collect(),
             Self::SameOriginOnly(_) | Self::BlankPages => vec![RequestPattern::All],
+            Self::Mock(mock) => vec![RequestPattern::Containing(mock.pattern.clone())],
+            Self::Headers { origin, .. } => vec![RequestPattern::Containing(origin.clone())],
+        }
+    }
+
+    pub(crate) fn added_headers(&self, url: &str) -> Vec<(String, String)> {
+        match self {
+            Self::Headers { origin, headers } if address::origin(url).as_ref() == Some(origin) => headers.clone(),
+            _ => Vec::new(),
         }
     }
 
@@ -105,7 +151,7 @@ impl Route {
             Self::Fault(_) if request.is_preflight => None,
             Self::Fault(config) => Some(match config.fault_type {
                 Fault::Latency | Fault::Cpu => RouteDecision::Delay { ms: config.latency_ms() },
-                Fault::Error => RouteDecision::Fulfill { status: config.status(), content_type: "text/plain" },
+                Fault::Error => RouteDecision::Fulfill(Answer::empty(config.status(), "text/plain")),
                 Fault::Drop => RouteDecision::Abort(NetworkError::ConnectionReset),
                 Fault::Offline => RouteDecision::Abort(NetworkError::Offline),
             }),
@@ -114,7 +160,9 @@ impl Route {
                 (is_foreign && request.kind != ResourceKind::Asset)
                     .then_some(RouteDecision::Abort(NetworkError::Blocked))
             }
-            Self::BlankPages => Some(RouteDecision::Fulfill { status: 200, content_type: "text/html" }),
+            Self::BlankPages => Some(RouteDecision::Fulfill(Answer::empty(200, "text/html"))),
+            Self::Mock(mock) => mock.decide(request),
+            Self::Headers { .. } => None,
         }
     }
 }
@@ -137,6 +185,11 @@ impl Routes {
         RouteDecision::Continue
     }
 
+    /// The headers that a request to this address is to have beside its own.
+    pub fn added_headers(&self, url: &str) -> Vec<(String, String)> {
+        self.all.iter().flat_map(|(route, _)| route.added_headers(url)).collect()
+    }
+
     fn interference(&self) -> Interference {
         let mut interference = Interference::default();
         for (route, _) in &self.all {
@@ -146,7 +199,7 @@ impl Routes {
                     interference.cpu_rate = Some(config.cpu_rate())
                 }
                 Route::Fault(config) => interference.offline |= !config.strikes_requests(),
-                Route::SameOriginOnly(_) | Route::BlankPages => {}
+                Route::SameOriginOnly(_) | Route::BlankPages | Route::Mock(_) | Route::Headers { .. } => {}
             }
         }
         interference

@@ -1,48 +1,80 @@
-//! The one loop over a plan's steps, and the life of one step in it.
+//! The one loop over a list of steps, and the run around it: set-up, steps and teardown.
 
 use crate::hooks::StepPlace;
-use crate::registry::stopped;
-use crate::tab_state::tab_crashed;
+use crate::plan::{FlowName, is_block};
+use crate::step::{Ended, Upcoming, is_dialog};
 use crate::{Player, RunEvent};
-use futures::future::{join_all, pending, select};
-use reenact_model::format::ImageFormat;
+use futures::future::{LocalBoxFuture, join_all, pending, select};
+use reenact_model::place::{List, Place};
 use reenact_model::run::{Run, Status, StepResult};
-use reenact_model::time::Timestamp;
 use reenact_model::{Action, Code, Error, Step};
 use std::pin::pin;
 
-const FAILURE_SCREENSHOT_QUALITY: u8 = 70;
+/// However its loops and calls multiply, a run ends after this many steps.
+const MOST_PLAYED: usize = 100_000;
 
-fn is_dialog(step: &Step) -> bool {
-    matches!(step.action, Action::Dialog { .. })
+/// How a list of steps went.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outcome {
+    /// The first failure.
+    pub error: Option<Error>,
+    /// No more steps are played, other than a teardown. A soft assertion fails without that.
+    pub halts: bool,
+}
+
+impl Outcome {
+    pub fn halt(error: Error) -> Self {
+        Self { error: Some(error), halts: true }
+    }
+
+    /// Takes in a later outcome. A failure that halts the run says more than a soft one.
+    pub fn then(&mut self, later: Self) {
+        if self.error.is_none() || (later.halts && !self.halts) {
+            self.error = later.error;
+        }
+        self.halts |= later.halts;
+    }
 }
 
 impl Player {
-    /// Plays the plan up to its first failure.
+    /// Plays the plan up to its first failure, and then its teardown.
     pub async fn run(&self) -> Run {
-        let mut run = Run::started(self.plan.length);
+        self.results.replace(Run::started(self.plan.length));
         let _following = self.needs_requests().then(|| self.driver.follow_requests());
         self.emit(RunEvent::RunStarted).await;
         let alongside = async {
             join_all(self.options.hooks.iter().map(|hooks| hooks.alongside_steps(self))).await;
             pending::<()>().await;
         };
-        select(Box::pin(self.play_steps(&mut run)), pin!(alongside)).await;
+        select(Box::pin(self.play_own_steps()), pin!(alongside)).await;
+        let mut run = self.results.take();
         for hooks in &self.options.hooks {
             hooks.after_steps(self, &mut run).await;
         }
+        let has_failed = run.error().is_some();
+        self.results.replace(run);
+        self.play_teardown(&None, has_failed).await;
         if let Some(caveat) = self.plan.caveat {
             self.note(caveat);
         }
+        let mut run = self.results.take();
         self.findings.move_into(&mut run);
+        if !self.plan.in_format_1.contains(&None) {
+            run.values = self.scope.borrow().made_values();
+            run.values.retain(|_, value| !self.plan.secrets.leaks(value));
+        }
         run.finish();
         self.emit(RunEvent::RunEnded(&run)).await;
         run
     }
 
-    async fn play_steps(&self, run: &mut Run) {
+    async fn play_own_steps(&self) {
+        if self.play_list(&None, Place::new(List::Setup, 0), &self.plan.test.details.setup).await.halts {
+            return;
+        }
+        let mut follows_skipped = false;
         for (position, (index, step)) in self.plan.steps.iter().enumerate() {
-            let place = StepPlace { position, index: *index };
+            let place = StepPlace { position, index: *index, is_inner: false };
             // The page can do nothing while its dialog is open, so there is nothing to look at before the answer.
             if self.registry.is_holding(self.runner) && !is_dialog(step) {
                 self.emit(RunEvent::StepHeld { place, step }).await;
@@ -50,164 +82,129 @@ impl Player {
                 self.registry.released(self.runner).await;
             }
             self.emit(RunEvent::StepStarted { place, step }).await;
-            let started = self.now();
             self.findings.current_step.set(*index);
-            let error =
-                self.step_with_hooks(step, Some(place)).await.err().map(|cause| self.explain(place, step, &cause));
-            if self.options.screenshot_on_failure && error.as_ref().is_some_and(|error| error.code != Code::Stopped) {
-                run.screenshot = self.screenshot(ImageFormat::Jpeg, Some(FAILURE_SCREENSHOT_QUALITY)).await.ok();
-            }
-            let is_lost = error
-                .as_ref()
-                .is_some_and(|error| matches!(error.code, Code::ElementNotFound | Code::ElementAmbiguous));
-            let mut result = self.take_result(started, error);
-            if is_lost && self.options.is_test {
-                result.candidates = self.nearest(step).await;
-            }
+            self.own_place.set(place);
+            let next = self.plan.steps.get(position + 1).map(|(_, next)| next);
+            let upcoming = Upcoming { step, next, flow: &None, place: Place::step(*index), follows_skipped };
+            let Ended { result, halts } = self.play_and_note(&upcoming).await;
             self.emit(RunEvent::StepEnded { place, step, result: &result }).await;
-            let has_failed = result.status == Status::Failed;
-            if let Some(slot) = run.steps.get_mut(*index) {
-                *slot = result;
-            }
-            if has_failed {
+            follows_skipped = result.status == Status::Skipped;
+            if halts {
                 return;
             }
         }
     }
 
-    async fn emit(&self, event: RunEvent<'_>) {
+    /// Plays the enabled ones of some steps, of which the first is at `first`.
+    pub(crate) fn play_list<'a>(
+        &'a self,
+        flow: &'a FlowName,
+        first: Place,
+        steps: &'a [Step],
+    ) -> LocalBoxFuture<'a, Outcome> {
+        Box::pin(async move {
+            let (mut outcome, mut follows_skipped) = (Outcome::default(), false);
+            let mut enabled = steps.iter().enumerate().filter(|(_, step)| !step.disabled).peekable();
+            while let Some((at, step)) = enabled.next().filter(|_| !outcome.halts) {
+                let next = enabled.peek().map(|(_, next)| *next);
+                let Ended { result, halts } =
+                    self.play_and_note(&Upcoming { step, next, flow, place: first.sibling(at), follows_skipped }).await;
+                follows_skipped = result.status == Status::Skipped;
+                outcome.then(Outcome { error: result.error, halts });
+            }
+            outcome
+        })
+    }
+
+    /// Plays a step or a block, and notes its result.
+    async fn play_and_note(&self, upcoming: &Upcoming<'_>) -> Ended {
+        let started = self.now();
+        self.played.set(self.played.get() + 1);
+        let mut ended = match upcoming.step {
+            _ if self.played.get() > MOST_PLAYED && !self.is_cleaning_up.get() => {
+                let cause = Error::new(Code::LimitExceeded, "A run plays at most 100,000 steps.");
+                Ended::halted(self.explain(upcoming, &cause))
+            }
+            step if is_block(step) => Box::pin(self.play_block(upcoming)).await,
+            _ => Box::pin(self.play_single(upcoming)).await,
+        };
+        ended.result.ms = (self.now() - started) as u32;
+        self.results
+            .borrow_mut()
+            .result_mut(upcoming.flow.as_deref(), &upcoming.place)
+            .follow_with(ended.result.clone());
+        ended
+    }
+
+    /// A person who stops a run wants nothing more done.
+    pub(crate) async fn play_teardown(&self, flow: &FlowName, has_failed: bool) -> Outcome {
+        let steps = &self.plan.test.flow(flow.as_deref()).details.teardown;
+        if steps.is_empty() || self.registry.is_stopped(self.runner) {
+            return Outcome::default();
+        }
+        if has_failed
+            && self.with_tab(|tab| tab.dialog.take()).is_some()
+            && let Err(error) = self.driver.answer_dialog(self.tab(), false, "").await
+        {
+            log::debug!("a dialog had closed before the teardown: {:?}", error.code);
+        }
+        let was_cleaning_up = self.is_cleaning_up.replace(has_failed);
+        let outcome = self.play_list(flow, Place::new(List::Teardown, 0), steps).await;
+        self.is_cleaning_up.set(was_cleaning_up);
+        outcome
+    }
+
+    pub(crate) async fn emit(&self, event: RunEvent<'_>) {
         for hooks in &self.options.hooks {
             hooks.on_event(self, event).await;
         }
     }
 
-    fn explain(&self, place: StepPlace, step: &Step, cause: &Error) -> Error {
-        let redacted = self.options.authorizer.as_ref().map(|authorizer| authorizer.redact_step(step));
-        self.plan.failure(place.index, redacted.as_ref().unwrap_or(step), cause, self.timeout_ms.get())
-    }
-
-    fn take_result(&self, started: Timestamp, error: Option<Error>) -> StepResult {
-        let healed = self.step.heal.take().filter(|_| error.is_none());
-        // What is learned goes into the test unasked, and a heal is for the person to accept.
-        let learned = self.step.learned.take().filter(|_| error.is_none() && healed.is_none());
-        let status = if error.is_some() { Status::Failed } else { Status::Passed };
-        let drift = self.step.drift.take().filter(|_| error.is_none());
-        let effect = self.step.offered_effect.take().filter(|_| error.is_none());
-        StepResult {
-            status,
-            healed,
-            learned,
-            drift,
-            effect,
-            error,
-            candidates: Vec::new(),
-            ms: (self.now() - started) as u32,
-        }
-    }
-
     /// Plays a step that is not among the test's own. It is authorised as those are, and has no result in the run.
     pub(crate) async fn extra_step(&self, step: &Step) -> Result<(), Error> {
-        self.step_with_hooks(step, None).await
+        if is_block(step) {
+            let upcoming = Upcoming {
+                step,
+                next: None,
+                flow: &None,
+                place: Place::step(self.findings.current_step.get()),
+                follows_skipped: false,
+            };
+            return self.play_block(&upcoming).await.result.error.map_or(Ok(()), Err);
+        }
+        let resolved = self.scope.borrow().resolve(step)?;
+        if step.options.optional && self.is_absent(&resolved).await {
+            return Ok(());
+        }
+        self.step_with_hooks(&resolved, None, None).await
+    }
+}
+
+impl Ended {
+    pub fn halted(error: Error) -> Self {
+        Outcome::halt(error).into()
     }
 
-    async fn step_with_hooks(&self, step: &Step, place: Option<StepPlace>) -> Result<(), Error> {
-        let (mut outcome, mut entered) = (Ok(()), 0);
-        for hooks in &self.options.hooks {
-            outcome = hooks.before_step(self, step, place).await;
-            if outcome.is_err() {
-                break;
-            }
-            entered += 1;
+    pub fn skipped(reason: String) -> Self {
+        Self {
+            result: StepResult { status: Status::Skipped, skipped: Some(reason), ..StepResult::default() },
+            halts: false,
         }
-        if outcome.is_ok() {
-            let next = place.and_then(|place| self.plan.steps.get(place.position + 1));
-            let opens_dialog = next.is_some_and(|(_, next)| is_dialog(next));
-            self.with_tab(|tab| tab.stays = step.action.stays() || next.is_some_and(|(_, next)| next.action.stays()));
-            self.prepare_judging(step, place, opens_dialog);
-            outcome = self.play_step(step, opens_dialog).await;
-        }
-        for hooks in self.options.hooks.iter().take(entered).rev() {
-            let after = hooks.after_step(self, place, outcome.is_ok()).await;
-            outcome = outcome.and(after);
-        }
-        outcome
     }
 
-    /// Does one step and waits for the page to take it in.
-    async fn play_step(&self, step: &Step, opens_dialog: bool) -> Result<(), Error> {
-        self.restart_clock();
-        self.step.acted.set(false);
-        self.step.inspected.take();
-        let interruption = pin!(self.interruption(step));
-        let raced = select(interruption, Box::pin(self.authorize_and_act(step)));
-        let outcome = self.driver.within(self.time_limit(step), raced).await.map(|first| first.factor_first().0);
-        outcome.unwrap_or_else(|| Err(Error::new(Code::Browser, "The page stopped answering.")))?;
-        // A tab that opens behind a dialog comes only after the answer.
-        if let Some(number) = step.opens_tab.filter(|_| !opens_dialog) {
-            self.claim_tab(number).await;
-        }
-        Ok(())
+    /// For a step that has failed: whether that is a soft assertion's own failure.
+    pub fn is_soft(step: &Step, error: &Error) -> bool {
+        let is_verdict = matches!(
+            error.code,
+            Code::AssertionFailed | Code::ElementNotFound | Code::ElementAmbiguous | Code::ElementNotReady
+        );
+        is_verdict && matches!(&step.action, Action::Assert(check) if check.soft)
     }
+}
 
-    async fn authorize_and_act(&self, step: &Step) -> Result<(), Error> {
-        let loads_before = self.with_tab(|tab| tab.loads);
-        let authorized = match &self.options.authorizer {
-            Some(authorizer) => Some(authorizer.authorize_step(self, step).await?),
-            None => None,
-        };
-        if self.is_judging() && step.element().is_none() && !is_dialog(step) {
-            self.watch_page().await;
-        }
-        self.perform_with_hooks(authorized.as_ref().unwrap_or(step)).await?;
-        self.step.acted.set(true);
-        if self.is_judging() {
-            self.wait_for_effect().await?;
-        } else {
-            let awaits_requests = !matches!(step.action, Action::Assert(_));
-            self.wait_for_load_state(step.leads_to.as_ref().map(|_| loads_before), awaits_requests).await;
-        }
-        if self.with_tab(|tab| tab.crashed) { Err(tab_crashed()) } else { Ok(()) }
-    }
-
-    async fn perform_with_hooks(&self, step: &Step) -> Result<(), Error> {
-        for hooks in &self.options.hooks {
-            if let Some(outcome) = hooks.perform(self, step).await {
-                return outcome;
-            }
-        }
-        self.act(step).await
-    }
-
-    /// Ends a step from outside: on Stop, and where a dialog or a closing tab leaves the input's reply waiting for ever.
-    fn interruption(&self, step: &Step) -> impl Future<Output = Result<(), Error>> {
-        let (tab, answers_dialog) = (self.tab(), is_dialog(step));
-        let is_about_tabs = matches!(step.action, Action::Tab { .. });
-        self.registry.until(move |state| {
-            if state.is_stopped(self.runner) {
-                return Some(Err(stopped()));
-            }
-            let tab = state.tabs.get(&tab).filter(|_| !is_about_tabs)?;
-            match tab.dialog.as_ref().filter(|_| !answers_dialog || self.has_acted()) {
-                None if !tab.closed => None,
-                _ if self.has_acted() => Some(Ok(())),
-                Some(dialog) => {
-                    let message = format!("A dialog is in the way: \"{}\".", dialog.message);
-                    Some(Err(Error::new(Code::UnexpectedDialog, message)))
-                }
-                None => Some(Err(Error::new(Code::Browser, "The tab was closed."))),
-            }
-        })
-    }
-
-    /// Far more than the step's own waits can take, so that only a frozen page reaches it.
-    fn time_limit(&self, step: &Step) -> u32 {
-        let own = match &step.action {
-            Action::Wait { ms } => ms.unwrap_or(0),
-            Action::Input { value, .. } => u32::try_from(value.len()).unwrap_or(u32::MAX).saturating_mul(100),
-            other => other.hold_ms().saturating_mul(3),
-        };
-        let waits = self.timeout_ms.get().saturating_mul(4).saturating_add(own);
-        // A browser's timer takes no more than this.
-        waits.saturating_add(self.options.slow_ms).saturating_add(10_000).min(i32::MAX as u32)
+impl From<Outcome> for Ended {
+    fn from(Outcome { error, halts }: Outcome) -> Self {
+        let status = if error.is_some() { Status::Failed } else { Status::Passed };
+        Self { result: StepResult { status, error, ..StepResult::default() }, halts }
     }
 }

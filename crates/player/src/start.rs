@@ -3,10 +3,12 @@
 use crate::findings::Findings;
 use crate::plan::Plan;
 use crate::player::CurrentStep;
+use crate::scope::Scope;
 use crate::{Browser, Player, PlayerOptions, Runner, modes};
-use reenact_model::Error;
 use reenact_model::id::TabId;
+use reenact_model::{Code, Error};
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 impl Player {
     /// Enters the tab that the plan starts in, which has `number` among the test's tabs. The runner must be
@@ -19,6 +21,12 @@ impl Player {
         (number, tab): (u32, TabId),
     ) -> Result<Self, Error> {
         options.hooks.extend(modes::hooks_for(&plan));
+        let (driver, started) = (browser.driver.clone(), browser.driver.now());
+        let emulation = plan.test.details.emulate.clone().unwrap_or_default();
+        let today = driver.date(emulation.clock_start().unwrap_or(started), emulation.timezone.as_deref());
+        let today =
+            today.ok_or_else(|| Error::new(Code::InvalidTest, "The browser does not know the timezone in emulate."))?;
+        let scope = Scope::new(&plan, options.unique.clone(), today, Rc::new(move || driver.uuid()))?;
         let player = Self {
             driver: browser.driver,
             registry: browser.registry,
@@ -31,7 +39,19 @@ impl Player {
             current_tab: Cell::new(tab),
             step: CurrentStep::default(),
             findings: Findings::default(),
+            started,
+            scope: RefCell::new(scope),
+            results: RefCell::default(),
+            own_place: Cell::default(),
+            played: Cell::default(),
+            recent: RefCell::default(),
+            is_handling: Cell::default(),
+            is_cleaning_up: Cell::default(),
+            mocks: RefCell::default(),
+            header_route: RefCell::default(),
+            reported_exceptions: RefCell::default(),
         };
+        player.prepare_headers()?;
         player.enter_tab(number, tab).await?;
         Ok(player)
     }

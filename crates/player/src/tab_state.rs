@@ -43,6 +43,13 @@ pub struct PageError {
     pub what: String,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct AnnouncedDownload {
+    pub url: String,
+    pub name: String,
+    pub at: Timestamp,
+}
+
 /// Loads and navigations are those of the top frame.
 #[derive(Clone, Debug, PartialEq)]
 pub enum TabEvent {
@@ -70,6 +77,8 @@ pub enum TabEvent {
     FileChooserOpened,
     DownloadStarted {
         url: String,
+        /// The name that the page suggests for its file.
+        name: String,
     },
     Console {
         level: String,
@@ -110,6 +119,7 @@ pub struct TabState {
     /// How many of those brought a new document.
     pub documents: u32,
     pub downloads: u32,
+    pub last_download: Option<AnnouncedDownload>,
     pub request_log: RequestLog,
     /// The page's own requests and frame loads under way, each with when it began.
     pub requests: HashMap<String, Timestamp>,
@@ -124,6 +134,8 @@ pub struct TabState {
     pub routes: Routes,
     /// While a security test watches: what has gone wrong since it last looked.
     pub page_errors: Option<Vec<PageError>>,
+    /// While a test is played: what the page has thrown since its last step.
+    pub exceptions: Option<Vec<PageError>>,
 }
 
 impl TabState {
@@ -180,7 +192,8 @@ impl TabState {
                 self.leaving_since.take_if(|_| self.stays);
             }
             TabEvent::FileChooserOpened => self.has_file_chooser = true,
-            TabEvent::DownloadStarted { .. } => {
+            TabEvent::DownloadStarted { url, name } => {
+                self.last_download = Some(AnnouncedDownload { url, name, at: now });
                 self.downloads += 1;
                 self.downloaded |= self.bars_downloads;
             }
@@ -188,7 +201,12 @@ impl TabState {
             TabEvent::Exception { text, origin } => {
                 let thrown = shorten(text.lines().next().unwrap_or_default(), 200);
                 let what = format!("the page throws \"{thrown}\", and nothing catches it");
-                self.note_page_error(PageError { origin: origin.clone(), kind: Defect::UncaughtException, what });
+                let error = PageError { origin: origin.clone(), kind: Defect::UncaughtException, what };
+                self.exceptions
+                    .iter_mut()
+                    .filter(|all| all.len() < MOST_FINDINGS)
+                    .for_each(|all| all.push(error.clone()));
+                self.note_page_error(error);
                 self.log("error".into(), &format!("Uncaught {text}"), origin, now);
             }
             TabEvent::ServerError { url, status } => {

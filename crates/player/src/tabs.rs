@@ -22,7 +22,8 @@ impl Player {
         if is_taken {
             return Err(Error::new(Code::WrongState, "Another run is using that tab."));
         }
-        if !self.tab_locks.borrow().contains_key(&tab) {
+        let is_first_time = !self.tab_locks.borrow().contains_key(&tab);
+        if is_first_time {
             let lock = self.registry.tab_lock(tab).lock_owned().await;
             self.tab_locks.borrow_mut().insert(tab, lock);
         }
@@ -39,7 +40,7 @@ impl Player {
         if let Err(refusal) = self.attach().await {
             log::info!("playing by DOM events: {refusal}");
         }
-        Ok(())
+        self.prepare_tab(is_first_time).await
     }
 
     async fn next_opened_tab(&self, deadline: Timestamp) -> Option<TabId> {
@@ -102,6 +103,7 @@ impl Browser {
             let is_usable = registry.with_tab(tab, |state| {
                 state.runner = None;
                 state.page_errors = None;
+                state.exceptions = None;
                 state.attached && !state.closed
             });
             driver.release(tab, matches!(runner, Runner::Agent(_)) && is_usable && !registry.is_stopped(runner)).await;

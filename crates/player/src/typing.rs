@@ -6,7 +6,7 @@ use crate::driver::TextEntry;
 use crate::elements::ElementHandle;
 use reenact_model::key::Chord;
 use reenact_model::locator::Element;
-use reenact_model::step::{Click, Typing};
+use reenact_model::step::{Click, OptionKey, Typing};
 use reenact_model::test::variables_used;
 use reenact_model::{Code, Error, Step};
 use reenact_protocol::page::{Actionability, Frame};
@@ -33,11 +33,11 @@ impl Player {
         recorded: &Step,
         element: &Element,
         text: &str,
-        typing: Typing,
+        (typing, by): (Typing, Option<OptionKey>),
     ) -> Result<(), Error> {
         let replace = typing.replaces();
         let (field, holds_text) =
-            self.retrying(async || self.enter_field(recorded, element, text, replace).await).await?;
+            self.retrying(async || self.enter_field(recorded, element, text, replace, by).await).await?;
         if field.found.is_list {
             return Ok(());
         }
@@ -88,12 +88,12 @@ impl Player {
         element: &Element,
         text: &str,
         replace: bool,
+        by: Option<OptionKey>,
     ) -> Result<(ElementHandle, bool), Error> {
         let field = self.ready_element(element, Actionability::Typing).await?;
         self.plan.check_origin(recorded, &field.found.origin)?;
         if field.found.is_list {
-            self.act_in_page(field.frame, request::Select { choices: vec![text.to_owned()], by: None, group: None })
-                .await?;
+            self.act_in_page(field.frame, request::Select { choices: vec![text.to_owned()], by, group: None }).await?;
         }
         if field.found.takes_value || field.found.is_list {
             return Ok((field, false));

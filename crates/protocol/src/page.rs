@@ -126,7 +126,8 @@ impl Actionability {
             | Action::Wait { .. }
             | Action::Assert(_)
             | Action::Keyword(_)
-            | Action::Unsupported { .. } => None,
+            | Action::Unsupported { .. }
+            | reenact_model::logic_actions!() => None,
         }
     }
 }
@@ -173,10 +174,26 @@ impl TryFrom<&Assertion> for Expectation {
 
     /// For a check whose variables have been filled in.
     fn try_from(check: &Assertion) -> Result<Self, Error> {
-        let (check, text) = (check.simplified(), check.text());
+        let check = check.simplified();
+        let text = check
+            .count()
+            .filter(|_| check.kind == AssertionType::Count)
+            .map_or_else(|| check.text(), |count| count.to_string());
         let state = check.state().map_or_else(|| yes_or_no(&text), Ok);
         Ok(Self { kind: check.kind, state: state.map_err(|reason| Error::new(Code::InvalidTest, reason))?, text })
     }
+}
+
+/// What is read of an element.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reading {
+    Text,
+    /// It fails for a secret field.
+    Value,
+    Attribute(String),
+    /// Of all that match.
+    Count,
 }
 
 /// The entries of `localStorage`, and those of `sessionStorage`.
@@ -234,6 +251,8 @@ pub struct Found {
     pub is_popup_item: bool,
     pub inspection: Option<Inspection>,
     pub origin: String,
+    /// The answer to `Read`. Absent for an attribute that the element lacks.
+    pub read: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -260,7 +279,7 @@ impl ControlState {
         match self {
             Self::Checked(value) => Action::Check { value: *value },
             Self::Chosen(labels) => Action::select(Choice::Many(labels.iter().map(|label| escape(label)).collect())),
-            Self::Text(text) => Action::Input { value: escape(text), typing: Typing::Fill },
+            Self::Text(text) => Action::Input { value: escape(text), typing: Typing::Fill, by: None },
         }
     }
 }
@@ -286,6 +305,7 @@ pub struct Picked {
     pub value: Option<String>,
     pub checked: Option<bool>,
     pub enabled: bool,
+    pub attributes: Vec<(String, String)>,
     /// The tab's address, relative to the test's base URL, and its title.
     pub address: String,
     pub title: String,

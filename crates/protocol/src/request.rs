@@ -124,6 +124,11 @@ page_requests! {
     Scroll { held: bool, to: Point } -> Point;
     /// Its error says what is the case instead.
     Assert { search: Box<Search>, expected: Expectation } -> Found;
+    Read { search: Box<Search>, reading: page::Reading } -> Found;
+    /// The held element's width and height.
+    Size -> Point;
+    /// What the frame shows, or with `held` that element, without refs.
+    Lines { held: bool } -> Vec<outline::Line>;
     /// Outline the held element for a while.
     Highlight { ms: u32, reveal: bool } -> ();
     /// Hide these texts and every secret field from a screenshot, or with `None` show them again.

@@ -1,7 +1,7 @@
 //! Proposes a test's type, tags, priority, intent and assertions, by rules.
 
 use reenact_model::classification::{Classification, PRIORITY_REASON, TYPE_REASON};
-use reenact_model::step::{Assertion, AssertionType, Scalar};
+use reenact_model::step::{AssertionType, Scalar};
 use reenact_model::test::{ClosingAssertion, TestType, variables_used};
 use reenact_model::text::{count, shorten, words};
 use reenact_model::{Action, Step, Test, address, security, variable};
@@ -129,8 +129,7 @@ fn lasting_part(text: &str) -> Option<String> {
 
 /// Each with its reason.
 fn assertions(test: &Test, ending: &Ending) -> Vec<(ClosingAssertion, &'static str)> {
-    let check =
-        |kind, text: &str| Action::Assert(Assertion { kind, expected: Some(Scalar::Text(variable::escape(text))) });
+    let check = |kind, text: &str| Action::assert(kind, Some(Scalar::Text(variable::escape(text))));
     let says = |remark: &Remark| {
         Some(Step::on(check(AssertionType::Contains, &lasting_part(&remark.text)?), remark.element.clone()))
     };

@@ -264,7 +264,7 @@ impl Recorder {
             }
             None => variable::escape(&text),
         };
-        self.push_in(context, from.tab, Step::on(Action::Input { value, typing }, on.element), trace)
+        self.push_in(context, from.tab, Step::on(Action::input(value, typing), on.element), trace)
     }
 
     fn wheeled(

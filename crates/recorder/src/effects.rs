@@ -1,6 +1,7 @@
 //! Gives the latest steps their effects, from what the pages and the browser have seen since.
 
 use crate::{RecordContext, Recorder, Trace};
+use reenact_model::advice::Made;
 use reenact_model::effect::derive::{Aftermath, typed_lately};
 use reenact_model::effect::observed::{Change, RequestLog, What};
 use reenact_model::effect::restless::Inputs;
@@ -72,9 +73,12 @@ fn start_of(step: &Step, trace: &Trace, inputs: &[Timestamp]) -> Timestamp {
 
 impl Recorder {
     /// A step's effect may grow until the next input, so this is called again and again.
-    pub fn note_effects(&mut self, context: &mut RecordContext<'_>, timeline: &Timeline) {
+    /// Returns the ids that the page has shown after those steps.
+    pub fn note_effects(&mut self, context: &mut RecordContext<'_>, timeline: &Timeline) -> Vec<Made> {
+        let mut all_made = Vec::new();
         for back in 0..self.recent.len() {
-            let Some(mut effect) = self.effect_of(context, timeline, back) else { continue };
+            let Some((mut effect, made)) = self.effect_of(context, timeline, back) else { continue };
+            all_made.extend(made.into_iter().filter(|made| !context.vault.leaks(made)));
             context.vault.scrub_effect(&mut effect);
             let has_changed =
                 self.earlier(context.test, back).is_some_and(|(step, _)| step.effect.as_ref() != Some(&effect));
@@ -82,9 +86,10 @@ impl Recorder {
                 step.effect = Some(effect);
             }
         }
+        all_made
     }
 
-    fn effect_of(&self, context: &RecordContext<'_>, timeline: &Timeline, back: usize) -> Option<Effect> {
+    fn effect_of(&self, context: &RecordContext<'_>, timeline: &Timeline, back: usize) -> Option<(Effect, Vec<Made>)> {
         let (step, trace) = self.earlier(context.test, back)?;
         let frame = trace
             .frame
@@ -95,7 +100,7 @@ impl Recorder {
         let opens_dialog = later().next().is_some_and(|(next, _)| matches!(next.action, Action::Dialog { .. }));
         // After these, the next step waits for whatever matters.
         if opens_dialog || matches!(step.action, Action::Hover | Action::Wait { .. }) {
-            return Some(Effect::new());
+            return Some(Default::default());
         }
         if !follows(&step.action) {
             return None;
@@ -129,8 +134,16 @@ impl Recorder {
         };
         changes.retain(|change| !matches!(&change.what, What::Fetched { path, .. } if is_poll(path)));
         requests.retain(|request| span.contains(&request.began));
-        let typed = typed_lately(context.test.steps.get(..self.cursor - back)?.iter(), Step::clone);
-        Some(Aftermath { step, typed: &typed, acted, changes, requests }.effect())
+        let typed = typed_lately(context.test.steps.get(..self.cursor - back)?.iter());
+        let made_by = |change: &&Change| match &change.what {
+            What::Numbered { text, element } => Made::all_in(text, Some(element), self.cursor - back),
+            What::Address(path) if !is_browsers(step) && step.leads_to.is_none() => {
+                Made::all_in(path, None, self.cursor - back)
+            }
+            _ => Vec::new(),
+        };
+        let made = changes.iter().flat_map(made_by).collect();
+        Some((Aftermath { step, typed: &typed, acted, changes, requests }.effect(), made))
     }
 
     /// The tab is no longer watched, so what happens in it from now on is no doing of the steps so far.

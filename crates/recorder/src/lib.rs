@@ -59,6 +59,9 @@ pub struct Recorder {
     /// The first step that may not have been published as an event, and the latest that were, by index and digest.
     told: usize,
     told_as: Vec<(usize, u32)>,
+    /// The first step that it has made.
+    #[serde(default)]
+    first: usize,
     /// Where the next step goes.
     cursor: usize,
     tabs: Vec<Tab>,
@@ -149,7 +152,7 @@ impl Recorder {
         let current = tab_at(&test.steps[..cursor]);
         let mut tab = Tab { id: page.tab, number: current, used: true, ..Tab::default() };
         tab.history.push(page.address);
-        Self { ranking, told: cursor, cursor, tabs: vec![tab], current, ..Self::default() }
+        Self { ranking, told: cursor, first: cursor, cursor, tabs: vec![tab], current, ..Self::default() }
     }
 
     pub fn is_paused(&self) -> bool {
@@ -158,6 +161,11 @@ impl Recorder {
 
     pub fn cursor(&self) -> usize {
         self.cursor
+    }
+
+    /// The indexes of the steps that it has made.
+    pub fn made_steps(&self) -> std::ops::Range<usize> {
+        self.first.min(self.cursor)..self.cursor
     }
 
     pub fn open_tabs(&self) -> impl Iterator<Item = TabId> {

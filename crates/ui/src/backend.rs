@@ -262,6 +262,6 @@ impl Backend {
     }
 
     pub fn edit(self, edit: Edit) {
-        self.send(Request::Edit { edit });
+        self.send(Request::Edit { edit, within: None });
     }
 }

@@ -1,6 +1,7 @@
 //! The current test's title, type, metadata and variables.
 
 use crate::backend::backend;
+use crate::conditions::Conditions;
 use crate::secrets::SecretBox;
 use crate::type_settings::TypeSettings;
 use crate::widgets::{Button, Field, choice, filled, icon, split_tags};
@@ -19,7 +20,7 @@ pub fn DetailsForm() -> impl IntoView {
             apply(&mut details);
             send.run((
                 Some(details.clone()),
-                request::Edit { edit: Edit::Details { details: Box::new(details) } }.into(),
+                request::Edit { edit: Edit::Details { details: Box::new(details) }, within: None }.into(),
             ));
         }
     };
@@ -113,6 +114,7 @@ pub fn DetailsForm() -> impl IntoView {
                 <Button label="Propose metadata" act=move || backend.send(request::Classify { tab_id: None }) />
             </div>
             <TypeSettings details commit=Callback::new(move |new: Details| change(&|details| *details = new.clone())) />
+            <Conditions details commit=Callback::new(move |new: Details| change(&|details| *details = new.clone())) />
             <h3>"Recording"</h3>
             {field("Created by", "", |details| details.created_by.clone(),
                 |details, text| details.created_by = filled(text))}

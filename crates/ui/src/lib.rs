@@ -3,11 +3,13 @@
 mod agents;
 mod backend;
 mod bin;
+mod conditions;
 mod details;
 mod export;
 mod files;
 mod library;
 mod metadata;
+mod openings;
 mod options;
 mod panel;
 mod popup;

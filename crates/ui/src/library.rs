@@ -8,8 +8,8 @@ use js_sys::{Array, Date};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use reenact_api::library::Summary;
-use reenact_api::reply::{BackupPart, Deleted, Loaded, OneTest, Restored};
-use reenact_api::request;
+use reenact_api::reply::{BackupPart, Deleted, Delivered, Loaded, OneTest, Restored};
+use reenact_api::request::{self, FileFacts};
 use reenact_model::Error;
 use reenact_model::json::MAX_FILE_BYTES;
 use reenact_model::text::count;
@@ -21,11 +21,21 @@ const BATCH_BYTES: usize = 4 * 1024 * 1024;
 
 async fn open_files(backend: Backend, chosen: Vec<File>) -> bool {
     let (mut opened, mut problems) = (0, Vec::new());
-    for file in &chosen {
+    let is_test = |file: &File| [".json", ".side"].iter().any(|ending| file.name().to_lowercase().ends_with(ending));
+    let (mut tests, mut others): (Vec<File>, Vec<File>) = chosen.into_iter().partition(is_test);
+    if tests.is_empty() {
+        tests.append(&mut others);
+    }
+    for file in &tests {
         let load = async {
-            let url =
-                files::address_of(&Array::of1(&files::read(file, MAX_FILE_BYTES).await?.into())).unwrap_or_default();
-            let loaded = call(request::LoadBlob { url: url.clone() }).await;
+            let text = files::read(file, MAX_FILE_BYTES).await?;
+            let mut facts = FileFacts { name: Some(file.name()), ..FileFacts::default() };
+            for other in others.iter().filter(|other| text.contains(&other.name())) {
+                facts.beside.insert(other.name(), files::read_base64(other, MAX_FILE_BYTES).await?);
+            }
+            others.retain(|other| !facts.beside.contains_key(&other.name()));
+            let url = files::address_of(&Array::of1(&text.into())).unwrap_or_default();
+            let loaded = call(request::LoadBlob { url: url.clone(), file: facts }).await;
             _ = web_sys::Url::revoke_object_url(&url);
             loaded
         };
@@ -37,20 +47,34 @@ async fn open_files(backend: Backend, chosen: Vec<File>) -> bool {
             Err(error) => problems.push(format!("{}: {error}", file.name())),
         }
     }
+    problems.extend(
+        others.iter().map(|other| format!("{} is no .json or .side file, and no test names it.", other.name())),
+    );
     backend.report(format!("Opened {}.", count(opened, "test")), &problems);
     opened > 0
 }
 
 /// Downloads a test as its file; without an id, the current one.
 pub fn save(backend: Backend, id: Option<String>) {
-    backend.request(request::Read { id }, |OneTest { test }| {
-        _ = files::save(&test.file_name(), &Array::of1(&test.to_file().into()))
+    backend.request(request::Read { id: id.clone() }, move |OneTest { test }| {
+        let (text, beside) = test.to_files(&test.file_name());
+        // A page cannot save into a folder.
+        if !beside.is_empty() {
+            return backend
+                .request(request::SaveTest { id }, move |saved| crate::export::tell(backend, Delivered::Saved(saved)));
+        }
+        files::save(&test.file_name(), &Array::of1(&text.into()));
+        if !test.unlinked_calls().is_empty() {
+            backend.say("It calls shared flows. Save each of them from the library into the same folder.", None);
+        }
     });
 }
 
 pub fn delete(backend: Backend, id: String, title: String) {
-    backend.request(request::Delete { id: id.clone() }, move |Deleted { undoable }| {
-        backend.say(format!("Deleted \"{title}\"."), undoable.then_some(request::Undelete { id }.into()));
+    backend.request(request::Delete { id: id.clone() }, move |Deleted { undoable, callers }| {
+        let broken =
+            if callers.is_empty() { String::new() } else { format!(" Without it these fail: {}.", callers.join(", ")) };
+        backend.say(format!("Deleted \"{title}\".{broken}"), undoable.then_some(request::Undelete { id }.into()));
     });
 }
 
@@ -111,7 +135,28 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
         backend.send(request::Label { id: id.get_value(), title: new_title.get(), tags: split_tags(&new_tags.get()) });
     };
     let save = move || save(backend, Some(id.get_value()));
+    let callers = RwSignal::new(Vec::<Summary>::new());
     let delete = move || delete(backend, id.get_value(), title.get_value());
+    let delete_unless_called = move || {
+        backend.request(request::Callers { id: id.get_value() }, move |found| match found.total {
+            0 => _ = id.try_with_value(|_| delete()),
+            _ => _ = callers.try_set(found.tests),
+        });
+    };
+    let question = move || {
+        let titles: Vec<String> = callers.get().into_iter().map(|caller| caller.title).collect();
+        (!titles.is_empty()).then(|| {
+            view! {
+                <div class="form" role="group" aria-label="Its callers" use:asks>
+                    <p class="warning">{format!("These call it, and fail without it: {}.", titles.join(", "))}</p>
+                    <div class="buttons">
+                        <Button label="Keep it" act=move || callers.set(Vec::new()) />
+                        <Button label="Delete it all the same" class="danger" act=delete />
+                    </div>
+                </div>
+            }
+        })
+    };
     let day = String::from(
         Date::new(&test.updated.0.into()).to_locale_date_string("default", &wasm_bindgen::JsValue::UNDEFINED),
     );
@@ -119,7 +164,7 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
     let facts = match test.problem.clone() {
         Some(problem) => view! { <span class="warning">{problem}</span> }.into_any(),
         None => view! {
-            <span class="hint">{format!("{} · {} · {day}", count(test.steps, "step"), test.test_type.name())}</span>
+            <span class="hint">{format!("{} · {} · {day}", count(test.steps, "step"), if test.shared { "shared flow" } else { test.test_type.name() })}</span>
             <span class="tags">{test.tags.into_iter().map(|tag| view! { <span>{tag}</span> }).collect_view()}</span>
         }
         .into_any(),
@@ -138,7 +183,8 @@ fn Entry(test: Summary, opened: Callback<()>) -> impl IntoView {
                     act=move || backend.send(request::Duplicate { id: id.get_value() }) />
                 <Button label=about("Save as a file:") icon=icon::SAVE class="bare" act=save />
             })}
-            <Button label=about("Delete") icon=icon::BIN class="bare" act=delete />
+            <Button label=about("Delete") icon=icon::BIN class="bare" act=delete_unless_called />
+            {question}
             {move || naming.get().then(|| view! {
                 <div class="form" use:asks>
                     <Field label="Title" value=new_title commit=move |text| new_title.set(text) />
@@ -182,7 +228,7 @@ pub fn Library(#[prop(into)] opened: Callback<()>) -> impl IntoView {
             <input type="search" aria-label="Search tests" placeholder="Search titles, tags, types and sites"
                 on:input=move |event| query.set(event_target_value(&event)) />
             <div class="buttons">
-                <Chooser label="Open file" accept=".json,.side" chosen=open />
+                <Chooser label="Open file" accept="" chosen=open />
                 <Button label="Back up" act=move || in_background(backend, back_up(backend)) />
                 <Chooser label="Restore" accept=".jsonl"
                     chosen=move |chosen| in_background(backend, restore(backend, chosen)) />
@@ -191,6 +237,7 @@ pub fn Library(#[prop(into)] opened: Callback<()>) -> impl IntoView {
                 <summary>"Suite"</summary>
                 {move || shows_suite.get().then(crate::suite::Suite)}
             </details>
+            {move || (!shows_suite.get()).then(crate::openings::LibraryOpenings)}
             <ul class="guarded" aria-label="Tests">
                 <For each=tests key=|test| (test.id.clone(), test.updated.0.to_bits())
                     children=move |test| view! { <Entry test opened /> } />

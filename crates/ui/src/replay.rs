@@ -173,12 +173,25 @@ fn Screenshot() -> impl IntoView {
 #[component]
 pub fn Outcome() -> impl IntoView {
     let backend = backend();
-    let ended = backend
-        .current(|current| current.run.clone().filter(|run| matches!(run.status, Status::Passed | Status::Failed)));
-    let show = move |RunSummary { passed, healed, drifted, offers, error, has_screenshot, findings, notes, .. }| {
+    let ended = backend.current(|current| {
+        current.run.clone().filter(|run| matches!(run.status, Status::Passed | Status::Failed | Status::Skipped))
+    });
+    let show = move |RunSummary {
+                         status,
+                         passed,
+                         healed,
+                         drifted,
+                         offers,
+                         has_offers_in_flows,
+                         error,
+                         has_screenshot,
+                         findings,
+                         notes,
+                         ..
+                     }| {
         let changed = [(healed, "healed"), (drifted, "drifted")].into_iter().filter(|(steps, _)| *steps > 0);
         let heals: String = changed.map(|(steps, how)| format!(", {steps} {how}")).collect();
-        let accept_all = (offers > 1).then(|| {
+        let accept_all = (offers > 1 || has_offers_in_flows).then(|| {
             let accept = move || backend.send(request::AcceptHeal { at: None });
             view! { <div class="buttons"><Button label=format!("Accept all {offers}") act=accept /></div> }
         });
@@ -187,6 +200,7 @@ pub fn Outcome() -> impl IntoView {
                 ("outcome failed", "alert", icon::CLOSE, format!("Failed: {}.", count(findings.len(), "finding")))
             }
             Some(error) => ("outcome failed", "alert", icon::CLOSE, error.message),
+            None if status == Status::Skipped => ("outcome", "status", icon::PAUSE, "Not played.".into()),
             None => ("outcome passed", "status", icon::TICK, format!("Passed: {}{heals}.", count(passed, "step"))),
         };
         let findings = findings.into_iter().map(|finding| format!("Step {}: {}", finding.step + 1, finding.message));

@@ -76,6 +76,7 @@ pub fn Suite() -> impl IntoView {
                 Status::Passed => Some(("status replaying", "Passed")),
                 Status::Failed => Some(("status recording", "Failed")),
                 Status::Running => Some(("status paused", "Running")),
+                Status::Skipped if verdict.is_skipped => Some(("status", "Skipped")),
                 _ => None,
             });
             let (id, title) = (test.id.clone(), test.title.clone());
@@ -135,6 +136,7 @@ pub fn Suite() -> impl IntoView {
                 commit=move |text: String| selection.update(|own| own.tags = split_tags(&text)) />
             <p role="status">{size}" "{own_tally}</p>
             <ul class="guarded" aria-label="The suite's tests">{rows}</ul>
+            <crate::openings::Openings listing />
             <For each=missing key=String::clone children=variable />
             <For each=secret_groups key=SecretGroup::key children=|group| view! { <SuiteSecret group /> } />
             <Switch label="Clear the site's session before each test that logs in" on=Signal::derive(move || options.with(|options| options.clear_session))

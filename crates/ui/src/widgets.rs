@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use reenact_api::reply::State;
 use reenact_api::request;
 use reenact_model::sentence::{Sentence, Span};
+use std::collections::BTreeMap;
 
 /// Strokes on a 16 by 16 grid.
 pub mod icon {
@@ -72,12 +73,13 @@ pub fn Field(
     #[prop(into)] value: Signal<String>,
     #[prop(default = "text")] kind: &'static str,
     #[prop(optional)] hint: &'static str,
+    #[prop(optional)] has_lines: bool,
     #[prop(into)] commit: Callback<(String,)>,
 ) -> impl IntoView {
     let changed = move |event| commit.run((event_target_value(&event),));
     // A text input would drop the line breaks.
-    let input = if value.with_untracked(|value| value.contains('\n')) {
-        view! { <textarea rows="3" prop:value=value on:change=changed /> }.into_any()
+    let input = if has_lines || value.with_untracked(|value| value.contains('\n')) {
+        view! { <textarea rows=if has_lines { "2" } else { "3" } placeholder=hint prop:value=value on:change=changed /> }.into_any()
     } else {
         view! { <input type=kind placeholder=hint autocomplete="off" prop:value=value on:change=changed /> }.into_any()
     };
@@ -149,6 +151,20 @@ pub fn sentence(sentence: Sentence) -> impl IntoView {
 
 pub fn filled(text: String) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// A line such as "Name: value" for each.
+pub fn pairs_as_text<T: std::fmt::Display>(pairs: &BTreeMap<String, T>) -> String {
+    pairs.iter().map(|(name, value)| format!("{name}: {value}")).collect::<Vec<_>>().join("\n")
+}
+
+pub fn read_pairs<T>(text: &str, value: impl Fn(String) -> T) -> Result<BTreeMap<String, T>, String> {
+    let pair = |(number, line): (usize, &str)| {
+        let (name, rest) =
+            line.split_once(':').ok_or_else(|| format!("Line {number} needs a colon after its name."))?;
+        Ok((name.trim().to_owned(), value(rest.trim().to_owned())))
+    };
+    (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).map(pair).collect()
 }
 
 /// "a, b" as the list of a and b.

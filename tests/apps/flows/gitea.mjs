@@ -6,7 +6,7 @@ import { outFolder } from '../../support/extension.mjs';
 import { freePort } from '../../support/mosquitto.mjs';
 import { installed, startServer } from './server.mjs';
 
-const PASSWORD = 'quince-Heron-41';
+export const PASSWORD = 'quince-Heron-41';
 const OTHER_ISSUES = ['Lift is slow', 'Lamp flickers', 'Window is stuck', 'Tap drips'];
 
 const settings = (folder, port) => `
@@ -24,18 +24,20 @@ DB_TYPE = sqlite3
 INSTALL_LOCK = true
 [indexer]
 ISSUE_INDEXER_TYPE = db
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [cron.update_checker]
 ENABLED = false
 `;
 
-async function logIn(user) {
+export async function logIn(user) {
   await user.fill('#user_name', 'tester');
   await user.fill('#password', PASSWORD);
   await user.press('Enter');
 }
 
-export async function start() {
-  const [folder, port, gitea] = [outFolder('gitea'), await freePort(), installed('GITEA', 'gitea')];
+export async function startGitea(name) {
+  const [folder, port, gitea] = [outFolder(name), await freePort(), installed('GITEA', 'gitea')];
   const config = ['--config', path.join(folder, 'app.ini')];
   fs.writeFileSync(config[1], settings(folder, port));
   execFileSync(gitea, [...config, 'migrate']);
@@ -47,6 +49,11 @@ export async function start() {
     const response = await fetch(`${origin}/api/v1/${address}`, { method, headers, body: JSON.stringify(body) });
     return response.json().catch(() => null);
   }
+  return { origin, api, close };
+}
+
+export async function start() {
+  const { origin, api, close } = await startGitea('gitea');
   const repository = 'repos/tester/hotel';
   let round = 0;
   async function renew() {

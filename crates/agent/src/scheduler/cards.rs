@@ -180,10 +180,12 @@ impl Scheduler {
         test.steps.iter_mut().filter(|step| by_ref(step)).for_each(|step| *step = card.shown(step));
         // The same path may mean another element on another page.
         let previewed = test.steps.iter_mut().skip(play.from).filter(|step| !step.disabled);
-        for step in previewed.take(steps_on_page(&play.steps())).filter(|step| takes_pin(step)) {
+        let on_page = if play.test.details.setup.is_empty() { steps_on_page(&play.steps()) } else { 0 };
+        for step in previewed.take(on_page).filter(|step| takes_pin(step)) {
             *step = card.shown(step);
         }
-        if test.all_steps().iter().any(by_ref) {
+        test.details.flows.retain(|name, _| !play.library_flows.contains(name));
+        if test.every_step().iter().any(by_ref) {
             return Err(invalid("A step names its element by a ref that is no longer on the page."));
         }
         let details = &mut test.details;

@@ -90,11 +90,19 @@ pub struct Scheduler {
 
 /// A step as it may be told of unless it has run: until then, no one knows whether its field holds a secret.
 pub fn without_typing(step: &Step) -> Step {
-    let mut step = step.clone();
-    if let Action::Input { value, .. } | Action::Dialog { value: Some(value), .. } = &mut step.action
-        && !matches!(variable::parts(value).as_slice(), [] | [variable::Part::Variable(_)])
-    {
-        *value = "***".into();
+    let mut step = step.alone();
+    let hide = |text: &mut String| {
+        if !matches!(variable::parts(text).as_slice(), [] | [variable::Part::Variable(_)]) {
+            *text = "***".into();
+        }
+    };
+    match &mut step.action {
+        Action::Input { value, .. } | Action::Dialog { value: Some(value), .. } => hide(value),
+        // What they hold may be typed by a later step.
+        action @ (Action::Call(_) | Action::Store(_) | Action::Repeat(_) | Action::Request(_)) => {
+            action.parts_mut().templates.into_iter().for_each(hide);
+        }
+        _ => {}
     }
     step
 }
@@ -224,7 +232,7 @@ impl Scheduler {
         Some(Receipt::new(route, &job.proposal.digest, Report::pending(card)))
     }
 
-    /// Answers `Next::Load`.
+    /// Answers `Next::Load` and `Next::Link`.
     pub fn loaded(&mut self, job_id: JobId, test: Result<Test, Error>) {
         match (test, self.jobs.get_mut(&job_id)) {
             (Ok(test), Some(job)) => job.proposal.load(test),

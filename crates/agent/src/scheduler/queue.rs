@@ -10,7 +10,7 @@ use crate::proposal::{self, Proposal, Work};
 use crate::wire::{Outbound, Report, Status};
 use reenact_model::id::TabId;
 use reenact_model::time::Timestamp;
-use reenact_model::{Action, Code, Error, address};
+use reenact_model::{Code, Error, Test, address};
 use reenact_protocol::outline::REF_PREFIX;
 use serde_json::json;
 
@@ -19,12 +19,15 @@ pub enum Next {
     Run(JobId, Box<Permit>),
     /// Read this test, or the current one, and report back with `loaded`.
     Load(JobId, Option<String>),
+    /// Read the flows that this test calls, and report back with `loaded`.
+    Link(JobId, Box<Test>),
 }
 
 /// Whether a job must have all before it done, and all after it wait: its meaning depends on them, or theirs on it.
 fn is_barrier(proposal: &Proposal) -> bool {
     match &proposal.work {
-        Work::Play(_) | Work::Classify(_) => false,
+        Work::Play(play) => play.lacks_flows(),
+        Work::Classify(_) => false,
         Work::Stored { .. } => true,
         Work::Command(command) => !command.reads_page() && !command.is_urgent(),
     }
@@ -85,8 +88,7 @@ impl Scheduler {
         let is_test = self.job(job_id).is_some_and(|job| job.proposal.kind != proposal::Kind::Command);
         // A test's first address may be in a variable. If it cannot be resolved, the gate or the step says why.
         if let (None, Some(Work::Play(play))) = (id, self.jobs.get_mut(&job_id).map(|job| &mut job.proposal.work))
-            && (play.opens_own_page()
-                || (is_test && play.steps().first().is_some_and(|step| step.action == Action::Navigate)))
+            && (play.opens_own_page() || (is_test && play.opening_step().is_some()))
         {
             play.new_tab = true;
             return Ok(None);
@@ -116,6 +118,9 @@ impl Scheduler {
                 ahead.blocks = true;
             } else if let Work::Stored { id, .. } = &job.proposal.work {
                 next.push(Next::Load(job_id, id.clone()));
+                (ahead.any, ahead.blocks) = (true, true);
+            } else if let Some(play) = job.proposal.play().filter(|play| play.lacks_flows()) {
+                next.push(Next::Link(job_id, Box::new(play.test.clone())));
                 (ahead.any, ahead.blocks) = (true, true);
             } else {
                 next.extend(self.consider(job_id, world, &mut ahead, urgent));

@@ -13,6 +13,7 @@ use reenact_chrome::global::within;
 use reenact_chrome::scripting::{self, World};
 use reenact_model::id::TabId;
 use reenact_model::locator::Element;
+use reenact_model::step::Source;
 use reenact_model::{Action, Code, Error, Step, address};
 use reenact_player::hooks::{Matching, ScreenshotScope};
 use reenact_player::plan::RunMode;
@@ -37,7 +38,11 @@ pub(super) struct AuthorizedStep {
 
 /// A check of absence or number is about all that its path matches, which may be nothing.
 fn is_about_all_matches(step: &Step) -> bool {
-    matches!(&step.action, Action::Assert(check) if check.is_about_all_matches())
+    match &step.action {
+        Action::Assert(check) => check.is_about_all_matches(),
+        Action::Store(store) => store.from == Some(Source::Count),
+        _ => false,
+    }
 }
 
 #[async_trait(?Send)]
@@ -48,6 +53,9 @@ impl Authorizer for AgentRun {
         }
         let tab = player.tab();
         self.require(policy::actions_of(given)).await?;
+        if !given.touches_page() {
+            return self.authorize_without_page(player, given).await.map(|()| given.clone());
+        }
         check_page_answers(tab).await?;
         let step = self.pin_elements(tab, given).await?;
         let (mut described, mut inspection, mut frame) = (step.clone(), Inspection::default(), Frame::top(tab));
@@ -70,6 +78,13 @@ impl Authorizer for AgentRun {
             for origin in driver().origins(tab).await.into_iter().filter_map(|(_, origin)| origin) {
                 self.check_origin(tab, &origin).await?;
             }
+        }
+        // What is stored can be typed or sent on.
+        if matches!(step.action, Action::Store(_))
+            && self.private.get()
+            && !self.permit.proposal().play().is_some_and(|play| play.stored)
+        {
+            return Err(Error::new(Code::Forbidden, "An agent stores values from shared pages only."));
         }
         if matches!(step.action, Action::Click(_) | Action::Press { .. }) && inspection.downloads {
             self.require([DOWNLOAD]).await?;
@@ -147,7 +162,7 @@ async fn may_reach_other_frames(step: &Step, frame: Frame, inspection: &Inspecti
             driver().call_or_inject(frame, request::FocusIsInFrame).await?
         }
         Action::Drag(_) => true,
-        Action::Assert(_) | Action::Wait { .. } => false,
+        Action::Assert(_) | Action::Wait { .. } | reenact_model::logic_actions!() => false,
         Action::Navigate
         | Action::Back
         | Action::Forward
@@ -182,6 +197,28 @@ impl AgentRun {
 
     async fn require(&self, actions: impl IntoIterator<Item = &'static str>) -> Result<(), Error> {
         self.may_do(actions).await.map_err(|question| self.ask_person(question))
+    }
+
+    /// A request reads its origin, and a mock stands in for one. That takes more than leave to act there.
+    async fn authorize_without_page(&self, player: &Player, step: &Step) -> Result<(), Error> {
+        let (tab, mut origin) = (player.tab(), String::new());
+        if let Some(path) = player.plan().fill(step).path.filter(|_| step.action.has_address()) {
+            let address = player.mocked_address(&path).await?;
+            let any_site = || Error::new(Code::Forbidden, "An agent's mock must name its site.");
+            let named = address::origin(&address).filter(|origin| !origin.contains('*'));
+            if named.is_some() || !self.is_test_runner {
+                origin = named.ok_or_else(any_site)?;
+                if !self.permit.may_read(lock_state().await.scope(), Some(tab), &origin) {
+                    return Err(Error::new(
+                        Code::Forbidden,
+                        format!("An agent's requests and mocks reach shared sites only, and {origin} is none."),
+                    ));
+                }
+            }
+        }
+        let (inspection, frame) = (Inspection::default(), Frame::top(tab));
+        self.authorized.replace(Some(AuthorizedStep { step: step.clone(), inspection, frame, origin }));
+        Ok(())
     }
 
     /// Checks the page of a step that has no one element.
@@ -222,13 +259,14 @@ impl AgentRun {
             drag.to = Some(self.resolve_ref(tab, to).await?);
         }
         // What an assertion is about may change its words.
-        self.exact.set(self.exact.get() && !matches!(step.action, Action::Assert(_)));
+        self.exact.set(self.exact.get() && !matches!(step.action, Action::Assert(_) | Action::Store(_)));
         Ok(step)
     }
 
     /// Sets up what stops a download or a use of the clipboard that only the step itself will reveal.
     async fn bar_side_effects(&self, step: &Step, frame: Frame, origin: &str) {
-        let is_passive = matches!(step.action, Action::Assert(_) | Action::Wait { .. } | Action::Tab { .. });
+        let is_passive =
+            matches!(step.action, Action::Assert(_) | Action::Store(_) | Action::Wait { .. } | Action::Tab { .. });
         let bars_downloads = self.may_do([DOWNLOAD]).await.is_err();
         match (is_passive, bars_downloads) {
             (true, _) => {}

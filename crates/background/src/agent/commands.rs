@@ -109,9 +109,9 @@ pub async fn end_test(mut app: StateGuard, id: &str, outcome: Outcome, aborted: 
 }
 
 /// A test from the library as it may leave the browser.
-async fn readable(app: &App, permit: &Permit, id: Option<&str>) -> Result<Test, CommandError> {
-    let test = library::read(app, id).await?;
-    let origins: Vec<String> = test.origins().into_iter().collect();
+fn readable(app: &App, permit: &Permit, test: Test) -> Result<Test, CommandError> {
+    let all = [&test].into_iter().chain(test.details.flows.values());
+    let origins = Vec::from_iter(all.flat_map(Test::origins).collect::<std::collections::BTreeSet<String>>());
     let unplaced = origins.is_empty() && permit.approval().is_none() && !app.settings.execution_policy.lists("*");
     if unplaced || origins.iter().any(|origin| !permit.may_read(app.scope(), None, origin)) {
         return Err(CommandError::Ask(Question {
@@ -152,7 +152,7 @@ async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, CommandE
             json!({ "tabId": permit.tab(), "testId": lock_state().await.test()?.details.id })
         }
         Command::StopRecording => {
-            let app = recording::stop(app).await?;
+            let (app, _) = recording::stop(app).await?;
             json!({ "testId": app.test()?.details.id, "steps": app.test()?.steps.len() })
         }
         Command::ListTests { query } => {
@@ -163,11 +163,16 @@ async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, CommandE
             tests.retain(|test| test.matches(query) && test.base_url.as_ref().is_some_and(shared));
             json!({ "tests": tests })
         }
-        Command::GetTest { test_id } => json!({ "test": readable(&app, permit, test_id.as_deref()).await? }),
+        Command::GetTest { test_id } => {
+            json!({ "test": readable(&app, permit, library::read(&app, test_id.as_deref()).await?)? })
+        }
         Command::Export { test_id, test, format, options } => {
             let test = match test {
                 Some(given) => Test::read(given.clone())?,
-                None => readable(&app, permit, test_id.as_deref()).await?,
+                None => {
+                    let stored = library::read(&app, test_id.as_deref()).await?;
+                    readable(&app, permit, library::flows::with_flows(&app, stored).await?)?
+                }
             };
             json!(reenact_codegen::export(&test, *format, options))
         }

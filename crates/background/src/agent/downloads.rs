@@ -37,7 +37,7 @@ pub fn lift() {
 
 /// Only a tab's own events tell which download is its page's.
 pub fn on_tab_event(tab: TabId, event: &TabEvent) {
-    if let TabEvent::DownloadStarted { url } = event
+    if let TabEvent::DownloadStarted { url, .. } = event
         && registry().read_tab(tab, |state| state.bars_downloads) == Some(true)
     {
         bar(url.clone());

@@ -107,7 +107,14 @@ async fn advance(app: &mut App) -> Vec<(JobId, Box<Permit>)> {
             match next {
                 Next::Run(job_id, permit) => permits.push((job_id, permit)),
                 Next::Load(job_id, id) => {
-                    let test = library::read(app, id.as_deref()).await;
+                    let test =
+                        async { library::flows::with_flows(app, library::read(app, id.as_deref()).await?).await };
+                    let test = test.await;
+                    app.agents.scheduler.loaded(job_id, test);
+                    loaded = true;
+                }
+                Next::Link(job_id, test) => {
+                    let test = library::flows::with_flows(app, *test).await;
                     app.agents.scheduler.loaded(job_id, test);
                     loaded = true;
                 }

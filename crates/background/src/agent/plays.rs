@@ -13,7 +13,8 @@ use reenact_agent::scheduler::JobId;
 use reenact_agent::wire::{Report, Status};
 use reenact_chrome::global::now;
 use reenact_model::id::TabId;
-use reenact_model::{Code, Error, run};
+use reenact_model::place::Place;
+use reenact_model::{Code, Error, flow, run};
 use reenact_player::Runner;
 use reenact_player::plan::Plan;
 use reenact_protocol::outline;
@@ -29,10 +30,22 @@ pub async fn plan(app: &App, proposal: &Proposal, play: &Play, home: Option<&str
     if play.stored {
         secrets.extend(store::vault_for(&play.test).await?.with_origins(&play.test.details));
     }
+    for flow in play.library_flows.iter().filter_map(|name| play.test.details.flows.get(name)) {
+        secrets.extend(store::vault_for(flow).await?.with_origins(&flow.details));
+    }
     reenact_agent::plan::for_remote_work(play, &proposal.values, &secrets, home)
 }
 
 pub async fn run(job_id: JobId, permit: Rc<Permit>) {
+    if let Some(run) = permit.proposal().play().and_then(|play| run::Run::skipped(&play.test)) {
+        let mut app = lock_state().await;
+        app.agents.scheduler.finish(
+            job_id,
+            Report::of(Ok::<_, Error>(json!({ "warnings": run.notes, "run": run }))),
+            &[],
+        );
+        return commit_and_dispatch(&mut app).await;
+    }
     let outcome = attend(job_id, &permit).await;
     let latest = match &outcome {
         Ok((played, _)) if permit.approval().is_none() => Latest::of(played).await,
@@ -96,14 +109,31 @@ fn is_blank(url: &str) -> bool {
 }
 
 /// What is said of a failure in a page that is not shared: no more than its code tells.
-fn without_page(step: usize, code: Code) -> String {
+fn without_page(step: &str, code: Code) -> String {
     let cause = match code {
         Code::NavigationFailed => ": the page did not load",
         Code::NoEffect => ": it did not have its effect",
         Code::Unsupported => ": Reenact cannot play it",
         _ => "",
     };
-    format!("Step {step} failed{cause}. Its page is not shared, so no more is said.")
+    format!("{step} failed{cause}. Its page is not shared, so no more is said.")
+}
+
+/// Leaves of a run only what says nothing of its pages.
+fn conceal_page(run: &mut run::Run) {
+    let own = run.steps.iter_mut().enumerate().map(|(at, result)| (Place::step(at).to_string(), result));
+    let inner =
+        run.inner.iter_mut().map(|inner| (flow::step_name(inner.flow.as_deref(), &inner.place), &mut inner.result));
+    for (name, step) in own.chain(inner) {
+        let drift = step.drift.as_ref().map(|_| "The page reacted otherwise than when it was recorded.".to_owned());
+        *step =
+            run::StepResult { status: step.status, drift, error: step.error.take(), ms: step.ms, ..Default::default() };
+        for error in step.error.iter_mut().filter(|error| error.code != Code::Stopped) {
+            error.message = without_page(&name, error.code);
+        }
+    }
+    let run::Run { status, steps, inner, .. } = std::mem::take(run);
+    *run = run::Run { status, steps, inner, ..run::Run::default() };
 }
 
 async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells_changes: bool) -> Report {
@@ -118,16 +148,8 @@ async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells
     let discloses = !played.private && (seen.is_ok() || is_closed || is_empty().await);
     let mut result = seen.clone().unwrap_or_else(|_| json!({ "tabId": played.tab }));
     let mut run = played.run.clone();
-    for (number, step) in (1..).zip(&mut run.steps).filter(|_| !discloses) {
-        let drift = step.drift.as_ref().map(|_| "The page reacted otherwise than when it was recorded.".to_owned());
-        *step =
-            run::StepResult { status: step.status, drift, error: step.error.take(), ms: step.ms, ..Default::default() };
-        for error in step.error.iter_mut().filter(|error| error.code != Code::Stopped) {
-            error.message = without_page(number, error.code);
-        }
-    }
     if !discloses {
-        (run.screenshot, run.findings, run.notes) = (None, Vec::new(), Vec::new());
+        conceal_page(&mut run);
     }
     let cut_short = |step: &run::StepResult| {
         step.error
@@ -168,6 +190,8 @@ async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells
     };
     if permit.proposal().kind != Kind::Command {
         result["run"] = json!(run);
+    } else if !run.values.is_empty() {
+        result["values"] = read_scope.secrets.redact_all(json!(run.values));
     }
     Report { status, result: Some(result), error: error.map(Into::into) }
 }

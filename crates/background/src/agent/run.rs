@@ -37,6 +37,8 @@ struct StepStart {
 pub(super) struct AgentRun {
     pub permit: Rc<Permit>,
     runner: Runner,
+    /// See `Policy::is_test_runner`.
+    pub is_test_runner: bool,
     /// Why the current step cannot go on without the person.
     pub question: RefCell<Option<Question>>,
     /// It has touched a page that is approved but not shared.
@@ -75,10 +77,8 @@ pub struct AgentRunResult {
 
 /// The origin that a play starts on.
 pub async fn home_of(play: &Play, tab: Option<TabId>) -> Option<String> {
-    let opened =
-        play.steps().into_iter().next().filter(|step| step.action == Action::Navigate).and_then(|step| step.path);
-    let base = play.test.details.base_url.as_deref();
-    let there = opened.and_then(|path| address::resolve(&path, base).ok());
+    let there =
+        play.opening_step().and_then(|first| address::resolve(first.step.path.as_ref()?, play.base_url(&first)).ok());
     match tab.filter(|_| there.is_none()) {
         Some(tab) => address::origin(&driver().address(tab).await?),
         None => address::origin(&there?),
@@ -93,7 +93,8 @@ pub async fn play(job: JobId, permit: Rc<Permit>, plan: Plan) -> Result<AgentRun
     // Only automatic work gets a toast, and the other modes do more than their steps say.
     let has_toast = permit.approval().is_none() && !app.settings.execution_policy.unattended;
     let undo = (has_toast && plan.mode == RunMode::Plain).then(UndoPlan::default);
-    let hooks = Rc::new(AgentRun::new(permit.clone(), Runner::Agent(job), undo));
+    let is_test_runner = app.settings.execution_policy.is_test_runner;
+    let hooks = Rc::new(AgentRun { is_test_runner, ..AgentRun::new(permit.clone(), Runner::Agent(job), undo) });
     let options = PlayerOptions {
         ranking: app.settings.locators.clone(),
         // The person's own tab keeps its size.
@@ -104,6 +105,9 @@ pub async fn play(job: JobId, permit: Rc<Permit>, plan: Plan) -> Result<AgentRun
         is_test: permit.proposal().kind == Kind::Run,
         screenshot_on_failure: play.options.screenshot,
         learns_effects: play.options.learn_effects,
+        updates_baselines: play.options.update_baselines,
+        runs_scripts: is_test_runner,
+        unique: None,
         hooks: vec![hooks.clone()],
         authorizer: Some(hooks.clone()),
     };
@@ -120,6 +124,7 @@ impl AgentRun {
         Self {
             permit,
             runner,
+            is_test_runner: false,
             question: RefCell::default(),
             private: Cell::default(),
             exact: Cell::default(),
@@ -202,9 +207,9 @@ impl AgentRun {
             let change = change_by(player, &authorized, &address).await;
             self.undo.replace(undo.with(change, time, now()));
         }
-        let AuthorizedStep { step, inspection, origin, .. } = authorized;
+        let AuthorizedStep { mut step, inspection, origin, .. } = authorized;
         let (plan, secret) = (player.plan(), inspection.secret);
-        let step = plan.inline_variables(&step);
+        step.options.id = None;
         self.done.borrow_mut().push(in_words(&step, secret));
         let named = variables_used([&step])
             .into_iter()
@@ -254,6 +259,8 @@ impl RunHooks for AgentRun {
         let RunEvent::StepEnded { place, result, .. } = event else { return };
         let (question, steps) = (self.question.take(), player.plan().steps.len());
         if result.status == Status::Failed {
+            // Otherwise the step just fails: what the earlier ones stored or set up would be gone after the card.
+            let question = question.filter(|_| player.plan().can_resume());
             self.asked_at.replace(question.map(|question| (place.index, question)));
         } else if place.position + 1 < steps {
             let mut app = lock_state().await;
@@ -275,7 +282,9 @@ async fn change_by(
         Some(Change::Field(Box::new(FieldChange { frame: frame.id, element, before, after })))
     };
     match step.action {
-        Action::Hover | Action::Scroll { .. } | Action::Wait { .. } | Action::Assert(_) => Change::Nothing,
+        Action::Hover | Action::Scroll { .. } | Action::Wait { .. } | Action::Assert(_) | Action::Store(_) => {
+            Change::Nothing
+        }
         Action::Input { .. } | Action::Select { .. } | Action::Check { .. } => {
             field().await.unwrap_or(Change::Irreversible)
         }
@@ -290,7 +299,7 @@ async fn change_by(
 
 /// For the audit log and the toast, without what was typed into a secret's field.
 fn in_words(step: &Step, secret: Option<SecretKind>) -> String {
-    let mut step = step.clone();
+    let mut step = if step.touches_page() { step.clone() } else { reenact_agent::scheduler::without_typing(step) };
     if let Action::Input { value, .. } = &mut step.action
         && variable::names(value).is_empty()
         && secret.or_else(|| SecretKind::of_value(value)).is_some()

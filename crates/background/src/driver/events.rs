@@ -84,7 +84,7 @@ fn translate(session: &mut Session, method: &str, event: &Value) -> Option<TabEv
             TabEvent::DialogOpened(Dialog { kind: text("type"), message: text("message"), address: text("url") })
         }
         "Page.javascriptDialogClosed" => TabEvent::DialogClosed,
-        "Page.downloadWillBegin" => TabEvent::DownloadStarted { url: text("url") },
+        "Page.downloadWillBegin" => TabEvent::DownloadStarted { url: text("url"), name: text("suggestedFilename") },
         "Page.fileChooserOpened" => {
             session.chooser = event["backendNodeId"].clone();
             TabEvent::FileChooserOpened

@@ -4,18 +4,23 @@
 
 pub mod arrivals;
 pub mod capture;
+mod downloads;
+mod emulation;
 mod events;
 mod files;
+mod http;
 mod input;
 mod network;
 mod pages;
 pub mod requests;
+mod scripts;
 mod session;
 
 use async_trait::async_trait;
 pub use events::listen;
 pub use pages::workable_tab;
 use reenact_chrome::{ChromeError, global, tabs};
+use reenact_model::emulation::Emulation;
 use reenact_model::format::ImageFormat;
 use reenact_model::id::TabId;
 use reenact_model::step::UploadFile;
@@ -23,13 +28,14 @@ use reenact_model::test::Viewport;
 use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use reenact_player::driver::{
-    CallError, Cookies, FrameInfo, HistoryEntry, Injection, InputDriver, Navigation, NavigationStart, TabInfo,
+    CallError, Cookies, Download, FrameInfo, HistoryEntry, HttpRequest, HttpResponse, Injection, InputDriver,
+    Navigation, NavigationStart, TabInfo,
 };
 use reenact_player::routes::Interference;
 use reenact_player::{Browser, Driver, RunRegistry};
 use reenact_protocol::page::Frame;
 use reenact_protocol::request::ToPage;
-use serde_json::json;
+use serde_json::{Value, json};
 use session::command;
 use std::any::Any;
 use std::rc::Rc;
@@ -65,6 +71,10 @@ fn tab_info(tab: Result<tabs::Tab, ChromeError>) -> Result<TabInfo, Error> {
 impl Driver for DevToolsDriver {
     fn now(&self) -> Timestamp {
         global::now()
+    }
+
+    fn date(&self, at: Timestamp, timezone: Option<&str>) -> Option<String> {
+        global::date(at, timezone)
     }
 
     async fn sleep(&self, ms: u32) {
@@ -173,6 +183,30 @@ impl Driver for DevToolsDriver {
 
     async fn swap_cookies(&self, tab: TabId, addresses: &[&str], new: Cookies) -> Result<Cookies, Error> {
         network::swap_cookies(tab, addresses, new).await
+    }
+
+    async fn emulate(&self, tab: TabId, emulation: &Emulation, clock_shift_ms: Option<f64>) -> Result<(), Error> {
+        emulation::emulate(tab, emulation, clock_shift_ms).await
+    }
+
+    async fn evaluate(&self, tab: TabId, function: &str, values: Vec<Value>) -> Result<Value, Error> {
+        scripts::evaluate(tab, function, values).await
+    }
+
+    async fn fetch(&self, request: HttpRequest) -> Result<HttpResponse, Error> {
+        http::fetch(request).await
+    }
+
+    async fn cookie(&self, tab: TabId, url: &str, name: &str) -> Result<Option<String>, Error> {
+        http::cookie(tab, url, name).await
+    }
+
+    async fn last_download(&self, since: Timestamp, url: Option<&str>) -> Option<Download> {
+        downloads::last(since, url).await
+    }
+
+    async fn download_contains(&self, tab: TabId, path: &str, text: &str) -> Result<bool, Error> {
+        downloads::contains(tab, path, text).await
     }
 
     fn follow_requests(&self) -> Box<dyn Any> {

@@ -3,6 +3,7 @@
 use super::session::{self, command};
 use super::{browser_error, registry};
 use crate::storage::log::unawaited;
+use base64::Engine;
 use futures::future::join_all;
 use reenact_chrome::global::{sleep, within};
 use reenact_chrome::{alarms, debugger};
@@ -10,7 +11,7 @@ use reenact_model::Error;
 use reenact_model::id::TabId;
 use reenact_player::driver::{Cookies, PAGE_TIMEOUT_MS};
 use reenact_player::routes::{
-    InterceptedRequest, Interference, NetworkError, RequestPattern, ResourceKind, RouteDecision,
+    Answer, InterceptedRequest, Interference, NetworkError, RequestPattern, ResourceKind, RouteDecision,
 };
 use serde_json::{Value, json};
 
@@ -70,6 +71,7 @@ pub async fn interfere(tab: TabId, new: Interference) -> Result<(), Error> {
 fn intercepted(event: &Value) -> InterceptedRequest {
     let request = &event["request"];
     InterceptedRequest {
+        method: request["method"].as_str().unwrap_or_default().to_owned(),
         url: request["url"].as_str().unwrap_or_default().to_owned(),
         kind: match event["resourceType"].as_str().unwrap_or_default() {
             "XHR" | "Fetch" => ResourceKind::Api,
@@ -81,22 +83,45 @@ fn intercepted(event: &Value) -> InterceptedRequest {
     }
 }
 
+/// `own` and those of `others` that have another name, as DevTools lists headers.
+fn header_list(own: Vec<(String, String)>, others: impl IntoIterator<Item = (String, String)>) -> Vec<Value> {
+    let others: Vec<_> =
+        others.into_iter().filter(|(name, _)| !own.iter().any(|(own, _)| own.eq_ignore_ascii_case(name))).collect();
+    own.into_iter().chain(others).map(|(name, value)| json!({ "name": name, "value": value })).collect()
+}
+
+fn continuation(added: Vec<(String, String)>, request: &Value) -> Value {
+    let sent = request["headers"].as_object().into_iter().flatten();
+    let sent = sent.map(|(name, value)| (name.clone(), reenact_model::json::as_text(value)));
+    if added.is_empty() { json!({}) } else { json!({ "headers": header_list(added, sent) }) }
+}
+
+fn fulfilment(Answer { status, headers, body }: Answer, request: &Value) -> Value {
+    let asked = |name: &str| request["headers"][name].as_str().unwrap_or("*");
+    // Or a page on another origin would see a failed request in place of the answer.
+    let usual = [
+        ("Cache-Control", "no-store"),
+        ("Access-Control-Allow-Origin", asked("Origin")),
+        ("Access-Control-Allow-Methods", asked("Access-Control-Request-Method")),
+        ("Access-Control-Allow-Headers", asked("Access-Control-Request-Headers")),
+        ("Access-Control-Allow-Credentials", "true"),
+    ];
+    let headers = header_list(headers, usual.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    let body = base64::engine::general_purpose::STANDARD.encode(body);
+    // Chrome refuses a status for which it knows no phrase itself.
+    json!({ "responseCode": status, "responsePhrase": "Mocked", "responseHeaders": headers, "body": body })
+}
+
 /// Answers `Fetch.requestPaused` as the tab's routes say.
 pub fn answer(tab: TabId, event: &Value) {
-    let decision = registry().route(tab, &intercepted(event));
-    let (method, mut parameters) = match decision {
-        RouteDecision::Continue | RouteDecision::Delay { .. } => ("Fetch.continueRequest", json!({})),
-        RouteDecision::Fulfill { status, content_type } => {
-            // Or a page on another origin would see a failed request in place of the status.
-            let headers = [
-                ("Content-Type", content_type),
-                ("Cache-Control", "no-store"),
-                ("Access-Control-Allow-Origin", event["request"]["headers"]["Origin"].as_str().unwrap_or("*")),
-                ("Access-Control-Allow-Credentials", "true"),
-            ];
-            let headers = headers.map(|(name, value)| json!({ "name": name, "value": value }));
-            ("Fetch.fulfillRequest", json!({ "responseCode": status, "responseHeaders": headers, "body": "" }))
+    let request = intercepted(event);
+    let decision = registry().route(tab, &request);
+    let (method, mut parameters) = match decision.clone() {
+        RouteDecision::Continue | RouteDecision::Delay { .. } => {
+            let added = registry().read_tab(tab, |state| state.routes.added_headers(&request.url));
+            ("Fetch.continueRequest", continuation(added.unwrap_or_default(), &event["request"]))
         }
+        RouteDecision::Fulfill(answer) => ("Fetch.fulfillRequest", fulfilment(answer, &event["request"])),
         RouteDecision::Abort(error) => {
             let reason = match error {
                 NetworkError::ConnectionReset => "ConnectionReset",

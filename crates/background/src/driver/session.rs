@@ -23,6 +23,7 @@ pub struct Session {
     /// The size that the run wants the tab to have, and whether it has been given that.
     pub viewport: Option<Viewport>,
     is_sized: bool,
+    pub is_emulating: bool,
     /// The DevTools id of the top frame.
     pub main_frame: String,
     /// The tab's one frame, if it is known to have no other.
@@ -150,9 +151,9 @@ async fn leave(tab: TabId) {
 }
 
 /// A lingering debugger also stays for as long as a dialog is open, since only one that was attached before it opened
-/// can answer it. None lingers in a tab that it has resized.
+/// can answer it. None lingers in a tab that it has resized, or in which it emulates something.
 pub async fn release(tab: TabId, linger: bool) {
-    if !linger || with(tab, |session| session.is_sized) {
+    if !linger || with(tab, |session| session.is_sized || session.is_emulating) {
         return leave(tab).await;
     }
     let last_use = registry().read_tab(tab, |state| state.uses);

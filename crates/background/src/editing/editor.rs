@@ -1,9 +1,11 @@
 //! Edits the current test, with undo.
 
 use crate::state::{App, no_test};
+use reenact_api::library::ALL_STEPS;
 use reenact_api::reply::Edited;
 use reenact_chrome::global::uuid;
-use reenact_model::edit::Edit;
+use reenact_model::edit::{Edit, Extraction};
+use reenact_model::place::Place;
 use reenact_model::secret::Vault;
 use reenact_model::{Code, Error};
 
@@ -22,14 +24,20 @@ async fn apply(app: &mut App, edit: Edit, mut vault: Vault, source: Source) -> R
     if app.replaying {
         app.require_idle()?;
     }
-    let (changed, keeps_order) = (edit.changed_steps(), edit.keeps_order());
+    let (mut changed, keeps_order) = (edit.changed_steps(), edit.keeps_order());
     let cursor = app.recorder.as_ref().map(|recorder| edit.shift(recorder.cursor()));
     let test = app.current.as_mut().ok_or_else(no_test)?;
     let outdates = source != Source::LastRun && (edit.changes_playback(test) || vault != app.vault);
     let played = app.run.as_ref().map_or(0, |run| run.steps.len());
     let touched: Vec<bool> = (0..played).map(|at| edit.touches(test, at)).collect();
     let (details_before, values_before) = (test.details.clone(), app.vault.to_stored(test));
-    let inverse = edit.apply(test)?;
+    let made_at: Vec<usize> = app.seen.made.iter().map(|made| edit.shift(made.at)).collect();
+    let inverse = edit.apply_in_lowest_format(test)?;
+    // Format 2 gives ids to steps that the edit did not touch.
+    if test.details.format.max(details_before.format) > 1 {
+        changed = ALL_STEPS;
+    }
+    app.seen.made.iter_mut().zip(made_at).for_each(|(made, at)| made.at = at);
 
     // A value does not follow its secret to another site. One that came with this edit is for the site as it is now.
     let still_placed = Vault::from_stored(values_before, test);
@@ -73,37 +81,21 @@ pub async fn learn(app: &mut App, mut edit: Edit) -> Result<(), Error> {
     apply(app, edit, app.vault.clone(), Source::LastRun).await.map(drop)
 }
 
-pub async fn extract(app: &mut App, at: usize, name: &str, secret: bool) -> Result<(), Error> {
+/// An edit that brings secrets with it. `vault` is the test's afterwards.
+pub async fn edit_with_secrets(app: &mut App, edit: Edit, vault: Vault) -> Result<(), Error> {
+    apply(app, edit, vault, Source::Person).await.map(drop)
+}
+
+pub async fn extract(app: &mut App, place: &Place, name: &str, how: Extraction) -> Result<(), Error> {
     let mut vault = app.vault.clone();
-    let change = Edit::extract(app.test()?, &mut vault, at, name, secret)?;
-    apply(app, change, vault, Source::Person).await.map(drop)
+    let change = Edit::extract(app.test()?, &mut vault, place, name, how)?;
+    edit_with_secrets(app, change, vault).await
 }
 
-pub async fn accept_heal(app: &mut App, at: Option<usize>) -> Result<(), Error> {
-    let offers = app.run.iter().flat_map(|run| run.steps.iter().enumerate());
-    let offers: Vec<_> = offers.filter(|(own, step)| step.has_offer() && at.is_none_or(|at| at == *own)).collect();
-    if offers.is_empty() {
-        let message = "That step did not heal or drift in the last replay, or has been changed since.";
-        return Err(Error::new(Code::InvalidRequest, message));
-    }
-    let accepted: Vec<usize> = offers.iter().map(|(at, _)| *at).collect();
-    let edits = offers.into_iter().map(|(at, step)| Edit::accept(app.test()?, at, step)).collect::<Result<_, _>>()?;
-    learn(app, Edit::Group { edits }).await?;
-    for at in accepted {
-        if let Some(step) = app.run.as_mut().and_then(|run| run.steps.get_mut(at)) {
-            step.healed = None;
-            step.drift = None;
-            step.effect = None;
-        }
-    }
-    app.remember().await;
-    Ok(())
-}
-
-pub async fn repoint(app: &mut App, at: usize, candidate: usize) -> Result<(), Error> {
-    let element = app.run.as_ref().and_then(|run| run.steps.get(at)?.candidates.get(candidate));
+pub async fn repoint(app: &mut App, place: &Place, candidate: usize) -> Result<(), Error> {
+    let element = app.run.as_ref().and_then(|run| run.result(place)?.candidates.get(candidate));
     let message = "The last replay found no such candidate for that step, or the test has been changed since.";
-    let change = Edit::repoint(app.test()?, at, element.ok_or_else(|| Error::new(Code::InvalidRequest, message))?)?;
+    let change = Edit::repoint(app.test()?, place, element.ok_or_else(|| Error::new(Code::InvalidRequest, message))?)?;
     apply(app, change, app.vault.clone(), Source::Person).await.map(drop)
 }
 

@@ -4,3 +4,4 @@ pub mod classifier;
 pub mod editor;
 pub mod keywords;
 pub mod picking;
+pub mod values;

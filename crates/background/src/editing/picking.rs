@@ -1,5 +1,6 @@
 //! Pointing: the person at an element of the page, or the editor at a step's element.
 
+use super::values::PageValues;
 use crate::driver::{driver, workable_tab};
 use crate::state::StateGuard;
 use futures::StreamExt;
@@ -20,6 +21,7 @@ thread_local!(static PICKING_IN: Cell<Option<TabId>> = const { Cell::new(None) }
 pub async fn pick(app: StateGuard, tab: Option<TabId>) -> Result<Option<Picked>, Error> {
     let (ranking, vault) = (app.settings.locators.clone(), app.vault.clone());
     let base = app.current.as_ref().and_then(|test| test.details.base_url.clone());
+    let values = PageValues::of(&app);
     drop(app);
     cancel().await;
     let tab = workable_tab(tab).await?.id;
@@ -43,6 +45,7 @@ pub async fn pick(app: StateGuard, tab: Option<TabId>) -> Result<Option<Picked>,
     }
     let page = tabs::get(tab).await.unwrap_or_default();
     (picked.address, picked.title) = (address::relative(&page.url, base.as_deref()), page.title);
+    values.generalise(&mut picked);
     Ok(Some(picked))
 }
 
@@ -53,10 +56,11 @@ pub async fn cancel() {
 }
 
 pub async fn highlight(app: StateGuard, tab: Option<TabId>, element: &Element) -> Result<(), Error> {
-    let ranking = app.settings.locators.clone();
+    let (ranking, mut element) = (app.settings.locators.clone(), element.clone());
+    PageValues::of(&app).fill_element(&mut element);
     drop(app);
     let tab = workable_tab(tab).await?.id;
-    let search = Search::new(element.clone(), Actionability::Visible, ranking);
+    let search = Search::new(element, Actionability::Visible, ranking);
     let frame = driver().frame_of(tab, &search).await?;
     driver().call_or_inject(frame, request::Seek(Box::new(search))).await?;
     driver().call(frame, request::Highlight { ms: HIGHLIGHT_MS, reveal: true }).await

@@ -1,7 +1,10 @@
 //! The library's operations. None of them overwrites a test with another.
 
+pub mod flows;
+pub mod heals;
 pub mod saving;
 pub mod secrets;
+pub mod sharing;
 
 use crate::editing::editor;
 use crate::state::App;
@@ -9,12 +12,13 @@ use crate::storage::log::OrLog;
 use crate::storage::store;
 use reenact_api::library::BackupLine;
 use reenact_api::reply::{BackupPart, Listing, Loaded, Restored};
+use reenact_api::request::FileFacts;
 use reenact_chrome::global::uuid;
 use reenact_import::Imported;
 use reenact_model::edit::Edit;
 use reenact_model::secret::Vault;
 use reenact_model::secret::conceal::{SecretNames, conceal_test};
-use reenact_model::{Code, Error, Test};
+use reenact_model::{Code, Error, Test, flow};
 use serde_json::Value;
 
 /// A backup is handed over in parts of about this size, to stay well within what one message may hold.
@@ -100,25 +104,39 @@ pub async fn add(app: &mut App, mut test: Test) -> Result<String, Error> {
 }
 
 /// Stores each test of a file, and opens the first.
-pub async fn load(app: &mut App, given: Value) -> Result<Loaded, Error> {
+pub async fn load(app: &mut App, given: Value, file: &FileFacts) -> Result<Loaded, Error> {
     app.require_idle()?;
-    let Imported { mut tests, warnings, secrets } = reenact_api::files::read(given)?;
+    let Imported { mut tests, mut warnings, secrets } = reenact_api::files::read(given)?;
     app.require_saved().await?;
+    let opened_before = match &file.name {
+        Some(name) if tests.len() == 1 => store::opened_files().await?.remove(name),
+        _ => None,
+    };
     for (test, vault) in tests.iter_mut().zip(&secrets) {
+        let missing = test.attach(|path| file.beside.get(flow::file_name(path)).cloned());
+        warnings
+            .extend(missing.iter().map(|path| format!("{path} is missing. Open it together with the test's file.")));
+        // Its callers mean the file, whichever version of it.
+        if let Some(id) = opened_before.clone().filter(|_| test.details.shared && test.details.id.is_empty()) {
+            test.details.id = id;
+        }
         store_without_overwriting(app, test).await?;
         if *vault != Default::default() {
             store::set_vault(test, vault).await;
         }
+    }
+    if let (Some(name), [test]) = (&file.name, tests.as_slice()) {
+        store::note_opened_file(name.clone(), test.details.id.clone()).await?;
     }
     app.switch_to(tests.first().cloned()).await?;
     let ids = tests.iter().map(|test| test.details.id.clone()).collect();
     Ok(Loaded { test: tests.into_iter().next(), ids, warnings })
 }
 
-pub async fn load_blob(app: &mut App, url: &str) -> Result<Loaded, Error> {
+pub async fn load_blob(app: &mut App, url: &str, file: &FileFacts) -> Result<Loaded, Error> {
     let text = if url.starts_with("blob:") { reenact_chrome::runtime::own_file(url).await } else { None };
     let text = text.ok_or_else(|| Error::new(Code::InvalidRequest, "There is no file at that blob: address."))?;
-    Ok(Loaded { test: None, ..load(app, text.into()).await? })
+    Ok(Loaded { test: None, ..load(app, text.into(), file).await? })
 }
 
 pub async fn label(app: &mut App, id: &str, title: String, tags: Vec<String>) -> Result<(), Error> {
@@ -130,14 +148,20 @@ pub async fn label(app: &mut App, id: &str, title: String, tags: Vec<String>) ->
     store::put(&test).await.map(|()| app.show())
 }
 
-/// Edits a test that has just been played, if the library still holds it as it was then.
+/// Edits a test that has just been read or played, if the library still holds it as it was then.
 pub async fn amend(app: &mut App, played: &Test, edit: Edit) {
     let Some(mut test) = read(app, Some(&played.details.id)).await.ok().filter(|stored| stored == played) else {
         return;
     };
     let stored = match app.is_current(&test.details.id) {
         true => editor::learn(app, edit).await,
-        false => async { edit.apply(&mut test).map(drop).and(store::put(&test).await) }.await,
+        false => {
+            async {
+                edit.apply_in_lowest_format(&mut test)?;
+                store::put(&test).await
+            }
+            .await
+        }
     };
     app.notice = stored.err().or(app.notice.take());
 }

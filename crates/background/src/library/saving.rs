@@ -19,25 +19,24 @@ const POLL_MS: u32 = 10;
 const MOST_COPIES: u32 = 100;
 
 /// What is not given comes from the settings. Options that are given count alone.
-pub fn export(
+pub async fn export(
     app: &App,
     test: Option<Value>,
     format: Option<Format>,
     options: Option<Options>,
 ) -> Result<Export, Error> {
-    let given = test.map(Test::read).transpose()?;
-    let test = given.as_ref().map_or_else(|| app.test(), Ok)?;
+    let test = super::flows::with_flows(app, test.map_or_else(|| app.test().cloned(), Test::read)?).await?;
     let defaults = &app.settings.export;
-    Ok(reenact_codegen::export(test, format.unwrap_or(defaults.format), options.as_ref().unwrap_or(&defaults.options)))
+    Ok(reenact_codegen::export(&test, format.unwrap_or(defaults.format), options.as_ref().unwrap_or(&defaults.options)))
 }
 
-pub fn preview(app: &App) -> Result<Export, Error> {
+pub async fn preview(app: &App) -> Result<Export, Error> {
     let mut options = app.settings.export.options.clone();
     let is_cut = app.test()?.steps.len() > SHOWN_STEPS && options.length.is_none_or(|length| length > SHOWN_STEPS);
     if is_cut {
         options.length = Some(SHOWN_STEPS);
     }
-    let mut shown = export(app, None, None, Some(options))?;
+    let mut shown = export(app, None, None, Some(options)).await?;
     let cut = reenact_codegen::cut_warning(SHOWN_STEPS);
     for warning in shown.warnings.iter_mut().filter(|warning| is_cut && warning.starts_with(&cut)) {
         *warning = "This is a long test, so only its start is shown.".into();
@@ -153,4 +152,11 @@ pub async fn save(export: Export) -> Result<Saved, Error> {
     let names =
         if files.iter().all(stands_alone) { download_each(&files).await? } else { download_together(&files).await? };
     Ok(Saved { files: names, warnings })
+}
+
+pub async fn save_test(test: &Test) -> Result<Saved, Error> {
+    let (text, beside) = test.to_files(&test.file_name());
+    let attachments = beside.into_iter().map(|(name, content)| File::base64(name, content));
+    let files: Vec<File> = [File::text(test.file_name(), text)].into_iter().chain(attachments).collect();
+    Ok(Saved { files: download_together(&files).await?, warnings: Vec::new() })
 }

@@ -18,12 +18,20 @@ pub async fn set(
     let mut tests = Vec::new();
     for id in ids {
         let test = library::read(app, Some(id)).await?;
-        if !test.is_secret(name) || test.site_of(name).as_deref() != site {
+        let linked = library::flows::with_flows(app, test.clone()).await?;
+        // A secret is kept with the flow that declares it.
+        let owners = linked.inputs().into_iter().filter(|input| input.name == name).filter_map(|input| input.owner);
+        let flows =
+            owners.filter(|owner| !test.details.flows.contains_key(owner)).map(|owner| linked.flow(Some(&owner)));
+        let mut holders: Vec<_> = flows.collect();
+        holders.extend((holders.is_empty() || test.details.variables.contains_key(name)).then_some(&test));
+        holders.retain(|holder| linked.is_secret(name) && holder.site_of(name).as_deref() == site);
+        if holders.is_empty() {
             let place = site.map(|site| format!(" on {site}")).unwrap_or_default();
             let message = format!("\"{}\" has no secret {name}{place}.", test.details.title);
             return Err(Error::new(Code::InvalidRequest, message));
         }
-        tests.push(test);
+        tests.extend(holders.into_iter().cloned());
     }
     for test in &tests {
         let mut vault = store::vault_for(test).await?;

@@ -15,6 +15,8 @@ use std::cell::RefCell;
 const NOTE_AFTER_MS: u32 = 500;
 /// No look of a content script's yields more.
 const MOST_CHANGES: usize = 200;
+/// How many of the ids that pages show are kept, to be offered as variables.
+const MOST_MADE: usize = 50;
 
 struct Watch {
     timeline: Timeline,
@@ -69,9 +71,18 @@ fn update(change: impl FnOnce(&mut Timeline)) {
 /// Brings the effects of the latest steps up to date.
 pub async fn note(app: &mut App) {
     WATCH.with_borrow_mut(|watch| watch.as_mut().map(|watch| watch.is_note_due = false));
+    let mut made = Vec::new();
     app.record(|recorder, context| {
-        WATCH.with_borrow(|watch| watch.as_ref().map(|watch| recorder.note_effects(context, &watch.timeline)));
+        WATCH.with_borrow(|watch| {
+            made.extend(watch.iter().flat_map(|watch| recorder.note_effects(context, &watch.timeline)))
+        });
         Ok(())
     })
     .await;
+    for made in made {
+        let known = &mut app.seen.made;
+        if known.len() < MOST_MADE && known.iter().all(|known| known.value != made.value) {
+            known.push(made);
+        }
+    }
 }

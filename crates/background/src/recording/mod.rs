@@ -22,7 +22,7 @@ use reenact_chrome::global::{now, sleep, within};
 use reenact_chrome::{scripting, tabs};
 use reenact_model::id::TabId;
 use reenact_model::locator::strategy::Ranking;
-use reenact_model::{Code, Error};
+use reenact_model::{Code, Error, Step};
 use reenact_protocol::page::{Frame, PageFacts};
 use reenact_protocol::request;
 use reenact_recorder::{RecordContext, Recorder, Start};
@@ -48,7 +48,14 @@ impl App {
         let (Some(recorder), Some(test)) = (&mut self.recorder, &mut self.current) else { return };
         let before = recorder.clone();
         let result = event(recorder, &mut RecordContext { test, vault: &mut self.vault, now: now() });
-        let changed = recorder.take_changes();
+        let mut changed = recorder.take_changes();
+        // An agent's step may be of format 2.
+        if test.details.format < 2
+            && test.steps.iter().skip(changed.unwrap_or(usize::MAX)).any(Step::has_format_2_fields)
+        {
+            test.raise();
+            changed = Some(0);
+        }
         if changed.is_none() && *recorder == before {
             return;
         }
@@ -221,8 +228,11 @@ async fn finish(app: &mut App) {
     app.save(NO_STEPS).await.or_log();
 }
 
-pub async fn stop(app: StateGuard) -> Result<StateGuard, Error> {
+/// Returns the indexes of the steps that were recorded.
+pub async fn stop(app: StateGuard) -> Result<(StateGuard, std::ops::Range<usize>), Error> {
     let mut app = gather(app).await?;
+    let recorded = app.recorder.as_ref().map(Recorder::made_steps).unwrap_or_default();
     finish(&mut app).await;
-    Ok(app)
+    app.remember().await;
+    Ok((app, recorded))
 }

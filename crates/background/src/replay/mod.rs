@@ -3,8 +3,8 @@
 pub mod suites;
 
 use crate::driver::{browser, browser_error, driver, registry, workable_tab};
+use crate::library::flows::{self, Linked};
 use crate::state::{App, StateGuard, lock_state};
-use crate::storage::store;
 use crate::{agent, library};
 use async_trait::async_trait;
 use futures::future::join_all;
@@ -13,11 +13,14 @@ use reenact_model::edit::Edit;
 use reenact_model::id::TabId;
 use reenact_model::run::{DEFAULT_TIMEOUT_MS, Run, RunOptions, Status, StepResult};
 use reenact_model::security::WARNING;
+use reenact_model::step::Scalar;
 use reenact_model::test::TestType;
+use reenact_model::variable::builtin::UNIQUE;
 use reenact_model::{Action, Code, Error, Test, address};
 use reenact_player::plan::{Plan, RunMode};
 use reenact_player::{Player, PlayerOptions, RunEvent, RunHooks, Runner};
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// Keeps the run that the side panel shows up to date.
@@ -44,19 +47,59 @@ impl RunHooks for PanelFollows {
 }
 
 /// Plays a test, or the current one, and answers when it is over.
-pub async fn replay(app: StateGuard, given: Option<Value>, options: RunOptions) -> Result<Run, Error> {
+pub async fn replay(mut app: StateGuard, given: Option<Value>, options: RunOptions) -> Result<Run, Error> {
     let test = given.map_or_else(|| app.test().cloned(), Test::read)?;
+    // To play a part of a skipped test is to work on it.
+    if let Some(run) = Run::skipped(&test).filter(|_| options.from.is_none() && options.to.is_none()) {
+        if app.current.as_ref() == Some(&test) {
+            app.run = Some(run.clone());
+            app.remember().await;
+        }
+        return Ok(run);
+    }
     play_test(app, test, options).await.1
 }
 
-async fn plan_for(app: &App, test: &Test, options: &RunOptions) -> Result<Plan, Error> {
+async fn plan_for(app: &App, test: &Test, options: &RunOptions) -> Result<(Plan, Linked), Error> {
     app.require_idle()?;
-    let plan = Plan::new(test, options, &store::vault_for(test).await?)?;
+    let (linked, mut options) = (flows::link(app, test.clone()).await?, options.clone());
+    for (name, value) in earlier_values(app, test, &options).into_iter().flatten() {
+        options.variables.entry(name.clone()).or_insert_with(|| Scalar::Text(value.clone()));
+    }
+    let plan = Plan::with_flows(&linked.test, &options, &linked.vault, &linked.flow_vaults)?;
     let is_sensitive = app.settings.execution_policy.sensitive(&[TestType::Security]).is_some();
     if matches!(plan.mode, RunMode::Security(_)) && is_sensitive && !options.confirmed {
         return Err(Error::new(Code::NotConfirmed, format!("A security test needs your confirmation. {WARNING}")));
     }
-    Ok(plan)
+    Ok((plan, linked))
+}
+
+/// A run from the middle takes up the values that the page has from the last one.
+fn earlier_values<'a>(app: &'a App, test: &Test, options: &RunOptions) -> Option<&'a BTreeMap<String, String>> {
+    (options.from.is_some_and(|from| from > 0) && app.is_current(&test.details.id)).then_some(&app.seen.values)
+}
+
+/// Keeps the secrets that were given for a run, each with the test or flow that declares it.
+async fn keep_secrets(app: &mut App, test: &Test, linked: &Linked, plan: &Plan) {
+    let of_flows =
+        linked.flow_vaults.iter().map(|(name, vault)| (Some(name.clone()), linked.test.flow(Some(name)), vault));
+    for (name, holder, known) in [(None, test, &linked.vault)].into_iter().chain(of_flows) {
+        let mut vault = plan.secrets_of(&name);
+        vault.extend(known);
+        if vault != *known {
+            app.keep_secrets(holder, vault).await;
+        }
+    }
+}
+
+/// Writes the locators that a run has found into the test and its flows.
+async fn learn(app: &mut App, test: &Test, linked: &Linked, run: &Run) {
+    let flows = linked.flow_vaults.keys().map(|name| (Some(name.as_str()), linked.test.flow(Some(name))));
+    for (name, played) in [(None, test)].into_iter().chain(flows) {
+        if let Some(edit) = Edit::learn(played, name, run) {
+            library::amend(app, played, edit).await;
+        }
+    }
 }
 
 async fn clear_session(plan: &Plan) -> Result<(), Error> {
@@ -72,8 +115,7 @@ async fn clear_session(plan: &Plan) -> Result<(), Error> {
 
 /// The open tab that a replay starts in, or `None` if it is to have a new one.
 async fn tab_to_borrow(plan: &Plan, wanted: Option<TabId>) -> Result<Option<TabId>, Error> {
-    let opens_a_page = plan.steps.first().is_some_and(|(_, step)| step.action == Action::Navigate);
-    Ok(if opens_a_page { wanted } else { Some(workable_tab(wanted).await?.id) })
+    Ok(if plan.opens_a_page() { wanted } else { Some(workable_tab(wanted).await?.id) })
 }
 
 /// Plays a plan as the person's run, which is registered already, and ends that run.
@@ -101,8 +143,8 @@ async fn play(test: &Test, plan: Plan, player_options: PlayerOptions, options: &
 
 /// The lock is let go while the test plays, and comes back with the outcome.
 pub async fn play_test(mut app: StateGuard, test: Test, options: RunOptions) -> (StateGuard, Result<Run, Error>) {
-    let plan = match plan_for(&app, &test, &options).await {
-        Ok(plan) => plan,
+    let (plan, linked) = match plan_for(&app, &test, &options).await {
+        Ok(planned) => planned,
         Err(error) => return (app, Err(error)),
     };
     let mut player_options = PlayerOptions {
@@ -113,13 +155,14 @@ pub async fn play_test(mut app: StateGuard, test: Test, options: RunOptions) -> 
         is_test: true,
         screenshot_on_failure: true,
         learns_effects: options.learn_effects,
+        updates_baselines: options.update_baselines,
+        runs_scripts: true,
+        unique: earlier_values(&app, &test, &options).and_then(|values| values.get(UNIQUE).cloned()),
         ..PlayerOptions::default()
     };
     let is_shown = app.current.as_ref() == Some(&test);
     if is_shown {
-        if app.vault != plan.secrets {
-            app.keep_secrets(&test, plan.secrets.clone()).await;
-        }
+        keep_secrets(&mut app, &test, &linked, &plan).await;
         app.run = Some(Run::started(plan.length));
         player_options.hooks.push(Rc::new(PanelFollows));
     }
@@ -135,10 +178,10 @@ pub async fn play_test(mut app: StateGuard, test: Test, options: RunOptions) -> 
     agent::commit_and_dispatch(&mut app).await;
     if is_shown {
         app.run = outcome.clone().ok();
+        app.seen.values.extend(outcome.iter().flat_map(|run| run.values.clone()));
     }
-    let passed = outcome.as_ref().ok().filter(|run| run.status == Status::Passed);
-    if let Some(edit) = passed.and_then(|run| Edit::learn(&test, run)) {
-        library::amend(&mut app, &test, edit).await;
+    if let Some(run) = outcome.as_ref().ok().filter(|run| run.status == Status::Passed) {
+        learn(&mut app, &test, &linked, run).await;
     }
     app.remember().await;
     (app, outcome)

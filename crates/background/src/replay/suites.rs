@@ -1,5 +1,6 @@
 //! Lists, runs and exports the library's tests with some tags and types, as one.
 
+use crate::library::flows::{self, Linked};
 use crate::state::{App, StateGuard};
 use crate::storage::store;
 use crate::{library, replay};
@@ -7,7 +8,7 @@ use reenact_api::library::Summary;
 use reenact_api::reply::SuiteListing;
 use reenact_codegen::Export;
 use reenact_model::format::{Format, Options};
-use reenact_model::run::{RunOptions, Status};
+use reenact_model::run::{Run, RunOptions, Status};
 use reenact_model::suite::{self, Selection, SuiteRun, Verdict};
 use reenact_model::{Code, Error, Test};
 use std::collections::BTreeMap;
@@ -15,7 +16,7 @@ use std::collections::BTreeMap;
 /// A damaged test has no tags or type that can be read. It is in when nothing is asked of those, and then fails.
 async fn members(selection: &Selection) -> Result<Vec<Summary>, Error> {
     let mut tests = store::summaries().await?;
-    tests.retain(|test| selection.takes(&test.tags, test.test_type));
+    tests.retain(|test| !test.shared && selection.takes(&test.tags, test.test_type));
     tests.sort_by_cached_key(|test| (test.title.to_lowercase(), test.updated.whole_ms()));
     Ok(tests)
 }
@@ -39,13 +40,14 @@ pub async fn list(app: &App, selection: &Selection) -> Result<SuiteListing, Erro
     for member in &listing.tests {
         let test = read_or_empty(app, &member.id).await?;
         trails.push(suite::trail(&test));
-        let vault = store::vault_for(&test).await?;
-        listing.secrets.push(test.secret_slots(&vault));
-        let mut missing = test.missing(&vault);
+        let Linked { test, vault, flow_vaults } = flows::link_or_leave(app, test).await?;
+        listing.secrets.push(test.secret_slots(&vault, &flow_vaults));
+        let mut missing = test.missing(&vault, &flow_vaults);
         missing.retain(|variable| !listing.missing.contains(variable));
         listing.missing.extend(missing);
     }
     listing.duplicates = suite::duplicates(&trails);
+    listing.openings = suite::openings(&trails);
     Ok(listing)
 }
 
@@ -57,7 +59,7 @@ pub async fn export(
 ) -> Result<Export, Error> {
     let mut tests = Vec::new();
     for member in some_members(selection).await? {
-        tests.push(library::read(app, Some(&member.id)).await?);
+        tests.push(flows::with_flows(app, library::read(app, Some(&member.id)).await?).await?);
     }
     let defaults = &app.settings.export;
     Ok(reenact_codegen::suite(
@@ -72,8 +74,9 @@ pub async fn export(
 async fn check_given_secrets(app: &App, members: &[Summary], given: &RunOptions) -> Result<(), Error> {
     let mut sites = BTreeMap::new();
     for member in members.iter().filter(|_| !given.variables.is_empty()) {
-        let test = read_or_empty(app, &member.id).await?;
-        let slots = test.secret_slots(&store::vault_for(&test).await?);
+        let Linked { test, vault, flow_vaults } =
+            flows::link_or_leave(app, read_or_empty(app, &member.id).await?).await?;
+        let slots = test.secret_slots(&vault, &flow_vaults);
         for slot in slots.into_iter().filter(|slot| !slot.has_value && given.variables.contains_key(&slot.name)) {
             let Some(site) = slot.site else { continue };
             let first = sites.entry(slot.name.clone()).or_insert_with(|| site.clone());
@@ -90,8 +93,9 @@ async fn check_given_secrets(app: &App, members: &[Summary], given: &RunOptions)
 }
 
 /// The values that are given are for the variables that a test has none for.
-async fn options_for(test: &Test, given: &RunOptions) -> Result<RunOptions, Error> {
-    let missing = test.missing(&store::vault_for(test).await?);
+async fn options_for(app: &App, test: &Test, given: &RunOptions) -> Result<RunOptions, Error> {
+    let Linked { test, vault, flow_vaults } = flows::link(app, test.clone()).await?;
+    let missing = test.missing(&vault, &flow_vaults);
     let mut variables = given.variables.clone();
     variables.retain(|name, _| missing.iter().any(|(wanted, _)| wanted == name));
     let (timeout_ms, confirmed, clear_session) =
@@ -110,9 +114,10 @@ pub async fn run(mut app: StateGuard, selection: &Selection, options: &RunOption
         app.suite = Some(run.clone());
         let prepared = async {
             let test = library::read(&app, Some(&run.tests[at].id)).await?;
-            options_for(&test, options).await.map(|options| (test, options))
+            options_for(&app, &test, options).await.map(|options| (test, options))
         };
         let outcome = match prepared.await {
+            Ok((test, _)) if test.details.skip.is_some() => Ok(Run::skipped(&test).unwrap_or_default()),
             Ok((test, options)) => {
                 let outcome;
                 // The lock comes back with the outcome, so that nothing else starts between two tests.

@@ -3,15 +3,16 @@
 use super::view;
 use crate::agent::{self, person};
 use crate::driver::registry;
-use crate::editing::{classifier, editor, keywords, picking};
-use crate::library::{self, saving, secrets};
+use crate::editing::{classifier, editor, keywords, picking, values};
+use crate::library::{self, flows, heals, saving, secrets, sharing};
 use crate::replay::{self, suites};
 use crate::state::{App, StateGuard};
 use crate::storage::audit;
+use crate::storage::log::OrLog;
 use crate::{broker, recording, scanning};
 use reenact_api::reply::{self, Recorded, Stopped};
 use reenact_api::request::{self, BackgroundRequest, Request};
-use reenact_model::edit::step_at;
+use reenact_model::edit::{Edit, Extraction};
 use reenact_model::run::Control;
 use reenact_model::{Code, Error};
 use serde_json::{Value, json};
@@ -30,8 +31,10 @@ async fn stop(app: StateGuard) -> Result<Stopped, Error> {
         return Ok(Stopped { recording: None });
     }
     let last_tab = app.recorder.as_ref().and_then(|recorder| recorder.current_tab());
-    let (app, classification) = classifier::propose(recording::stop(app).await?, last_tab).await?;
-    let script = saving::export(&app, None, None, None)?.files.into_iter().next().map(|file| file.content);
+    let (mut app, recorded) = recording::stop(app).await?;
+    values::generalise_recorded(&mut app, recorded).await.or_log();
+    let (app, classification) = classifier::propose(app, last_tab).await?;
+    let script = saving::export(&app, None, None, None).await?.files.into_iter().next().map(|file| file.content);
     Ok(Stopped { recording: Some(Recorded { test: app.test()?.clone(), script, classification }) })
 }
 
@@ -62,11 +65,11 @@ pub async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Erro
         Request::EmptyBin => to::<request::EmptyBin>(library::empty_bin(&mut app).await?),
         Request::Control { command } => to::<request::Control>(registry().control(command)?),
         Request::Export { test, format, options } => {
-            to::<request::Export>(saving::export(&app, test, format, options)?)
+            to::<request::Export>(saving::export(&app, test, format, options).await?)
         }
-        Request::Preview => to::<request::Preview>(saving::preview(&app)?),
+        Request::Preview => to::<request::Preview>(saving::preview(&app).await?),
         Request::Save { format } => {
-            let export = saving::export(&app, None, format, None)?;
+            let export = saving::export(&app, None, format, None).await?;
             drop(app);
             to::<request::Save>(saving::save(export).await?)
         }
@@ -76,24 +79,63 @@ pub async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Erro
             }
             to::<request::Settings>(reply::CurrentSettings { settings: app.settings.clone() })
         }
-        Request::Load { test } => to::<request::Load>(library::load(&mut app, test).await?),
-        Request::LoadBlob { url } => to::<request::LoadBlob>(library::load_blob(&mut app, &url).await?),
-        Request::Info => to::<request::Info>(view::info(&app)),
-        Request::Steps { offset, limit } => to::<request::Steps>(view::rows(&app, offset, limit)),
-        Request::Step { at } => to::<request::Step>(reply::OneStep { step: step_at(app.test()?, at)?.clone() }),
+        Request::Load { test, file } => to::<request::Load>(library::load(&mut app, test, &file).await?),
+        Request::LoadBlob { url, file } => to::<request::LoadBlob>(library::load_blob(&mut app, &url, &file).await?),
+        Request::Info => to::<request::Info>(view::info(&app).await),
+        Request::Steps { offset, limit } => to::<request::Steps>(view::rows(&app, offset, limit).await),
+        Request::Step { at } => to::<request::Step>(reply::OneStep { step: app.test()?.step_at(&at)?.clone() }),
         Request::Screenshot => {
             let screenshot = app.run.as_ref().and_then(|run| run.screenshot.clone());
             to::<request::Screenshot>(reply::Picture { screenshot })
         }
-        Request::Edit { edit } => to::<request::Edit>(editor::edit_reviewed(&mut app, edit).await?),
-        Request::Extract { at, name, secret } => {
-            to::<request::Extract>(editor::extract(&mut app, at, &name, secret).await?)
+        Request::Edit { edit, within } => {
+            let edit = match within {
+                Some(place) => edit.in_list_of(&place, app.test()?)?,
+                None => edit,
+            };
+            to::<request::Edit>(editor::edit_reviewed(&mut app, edit).await?)
         }
-        Request::Repoint { at, candidate } => to::<request::Repoint>(editor::repoint(&mut app, at, candidate).await?),
-        Request::AcceptHeal { at } => to::<request::AcceptHeal>(editor::accept_heal(&mut app, at).await?),
+        Request::Extract { at, name, secret, unique } => {
+            let how = match (secret, unique) {
+                (true, _) => Extraction::Secret,
+                (_, true) => Extraction::Unique,
+                _ => Extraction::Variable,
+            };
+            to::<request::Extract>(editor::extract(&mut app, &at, &name, how).await?)
+        }
+        Request::Enclose { selection, enclosure } => {
+            let edit = Edit::enclose(app.test()?, &selection, enclosure)?;
+            to::<request::Enclose>(editor::edit_reviewed(&mut app, edit).await?)
+        }
+        Request::MakeFlow { selection, title } => {
+            to::<request::MakeFlow>(reply::Copied { id: sharing::make(&mut app, &selection, &title).await? })
+        }
+        Request::ShareOpening { ids, steps, title } => to::<request::ShareOpening>(reply::Copied {
+            id: sharing::share_opening(&mut app, &ids, steps, &title).await?,
+        }),
+        Request::Inline { at } => to::<request::Inline>(sharing::inline(&mut app, &at).await?),
+        Request::Flow { name } => to::<request::Flow>(sharing::describe(&app, &name).await?),
+        Request::Flows => to::<request::Flows>(flows::list().await?),
+        Request::SaveTest { id } => {
+            let test = library::read(&app, id.as_deref()).await?;
+            drop(app);
+            to::<request::SaveTest>(saving::save_test(&test).await?)
+        }
+        Request::Callers { id } => {
+            let tests = flows::callers(&id).await?;
+            to::<request::Callers>(reply::Listing { total: tests.len(), tests })
+        }
+        Request::AnswerOffer { value, accept } => {
+            to::<request::AnswerOffer>(values::answer_offer(&mut app, value, accept).await?)
+        }
+        Request::Repoint { at, candidate } => to::<request::Repoint>(editor::repoint(&mut app, &at, candidate).await?),
+        Request::AcceptHeal { at } => to::<request::AcceptHeal>(heals::accept(&mut app, at).await?),
         Request::Undo { edit } => to::<request::Undo>(editor::undo(&mut app, edit).await?),
         Request::Redo => to::<request::Redo>(editor::redo(&mut app).await?),
-        Request::Pick { tab_id } => to::<request::Pick>(reply::Pointed { picked: picking::pick(app, tab_id).await? }),
+        Request::Pick { tab_id } => {
+            let known = values::PageValues::of(&app).known;
+            to::<request::Pick>(reply::Pointed { picked: picking::pick(app, tab_id).await?, known })
+        }
         Request::CancelPick => {
             drop(app);
             to::<request::CancelPick>(picking::cancel().await)
@@ -109,7 +151,8 @@ pub async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Erro
             to::<request::Duplicate>(reply::Copied { id: library::duplicate(&mut app, &id).await? })
         }
         Request::Delete { id } => {
-            to::<request::Delete>(reply::Deleted { undoable: library::delete(&mut app, &id).await? })
+            let callers = flows::callers(&id).await?.into_iter().map(|caller| caller.title).collect();
+            to::<request::Delete>(reply::Deleted { undoable: library::delete(&mut app, &id).await?, callers })
         }
         Request::Undelete { id } => to::<request::Undelete>(library::undelete(&mut app, &id).await?),
         Request::Backup { after } => to::<request::Backup>(library::backup(&app, after.as_deref()).await?),

@@ -4,6 +4,7 @@ use crate::agent::{self, publish};
 use crate::broker;
 use crate::recording::effects;
 use crate::state::lock_state;
+use reenact_api::settings::TEST_RUNNER_MARK;
 use reenact_chrome::global::now;
 use reenact_model::Error;
 
@@ -25,6 +26,10 @@ pub fn wake(fault: Option<Error>) {
         if let Some(preset) = app.preset.take() {
             app.notice = agent::person::change_settings(&mut app, &preset).await.err().or(app.notice.take());
         }
+        // At every start of the worker, since it is in no stored setting.
+        let policy = &mut app.settings.execution_policy;
+        policy.is_test_runner =
+            policy.unattended && reenact_chrome::runtime::own_file(TEST_RUNNER_MARK).await.is_some();
         if let Some(error) = &fault {
             log::error!("{error}");
             app.notice = fault;

@@ -13,6 +13,7 @@ use reenact_api::reply::{REVISION_KEY, State};
 use reenact_api::settings::Settings;
 use reenact_chrome::global::now;
 use reenact_chrome::storage::{Entries, LOCAL, SESSION};
+use reenact_model::advice::Made;
 use reenact_model::classification::Classification;
 use reenact_model::edit::UndoHistory;
 use reenact_model::json::Unknown;
@@ -21,7 +22,9 @@ use reenact_model::secret::Vault;
 use reenact_model::suite::SuiteRun;
 use reenact_model::{Code, Error, Test};
 use reenact_recorder::Recorder;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// In `storage.local`, written together with the steps that they go with.
@@ -34,8 +37,20 @@ const RUN: &str = "run";
 const NOTICE: &str = "notice";
 const PROPOSED: &str = "proposed";
 const SUITE: &str = "suite";
+const SEEN: &str = "seen";
 /// The current test and the recorder, while the disk will not take them.
 const UNSAVED: &str = "unsaved";
+
+/// The values that the current test's pages have had since it was opened.
+#[derive(Default, Serialize, Deserialize)]
+pub struct SeenValues {
+    /// The ids that came up while it was recorded.
+    pub made: Vec<Made>,
+    /// Those that the person does not want stored.
+    pub declined: Vec<String>,
+    /// What its variables stood for in its last run.
+    pub values: BTreeMap<String, String>,
+}
 
 #[derive(Default)]
 pub struct App {
@@ -48,6 +63,7 @@ pub struct App {
     /// The last replay of the current test.
     pub run: Option<Run>,
     pub replaying: bool,
+    pub seen: SeenValues,
     /// What the classifier proposes for the current test, until the person has answered.
     pub proposed: Option<Classification>,
     /// The suite that is running, or ran last.
@@ -92,8 +108,10 @@ fn recording_cut_off(test: &Test) -> Error {
 
 impl App {
     async fn load() -> Result<Self, Error> {
-        let session =
-            SESSION.get(&[AWAKE, UNDO, RUN, NOTICE, PROPOSED, SUITE, UNSAVED]).await.map_err(store::read_error)?;
+        let session = SESSION
+            .get(&[AWAKE, UNDO, RUN, NOTICE, PROPOSED, SUITE, SEEN, UNSAVED])
+            .await
+            .map_err(store::read_error)?;
         let local = LOCAL.get(&[CURRENT, RECORDER]).await.map_err(store::read_error)?;
         let same_browser = session.contains_key(AWAKE);
         let mut app =
@@ -111,6 +129,7 @@ impl App {
             app.run = unpacked(&session, RUN);
             app.run.iter_mut().for_each(Run::interrupt);
             app.proposed = unpacked(&session, PROPOSED);
+            app.seen = unpacked(&session, SEEN).unwrap_or_default();
             app.suite = unpacked(&session, SUITE);
             app.suite.iter_mut().for_each(SuiteRun::finish);
             reenact_chrome::debugger::detach_all().await;
@@ -200,6 +219,7 @@ impl App {
         self.vault = vault;
         self.stored_vault = self.vault.clone();
         (self.current, self.history, self.run, self.proposed) = (test, UndoHistory::default(), None, None);
+        self.seen = SeenValues::default();
         self.remember().await;
         Ok(())
     }
@@ -265,7 +285,7 @@ impl App {
         let small =
             json!({ NOTICE: packed(&self.notice), PROPOSED: packed(&self.proposed), SUITE: packed(&self.suite) });
         SESSION.set(&small).await.or_log();
-        for (key, value) in [(UNDO, packed(&self.history)), (RUN, packed(&self.run))] {
+        for (key, value) in [(UNDO, packed(&self.history)), (RUN, packed(&self.run)), (SEEN, packed(&self.seen))] {
             // What is too large is forgotten with the worker, which is better than a stale copy.
             if SESSION.set(&json!({ key: value })).await.is_err() {
                 SESSION.remove(&[key]).await.or_log();

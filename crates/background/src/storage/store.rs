@@ -9,9 +9,12 @@ use reenact_chrome::storage::{Entries, LOCAL, SESSION};
 use reenact_model::secret::Vault;
 use reenact_model::{Code, Error, Test};
 use serde_json::json;
+use std::collections::BTreeMap;
 
 /// The ids of deleted tests, which stay until the person empties the bin or the disk is full.
 const BIN: &str = "bin";
+/// For the name of each file that was opened, the id of its test. A call may name a flow by its file.
+const FILES: &str = "files";
 
 /// A read that failed says nothing about what is stored, so it is never taken for empty data.
 pub fn read_error(failure: ChromeError) -> Error {
@@ -70,6 +73,17 @@ pub async fn deleted_summaries() -> Result<Vec<Summary>, Error> {
     let mut ids = bin().await?;
     ids.reverse();
     summaries_of(&ids).await
+}
+
+pub async fn opened_files() -> Result<BTreeMap<String, String>, Error> {
+    let stored = LOCAL.get(&[FILES]).await.map_err(read_error)?.remove(FILES);
+    Ok(stored.and_then(|files| serde_json::from_value(files).ok()).unwrap_or_default())
+}
+
+pub async fn note_opened_file(name: String, id: String) -> Result<(), Error> {
+    let mut files = opened_files().await?;
+    files.insert(name, id);
+    LOCAL.set(&json!({ FILES: files })).await.map_err(write_error)
 }
 
 async fn bin() -> Result<Vec<String>, Error> {

@@ -86,6 +86,9 @@ impl Chrome {
             &root.join("extension/preset.json"),
             json!({ "mqtt": broker, "execution_policy": policy }).to_string(),
         )?;
+        if policy.is_test_runner {
+            write_scratch(&root.join("extension").join(reenact_api::settings::TEST_RUNNER_MARK), "")?;
+        }
         // A prompt to save a password would take the focus, and a test's downloads are of no use after it.
         let mut preferences =
             json!({ "credentials_enable_service": false, "profile": { "password_manager_leak_detection": false } });

@@ -97,6 +97,10 @@ pub struct Act {
     assertion_type: Option<AssertionType>,
     /// assert: the text, number, URL or title
     expected: Option<String>,
+    /// assert: the opposite
+    not: Option<bool>,
+    /// assert: the attribute's name
+    attribute: Option<String>,
     /// dialog: OK or Cancel
     accept: Option<bool>,
     /// drag: where to drop it

@@ -4,12 +4,14 @@ use super::Options;
 use super::data::{self, Row};
 use crate::files;
 use crate::suite::Member;
+use crate::test_files::{Linked, Source};
 use anyhow::{Context, Result, bail};
-use reenact_model::run::RunOptions;
+use reenact_agent::wire::Report;
+use reenact_model::run::{Run, RunOptions};
 use reenact_model::secret::Vault;
 use reenact_model::step::Scalar;
-use reenact_model::test::{TestType, variables_used};
-use reenact_model::{Test, address, variable};
+use reenact_model::test::TestType;
+use reenact_model::{Test, variable};
 use reenact_player::plan::Plan;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,11 +24,18 @@ pub struct Case {
     pub name: String,
     /// As it is played. An empty one, if the file could not be read.
     pub test: Arc<Test>,
+    /// The files of the test and its flows, by the name in each call.
+    pub sources: Arc<BTreeMap<Option<String>, Source>>,
     /// The variables' values, or why it cannot run.
     pub values: Result<BTreeMap<String, Scalar>, String>,
 }
 
 impl Case {
+    /// What a browser would answer for a test that says `skip`.
+    pub fn skipped(&self) -> Report {
+        Report::of(Ok::<_, reenact_model::Error>(json!({ "run": Run::skipped(&self.test) })))
+    }
+
     /// What a browser's `replay` tool is called with.
     pub fn arguments(&self, options: &Options) -> Result<Value, String> {
         let values = self.values.as_ref().map_err(String::clone)?;
@@ -35,16 +44,16 @@ impl Case {
         if options.learn_effects {
             arguments["learnEffects"] = true.into();
         }
+        if options.update_baselines {
+            arguments["updateBaselines"] = true.into();
+        }
         Ok(arguments)
     }
 }
 
-/// Moves the test, and with it the secrets of its old origin.
-fn rebase(test: &mut Test, base: &str) {
-    let old = test.details.base_url.replace(base.to_owned()).as_deref().and_then(address::origin);
-    for variable in test.details.variables.values_mut() {
-        variable.origin.take_if(|origin| address::origin(origin) == old);
-    }
+/// The variables that a test and its flows need from outside.
+pub fn input_names(test: &Test) -> BTreeSet<String> {
+    test.inputs().into_iter().map(|input| input.name).collect()
 }
 
 /// What the person should know about a variable that is in the environment and was not given in another way.
@@ -71,7 +80,9 @@ fn values(
     row: Option<&Row>,
     warnings: &mut BTreeSet<String>,
 ) -> Result<BTreeMap<String, Scalar>, String> {
-    if test.details.test_type == TestType::Security && !options.confirm_security {
+    if test.details.skip.is_some() {
+        return Ok(BTreeMap::new());
+    } else if test.details.test_type == TestType::Security && !options.confirm_security {
         return Err(
             "A security test sends malformed values, which the app may store. To run it, add --confirm-security."
                 .into(),
@@ -83,7 +94,9 @@ fn values(
         if is_withheld(&name) {
             return Some((name, Scalar::Text("withheld".into())));
         }
-        let default = test.details.variables.get(&name).and_then(|known| known.default.as_ref());
+        let mut declared =
+            [test].into_iter().chain(test.details.flows.values()).filter_map(|own| own.details.variables.get(&name));
+        let default = declared.find_map(|known| known.default.as_ref());
         let given = options.var.iter().rev().find(|(given, _)| *given == name).map(|(_, value)| value);
         let value = row.and_then(|row| row.values.get(&data::key(&name))).or(given).cloned();
         let from_environment = || {
@@ -95,11 +108,14 @@ fn values(
         let imported = || secrets.get(&name).map(|secret| secret.expose().to_owned());
         value.or_else(from_environment).or_else(imported).map(|value| (name, Scalar::Text(value)))
     };
-    let variables = variables_used(&test.all_steps()).into_iter().filter_map(value).collect();
+    let variables = input_names(test).into_iter().filter_map(value).collect();
     let played = RunOptions { variables, ..RunOptions::default() };
     match Plan::new(test, &played, &Vault::default()) {
         Ok(_) => Ok(played.variables.into_iter().filter(|(name, _)| !is_withheld(name)).collect()),
-        Err(error) if error.code == reenact_model::Code::MissingVariable => {
+        Err(error)
+            if error.code == reenact_model::Code::MissingVariable
+                && error.variables.iter().all(|name| !test.summary(None).stores.contains(name)) =>
+        {
             Err(format!("{error} Use --var, a column of --data, or the environment."))
         }
         Err(error) => Err(error.message),
@@ -128,17 +144,17 @@ pub fn cases(options: &Options) -> Result<Vec<Case>> {
     let rows: Vec<Option<&Row>> = rows.as_ref().map_or(vec![None], |rows| rows.iter().map(Some).collect());
     let (mut cases, mut keys, mut warnings) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for Member { file, test } in members {
-        let (mut test, secrets) = match test {
+        let Linked { mut test, secrets, sources } = match test {
             Ok(read) => read,
             Err(error) => {
                 let (name, values) = (file.display().to_string(), Err(format!("{error:#}")));
-                cases.push(Case { file, name, test: Arc::default(), values });
+                cases.push(Case { file, name, test: Arc::default(), sources: Arc::default(), values });
                 continue;
             }
         };
-        options.base_url.iter().for_each(|base| rebase(&mut test, base));
-        keys.extend(variables_used(&test.all_steps()).iter().map(|name| data::key(name)));
-        let test = Arc::new(test);
+        options.base_url.iter().for_each(|base| test.rebase(base));
+        keys.extend(input_names(&test).iter().map(|name| data::key(name)));
+        let (test, sources) = (Arc::new(test), Arc::new(sources));
         for row in &rows {
             // Not by its values, which may be secrets.
             let name = row.map_or_else(
@@ -149,6 +165,7 @@ pub fn cases(options: &Options) -> Result<Vec<Case>> {
                 file: file.clone(),
                 name,
                 test: test.clone(),
+                sources: sources.clone(),
                 values: values(&test, &secrets, options, *row, &mut warnings),
             });
         }

@@ -11,7 +11,6 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use reenact_agent::broker::Broker;
 use reenact_agent::wire::Report;
-use reenact_model::test::variables_used;
 use reenact_model::{Code, text};
 use serde_json::json;
 use std::collections::VecDeque;
@@ -128,7 +127,7 @@ impl Job<'_> {
         }
         let reasons = self.declined.iter().map(|(browser, reason)| format!(" {browser}: {reason}"));
         let test = &self.case.test;
-        let has_secret = variables_used(&test.all_steps()).iter().any(|name| test.is_secret(name));
+        let has_secret = super::cases::input_names(test).iter().any(|name| test.is_secret(name));
         let hint = if has_secret { " Secrets are not sent over an outside broker." } else { "" };
         format!("No browser that is online would run it.{}{hint}", reasons.collect::<String>())
     }
@@ -156,6 +155,7 @@ pub async fn run<'a>(
     for (at, case) in cases.iter().enumerate() {
         let job = Job { at, case, declined: Vec::new(), lost_on: Vec::new() };
         match &case.values {
+            Ok(_) if case.test.details.skip.is_some() => end(&job, Ok(case.skipped()), None, Duration::ZERO),
             Ok(_) => queue.push_back(job),
             Err(reason) => end(&job, Err(reason.clone()), None, Duration::ZERO),
         }

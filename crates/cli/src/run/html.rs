@@ -2,15 +2,16 @@
 
 use super::{Outcome, Verdict, tally};
 use reenact_agent::time;
-use reenact_model::Step;
-use reenact_model::run::{Status, StepResult};
+use reenact_model::place::List;
+use reenact_model::run::{InnerResult, Run, Status, StepResult};
 use reenact_model::sentence::{self, Span};
 use reenact_model::text::escape_markup as escape;
+use reenact_model::{Step, Test, flow};
 use std::time::Duration;
 
 const STYLE: &str = include_str!("report.css");
 
-fn row((number, (step, result)): (usize, (&Step, &StepResult))) -> String {
+fn row(number: &str, step: &Step, result: &StepResult) -> String {
     let span = |span: &Span| match span {
         Span::Words(words) => escape(words),
         Span::Name(name) => format!("<strong>{}</strong>", escape(name)),
@@ -25,6 +26,8 @@ fn row((number, (step, result)): (usize, (&Step, &StepResult))) -> String {
         )
     });
     let drift = result.drift.iter().map(|drift| format!("<p class=heal>Drifted. {}</p>", escape(drift)));
+    let reason = result.skipped.iter().map(|reason| format!("<p class=note>{}</p>", escape(reason)));
+    let (number, drift) = (escape(number), drift.chain(reason));
     let (status, time) = match result.status {
         Status::Passed => ("passed", format!("{} ms", result.ms)),
         Status::Failed => ("failed", format!("{} ms", result.ms)),
@@ -36,11 +39,32 @@ fn row((number, (step, result)): (usize, (&Step, &StepResult))) -> String {
     )
 }
 
+/// The set-up, the test's own steps, and then all others that were played.
+fn rows(test: &Test, run: &Run) -> String {
+    let inner = |in_setup: bool| {
+        let meant = run
+            .inner
+            .iter()
+            .filter(move |inner| in_setup == (inner.flow.is_none() && inner.place.outermost().0 == List::Setup));
+        meant.filter_map(|InnerResult { flow, place, result }| {
+            let holder = test.flow(flow.as_deref());
+            let closing = || holder.all_steps().into_iter().nth(place.in_steps()?);
+            let step = holder.step_at(place).ok().cloned().or_else(closing)?;
+            Some(row(&flow::step_name(flow.as_deref(), place), &step, result))
+        })
+    };
+    let own = (1..)
+        .zip(test.all_steps().into_iter().zip(&run.steps))
+        .map(|(number, (step, result))| row(&format!("{number}"), &step, result));
+    inner(true).chain(own).chain(inner(false)).collect()
+}
+
 fn section(outcome: &Outcome<'_>) -> String {
     let (class, word, reason) = match &outcome.verdict {
-        Verdict::Passed if outcome.heals().next().is_some() => ("healed", "healed", None),
+        Verdict::Passed if outcome.has_healed() => ("healed", "healed", None),
         Verdict::Passed if outcome.has_changed() => ("healed", "drifted", None),
         Verdict::Passed => ("passed", "passed", None),
+        Verdict::Skipped(reason) => ("skipped", "skipped", Some(reason)),
         Verdict::Failed(reason) => ("failed", "failed", Some(reason)),
         Verdict::CouldNotRun(reason) => ("failed", "could not run", Some(reason)),
     };
@@ -50,7 +74,7 @@ fn section(outcome: &Outcome<'_>) -> String {
         .chain(outcome.remarks())
         .map(|note| format!("<p class=note>{}</p>", escape(&note)))
         .collect();
-    let rows: String = (1..).zip(outcome.case.test.all_steps().iter().zip(&outcome.run.steps)).map(row).collect();
+    let rows = rows(&outcome.case.test, &outcome.run);
     let table = if rows.is_empty() {
         rows
     } else {

@@ -17,6 +17,11 @@ fn case(outcome: &Outcome<'_>) -> TestCase {
     };
     let mut status = match &outcome.verdict {
         Verdict::Passed => TestCaseStatus::success(),
+        Verdict::Skipped(reason) => {
+            let mut status = TestCaseStatus::skipped();
+            status.set_message(writable(reason));
+            status
+        }
         Verdict::Failed(reason) => unsuccessful(NonSuccessKind::Failure, reason),
         Verdict::CouldNotRun(reason) => unsuccessful(NonSuccessKind::Error, reason),
     };

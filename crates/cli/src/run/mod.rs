@@ -1,5 +1,6 @@
 //! `reenact run`: has the extension's own player replay tests, each in a fresh browser.
 
+mod accept;
 mod cases;
 mod data;
 mod fleet;
@@ -10,17 +11,16 @@ mod terminal;
 use crate::broker::{self, Address};
 use crate::chrome::{self, Chrome, StorageState};
 use crate::live::{Client, Hub, Update, relay};
-use crate::{COULD_NOT_RUN, FAILED, PASSED, files, home, output};
-use anyhow::{Context, Result};
+use crate::{COULD_NOT_RUN, FAILED, PASSED, home, output};
+use anyhow::Result;
 use cases::Case;
 use clap::Args;
 use futures::{StreamExt, TryStreamExt};
 use reenact_agent::broker::{Broker, DEFAULT_PREFIX};
 use reenact_agent::policy::Policy;
 use reenact_agent::wire::Report;
-use reenact_model::edit::Edit;
-use reenact_model::run::{Heal, Run, StepResult};
-use reenact_model::{Code, Test, address, text, variable};
+use reenact_model::run::Run;
+use reenact_model::{Code, address, text, variable};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -69,6 +69,9 @@ pub struct Options {
     /// With --accept-heals, also write what followed each step that has no effect
     #[arg(long, requires = "accept_heals")]
     learn_effects: bool,
+    /// Write what each outline and screenshot assertion sees as its baseline, beside the test's file
+    #[arg(long)]
+    update_baselines: bool,
     /// Fail a test that healed or drifted
     #[arg(long)]
     strict: bool,
@@ -97,6 +100,8 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 #[derive(Clone, PartialEq)]
 pub enum Verdict {
     Passed,
+    /// The test says `skip`, for this reason.
+    Skipped(String),
     Failed(String),
     CouldNotRun(String),
 }
@@ -127,12 +132,12 @@ impl<'a> Outcome<'a> {
             }
             (Ok(Some(error)), Some(_)) => Verdict::Failed(error.message),
             (Ok(None), None) => Verdict::CouldNotRun("The browser's answer was lost.".into()),
-            (Ok(None), Some(_)) => Verdict::Passed,
+            (Ok(None), Some(_)) => case.test.details.skip.clone().map_or(Verdict::Passed, Verdict::Skipped),
         };
         let warnings = serde_json::from_value(result["warnings"].clone()).unwrap_or_default();
         let mut outcome =
             Outcome { case, verdict, run: run.unwrap_or_default(), warnings, time, browser: None, lost_on: Vec::new() };
-        if options.fail_on_heal && outcome.verdict == Verdict::Passed && outcome.heals().next().is_some() {
+        if options.fail_on_heal && outcome.verdict == Verdict::Passed && outcome.has_healed() {
             outcome.verdict = Verdict::Failed("It passed only by healing, and --fail-on-heal is set.".into());
         }
         if options.strict && outcome.verdict == Verdict::Passed && outcome.has_changed() {
@@ -143,22 +148,24 @@ impl<'a> Outcome<'a> {
 
     /// Whether any step healed or drifted.
     pub fn has_changed(&self) -> bool {
-        self.run.steps.iter().any(|step| step.healed.is_some() || step.drift.is_some())
+        self.run.count(|step| step.healed.is_some() || step.drift.is_some()) > 0
     }
 
-    /// Each with its step's index.
-    pub fn heals(&self) -> impl Iterator<Item = (usize, &Heal)> {
-        self.run.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.healed.as_ref()?)))
+    pub fn has_healed(&self) -> bool {
+        self.run.count(|step| step.healed.is_some()) > 0
     }
 
     /// The heals, drifts, findings and warnings, in words.
     pub fn notes(&self) -> Vec<String> {
-        let heals = self
-            .heals()
-            .map(|(at, heal)| format!("Step {} was healed: {} is now {}.", at + 1, heal.before, heal.after));
-        let drift =
-            |(number, step): (usize, &StepResult)| Some(format!("Step {number} drifted. {}", step.drift.as_ref()?));
-        heals.chain((1..).zip(&self.run.steps).filter_map(drift)).chain(self.remarks()).collect()
+        // Soft assertions and the teardown can fail beside the step that the verdict names.
+        let failures = self
+            .run
+            .results()
+            .filter_map(|(.., step)| step.error.as_ref())
+            .filter(|error| error.code != Code::DefectFound);
+        let mut told = BTreeSet::from_iter(self.run.error().map(|error| &error.message));
+        let others = failures.map(|error| &error.message).filter(|message| told.insert(message)).cloned();
+        others.chain(self.run.changes(|_| true)).chain(self.remarks()).collect()
     }
 
     /// The findings and warnings, and where it ran.
@@ -178,6 +185,7 @@ fn tally(outcomes: &[Outcome<'_>]) -> String {
     let others = [
         (count(|verdict| matches!(verdict, Verdict::Failed(_))), "failed"),
         (count(|verdict| matches!(verdict, Verdict::CouldNotRun(_))), "could not run"),
+        (count(|verdict| matches!(verdict, Verdict::Skipped(_))), "skipped"),
     ];
     let others: String =
         others.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!(", {count} {word}")).collect();
@@ -198,8 +206,12 @@ impl Runner<'_> {
         let settings =
             Broker { client_id: format!("{}{}", relay::LAUNCHED, home::random(4)?), ..self.broker.settings() };
         // To run this command on a test is to approve it. A security test has had its second yes as a flag.
-        let policy =
-            Policy { require_second_approval_for: Vec::new(), unattended: true, ..Policy::for_fresh_profile() };
+        let policy = Policy {
+            require_second_approval_for: Vec::new(),
+            unattended: true,
+            is_test_runner: true,
+            ..Policy::for_fresh_profile()
+        };
         let hub = Hub::start(self.broker.clone(), None, &settings.prefix, Some(settings.client_id.clone())).await?;
         let bar = self.terminal.begin(&case.name);
         let mut chrome =
@@ -221,6 +233,7 @@ impl Runner<'_> {
     async fn run<'a>(&self, case: &'a Case) -> Result<Outcome<'a>> {
         let started = Instant::now();
         let report = match case.arguments(self.options) {
+            Ok(_) if case.test.details.skip.is_some() => Ok(case.skipped()),
             Ok(arguments) => self.play(case, arguments).await?.map_err(|error| format!("{error:#}")),
             Err(reason) => Err(reason),
         };
@@ -228,18 +241,6 @@ impl Runner<'_> {
         self.terminal.end(&outcome);
         Ok(outcome)
     }
-}
-
-/// Into the file as it is on disk, so that `--base-url` does not go with them.
-fn accept_heals(outcome: &Outcome<'_>) -> Result<()> {
-    let path = outcome.case.file.canonicalize()?;
-    let mut test = Test::read(files::read_text(&path)?.into()).context("it is another tool's file. Import it first")?;
-    anyhow::ensure!(test.steps == outcome.case.test.steps, "it has changed since the run began");
-    for (at, result) in outcome.run.steps.iter().enumerate().filter(|(_, result)| result.has_offer()) {
-        Edit::accept(&test, at, result)?.apply(&mut test)?;
-    }
-    Edit::learn(&test, &outcome.run).map(|edit| edit.apply(&mut test)).transpose()?;
-    output::write(&path, test.to_file())
 }
 
 /// An outcome for each case, with its place among them.
@@ -270,19 +271,11 @@ pub async fn run(options: Options) -> Result<i32> {
     if let Some(path) = &options.html {
         output::write(path, html::report(&outcomes, started.elapsed()))?;
     }
-    let mut written = BTreeSet::new();
-    let healed = outcomes.iter().filter(|outcome| {
-        options.accept_heals
-            && outcome.verdict == Verdict::Passed
-            && outcome.run.steps.iter().any(|step| step.has_offer() || step.learned.is_some())
-    });
-    for outcome in healed.filter(|outcome| written.insert(&outcome.case.file)) {
-        accept_heals(outcome)
-            .with_context(|| format!("cannot write the heals into {}", outcome.case.file.display()))?;
-        terminal.say(&format!("Wrote the heals into {}", outcome.case.file.display()));
+    if options.accept_heals || options.update_baselines {
+        accept::write_all(&outcomes, &options, &terminal)?;
     }
     let code = |outcome: &Outcome<'_>| match outcome.verdict {
-        Verdict::Passed => PASSED,
+        Verdict::Passed | Verdict::Skipped(_) => PASSED,
         Verdict::Failed(_) => FAILED,
         Verdict::CouldNotRun(_) => COULD_NOT_RUN,
     };

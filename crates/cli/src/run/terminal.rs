@@ -48,6 +48,7 @@ impl Terminal {
     pub fn end(&self, outcome: &Outcome<'_>) {
         let (word, reason) = match &outcome.verdict {
             Verdict::Passed => ("pass ", None),
+            Verdict::Skipped(reason) => ("skip ", Some(reason)),
             Verdict::Failed(reason) => ("FAIL ", Some(reason)),
             Verdict::CouldNotRun(reason) => ("ERROR", Some(reason)),
         };

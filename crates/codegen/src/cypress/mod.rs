@@ -107,7 +107,8 @@ impl Translator for Cypress {
             | Action::Wait { .. }
             | Action::Assert(_)
             | Action::Keyword(_)
-            | Action::Unsupported { .. } => None,
+            | Action::Unsupported { .. }
+            | reenact_model::logic_actions!() => None,
         })
     }
 

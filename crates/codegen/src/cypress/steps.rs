@@ -52,7 +52,7 @@ pub fn write(script: &Script<'_>, uses: &Uses) -> String {
 
 fn action(script: &Script<'_>, group: &ActionWithSignals, uses: &Uses) -> Option<String> {
     let step = &group.step;
-    if matches!(&step.action, Action::Input { value, typing: Typing::Caret } if value.is_empty() && !takes_value(step))
+    if matches!(&step.action, Action::Input { value, typing: Typing::Caret, .. } if value.is_empty() && !takes_value(step))
     {
         return None;
     }
@@ -68,7 +68,7 @@ fn action(script: &Script<'_>, group: &ActionWithSignals, uses: &Uses) -> Option
         Action::Input { value: text, .. } if takes_value(step) => {
             format!("{on}.then({});", uses.call("setValue", &value(text)))
         }
-        Action::Input { value: text, typing } => input(script, on, text, *typing)?,
+        Action::Input { value: text, typing, .. } => input(script, on, text, *typing)?,
         Action::Select { value: Choice::One(choice), .. } => format!("{on}.select({});", value(choice)),
         Action::Select { value: Choice::Many(choices), .. } => {
             format!("{on}.select({});", list(choices.iter().map(|one| value(one))))
@@ -114,7 +114,11 @@ fn action(script: &Script<'_>, group: &ActionWithSignals, uses: &Uses) -> Option
         Action::Assert(assertion) => should(on, assertion, uses),
         Action::Unsupported { reason } => format!("cy.then(() => {{\n  throw new Error({});\n}});", string(reason)),
         // A dialog is written as a signal of its step, and `Script` has replaced the others with `Unsupported`.
-        Action::Dialog { .. } | Action::Drag(_) | Action::Tab { .. } | Action::Keyword(_) => return None,
+        Action::Dialog { .. }
+        | Action::Drag(_)
+        | Action::Tab { .. }
+        | Action::Keyword(_)
+        | reenact_model::logic_actions!() => return None,
     })
 }
 
@@ -162,6 +166,9 @@ fn should(on: &str, assertion: &Assertion, uses: &Uses) -> String {
         AssertionType::Count => {
             let count = text.parse::<u32>().map_or_else(|_| format!("Number({})", value(&text)), |n| n.to_string());
             (on, format!("'have.length', {count}"))
+        }
+        crate::step::playwright_only!() => {
+            return format!("throw new Error({});", string(crate::step::PLAYWRIGHT_ONLY));
         }
         AssertionType::Url => ("cy.url()", format!("'equal', {}", address(&text, uses))),
         AssertionType::Title => {

@@ -85,10 +85,12 @@ pub fn insert(text: &str, replacing: bool) -> String {
 }
 
 /// Selects exactly these options, each by its label or else its value.
-pub fn select(choices: &[String]) -> String {
+pub fn select(choices: &[String], by_value: bool) -> String {
+    let by_label =
+        if by_value { String::new() } else { format!("all.find(option => option.label{TIDY} === choice) ?? ") };
     format!(
         "{{ const all = [...element?.options ?? []], chosen = {}.map(choice => \
-         all.find(option => option.label{TIDY} === choice) ?? all.find(option => option.value === choice)); \
+         {by_label}all.find(option => option.value === choice)); \
          if (!element || element.disabled || chosen.includes(undefined)) return false; \
          for (const option of all) option.selected = chosen.includes(option); \
          for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, {{ bubbles: true }})); return true; }}",

@@ -80,7 +80,8 @@ impl Translator for Devtools {
             | Action::Wait { .. }
             | Action::Assert(_)
             | Action::Keyword(_)
-            | Action::Unsupported { .. } => None,
+            | Action::Unsupported { .. }
+            | reenact_model::logic_actions!() => None,
         };
         let in_shadow = frames.any(|frame| frame.target.shadow.is_some());
         query::unsupported_reason(step)

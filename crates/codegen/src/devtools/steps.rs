@@ -168,6 +168,7 @@ impl Steps<'_> {
                 Ok(count) => self.on("waitForElement", json!({ "operator": "==", "count": count })),
                 Err(_) => failure(&format!("\"{text}\" is not a count.")),
             },
+            crate::step::playwright_only!() => failure(crate::step::PLAYWRIGHT_ONLY),
             AssertionType::Url => waiting(&[], format!("location.href === {}", json!(self.address(&assertion.text())))),
             AssertionType::Title => waiting(&[], expression::title_is(&text)),
         }
@@ -183,11 +184,11 @@ impl Steps<'_> {
             Action::Forward => navigate("history.forward()"),
             Action::Reload => navigate("location.reload()"),
             Action::Click(click) => self.click(click),
-            Action::Input { value, typing } => self.input(&self.text(value), *typing),
+            Action::Input { value, typing, .. } => self.input(&self.text(value), *typing),
             // A `change` step takes an option's value, and selects nothing, with no error, if given its label.
             Action::Select { value, .. } => {
                 let choices: Vec<String> = value.items().iter().map(|one| self.text(one)).collect();
-                let select = self.with_element(&expression::select(&choices));
+                let select = self.with_element(&expression::select(&choices, crate::step::chooses_by_value(self.step)));
                 if self.step.leads_to.is_some() {
                     leaving(self.frames(), &select)
                 } else {
@@ -219,7 +220,7 @@ impl Steps<'_> {
             Action::Unsupported { reason } => vec![failure(reason)],
             // `Script` has replaced these with `Unsupported`.
             Action::Wheel { .. } | Action::Drag(_) | Action::Upload { .. } | Action::Dialog { .. } => Vec::new(),
-            Action::Tab { .. } | Action::Keyword(_) => Vec::new(),
+            Action::Tab { .. } | Action::Keyword(_) | reenact_model::logic_actions!() => Vec::new(),
         }
     }
 }

@@ -50,7 +50,8 @@ fn effects(script: &Script<'_>, step: &Step, next: Option<&Step>) -> Vec<String>
         | Action::Wait { .. }
         | Action::Assert(_)
         | Action::Keyword(_)
-        | Action::Unsupported { .. } => None,
+        | Action::Unsupported { .. }
+        | reenact_model::logic_actions!() => None,
     };
     let dialog = next.and_then(|next| {
         let Action::Dialog { message, .. } = &next.action else { return None };

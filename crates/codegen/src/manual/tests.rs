@@ -71,6 +71,8 @@ proptest! {
     fn hostile_text_is_read_back_whole(
         text in r#"(["'\\\n\r\t #*_`~|<>&$!=^\[\](){}-]|  |\$\{x\}|\{\{A\}\}|&amp;|<br>|[^\x00]|[a-z]{90}){1,12}"#,
     ) {
+        // A blank title is no title.
+        prop_assume!(!text.trim().is_empty());
         let target = json!({ "locators": [{ "by": "label", "text": text }] });
         let step = json!({ "action": "input", "target": target, "value": variable::escape(&text) });
         let (markdown, rows) = files(json!({ "title": text, "intent": text, "steps": [step] }));

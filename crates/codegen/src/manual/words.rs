@@ -128,7 +128,7 @@ pub fn values(script: &Script<'_>, step: &Step) -> Option<String> {
         matches!(step.action, Action::Navigate | Action::Assert(Assertion { kind: AssertionType::Url, .. }));
     let all: Vec<String> = match &step.action {
         Action::Upload { files, .. } => files.iter().map(|file| quoted(&file.name)).collect(),
-        Action::Keyword(_) => Vec::new(),
+        Action::Keyword(_) | reenact_model::logic_actions!() => Vec::new(),
         Action::Navigate
         | Action::Back
         | Action::Forward
@@ -191,7 +191,8 @@ pub fn step(script: &Script<'_>, step: &Step) -> String {
         | Action::Wait { .. }
         | Action::Assert(_)
         | Action::Keyword(_)
-        | Action::Unsupported { .. } => {}
+        | Action::Unsupported { .. }
+        | reenact_model::logic_actions!() => {}
     }
     let span = |span| match span {
         Span::Words(words) => words,

@@ -1,46 +1,23 @@
 //! The body of a test or method: each action, with the dialogs, pages and tabs that it waits for.
 
-use super::language::{DialogAnswer, Language, Signals};
+use super::language::{Block, DialogAnswer, Language, Signals};
 use super::probes::Probes;
 use super::steps::Steps;
 use crate::Script;
 use crate::pages::{Method, Page, Plan};
-use crate::signals::{ActionWithSignals, page_variable};
+use crate::signals::{ActionWithSignals, group_list, page_variable};
 use crate::step::is_link_or_form;
 use crate::waits::{self, Settled, Waits};
-use reenact_model::Action;
 use reenact_model::locator::Element;
+use reenact_model::{Action, Step};
 use std::collections::BTreeSet;
 
-fn steps<'a>(script: &'a Script<'a>, language: &'a dyn Language) -> Steps<'a> {
-    Steps { script, language, out: language.writer(), page: page_variable(0), object: None, method: None }
-}
+/// The time that a step has by Playwright's default, and where a teardown must still come within the test's time.
+const USUAL_LIMIT_MS: u32 = 30_000;
+const LIMIT_BEFORE_TEARDOWN_MS: u32 = reenact_model::run::DEFAULT_TIMEOUT_MS;
 
-pub fn test(script: &Script<'_>, plan: &Plan, language: &dyn Language, probes: Probes) -> String {
-    let (mut steps, mut declared, mut started) = (steps(script, language), BTreeSet::new(), false);
-    for (index, part) in plan.parts.iter().enumerate() {
-        steps.page = page_variable(part.last.tab);
-        steps.object = plan.page_of(part).map(|page| (page, language.page_object_name(&page.name, part.last.tab)));
-        if let Some((page, object)) = steps.object.clone().filter(|(_, object)| !declared.contains(object)) {
-            let instance = language.construct(&page.name.pascal(), &steps.page);
-            steps.out.line(format!("\n{}", language.declare(&object, &instance)));
-            declared.insert(object);
-        }
-        match plan.call_of(part).zip(steps.object.clone()) {
-            Some(((method, values), (_, object))) => {
-                let values: Vec<String> = values.iter().map(|value| language.value(value)).collect();
-                steps.run(&format!("{object}.{}({})", language.name(&method.name), values.join(", ")));
-            }
-            None => steps.write(&part.last, probes),
-        }
-        if probes.checks_after(part, index + 1 == plan.parts.len()) {
-            steps.run(&language.uses().call("expectAccessible", &page_variable(part.tab_after())));
-        }
-        if probes.fault && part.last.step.action == Action::Navigate && !std::mem::replace(&mut started, true) {
-            steps.run("startFault()");
-        }
-    }
-    steps.out.finish()
+pub fn steps<'a>(script: &'a Script<'a>, language: &'a dyn Language) -> Steps<'a> {
+    Steps { script, language, out: language.writer(), page: page_variable(0), object: None, method: None }
 }
 
 pub fn method(script: &Script<'_>, page: &Page, method: &Method, language: &dyn Language, probes: Probes) -> String {
@@ -51,15 +28,78 @@ pub fn method(script: &Script<'_>, page: &Page, method: &Method, language: &dyn 
     steps.out.finish()
 }
 
-impl Steps<'_> {
+impl<'a> Steps<'a> {
+    /// Writes the test's own steps.
+    pub fn own(&mut self, plan: &'a Plan, probes: Probes) {
+        let (language, mut declared, mut started) = (self.language, BTreeSet::new(), false);
+        for (index, part) in plan.parts.iter().enumerate() {
+            self.page = page_variable(part.last.tab);
+            self.object = plan.page_of(part).map(|page| (page, language.page_object_name(&page.name, part.last.tab)));
+            if let Some((page, object)) = self.object.clone().filter(|(_, object)| !declared.contains(object)) {
+                let instance = language.construct(&page.name.pascal(), &self.page);
+                self.out.line(format!("\n{}", language.declare(&object, &instance)));
+                declared.insert(object);
+            }
+            match plan.call_of(part).zip(self.object.clone()) {
+                Some(((method, values), (_, object))) => {
+                    let values: Vec<String> = values.iter().map(|value| language.value(value)).collect();
+                    self.run(&format!("{object}.{}({})", language.name(&method.name), values.join(", ")));
+                }
+                None => self.write(&part.last, probes),
+            }
+            if probes.checks_after(part, index + 1 == plan.parts.len()) {
+                self.run(&language.uses().call("expectAccessible", &page_variable(part.tab_after())));
+            }
+            let opens_page = matches!(part.last.step.action, Action::Navigate | Action::Call(_));
+            if probes.fault && opens_page && !std::mem::replace(&mut started, true) {
+                self.run("startFault()");
+            }
+        }
+        self.object = None;
+    }
+
+    /// Writes any other list, which starts in this tab.
+    pub fn list(&mut self, steps: &[(usize, Step)], tab: u32) {
+        let outer = (self.page.clone(), self.object.take());
+        for group in group_list(self.script, steps, tab) {
+            self.page = page_variable(group.tab);
+            self.write(&group, Probes::default());
+        }
+        (self.page, self.object) = outer;
+    }
+
+    /// Sets the time that each action has, or with `None` sets it back.
+    pub fn limit_steps(&mut self, ms: Option<u32>) {
+        let ms = ms.unwrap_or(if self.script.has_teardown() { LIMIT_BEFORE_TEARDOWN_MS } else { USUAL_LIMIT_MS });
+        self.out.line(self.language.end(&self.call(&self.page, "setDefaultTimeout", &[ms.to_string()])));
+    }
+
     fn write(&mut self, group: &ActionWithSignals, probes: Probes) {
+        let (language, options) = (self.language, &group.step.options);
+        let own_limit = options.timeout_ms.filter(|_| !matches!(group.step.action, Action::Assert(_)));
+        self.out.lines(options.note.as_ref().map(|note| language.comment(note)));
+        own_limit.into_iter().for_each(|ms| self.limit_steps(Some(ms)));
+        match self.subject(&group.step).filter(|_| options.optional) {
+            Some(on) => {
+                let is_present = language.awaited(&language.helper("isPresent", &[self.page.clone(), on]));
+                self.closed_block(&Block::If(&is_present), |steps| steps.write_action(group, probes));
+            }
+            None => self.write_action(group, probes),
+        }
+        own_limit.into_iter().for_each(|_| self.limit_steps(None));
+    }
+
+    fn write_action(&mut self, group: &ActionWithSignals, probes: Probes) {
         if let Some(shown) = group.element_to_verify().filter(|_| self.script.options.verify) {
             self.run(&self.call(&self.language.expect(&self.locate(&shown)), "toBeVisible", &[]));
         }
         // Playwright waits for the page that a link or form loads if the next step has an element to wait for.
         // A script may load its page at any time, and the old one could have an element of the same name.
         let next = group.next.as_ref();
-        let awaited = is_link_or_form(&group.step) && next.is_some_and(|next| next.element().is_some());
+        let awaited = is_link_or_form(&group.step)
+            && next.is_some_and(|next| {
+                next.element().is_some() && !next.options.optional && !matches!(next.action, Action::Store(_))
+            });
         let leaves_tab = next.is_some_and(|next| matches!(next.action, Action::Tab { .. }));
         let needless = if probes.accessibility { group.precedes_closing() } else { awaited || leaves_tab };
         // What follows a dialog is the answer's effect.
@@ -91,7 +131,7 @@ impl Steps<'_> {
         let language = self.language;
         let root = language.frame(&self.page, frames);
         let visible = |method, argument: &str| {
-            self.call(&root, method, &[language.string(argument)])
+            self.call(&root, method, &[language.value(argument)])
                 + &language.call("filter", &[], &[language.enable("visible")])
         };
         let none = |locator: String| self.call(&language.expect(&locator), "toHaveCount", &["0".into()]);

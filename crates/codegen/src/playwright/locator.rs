@@ -1,38 +1,44 @@
 //! An element as a Playwright locator.
 
 use super::language::Language;
+use super::text::around;
 use reenact_model::locator::selector::{css_attribute, css_string, xpath_beside, xpath_string};
 use reenact_model::locator::{By, Container, Element, Locator};
+use reenact_model::variable::{self, spelling::Syntax};
 
 impl dyn Language + '_ {
-    fn css(&self, selector: &str) -> String {
-        self.call("locator", &[self.string(selector)], &[])
+    fn css(&self, template: &str) -> String {
+        self.call("locator", &[self.text(template, Syntax::Css)], &[])
     }
 
-    fn exact(&self, method: &str, text: &str) -> String {
-        self.call(method, &[self.string(text)], &[self.enable("exact")])
+    fn xpath(&self, template: &str) -> String {
+        self.call("locator", &[self.text(&format!("xpath={template}"), Syntax::XPath)], &[])
+    }
+
+    fn exact(&self, method: &str, template: &str) -> String {
+        self.call(method, &[self.value(template)], &[self.enable("exact")])
     }
 
     fn role(&self, role: &str, name: &str) -> String {
-        let named = [("name", self.string(name)), self.enable("exact")];
+        let named = [("name", self.value(name)), self.enable("exact")];
         self.call("getByRole", &[self.string(role)], if name.is_empty() { &[] } else { &named })
     }
 
     fn by(&self, root: &str, by: &By) -> String {
         match by {
             By::Attribute { attribute, value, tag } => match attribute.as_str() {
-                "data-testid" => self.call("getByTestId", &[self.string(value)], &[]),
+                "data-testid" => self.call("getByTestId", &[self.value(value)], &[]),
                 "placeholder" => self.exact("getByPlaceholder", value),
                 "title" if tag.is_empty() => self.exact("getByTitle", value),
-                _ => self.css(&css_attribute(tag, attribute, value)),
+                _ => self.css(&around(value, |value| css_attribute(tag, attribute, value))),
             },
             By::Role { role, name } => self.role(role, name),
             By::Label { text } => self.exact("getByLabel", text),
             By::Text { text, .. } => self.exact("getByText", text),
-            By::Beside { text, tag, after } => self.css(&format!("xpath={}", xpath_beside(text, tag, *after))),
+            By::Beside { text, tag, after } => self.xpath(&around(text, |text| xpath_beside(text, tag, *after))),
             By::Holding(holder) => self.container(root, holder),
             By::Css { css } => self.css(css),
-            By::Xpath { xpath } => self.css(&format!("xpath={xpath}")),
+            By::Xpath { xpath } => self.xpath(xpath),
             // Playwright's CSS goes from a host into its shadow root by itself.
             By::Position { css } => self.css(&css.join("").replace(":host", "")),
         }
@@ -47,7 +53,11 @@ impl dyn Language + '_ {
         for phrase in &container.says {
             // `hasText` would also accept "Benjamin" for "Ben".
             let text = if phrase.partial {
-                self.css(&format!("text={}", css_string(&phrase.text)))
+                self.call(
+                    "locator",
+                    &[self.text(&around(&phrase.text, |text| format!("text={}", css_string(text))), Syntax::Json)],
+                    &[],
+                )
             } else {
                 self.exact("getByText", &phrase.text)
             };
@@ -57,8 +67,12 @@ impl dyn Language + '_ {
     }
 
     fn within(&self, root: &str, element: &Element) -> String {
+        self.all_within(root, element) + &if element.target.first { self.getter("first") } else { String::new() }
+    }
+
+    fn all_within(&self, root: &str, element: &Element) -> String {
         let Some(Locator { by, within, visible }) = element.target.locators.first() else {
-            return format!("{root}{}", self.css(&format!("xpath={}", element.path)));
+            return format!("{root}{}", self.xpath(&element.path));
         };
         let scope = within.as_ref().map(|scope| self.container(root, scope)).unwrap_or_default();
         // A role locator leaves hidden elements out anyway.
@@ -76,7 +90,7 @@ impl dyn Language + '_ {
     pub fn to_recorded_box(&self, element: &Element) -> String {
         match element.target.locators.first().map(|first| &first.by) {
             Some(By::Text { tag, .. }) if !tag.is_empty() && tag != "span" => {
-                self.css(&format!("xpath=ancestor-or-self::*[local-name()={}][1]", xpath_string(tag)))
+                self.xpath(&variable::escape(&format!("ancestor-or-self::*[local-name()={}][1]", xpath_string(tag))))
             }
             _ => String::new(),
         }

@@ -1,11 +1,15 @@
 //! Playwright, in TypeScript and in Python. The two share the steps, which a `Language` prints.
 
+mod assertions;
+mod body;
 mod flow;
 mod language;
 mod locator;
+mod logic;
 mod probes;
 mod pytest;
 mod steps;
+mod text;
 mod typescript;
 
 pub use pytest::PlaywrightPython;

@@ -43,7 +43,8 @@ impl Probes {
             | Action::Wait { .. }
             | Action::Assert(_)
             | Action::Keyword(_)
-            | Action::Unsupported { .. } => group.leads_to().is_some() && !group.precedes_closing(),
+            | Action::Unsupported { .. }
+            | reenact_model::logic_actions!() => group.leads_to().is_some() && !group.precedes_closing(),
         };
         self.accessibility && (reaches || is_last)
     }

@@ -1,8 +1,9 @@
 //! pytest-playwright: the test module, and a module for each page object.
 
-use super::flow;
-use super::language::{Language, Python};
+use super::language::{Language, Python, Scope, UNSET};
 use super::probes::Probes;
+use super::{body, flow};
+use crate::flows::Flow;
 use crate::pages::{Page, Plan};
 use crate::pytest::{self, GAP, Import, Module};
 use crate::snippets;
@@ -17,6 +18,7 @@ const FRAMEWORK: [Import; 1] = [("playwright.sync_api", &["Dialog", "Error", "Lo
 
 fn module(script: &Script<'_>, docstring: String, local_imports: String, code: String, uses: &Uses) -> String {
     let snippets = Some(snippets::PLAYWRIGHT_PYTEST);
+    let code = joined([snippets::PLAYWRIGHT_RUN_PY.resolve(uses), vec![&code]].concat(), GAP);
     Module { docstring, framework: &FRAMEWORK, local_imports, snippets, code, uses }.write(script)
 }
 
@@ -30,24 +32,58 @@ impl Translator for PlaywrightPython {
     }
 
     fn steps(&self, script: &Script<'_>) -> String {
-        flow::test(script, &Plan::new(script), &Python(&Uses::default()), Probes::default())
+        body::write(script, &Plan::new(script), &Python(&Uses::default(), body::scope(script)), Probes::default()).1
     }
 
     fn file(&self, script: &Script<'_>) -> String {
         let (plan, uses) = (Plan::new(script), &Uses::default());
-        let viewport = script.test.details.viewport.map(|size| {
-            let size = format!("{{\"width\": {}, \"height\": {}}}", size.width, size.height);
-            format!("@pytest.mark.browser_context_args(viewport={size})\n")
-        });
-        let steps = flow::test(script, &plan, &Python(uses), Probes::default());
+        let language: &dyn Language = &Python(uses, body::scope(script));
+        let options = body::context_options(script, language);
+        let context = (!options.is_empty())
+            .then(|| format!("@pytest.mark{}\n", language.call("browserContextArgs", &[], &options)));
+        let (start, steps) = body::write(script, &plan, language, Probes::default());
         let fixture = format!("page: {}", uses.add("Page"));
-        let test = viewport.unwrap_or_default() + &pytest::test(script, &fixture, &steps, uses);
+        let test = context.unwrap_or_default() + &pytest::test(script, &fixture, &start, &steps, uses);
         let code = joined([snippets::PLAYWRIGHT_PYTEST.get("browser_type_launch_args", uses), &test], GAP);
-        module(script, pytest::docstring(script), pytest::page_imports(script, &plan.pages), code, uses)
+        module(
+            script,
+            pytest::docstring(script),
+            joined([pytest::flow_imports(script), pytest::page_imports(script, &plan.pages)], "\n"),
+            code,
+            uses,
+        )
     }
 
     fn extra_files(&self, script: &Script<'_>) -> Vec<File> {
         Plan::new(script).pages.iter().map(|page| self.page(script, page).within(&pytest::package(script))).collect()
+    }
+
+    fn takes_format_2(&self) -> bool {
+        true
+    }
+
+    fn calls_flows(&self) -> bool {
+        true
+    }
+
+    fn skips(&self) -> bool {
+        true
+    }
+
+    fn flow_file(&self, script: &Script<'_>, flow: &Flow<'_>) -> Option<File> {
+        let (plan, uses) = (Plan::new(script), &Uses::default());
+        let language: &dyn Language = &Python(uses, body::scope(script));
+        let (start, steps) = body::write(script, &plan, language, Probes::default());
+        let given = body::parameters(script)
+            .into_iter()
+            .map(|name| format!("{}: {} = {UNSET}", language.identifier(&name), uses.add("Any")));
+        let parameters: Vec<String> = [format!("page: {}", uses.add("Page"))].into_iter().chain(given).collect();
+        let result = if flow.variables.stores.is_empty() { "None" } else { "Any" };
+        let code = pytest::flow_function(flow, &parameters, result, &joined([start, steps], "\n\n"));
+        Some(File::text(
+            format!("{}.py", flow.module.snake()),
+            module(script, String::new(), pytest::flow_imports(script), code, uses),
+        ))
     }
 
     fn warnings(&self, script: &Script<'_>) -> Vec<String> {
@@ -66,7 +102,7 @@ impl Translator for PlaywrightPython {
 impl PageWriter for PlaywrightPython {
     fn page(&self, script: &Script<'_>, page: &Page) -> File {
         let uses = &Uses::default();
-        let language: &dyn Language = &Python(uses);
+        let language: &dyn Language = &Python(uses, Scope::default());
         let mut head = format!("def __init__(self, page: {}) -> None:\n    self.page = page\n", uses.add("Page"));
         for (name, element) in &page.members {
             head += &format!("    self.{} = {}\n", name.snake(), language.locate("page", element));

@@ -5,14 +5,13 @@ use crate::Script;
 use crate::javascript::list;
 use crate::pages::{Method, Page};
 use crate::signals::{ActionWithSignals, page_variable};
-use crate::step::fingerprint;
 use crate::writer::Writer;
 use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::locator::selector::css_attribute;
 use reenact_model::point::Point;
 use reenact_model::step::{
-    Assertion, AssertionType, Button, Choice, Click, Drag, OptionKey, TabMove, Typing, UploadFile, UploadRoute,
+    AssertionType, Button, Choice, Click, Drag, OptionKey, Source, TabMove, Typing, UploadFile, UploadRoute,
 };
 use reenact_model::{Action, Step};
 
@@ -41,16 +40,6 @@ fn modifier_name(modifier: Modifier) -> &'static str {
     if matches!(modifier, Modifier::Control | Modifier::Meta) { "ControlOrMeta" } else { modifier.name() }
 }
 
-/// Whether Playwright would call the step's element enabled whatever it says: it heeds `aria-disabled` only on controls.
-fn is_never_disabled(step: &Step) -> bool {
-    let control_tags = "button fieldset input label optgroup option select textarea";
-    let control_roles = "application button checkbox columnheader combobox grid gridcell group link listbox menu \
-        menubar menuitem menuitemcheckbox menuitemradio option radio radiogroup row searchbox slider spinbutton \
-        switch tab textbox toolbar tree treeitem";
-    let is_among = |names: &str, name: &str| names.split_whitespace().any(|known| known == name);
-    fingerprint(step).is_some_and(|print| !is_among(control_tags, &print.tag) && !is_among(control_roles, &print.role))
-}
-
 impl Steps<'_> {
     pub fn run(&mut self, call: &str) {
         self.out.line(self.language.statement(call));
@@ -60,6 +49,17 @@ impl Steps<'_> {
         let member =
             |(page, code): &(&Page, String)| Some(format!("{code}.{}", self.language.name(page.member(element)?)));
         self.object.as_ref().and_then(member).unwrap_or_else(|| self.language.locate(&self.page, element))
+    }
+
+    /// The locator of a step's element. What is counted is all that it matches.
+    pub fn subject(&self, step: &Step) -> Option<String> {
+        let mut element = step.element()?;
+        element.target.first &= match &step.action {
+            Action::Assert(assertion) => assertion.kind != AssertionType::Count,
+            Action::Store(store) => store.from != Some(Source::Count),
+            _ => true,
+        };
+        Some(self.locate(&element))
     }
 
     pub fn value(&self, template: &str) -> String {
@@ -86,9 +86,10 @@ impl Steps<'_> {
             Action::Drag(drag) => drag.offset.is_some(),
             _ => false,
         };
-        let to_its_box = |element| if has_position { self.language.to_recorded_box(element) } else { String::new() };
-        let element = group.step.element();
-        let element = element.as_ref().map(|element| self.locate(element) + &to_its_box(element));
+        let to_its_box =
+            |element: &Element| if has_position { self.language.to_recorded_box(element) } else { String::new() };
+        let element =
+            self.subject(&group.step).zip(group.step.element()).map(|(on, element)| on + &to_its_box(&element));
         let (language, page, on) = (self.language, &self.page.clone(), element.as_deref().unwrap_or_default());
         Some(match &group.step.action {
             Action::Navigate => {
@@ -98,7 +99,7 @@ impl Steps<'_> {
             Action::Forward => self.call(page, "goForward", &[]),
             Action::Reload => self.call(page, "reload", &[]),
             Action::Click(click) => self.click(on, click),
-            Action::Input { value, typing } => match typing {
+            Action::Input { value, typing, .. } => match typing {
                 Typing::Paste => self.call(on, "evaluate", &[language.page_function(PASTE), self.value(value)]),
                 _ if value.is_empty() && *typing != Typing::Caret => self.call(on, "clear", &[]),
                 Typing::Fill => self.call(on, "fill", &[self.value(value)]),
@@ -137,10 +138,8 @@ impl Steps<'_> {
             Action::Tab { value, tab } => return self.tab(*value, *tab, group.new_tab.is_some()),
             Action::Wait { .. } if element.is_some() => self.call(on, "waitFor", &[]),
             Action::Wait { ms } => self.call(page, "waitForTimeout", &[ms.unwrap_or(0).to_string()]),
-            Action::Assert(assertion) if assertion.kind == AssertionType::Enabled && is_never_disabled(&group.step) => {
-                self.enabled_by_markup(on, assertion)
-            }
-            Action::Assert(assertion) => self.assertion(on, assertion),
+            Action::Assert(assertion) => self.assertion(group.number, on, &group.step, assertion),
+            reenact_model::logic_actions!() => return self.logic(group, on),
             // A dialog is written as a signal of its step, and `Script` has replaced a keyword with `Unsupported`.
             Action::Dialog { .. } | Action::Keyword(_) => return None,
             Action::Unsupported { reason } => {
@@ -259,49 +258,5 @@ impl Steps<'_> {
             self.out.line(language.close_tab(&name));
         }
         None
-    }
-
-    fn enabled_by_markup(&mut self, on: &str, assertion: &Assertion) -> String {
-        let language = self.language;
-        self.run(&self.call(&language.expect(on), "toBeAttached", &[]));
-        let disabler = "xpath=ancestor-or-self::*[@aria-disabled or self::button[@disabled]][1]\
-            [@aria-disabled=\"true\" or @disabled]";
-        let disabler = self.call(on, "locator", &[language.string(disabler)]);
-        language.expect(&disabler)
-            + &language.call("toBeAttached", &[], &[("attached", language.state(assertion, true))])
-    }
-
-    fn assertion(&self, on: &str, assertion: &Assertion) -> String {
-        let (language, text) = (self.language, assertion.text());
-        let expected = Some(language.value(&text));
-        let by_variable = |matcher: &str, option: &'static str| {
-            let state = language.state(assertion, assertion.kind == AssertionType::Hidden);
-            language.expect(on) + &language.call(matcher, &[], &[(option, state)])
-        };
-        let (is_fixed, is_yes) = (assertion.state().is_some(), assertion.state() == Some(true));
-        let (matcher, expected) = match assertion.kind {
-            AssertionType::Contains => ("toContainText", expected),
-            AssertionType::Equals => ("toHaveText", expected),
-            AssertionType::Value => ("toHaveValue", expected),
-            AssertionType::Visible | AssertionType::Hidden if !is_fixed => {
-                return by_variable("toBeVisible", "visible");
-            }
-            AssertionType::Checked if !is_fixed => return by_variable("toBeChecked", "checked"),
-            AssertionType::Enabled if !is_fixed => return by_variable("toBeEnabled", "enabled"),
-            AssertionType::Visible => ("toBeVisible", None),
-            AssertionType::Hidden => ("toBeHidden", None),
-            AssertionType::Checked => (if is_yes { "toBeChecked" } else { "not.toBeChecked" }, None),
-            AssertionType::Enabled => (if is_yes { "toBeEnabled" } else { "toBeDisabled" }, None),
-            AssertionType::Count => {
-                let parsed = || language.parse_integer(&language.value(&text));
-                ("toHaveCount", Some(text.parse::<u32>().map_or_else(|_| parsed(), |count| count.to_string())))
-            }
-            AssertionType::Url => ("toHaveURL", Some(language.address(&text))),
-            AssertionType::Title => ("toHaveTitle", expected),
-        };
-        let shown = matches!(assertion.kind, AssertionType::Contains | AssertionType::Equals)
-            .then(|| language.enable("useInnerText"));
-        let subject = if assertion.kind.needs_element() { on } else { &self.page };
-        language.expect(subject) + &language.call(matcher, expected.as_slice(), shown.as_slice())
     }
 }

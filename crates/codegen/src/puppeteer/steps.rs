@@ -89,14 +89,16 @@ impl Steps<'_> {
             Action::Reload => format!("{page}.reload()"),
             Action::Click(click) => self.click(on, click),
             Action::Input { value: text, .. } if takes_value(step) => self.call("setValue", on, [value(text)]),
-            Action::Input { value: text, typing: Typing::Caret } => {
+            Action::Input { value: text, typing: Typing::Caret, .. } => {
                 out.line(format!("await {};", self.call("focus", on, [])));
                 self.call("typeText", &value(text), [])
             }
             Action::Input { value: text, .. } => self.call("fill", on, [value(text)]),
-            Action::Select { value: choice, .. } => {
-                self.call("select", on, choice.items().iter().map(|one| value(one)))
-            }
+            Action::Select { value: choice, by, .. } => self.call(
+                if *by == Some(reenact_model::step::OptionKey::Value) { "selectValues" } else { "select" },
+                on,
+                choice.items().iter().map(|one| value(one)),
+            ),
             Action::Check { value } => self.call("setChecked", on, [value.to_string()]),
             Action::Press { value } => {
                 element.iter().for_each(|on| out.line(format!("await {};", self.call("focus", on, []))));
@@ -123,7 +125,7 @@ impl Steps<'_> {
             Action::Wait { ms } => self.uses.call("sleep", &ms.unwrap_or(0).to_string()),
             Action::Assert(assertion) => self.assertion(on, assertion),
             // A dialog is written as a signal of its step, and `Script` has replaced a keyword with `Unsupported`.
-            Action::Dialog { .. } | Action::Keyword(_) => return None,
+            Action::Dialog { .. } | Action::Keyword(_) | reenact_model::logic_actions!() => return None,
             Action::Unsupported { reason } => {
                 out.line(format!("{}.fail({});", self.uses.add("assert"), string(reason)));
                 return None;
@@ -199,6 +201,9 @@ impl Steps<'_> {
             AssertionType::Count => {
                 let count = text.parse::<u32>().map_or_else(|_| format!("Number({})", value(&text)), |n| n.to_string());
                 (self.call("findAll", on, []) + ".then(found => found.length)", count)
+            }
+            crate::step::playwright_only!() => {
+                return format!("{}.fail({})", self.uses.add("assert"), string(crate::step::PLAYWRIGHT_ONLY));
             }
             AssertionType::Url => (format!("{}.url()", self.page), address(&text, self.uses)),
             AssertionType::Title => {

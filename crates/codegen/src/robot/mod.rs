@@ -4,6 +4,7 @@ mod resources;
 mod steps;
 mod syntax;
 
+use super::flows::{self, Flow};
 use super::pages::{Method, Page, Plan};
 use super::script::Parameter;
 use super::snippets::ROBOT;
@@ -11,6 +12,7 @@ use super::step::own_elements;
 use super::uses::Uses;
 use super::writer::{Writer, joined};
 use super::{File, PageWriter, Script, Translator, query, selenium};
+use reenact_model::format::Options;
 use reenact_model::step::{Assertion, AssertionType, Button};
 use reenact_model::{Action, Step, Test};
 use syntax::{cell, exact, row, tag, variable_name};
@@ -82,6 +84,7 @@ fn test_case(script: &Script<'_>, steps: &str) -> String {
     let lines = [
         details.intent.as_ref().map(|intent| row(&["[Documentation]", &cell(intent)])),
         Some(row(&["[Tags]", &tags.join("    ")])),
+        details.skip.as_ref().map(|reason| row(&["Skip", &cell(reason)])),
         (!script.parameters().is_empty()).then(|| "Read Variables".to_owned()),
         Some(if steps.is_empty() { "No Operation" } else { steps }.to_owned()),
     ];
@@ -95,6 +98,19 @@ fn page_keywords(script: &Script<'_>, page: &Page, uses: &Uses) -> String {
         block(&steps::keyword_name(page, method), [arguments, steps::method(script, page, method, uses)])
     };
     joined(page.methods.iter().map(keyword), "\n\n")
+}
+
+fn flow_file_name(flow: &Flow<'_>) -> String {
+    format!("{}.resource", flow.module.snake())
+}
+
+/// A flow takes its snippets from the test that calls it, since Robot refuses a keyword that two resources define.
+fn use_for_flows(script: &Script<'_>, uses: &Uses) {
+    let options = Options { page_objects: false, length: None, ..script.options.clone() };
+    for name in script.flows.keys() {
+        let own = script.of_flow(name, &options, &Robot);
+        steps::test(&own, &Plan::new(&own), uses);
+    }
 }
 
 /// A page object. With `shared` it imports its snippets from the shared resource file, and otherwise defines them.
@@ -121,6 +137,7 @@ fn page_file(script: &Script<'_>, page: &Page, shared: bool) -> File {
 fn shared_file(script: &Script<'_>, plan: &Plan) -> File {
     let uses = &Uses::default();
     steps::test(script, plan, uses);
+    use_for_flows(script, uses);
     for page in &plan.pages {
         page_keywords(script, page, uses);
     }
@@ -141,10 +158,15 @@ impl Translator for Robot {
         let (plan, parameters) = (Plan::new(script), script.parameters());
         let uses = &Uses::default();
         let steps = steps::test(script, &plan, uses);
+        use_for_flows(script, uses);
         let metadata = script.metadata().into_iter().filter(|(name, _)| !matches!(*name, "Type" | "Tags" | "Intent"));
         let metadata = metadata.map(|(name, value)| format!("Metadata          {name}    {}", cell(&value)));
         let pages = plan.pages.iter().map(|page| format!("{}/{}", folder(script), page_file_name(page)));
-        let imports = pages.chain(resources::imports(script)).map(|path| format!("Resource          {}", cell(&path)));
+        let flows = script.called_flows().into_iter().map(|flow| format!("{}/{}", flows::FOLDER, flow_file_name(flow)));
+        let imports = pages
+            .chain(flows)
+            .chain(resources::imports(script))
+            .map(|path| format!("Resource          {}", cell(&path)));
         let fixtures = "Test Setup        Start Browser\nTest Teardown     Close All Browsers".to_owned();
         let browser = [("CHROME", ""), ("CHROMEDRIVER", ""), ("HEADLESS", "true")];
         let browser =
@@ -173,6 +195,25 @@ impl Translator for Robot {
 
     fn warnings(&self, script: &Script<'_>) -> Vec<String> {
         script.omission_warnings(false)
+    }
+
+    fn calls_flows(&self) -> bool {
+        true
+    }
+
+    fn flow_file(&self, script: &Script<'_>, flow: &Flow<'_>) -> Option<File> {
+        let names: String =
+            script.parameters().iter().map(|one| format!("    ${{{}}}", variable_name(&one.name))).collect();
+        let arguments = if names.is_empty() { names } else { format!("[Arguments]{names}") };
+        let steps = steps::test(script, &Plan::new(script), &Uses::default());
+        let keyword =
+            block(&flow.function.title(), [arguments, if steps.is_empty() { "No Operation".into() } else { steps }]);
+        let sections = [section("Settings", [LIBRARY.to_owned()], "\n"), section("Keywords", [keyword], "\n")];
+        Some(File::text(flow_file_name(flow), joined(sections, "\n\n")))
+    }
+
+    fn skips(&self) -> bool {
+        true
     }
 
     fn calls_keywords(&self) -> bool {
@@ -207,7 +248,8 @@ impl Translator for Robot {
             | Action::Wait { .. }
             | Action::Assert(_)
             | Action::Keyword(_)
-            | Action::Unsupported { .. } => None,
+            | Action::Unsupported { .. }
+            | reenact_model::logic_actions!() => None,
         };
         let spans_frames = frames().zip(frames().skip(1)).any(|(a, b)| a != b);
         query::unsupported_reason(step)

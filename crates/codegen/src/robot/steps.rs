@@ -207,11 +207,29 @@ impl Steps<'_> {
                 self.call(&["Click Element", on, "action_chain=True"]);
             }
             Action::Click(click) => self.click(on, click),
-            Action::Input { value, typing } => self.input(step, on, value, *typing),
-            Action::Select { value: choice, .. } => {
+            Action::Input { value, typing, .. } => self.input(step, on, value, *typing),
+            Action::Call(call) => {
+                let Some(flow) = self.script.flows.get(&call.test) else { return };
+                let argument =
+                    |name: String| value(&call.with.get(&name).map(reenact_model::json::as_text).unwrap_or_default());
+                let cells: Vec<String> = [flow.function.title()]
+                    .into_iter()
+                    .chain(flow.test.variables().into_iter().map(argument))
+                    .collect();
+                self.out.line(cells.join("    "));
+            }
+            Action::Store(_)
+            | Action::If(_)
+            | Action::Repeat(_)
+            | Action::Request(_)
+            | Action::Mock(_)
+            | Action::Script(_) => {
+                self.call(&["Fail", crate::step::PLAYWRIGHT_ONLY]);
+            }
+            Action::Select { value: choice, by, .. } => {
                 let choices: Vec<String> = choice.items().iter().map(|choice| self.value(choice)).collect();
                 self.eventually(
-                    "Select Options",
+                    if *by == Some(reenact_model::step::OptionKey::Value) { "Select Values" } else { "Select Options" },
                     &[vec![on.as_str()], choices.iter().map(String::as_str).collect()].concat(),
                 );
             }
@@ -387,6 +405,7 @@ impl Steps<'_> {
                 let address = self.address(&assertion.text());
                 self.call(&["Wait Until Location Is", &address]);
             }
+            crate::step::playwright_only!() => self.call(&["Fail", crate::step::PLAYWRIGHT_ONLY]),
             AssertionType::Title => self.eventually("Title Should Say", &[expected]),
         }
     }

@@ -2,6 +2,7 @@
 
 mod steps;
 
+use super::flows::Flow;
 use super::pages::{Page, Plan};
 use super::pytest::{self, GAP, Import, Module};
 use super::snippets::SELENIUM;
@@ -30,7 +31,8 @@ const SHARED: &str = "browser";
 
 /// A module that defines the snippets that it uses.
 fn standalone_module(script: &Script<'_>, docstring: String, code: String, uses: &Uses) -> String {
-    let (local_imports, snippets) = (String::new(), Some(SELENIUM));
+    let (local_imports, snippets) =
+        (if docstring.is_empty() { String::new() } else { pytest::flow_imports(script) }, Some(SELENIUM));
     Module { docstring, framework: &FRAMEWORK, local_imports, snippets, code, uses }.write(script)
 }
 
@@ -75,7 +77,13 @@ fn fixture(script: &Script<'_>, uses: &Uses) -> String {
 
 fn test(script: &Script<'_>, plan: &Plan, uses: &Uses) -> String {
     let parameter = format!("driver: {}", uses.add("WebDriver"));
-    joined([fixture(script, uses), pytest::test(script, &parameter, &steps::test(script, plan, uses), uses)], GAP)
+    joined(
+        [
+            fixture(script, uses),
+            pytest::test(script, &parameter, &pytest::variables(script, uses), &steps::test(script, plan, uses), uses),
+        ],
+        GAP,
+    )
 }
 
 fn class(script: &Script<'_>, page: &Page, uses: &Uses) -> String {
@@ -106,7 +114,11 @@ impl Translator for Selenium {
         if plan.pages.is_empty() {
             return standalone_module(script, docstring, code, uses);
         }
-        let imports = [shared_import(&pytest::package(script), uses), pytest::page_imports(script, &plan.pages)];
+        let imports = [
+            shared_import(&pytest::package(script), uses),
+            pytest::page_imports(script, &plan.pages),
+            pytest::flow_imports(script),
+        ];
         let local_imports = joined(imports, "\n");
         Module { docstring, framework: &FRAMEWORK, local_imports, snippets: None, code, uses }.write(script)
     }
@@ -118,6 +130,25 @@ impl Translator for Selenium {
         }
         let files = plan.pages.iter().map(|page| page_module(script, page)).chain([shared_module(script, &plan)]);
         files.map(|file| file.within(&pytest::package(script))).collect()
+    }
+
+    fn calls_flows(&self) -> bool {
+        true
+    }
+
+    fn flow_file(&self, script: &Script<'_>, flow: &Flow<'_>) -> Option<File> {
+        let uses = &Uses::default();
+        let own = script
+            .parameters()
+            .into_iter()
+            .map(|parameter| format!("{}: str", crate::python::identifier(&parameter.name)));
+        let parameters: Vec<String> = [format!("driver: {}", uses.add("WebDriver"))].into_iter().chain(own).collect();
+        let code = pytest::flow_function(flow, &parameters, "None", &steps::test(script, &Plan::new(script), uses));
+        Some(File::text(format!("{}.py", flow.module.snake()), standalone_module(script, String::new(), code, uses)))
+    }
+
+    fn skips(&self) -> bool {
+        true
     }
 
     fn warnings(&self, script: &Script<'_>) -> Vec<String> {
@@ -155,7 +186,8 @@ pub fn unsupported_reason(step: &Step) -> Option<&'static str> {
         | Action::Wait { .. }
         | Action::Assert(_)
         | Action::Keyword(_)
-        | Action::Unsupported { .. } => None,
+        | Action::Unsupported { .. }
+        | reenact_model::logic_actions!() => None,
     }
 }
 

@@ -161,12 +161,13 @@ impl Steps<'_> {
             Action::Reload => format!("{driver}.refresh()"),
             Action::Click(click) => self.click(on, click),
             Action::Input { value, .. } if takes_value(step) => self.call("set_value", on, [self.value(value)]),
-            Action::Input { value, typing: Typing::Caret } => {
+            Action::Input { value, typing: Typing::Caret, .. } => {
                 format!("{}\n{}", self.on("focus", on), self.on("type_text", &self.value(value)))
             }
             Action::Input { value, .. } => self.call("fill", on, [self.value(value)]),
             Action::Select { value, .. } => {
-                self.call("select", on, value.items().iter().map(|choice| self.value(choice)))
+                let by_value = crate::step::chooses_by_value(step).then(|| "by_value=True".to_owned());
+                self.call("select", on, value.items().iter().map(|choice| self.value(choice)).chain(by_value))
             }
             Action::Check { value } => self.call("set_checked", on, [flag(*value)]),
             Action::Press { value } => {
@@ -202,6 +203,23 @@ impl Steps<'_> {
             Action::Wait { .. } if element.is_some() => self.on("wait_for", on),
             Action::Wait { ms } => python::sleep(f64::from(ms.unwrap_or(0)) / 1000.0, self.uses),
             Action::Assert(assertion) => self.assertion(on, assertion),
+            Action::Call(call) => {
+                let flow = self.script.flows.get(&call.test);
+                let argument = |name: String| {
+                    format!(
+                        ", {}",
+                        python::value(&call.with.get(&name).map(reenact_model::json::as_text).unwrap_or_default())
+                    )
+                };
+                let arguments: String = flow.iter().flat_map(|flow| flow.test.variables()).map(argument).collect();
+                format!("{}({driver}{arguments})", flow.map(|flow| flow.function.snake()).unwrap_or_default())
+            }
+            Action::Store(_)
+            | Action::If(_)
+            | Action::Repeat(_)
+            | Action::Request(_)
+            | Action::Mock(_)
+            | Action::Script(_) => python::fail(crate::step::PLAYWRIGHT_ONLY, self.uses),
             Action::Keyword(call) => python::fail(&call.keyword, self.uses),
             Action::Unsupported { reason } => python::fail(reason, self.uses),
         }
@@ -274,6 +292,7 @@ impl Steps<'_> {
                     text.parse::<u32>().map_or_else(|_| format!("int({})", python::value(&text)), |n| n.to_string());
                 (format!("len({})", self.on("find_all", on)), count)
             }
+            crate::step::playwright_only!() => return python::fail(crate::step::PLAYWRIGHT_ONLY, self.uses),
             AssertionType::Url => ("driver.current_url".to_owned(), address(&text, self.uses)),
             AssertionType::Title => {
                 (self.uses.call("plain", "driver.title"), self.uses.call("plain", &python::value(&text)))

@@ -22,7 +22,18 @@ fn calls(code: &str, name: &str) -> bool {
 
 #[test]
 fn a_function_lists_the_snippets_and_imports_that_it_calls() {
-    for file in [CYPRESS, K6, K6_BROWSER, PLAYWRIGHT, PLAYWRIGHT_PYTEST, PUPPETEER, SELENIUM, VARIABLES_PY] {
+    for file in [
+        CYPRESS,
+        K6,
+        K6_BROWSER,
+        PLAYWRIGHT,
+        PLAYWRIGHT_PYTEST,
+        PLAYWRIGHT_RUN,
+        PLAYWRIGHT_RUN_PY,
+        PUPPETEER,
+        SELENIUM,
+        VARIABLES_PY,
+    ] {
         let imports = file.0.lines().filter_map(|line| line.split_once("import ")?.1.split(" from ").next());
         let imported = imports.flat_map(|names| names.split([' ', ',', '{', '}'])).filter(|name| !name.is_empty());
         // An alias hides the name before it, and the `driver` fixture has the name of every function's parameter.

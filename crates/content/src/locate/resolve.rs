@@ -116,7 +116,12 @@ pub fn forget_used() {
 
 fn identify(page: &Page, element: &Element, heal: bool, ranking: &Ranking) -> Result<Resolved, Error> {
     let locators = &element.target.locators;
-    let first = single(matches(page, element)?, locators.first().is_some_and(|first| first.visible));
+    let mut found = matches(page, element)?;
+    if element.target.first {
+        let shown = found.iter().position(Node::is_visible).unwrap_or(0);
+        found = found.into_iter().skip(shown).take(1).collect();
+    }
+    let first = single(found, locators.first().is_some_and(|first| first.visible));
     let sought = || locators.first().map_or_else(|| element.path.clone(), sentence::locator);
     let plain_miss = |found: usize| match found {
         0 => Error::new(Code::ElementNotFound, format!("Nothing matches {}.", sought())),

@@ -46,7 +46,7 @@ fn report_upload(on: Subject, opener: Option<u32>, list: JsValue, through: Uploa
         .map(JsCast::unchecked_into::<File>)
         .filter(|file| field(file, "arrayBuffer").is_function())
         .collect();
-    let named = |file: &File| UploadFile { name: file.name(), media_type: file.type_(), content: None };
+    let named = |file: &File| UploadFile { path: None, name: file.name(), media_type: file.type_(), content: None };
     let mut files: Vec<UploadFile> = chosen.iter().map(named).collect();
     outbox::push(Gesture::Uploaded { on: on.clone(), opener, files: files.clone(), through });
     READS.set(READS.get() + 1);

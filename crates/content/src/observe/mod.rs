@@ -116,6 +116,7 @@ fn stub() -> JsValue {
 }
 
 pub fn start(ranking: Ranking) -> Reply<()> {
+    let for_watch = ranking.clone();
     if OBSERVER
         .with_borrow_mut(|observer| observer.as_mut().map(|observer| observer.ranking = ranking.clone()))
         .is_some()
@@ -170,7 +171,7 @@ pub fn start(ranking: Ranking) -> Reply<()> {
             .filter(JsValue::is_object)
             .for_each(|event| with(|observer| observer.event(event.unchecked_ref())));
     }
-    watch::recording::start(is_new_document);
+    watch::recording::start(is_new_document, for_watch);
     Ok(())
 }
 

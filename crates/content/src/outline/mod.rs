@@ -9,7 +9,7 @@ use crate::{highlight, locate, secrets, wire};
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::secret::SecretKind;
-use reenact_protocol::outline::{Outline, Piece};
+use reenact_protocol::outline::{Line, Outline, Piece};
 use reenact_protocol::page::{ControlState, Inspection, PageMetadata, Reply};
 pub use refs::hold;
 use wasm_bindgen::prelude::*;
@@ -24,6 +24,11 @@ pub fn outline(prefix: Option<String>, held: bool) -> Reply<Option<Outline>> {
     let (mut lines, named) = walk::walk(&page, &top);
     refs::assign(&mut lines, named, &prefix);
     Ok(Some(Outline { origin: window().origin(), prefix, lines }))
+}
+
+pub fn lines(held: bool) -> Reply<Vec<Line>> {
+    let top = if held { crate::held::held()? } else { document() };
+    Ok(walk::walk(&Page::new(false), &top).0)
 }
 
 pub fn controls(page: &Page) -> impl Iterator<Item = Node> + use<> {

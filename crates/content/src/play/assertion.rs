@@ -57,8 +57,16 @@ fn about(page: &Page, element: &Node, check: &Expectation) -> Reply<()> {
         AssertionType::Enabled => expect(element.is_enabled() == check.state, || {
             format!("It is {}.", if check.state { "disabled" } else { "enabled" })
         }),
-        AssertionType::Hidden | AssertionType::Count | AssertionType::Url | AssertionType::Title => {
-            Err(Error::new(Code::InvalidRequest, "This assertion is not about one element."))
+        AssertionType::Attribute
+        | AssertionType::Variable
+        | AssertionType::Download
+        | AssertionType::Outline
+        | AssertionType::Screenshot
+        | AssertionType::Hidden
+        | AssertionType::Count
+        | AssertionType::Url
+        | AssertionType::Title => {
+            Err(Error::new(Code::InvalidRequest, "The page does not check this kind of assertion."))
         }
     }
 }

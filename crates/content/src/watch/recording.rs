@@ -1,6 +1,7 @@
 //! The watch while recording, which looks when the page has changed and tells the background what it saw.
 
 use super::controls::Own;
+use super::texts::MOST_NUMBERED;
 use super::{Watch, loading};
 use crate::dom::events::Listeners;
 use crate::dom::{Node, Page};
@@ -8,6 +9,7 @@ use crate::wire;
 use reenact_chrome::global::{now, sleep};
 use reenact_model::effect::observed::What;
 use reenact_model::effect::restless::PROMPT_MS;
+use reenact_model::locator::strategy::Ranking;
 use reenact_model::time::Timestamp;
 use reenact_protocol::page::FromPage;
 use std::cell::{Cell, RefCell};
@@ -29,6 +31,9 @@ struct Recording {
     cost_ms: f64,
     /// When a button or key last went down or up, unless a change at its element has been logged since.
     awaits_redraw_since: Timestamp,
+    ranking: Ranking,
+    /// How many more numbered texts are described before the next input, so that a counter costs nothing.
+    descriptions_left: usize,
 }
 
 thread_local! {
@@ -43,9 +48,12 @@ fn with<T>(act: impl FnOnce(&mut Recording) -> T) -> Option<T> {
 }
 
 /// With `is_new_document`, the page has loaded during the recording.
-pub fn start(is_new_document: bool) {
+pub fn start(is_new_document: bool, ranking: Ranking) {
     if !loading::is_parsed() {
-        let listeners = Listeners::new(true, move |_| spawn_local(async move { start(is_new_document) }));
+        let listeners = Listeners::new(true, move |_| {
+            let ranking = ranking.clone();
+            spawn_local(async move { start(is_new_document, ranking) });
+        });
         return UNTIL_PARSED.set(Some(listeners.on_window(&["DOMContentLoaded"])));
     }
     UNTIL_PARSED.take();
@@ -66,7 +74,14 @@ pub fn start(is_new_document: bool) {
         watch.log.push(now(), None, What::Busy(true));
     }
     let awaits_redraw_since = Timestamp::EPOCH;
-    RECORDING.set(Some(Recording { watch, is_look_due: false, cost_ms: 0.0, awaits_redraw_since }));
+    RECORDING.set(Some(Recording {
+        watch,
+        is_look_due: false,
+        cost_ms: 0.0,
+        awaits_redraw_since,
+        ranking,
+        descriptions_left: MOST_NUMBERED,
+    }));
     drop(report());
 }
 
@@ -109,6 +124,7 @@ pub fn input(at: Timestamp, element: &Node, is_press: bool) {
         }
         watch.log.push(at, None, What::Input);
         watch.texts.last_input = at;
+        recording.descriptions_left = MOST_NUMBERED;
         recording.awaits_redraw_since = at;
     });
     if watched.is_none() {
@@ -163,6 +179,22 @@ impl Recording {
         if is_touched {
             // One slow look may only mean that the machine was busy.
             self.cost_ms = (now() - began).min(2.0 * self.cost_ms + QUICK_LOOK_MS);
+        }
+        self.describe_numbered();
+    }
+
+    /// Logs where the page shows what may be an id, in case a later step uses it.
+    fn describe_numbered(&mut self) {
+        let mut numbered = std::mem::take(&mut self.watch.texts.numbered);
+        if numbered.len() >= MOST_NUMBERED || crate::frames::is_framed() {
+            return;
+        }
+        numbered.retain(|(_, holder, _)| holder.is_visible());
+        numbered.truncate(self.descriptions_left);
+        self.descriptions_left -= numbered.len();
+        for (text, holder, at) in numbered {
+            let element = Box::new(crate::locate::describe_holder(&Page::around(&holder), &holder, &self.ranking));
+            self.watch.log.push(at, Some(&holder), What::Numbered { text, element });
         }
     }
 

@@ -21,6 +21,8 @@ const EFFORT_EACH: usize = 150;
 const EFFORT: usize = 1500;
 /// How many texts that came, and how many that went, one look reports.
 const MOST_TEXTS: usize = 12;
+/// More numbers than this at once are a list's, and none of them is the one that a step made.
+pub const MOST_NUMBERED: usize = 4;
 const MOST_REMEMBERED: usize = 60;
 const LONGEST: usize = 100;
 
@@ -67,6 +69,8 @@ pub struct Texts {
     /// What the pointer has brought up by hovering.
     pub hovered: Vec<Node>,
     pub last_input: Timestamp,
+    /// The latest texts that came and may have an id in them, each with its element and when it came.
+    pub numbered: Vec<(String, Node, Timestamp)>,
 }
 
 /// Without white space and case, which styles change.
@@ -124,7 +128,7 @@ fn runs<'a>(page: &'a Page, node: &Node) -> impl Iterator<Item = Node> + use<'a>
 impl Texts {
     pub fn of(page: &Page) -> Self {
         let (touches, arrivals, hovered) = (Vec::new(), Vec::new(), Vec::new());
-        Self { shown: whole_text(page), touches, arrivals, hovered, last_input: Timestamp::EPOCH }
+        Self { shown: whole_text(page), touches, arrivals, hovered, last_input: Timestamp::EPOCH, numbered: Vec::new() }
     }
 
     pub fn is_touched(&self) -> bool {
@@ -196,6 +200,9 @@ impl Texts {
         self.arrivals.retain(|arrival| arrival.text != text);
         self.arrivals.drain(..self.arrivals.len().saturating_sub(MOST_REMEMBERED));
         self.arrivals.push(Arrival { text: text.clone(), at, is_muted: is_muted || is_unseen, is_passing });
+        if !is_muted && !is_unseen && self.numbered.len() < MOST_NUMBERED && reenact_model::advice::has_id(&text) {
+            self.numbered.push((text.clone(), holder.clone(), at));
+        }
         if !is_muted {
             log.push(at, Some(source), What::Came { role, text });
         }

@@ -5,11 +5,12 @@ mod selectors;
 use super::draft::{self, Draft, assertion, is_on};
 use super::selector::{by_xpath, frame_at};
 use super::{Imported, invalid};
+use reenact_model::emulation::Emulation;
 use reenact_model::json::{self, Unknown};
 use reenact_model::key::{Chord, Key, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
-use reenact_model::step::{AssertionType, Button, Choice, Click, Scalar, TabMove};
+use reenact_model::step::{AssertionType, Button, Choice, Click, OptionKey, Scalar, Script, TabMove, Typing};
 use reenact_model::test::{Origin, Viewport};
 use reenact_model::text::shorten;
 use reenact_model::{Action, Code, Error, Step, address, variable};
@@ -46,6 +47,9 @@ struct Recorded {
     visible: Option<bool>,
     properties: Unknown,
     attributes: Unknown,
+    timeout: Option<f64>,
+    is_mobile: bool,
+    expression: String,
     latency: f64,
     download: f64,
     upload: f64,
@@ -99,7 +103,13 @@ pub fn read(mut file: Value) -> Result<Imported, Error> {
         }
         flow.enter_tab(&recorded)?;
         match flow.steps(&recorded) {
-            Ok(steps) => steps.into_iter().try_for_each(|step| flow.draft.push(step))?,
+            Ok(steps) => {
+                for mut step in steps {
+                    step.options.timeout_ms =
+                        recorded.timeout.or(file["timeout"].as_f64()).and_then(draft::longer_limit);
+                    flow.draft.push(step)?;
+                }
+            }
             Err(why) => {
                 let mut selectors = recorded.selectors.iter().flat_map(Chain::parts);
                 if let Some(value) = original
@@ -114,6 +124,7 @@ pub fn read(mut file: Value) -> Result<Imported, Error> {
         }
         flow.arrive(&recorded);
     }
+    flow.draft.settle_format(&Default::default());
     Ok(flow.draft.finish_alone())
 }
 
@@ -231,6 +242,7 @@ impl Flow {
                     return Err("resizes the page in the middle of a test, or to nothing");
                 }
                 details.viewport = Some(size);
+                details.emulate = recorded.is_mobile.then(|| Emulation { mobile: true, ..Emulation::default() });
                 return Ok(Vec::new());
             }
             "emulateNetworkConditions" if recorded.latency <= 0.0 && recorded.download.max(recorded.upload) < 0.0 => {
@@ -263,7 +275,16 @@ impl Flow {
             }
             "close" => Step::new(Action::Tab { value: TabMove::Close, tab: self.current }),
             "waitForElement" => return waits(recorded),
-            "waitForExpression" => return Err("runs JavaScript, which Reenact never does"),
+            "waitForExpression" if !recorded.frame.is_empty() => {
+                return Err("runs in a frame, where Reenact runs scripts in the top page");
+            }
+            "waitForExpression" => {
+                let source = format!(
+                    "while (!(await ({}))) await new Promise(wake => setTimeout(wake, 50));",
+                    recorded.expression.trim().trim_end_matches(';')
+                );
+                Step::new(Action::Script(Box::new(Script { value: variable::escape(&source), name: None })))
+            }
             _ => return Err("has no counterpart in Reenact"),
         };
         Ok(vec![step])
@@ -299,7 +320,18 @@ impl Flow {
         self.draft.test.steps.pop_if(replaced);
         self.draft.drop_approach(&on);
         let is_list = selectors::tag(&recorded.selectors) == Some("select");
-        Ok(Step::on(if is_list { Action::select(Choice::One(value)) } else { draft::fill(value) }, on))
+        // The recorder notes an option's value, which may be another option's label.
+        let by = Some(OptionKey::Value);
+        let action = match draft::upload(&value).filter(|_| value.starts_with("C:\\fakepath")) {
+            Some(upload) => upload,
+            None if is_list => Action::Select { value: Choice::One(value), by, group: None },
+            None => Action::Input {
+                value,
+                typing: Typing::Fill,
+                by: by.filter(|_| selectors::tag(&recorded.selectors).is_none()),
+            },
+        };
+        Ok(Step::on(action, on))
     }
 
     fn key(&mut self, name: &str, down: bool) -> Result<Vec<Step>, &'static str> {

@@ -1,52 +1,117 @@
-//! Selenium IDE's `assert`, `verify` and `waitFor` commands. An assertion here always waits, and ends a test that fails it.
+//! Selenium IDE's `assert`, `verify` and `waitFor` commands. An assertion here always waits.
 
 use super::commands::Case;
+use super::values::{own_name, unescaped};
 use super::{Command, locator};
-use crate::draft::{assertion, count, presence};
+use crate::draft::{assertion, count, longer_limit, presence};
 use crate::selector::{by_locator, by_xpath};
 use reenact_model::locator::selector::{css_string, xpath_string};
 use reenact_model::locator::{By, Container, Element, Locator, Phrase};
-use reenact_model::step::{AssertionType, Scalar};
+use reenact_model::pattern::{IGNORE_CASE, Pattern};
+use reenact_model::step::{Assertion, AssertionType, Scalar};
 use reenact_model::text::normalize;
+use reenact_model::variable::spelling::Spelling;
+use reenact_model::variable::{self, Part};
 use reenact_model::{Action, Step};
 
-const PATTERN: &str = "matches a pattern, which Reenact's assertions cannot";
-
-/// A text without the prefix that says how the first IDE matched it, and whether it need only be contained.
-fn pattern(text: &str) -> Result<(&str, bool), &'static str> {
-    match text.split_once(':') {
-        Some(("exact", text)) => Ok((text, false)),
-        Some(("glob", glob)) => {
-            let inner = glob.strip_prefix('*').and_then(|glob| glob.strip_suffix('*'));
-            Some((inner.unwrap_or(glob), inner.is_some())).filter(|(text, _)| !text.contains(['*', '?'])).ok_or(PATTERN)
+/// A glob's text as a pattern for all of a text.
+fn glob_pattern(glob: &str) -> String {
+    let spell = |part| match part {
+        Part::Text(text) => {
+            Part::Text(Spelling::Pattern.spell(&text).replace("\\*", "[\\s\\S]*").replace("\\?", "[\\s\\S]"))
         }
-        Some(("regexp" | "regexpi" | "regex", _)) => Err(PATTERN),
-        _ => Ok((text, false)),
-    }
+        variable => variable,
+    };
+    format!("^{}$", variable::join(&variable::parts(glob).into_iter().map(spell).collect::<Vec<_>>()))
 }
 
 impl Case {
+    /// The assertion that something is as `expected` says, whose prefix tells how the first IDE matched it.
+    fn comparison(&self, kind: AssertionType, expected: &str) -> Result<Assertion, &'static str> {
+        let with = |kind, template| Assertion::new(kind, Some(Scalar::Text(template)));
+        let pattern = match expected.split_once(':') {
+            Some(("exact", text)) => return Ok(with(kind, self.values.template(text)?)),
+            Some(("glob", glob)) => {
+                let inner = glob
+                    .strip_prefix('*')
+                    .and_then(|glob| glob.strip_suffix('*'))
+                    .filter(|_| kind == AssertionType::Equals);
+                if !inner.unwrap_or(glob).contains(['*', '?']) {
+                    return Ok(with(
+                        if inner.is_some() { AssertionType::Contains } else { kind },
+                        self.values.template(inner.unwrap_or(glob))?,
+                    ));
+                }
+                glob_pattern(&self.values.template(glob)?)
+            }
+            Some(("regexp" | "regex", source)) => self.values.verbatim(source)?,
+            Some(("regexpi", source)) => format!("{IGNORE_CASE}{}", self.values.verbatim(source)?),
+            _ => return Ok(with(kind, self.values.template(expected)?)),
+        };
+        Pattern::check(&pattern).map_err(|_| "has a pattern that Reenact cannot read, such as one that looks ahead")?;
+        Ok(Assertion { regex: true, ..with(kind, pattern) })
+    }
+
+    pub(super) fn check_variable(&self, command: &Command) -> Result<Vec<Step>, &'static str> {
+        let name = command.target.trim().trim_start_matches("${").trim_end_matches('}');
+        let known =
+            self.values.known(name).filter(|_| self.values.are_known()).zip(self.values.constant(&command.value).ok());
+        match known {
+            Some((actual, expected)) if actual == expected => Ok(Vec::new()),
+            Some(_) => Err("checks a variable that has another value"),
+            None => {
+                let check = self.comparison(AssertionType::Variable, &command.value)?;
+                Ok(vec![Step::new(Action::Assert(Assertion {
+                    name: Some(own_name(name)),
+                    soft: command.command == "verify",
+                    ..check
+                }))])
+            }
+        }
+    }
+
     /// `what` is the command's name after its verb.
     pub(super) fn check(&self, what: &str, command: &Command) -> Result<Step, &'static str> {
-        let text = |kind, text| Ok::<_, &str>(assertion(kind, Some(Scalar::Text(self.values.template(text)?))));
+        let mut step = self.hard_check(what, command)?;
+        if let Action::Assert(assertion) = &mut step.action {
+            assertion.soft = command.command.starts_with("verify");
+        }
+        let has_limit = command.command.starts_with("waitForElement");
+        step.options.timeout_ms = command.value.trim().parse().ok().filter(|_| has_limit).and_then(longer_limit);
+        Ok(step)
+    }
+
+    fn hard_check(&self, what: &str, command: &Command) -> Result<Step, &'static str> {
+        let text = |kind, text| {
+            Ok::<_, &str>(Action::Assert(Assertion { not: what.starts_with("Not"), ..self.comparison(kind, text)? }))
+        };
         let state = |kind, wanted| assertion(kind, Some(Scalar::Flag(wanted)));
-        let exactly = || locator::exactly(&self.values.constant(&command.target)?);
+        let exactly = || locator::exactly(&self.values.in_locator(&command.target)?);
         let counted = |number, element: Element| Ok(Step::on(count(number), self.in_frame(element)));
-        let value = || self.values.constant(&command.value);
+        let value = || self.values.in_locator(&unescaped(&command.value));
         let action = match what {
-            "Title" => {
-                let (title, false) = pattern(&command.target)? else { return Err(PATTERN) };
-                return Ok(Step::new(text(AssertionType::Title, title)?));
+            "Title" | "NotTitle" => return Ok(Step::new(text(AssertionType::Title, &command.target)?)),
+            "Location" | "NotLocation" => return Ok(Step::new(text(AssertionType::Url, &command.target)?)),
+            // Every export can count.
+            "NotText" if !command.value.contains(':') && !exactly()?.path.is_empty() => {
+                let differs = format!("[normalize-space()!={}]", xpath_string(&normalize(&value()?)));
+                return counted(1, by_xpath(locator::first(&exactly()?)? + &differs));
             }
-            "Text" => match pattern(&command.value)? {
-                (whole, false) => text(AssertionType::Equals, whole)?,
-                (part, true) => text(AssertionType::Contains, part)?,
-            },
-            // The value of a checkbox or radio button, to Selenium.
-            "Value" if command.value == "on" || command.value == "off" => {
-                state(AssertionType::Checked, command.value == "on")
+            "Text" | "NotText" => text(AssertionType::Equals, &command.value)?,
+            "Value" | "NotValue" | "SelectedValue" => text(AssertionType::Value, &command.value)?,
+            "Attribute" => {
+                let (element, name) = self.attribute(command)?;
+                let check =
+                    Assertion { attribute: Some(name), ..self.comparison(AssertionType::Attribute, &command.value)? };
+                return Ok(Step::on(Action::Assert(check), element));
             }
-            "Value" | "SelectedValue" => text(AssertionType::Value, &command.value)?,
+            "XpathCount" | "ElementCount" | "CssCount" => {
+                let step = Step::on(
+                    assertion(AssertionType::Count, Some(Scalar::Text(self.values.template(&command.value)?))),
+                    self.counted(what, command)?,
+                );
+                return step.check().map(|()| step).map_err(|_| "has no count");
+            }
             "Checked" | "NotChecked" => state(AssertionType::Checked, what == "Checked"),
             "Editable" | "ElementEditable" => state(AssertionType::Enabled, true),
             "ElementPresent" => presence(),
@@ -59,10 +124,6 @@ impl Case {
             // Reenact has no assertion for the rest, so each counts the elements that meet its condition.
             "NotEditable" | "ElementNotEditable" => {
                 return counted(1, by_xpath(locator::first(&exactly()?)? + "[@disabled or @readonly]"));
-            }
-            "NotText" => {
-                let differs = format!("[normalize-space()!={}]", xpath_string(&normalize(&value()?)));
-                return counted(1, by_xpath(locator::first(&exactly()?)? + &differs));
             }
             "SelectedLabel" => {
                 let css = format!("{} option:checked", locator::css(&exactly()?)?);

@@ -1,22 +1,24 @@
 //! Selenium IDE's commands as steps.
 
+use super::blocks::OpenBlock;
 use super::dialogs::Arranged;
 use super::values::{Stroke, Values};
 use super::{Command, locator};
 use crate::draft::{self, Draft, is_on};
 use crate::selector::{by_xpath, frame_at};
+use reenact_model::flow::Input;
 use reenact_model::json::MAX_DEPTH;
 use reenact_model::key::Modifier;
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
-use reenact_model::step::{Choice, Click, Drag, TabMove, Typing};
-use reenact_model::test::{MAX_STEPS, Viewport, too_many_steps, variables_used};
+use reenact_model::step::{Choice, Click, Drag, OptionKey, TabMove, Typing};
+use reenact_model::test::{MAX_STEPS, Viewport, too_many_steps};
+use reenact_model::variable::Variable;
 use reenact_model::{Action, Error, Step, address, variable};
 use std::collections::BTreeMap;
 
 pub const UNKNOWN: &str = "has no counterpart in Reenact";
 pub const HARMLESS: &str = "does nothing to the page";
-const SCRIPT: &str = "runs JavaScript, which Reenact never does";
 
 type Steps = Result<Vec<Step>, &'static str>;
 
@@ -35,7 +37,8 @@ pub struct Case {
     tab: u32,
     /// How many steps there were after a `mouseDown` that has not been released, and after the last release.
     pressed: Option<usize>,
-    released: Option<usize>,
+    released: Option<(usize, Element)>,
+    pub(super) blocks: Vec<OpenBlock>,
     pub(super) arranged: Option<Arranged>,
     /// How many steps there were after a dialog that was asserted and may yet be answered.
     pub(super) unanswered: Option<usize>,
@@ -47,18 +50,31 @@ fn pair(text: &str, separator: char) -> Option<Point> {
     Some(Point { x: number(x)?, y: number(y)? }.rounded())
 }
 
-/// The text, number or truth value of a script that only returns one.
-fn literal(script: &str) -> Option<String> {
-    let value = script.trim().trim_end_matches(';').strip_prefix("return ")?.trim();
-    let quoted =
-        value.strip_prefix('\'').and_then(|text| text.strip_suffix('\'')).filter(|text| !text.contains(['\'', '\\']));
-    let json = || serde_json::from_str::<reenact_model::step::Scalar>(value).ok().map(|scalar| scalar.to_string());
-    quoted.map(str::to_owned).or_else(json)
+/// Where a script scrolls the page to, if that is all it does. It is how the IDE records scrolling.
+pub fn scroll_of(command: &Command) -> Option<Point> {
+    let call = command.target.trim().trim_end_matches(';').strip_prefix("window.scrollTo(")?;
+    pair(call.strip_suffix(')')?, ',').filter(|_| ["runScript", "executeScript"].contains(&command.command.as_str()))
+}
+
+/// Without one, an option goes by its label first.
+fn option_key(locator: &str) -> Option<OptionKey> {
+    locator.starts_with("value=").then_some(OptionKey::Value)
+}
+
+/// Whether a locator is that of an option of a list.
+fn is_option(locator: &str) -> bool {
+    let mut depth = 0;
+    let mut is_outside = |c: &char| {
+        depth += i32::from("[(".contains(*c)) - i32::from("])".contains(*c));
+        depth == 0 && !"])".contains(*c)
+    };
+    let bare: String = locator.chars().filter(&mut is_outside).collect();
+    bare.rsplit(['/', ' ', '>', '=']).next().is_some_and(|last| last.split([':', '.', '#']).next() == Some("option"))
 }
 
 impl Case {
-    pub fn new(home: &str) -> Self {
-        let mut case = Self { home: home.to_owned(), ..Self::default() };
+    pub fn new(home: &str, values: Values) -> Self {
+        let mut case = Self { home: home.to_owned(), values, ..Self::default() };
         case.draft.test.details.base_url = address::origin(home);
         case
     }
@@ -68,6 +84,16 @@ impl Case {
         self.values.growth.take() + self.frame_bytes
     }
 
+    pub(super) fn is_in_frame(&self) -> bool {
+        !self.frames.is_empty()
+    }
+
+    /// The next step is in another list, so it continues nothing.
+    pub(super) fn leave_list(&mut self) {
+        self.settle_arranged();
+        (self.pressed, self.released, self.unanswered) = (None, None, None);
+    }
+
     pub(super) fn in_frame(&self, mut element: Element) -> Element {
         element.target.frames.clone_from(&self.frames);
         element
@@ -75,11 +101,14 @@ impl Case {
 
     pub(super) fn element(&self, command: &Command) -> Result<Element, &'static str> {
         let recorded = command.targets.as_deref().unwrap_or_default();
-        Ok(self.in_frame(locator::with_alternatives(&self.values.constant(&command.target)?, recorded)?))
+        Ok(self.in_frame(locator::with_alternatives(&self.values.in_locator(&command.target)?, recorded)?))
     }
 
     /// Adds a command's steps. The inner error says why the command cannot be played.
     pub fn take(&mut self, command: &Command) -> Result<Result<(), &'static str>, Error> {
+        if let Some(outcome) = (!command.skip).then(|| self.steer(command)).flatten() {
+            return Ok(outcome);
+        }
         let steps = match (command.command.as_str(), command.skip) {
             ("", _) => Ok(Vec::new()),
             (_, false) => self.steps(command),
@@ -108,25 +137,15 @@ impl Case {
         let (name, length) = (command.command.as_str(), self.draft.test.steps.len());
         let nothing = |()| Vec::new();
         match name {
-            "store" => return self.values.store(&command.value, &command.target).map(nothing),
-            "executeScript" if !command.value.is_empty() => {
-                let value = literal(&command.target).ok_or(SCRIPT).inspect_err(|_| self.values.forget(&command.value));
-                return self.values.store(&command.value, &value?).map(nothing);
+            "runScript" | "executeScript" | "executeAsyncScript" if scroll_of(command).is_none() => {
+                return self.run_script(command);
             }
             "storeWindowHandle" => {
                 self.handles.insert(command.target.clone(), self.tab);
                 return Ok(Vec::new());
             }
-            _ if name.starts_with("store") => {
-                self.values.forget(&command.value);
-                return Err("reads a value from the page, which Reenact's variables cannot");
-            }
-            "assert" | "verify" => {
-                let known =
-                    self.values.known(&command.target).ok_or("checks a variable that is set while the test runs")?;
-                let holds = self.values.constant(&command.value)? == known;
-                return if holds { Ok(Vec::new()) } else { Err("checks a variable that has another value") };
-            }
+            _ if name.starts_with("store") => return self.store(name.trim_start_matches("store"), command),
+            "assert" | "verify" => return self.check_variable(command),
             "setWindowSize" => {
                 let size = pair(&command.target, 'x').filter(|size| size.x.min(size.y) >= 1.0).ok_or("has no size")?;
                 let size = Viewport { width: size.x as u32, height: size.y as u32 };
@@ -159,9 +178,13 @@ impl Case {
                 let last = self.draft.test.steps.last().filter(|step| !step.disabled);
                 // The IDE also records the click that ends a press, and those that chose from a list.
                 let chose = last.is_some_and(|last| {
-                    matches!(last.action, Action::Select { .. }) && (is_on(last, &on) || on.path.contains("/option"))
+                    matches!(last.action, Action::Select { .. }) && (is_on(last, &on) || is_option(&command.target))
                 });
-                if (chose || self.released.take() == Some(length)) && !command.opens_window {
+                let is_same = |other: &Element| {
+                    is_on(&Step::on(Action::Hover, other.clone()), &on) || last.is_some_and(|press| is_on(press, &on))
+                };
+                let ends_press = self.released.take().is_some_and(|(at, other)| at == length && is_same(&other));
+                if (chose || ends_press) && !command.opens_window {
                     return Ok(Vec::new());
                 }
             }
@@ -195,26 +218,20 @@ impl Case {
                 let ms = [&command.target, &command.value].map(|ms| self.values.constant(ms).ok()?.trim().parse().ok());
                 return alone(Action::Wait { ms: Some(ms[0].or(ms[1]).ok_or("has no number of milliseconds")?) });
             }
-            // How the IDE records scrolling.
             "runScript" | "executeScript" => {
-                let call = command.target.trim().trim_end_matches(';').strip_prefix("window.scrollTo(");
-                let to = call.and_then(|call| pair(call.strip_suffix(')')?, ',')).ok_or(SCRIPT)?;
+                let to = scroll_of(command).ok_or(UNKNOWN)?;
                 let scroll = Action::Scroll { x: to.x as i32, y: to.y as i32 };
                 if self.frames.is_empty() {
                     return alone(scroll);
                 }
                 return Ok(vec![Step::on(scroll, self.in_frame(by_xpath("/html".into())))]);
             }
-            "executeAsyncScript" => return Err(SCRIPT),
-            "if" | "elseIf" | "else" | "end" | "while" | "do" | "repeatIf" | "forEach" | "times" => {
-                return Err("branches or loops, and a test here runs straight through");
-            }
             "echo" | "setSpeed" | "debugger" => return Err(HARMLESS),
             // The pointer leaves when the next step moves it.
             "mouseOut" => return Ok(Vec::new()),
             "sendKeys" => return self.send_keys(command),
             "submit" => {
-                let form = locator::first(&locator::exactly(&self.values.constant(&command.target)?)?)?;
+                let form = locator::first(&locator::exactly(&self.values.in_locator(&command.target)?)?)?;
                 let takes_enter = "not(@type='hidden' or @type='button' or @type='reset' or @type='file' or @disabled)";
                 let field = by_xpath(format!("({form}/ancestor-or-self::form[1]//input[{takes_enter}])[1]"));
                 return Ok(vec![Step::on(Action::Press { value: "Enter".into() }, self.in_frame(field))]);
@@ -227,7 +244,10 @@ impl Case {
                 let clear = Step::on(draft::fill(String::new()), self.element(command)?);
                 return Ok([clear].into_iter().chain(self.send_keys(command)?).collect());
             }
-            "type" => draft::fill(self.values.template(&command.value)?),
+            "type" => match self.values.constant(&command.value).ok().and_then(|text| draft::upload(&text)) {
+                Some(upload) => upload,
+                None => draft::fill(self.values.template(&command.value)?),
+            },
             "editContent" => {
                 let lines = command.value.replace("</p><p>", "\n").replace("<div>", "\n");
                 let text = ["<p>", "</p>", "</div>", "<br>"].iter().fold(lines, |text, tag| text.replace(tag, ""));
@@ -237,9 +257,13 @@ impl Case {
                 let text = entities.iter().fold(text, |text, (entity, plain)| text.replace(entity, plain));
                 draft::fill(self.values.template(&text)?)
             }
-            "select" => Action::select(Choice::One(self.option(&command.value)?)),
+            "select" => Action::Select {
+                value: Choice::One(self.option(&command.value)?),
+                by: option_key(&command.value),
+                group: None,
+            },
             "dragAndDropToObject" => {
-                let to = locator::with_alternatives(&self.values.constant(&command.value)?, &[])?;
+                let to = locator::with_alternatives(&self.values.in_locator(&command.value)?, &[])?;
                 Action::Drag(Box::new(Drag { to: Some(self.in_frame(to)), ..Drag::default() }))
             }
             _ => return Err(UNKNOWN),
@@ -249,7 +273,7 @@ impl Case {
 
     /// Resolves an address against the project's URL as a browser would.
     fn address(&self, target: &str) -> Result<String, &'static str> {
-        let (template, base) = (self.values.template(target.trim())?, self.draft.test.details.base_url.as_deref());
+        let (template, base) = (self.values.verbatim(target.trim())?, self.draft.test.details.base_url.as_deref());
         if template.starts_with("{{") || (template.starts_with('/') && !template.starts_with("//")) {
             return Ok(template);
         }
@@ -277,7 +301,10 @@ impl Case {
         let (on, option) = (self.element(command)?, self.option(&command.value)?);
         let chosen =
             |step: &mut Step| matches!(step.action, Action::Select { .. }) && !step.disabled && is_on(step, &on);
-        let mut options = match self.draft.test.steps.pop_if(chosen).map(|step| step.action) {
+        let (earlier, mut by) =
+            (self.draft.test.steps.pop_if(chosen).map(|step| step.action), option_key(&command.value));
+        by.take_if(|_| matches!(earlier, Some(Action::Select { by: None, .. })));
+        let mut options = match earlier {
             Some(Action::Select { value: Choice::Many(options), .. }) => options,
             Some(Action::Select { value: Choice::One(option), .. }) => vec![option],
             _ if command.command == "addSelection" => Vec::new(),
@@ -286,7 +313,7 @@ impl Case {
         self.values.growth.set(self.values.growth.get() + options.len());
         options.retain(|other| *other != option);
         options.extend((command.command == "addSelection").then_some(option));
-        Ok(vec![Step::on(Action::select(Choice::Many(options)), on)])
+        Ok(vec![Step::on(Action::Select { value: Choice::Many(options), by, group: None }, on)])
     }
 
     fn send_keys(&self, command: &Command) -> Steps {
@@ -298,7 +325,7 @@ impl Case {
                     held += &if held.contains(&key) { String::new() } else { key + "+" };
                 }
                 Stroke::Key(key) => actions.push(Action::Press { value: format!("{held}{key}") }),
-                Stroke::Text(value) if held.is_empty() => actions.push(Action::Input { value, typing: Typing::Caret }),
+                Stroke::Text(value) if held.is_empty() => actions.push(Action::input(value, Typing::Caret)),
                 Stroke::Text(text) if !variable::names(&text).is_empty() => return Err("holds a key over a variable"),
                 Stroke::Text(text) => {
                     actions.extend(text.chars().map(|c| Action::Press { value: format!("{held}{c}") }))
@@ -329,7 +356,7 @@ impl Case {
         let (to, length) = (self.element(command)?, self.draft.test.steps.len());
         let press = self.draft.test.steps.last_mut().filter(|_| self.pressed.take() == Some(length));
         let press = press.ok_or("does not follow a mouseDown")?;
-        self.released = Some(length);
+        self.released = Some((length, to.clone()));
         let Action::Click(Click { offset, .. }) = press.action else { return Ok(Vec::new()) };
         let end = pair(&command.value, ',');
         let drag = match (is_on(press, &to), offset.zip(end)) {
@@ -373,19 +400,40 @@ impl Case {
         Ok(vec![Step::new(Action::Tab { value: TabMove::Switch, tab: self.tab })])
     }
 
-    pub fn finish(mut self) -> Result<Draft, Error> {
-        self.settle_arranged();
-        if self.draft.test.steps.len() > MAX_STEPS {
+    /// `is_shared` says whether another test may store a variable for it.
+    pub fn finish(mut self, is_shared: impl Fn(&str) -> bool) -> Result<Draft, Error> {
+        self.leave_list();
+        if !self.blocks.is_empty() {
+            while self.close().is_ok() {}
+            let reason = "a branch or a loop of Selenium IDE's has no \"end\"".into();
+            self.draft.test.steps.insert(0, Step::new(Action::Unsupported { reason }));
+        }
+        if self.draft.test.placed_steps().len() > MAX_STEPS {
             return Err(too_many_steps());
         }
-        for name in variables_used(&self.draft.test.steps) {
-            if !self.values.declared.contains_key(&name) {
-                self.draft
-                    .warnings
-                    .push(format!("Nothing in the test gives ${{{name}}} a value. Give it one to run it."));
-            }
+        self.draft
+            .test
+            .steps
+            .iter()
+            .filter(|step| !step.action.blocks().is_empty())
+            .try_for_each(reenact_model::test::check_nesting)?;
+        // A constant is declared by the tests that use it.
+        if !self.values.are_known() {
+            self.values.declared.clear();
+        }
+        for name in self.draft.test.every_step().iter().flat_map(Step::names_in_values) {
+            let default = self.values.default_of(&name).cloned();
+            self.values
+                .declared
+                .extend(default.map(|default| (name, Variable { default: Some(default), ..Variable::default() })));
         }
         self.draft.test.details.variables = self.values.declared;
+        self.draft.settle_format(&self.values.stand_ins.take());
+        for Input { name, is_declared, .. } in self.draft.test.inputs() {
+            if !is_declared && !is_shared(&name) {
+                self.draft.warn(&format!("Nothing in the test gives ${{{name}}} a value. Give it one to run it."));
+            }
+        }
         Ok(self.draft)
     }
 }

@@ -1,23 +1,31 @@
-//! A Selenium IDE project: its tests, their suites, and the commands that steer which others run.
+//! A Selenium IDE project: its tests and their suites.
 
+mod blocks;
 mod checks;
 mod commands;
 mod dialogs;
 mod locator;
+mod sharing;
+mod storing;
 mod values;
 
 use super::{Imported, draft, invalid};
 use commands::Case;
-use reenact_model::json::{self, MAX_DEPTH, MAX_FILE_BYTES};
+use draft::Draft;
+use reenact_model::json::{self, MAX_FILE_BYTES};
+use reenact_model::secret::Vault;
 use reenact_model::secret::conceal::SecretNames;
+use reenact_model::step::Call;
 use reenact_model::test::Origin;
-use reenact_model::text::shorten;
-use reenact_model::{Code, Error};
+use reenact_model::text::{hash, shorten, slug};
+use reenact_model::{Action, Code, Error, Step, Test};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use sharing::Sharing;
 use std::collections::BTreeMap;
+use values::Values;
 
-/// What `run`, `times` and variables may expand a project to, in bytes.
+/// What its variables and frames may expand a project to, in bytes.
 const MOST_EXPANDED: usize = 2 * MAX_FILE_BYTES;
 /// What a command weighs beside its text.
 const COMMAND_BYTES: usize = 200;
@@ -41,8 +49,10 @@ struct Listed {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Suite {
+    /// Its tests run in order, in one browser and with one set of variables.
+    persist_session: bool,
     #[serde(deserialize_with = "text")]
     name: String,
     tests: Vec<String>,
@@ -69,9 +79,21 @@ struct Command {
     original: Value,
     #[serde(skip)]
     bytes: usize,
-    /// For a `times`, how far on its `end` is.
-    #[serde(skip)]
-    span: Option<usize>,
+}
+
+impl Command {
+    /// The variable that it gives a value, if any.
+    fn stored_name(&self) -> Option<&str> {
+        let name = match self.command.as_str() {
+            _ if self.skip => return None,
+            "storeWindowHandle" => return None,
+            "storeTitle" | "storeLocation" if self.value.is_empty() => &self.target,
+            "executeScript" | "executeAsyncScript" | "forEach" => &self.value,
+            other if other.starts_with("store") => &self.value,
+            _ => return None,
+        };
+        Some(name.trim()).filter(|name| !name.is_empty())
+    }
 }
 
 /// Projects that were edited by hand or by a script have numbers and nulls for text.
@@ -82,7 +104,7 @@ fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> 
 }
 
 fn commands(test: &mut Listed) -> Result<Vec<Command>, Error> {
-    let (mut commands, mut open) = (Vec::<Command>::new(), Vec::new());
+    let mut commands = Vec::new();
     for (at, original) in std::mem::take(&mut test.commands).into_iter().enumerate() {
         let mut command: Command = json::typed(original.clone(), Code::InvalidTest).map_err(|error| {
             invalid(format!("Command {} of the test \"{}\" is not valid. {error}", at + 1, shorten(&test.name, 80)))
@@ -91,87 +113,13 @@ fn commands(test: &mut Listed) -> Result<Vec<Command>, Error> {
             (command.command, command.skip) = (name.trim().to_owned(), true);
         }
         (command.bytes, command.original) = (original.to_string().len() + COMMAND_BYTES, original);
-        match command.command.as_str() {
-            _ if command.skip => {}
-            "if" | "while" | "forEach" | "times" => open.push(at),
-            "end" => {
-                let start = open.pop().and_then(|start| Some((at - start, commands.get_mut(start)?)));
-                if let Some((span, start)) = start.filter(|(_, start)| start.command == "times") {
-                    start.span = Some(span);
-                }
-            }
-            _ => {}
-        }
         commands.push(command);
     }
     Ok(commands)
 }
 
-/// Unfolds `run` and `times` into the commands that they stand for.
-struct Unfolder<'a> {
-    by_name: BTreeMap<&'a str, &'a [Command]>,
-    calls: Vec<&'a str>,
-    depth: usize,
-    spent: usize,
-}
-
-impl<'a> Unfolder<'a> {
-    fn spend(&mut self, bytes: usize) -> Result<(), Error> {
-        self.spent = self.spent.saturating_add(bytes);
-        let message = "With its run and times commands unfolded, this project is larger than the limit of 128 MiB.";
-        if self.spent > MOST_EXPANDED { Err(Error::new(Code::LimitExceeded, message)) } else { Ok(()) }
-    }
-
-    fn block(&mut self, case: &mut Case, mut commands: &'a [Command]) -> Result<(), Error> {
-        self.spend(COMMAND_BYTES)?;
-        if self.depth >= MAX_DEPTH {
-            return Err(Error::new(
-                Code::LimitExceeded,
-                "Its run and times commands nest deeper than the limit of 64.",
-            ));
-        }
-        self.depth += 1;
-        while let Some((command, rest)) = commands.split_first() {
-            self.spend(command.bytes + case.take_growth())?;
-            commands = rest;
-            let times = command.span.and_then(|span| {
-                Some((
-                    case.values.constant(&command.target).ok()?.trim().parse::<u32>().ok()?,
-                    rest.split_at_checked(span)?,
-                ))
-            });
-            let outcome = match (times, command.command.as_str()) {
-                (Some((times, (body, after))), _) => {
-                    let body = body.split_last().map_or(body, |(_end, body)| body);
-                    (0..times).try_for_each(|_| self.block(case, body))?;
-                    commands = after;
-                    Ok(())
-                }
-                (None, "run") if !command.skip => self.call(case, command.target.as_str())?,
-                (None, _) => case.take(command)?,
-            };
-            if let Err(why) = outcome {
-                case.draft.push(kept(command, why))?;
-            }
-        }
-        self.depth -= 1;
-        Ok(())
-    }
-
-    fn call(&mut self, case: &mut Case, name: &'a str) -> Result<Result<(), &'static str>, Error> {
-        let Some(commands) = self.by_name.get(name).copied() else { return Ok(Err("names no test of this project")) };
-        if self.calls.contains(&name) {
-            return Ok(Err("runs a test from within itself"));
-        }
-        self.calls.push(name);
-        self.block(case, commands)?;
-        self.calls.pop();
-        Ok(Ok(()))
-    }
-}
-
 /// A command that cannot be played, as a step that says so.
-fn kept(command: &Command, why: &str) -> reenact_model::Step {
+fn kept(command: &Command, why: &str) -> Step {
     let mut original = command.original.clone();
     if let Some(value) = original.get_mut("value").filter(|_| reenact_model::secret::is_secret_field(&command.target)) {
         *value = "***".into();
@@ -181,35 +129,132 @@ fn kept(command: &Command, why: &str) -> reenact_model::Step {
     step
 }
 
+struct Reader<'a> {
+    project: &'a Project,
+    commands: &'a [Vec<Command>],
+    sharing: Sharing<'a>,
+    spent: usize,
+}
+
+impl Reader<'_> {
+    fn spend(&mut self, bytes: usize) -> Result<(), Error> {
+        self.spent = self.spent.saturating_add(bytes);
+        let message = "With its variables and frames written out, this project is larger than the limit of 128 MiB.";
+        if self.spent > MOST_EXPANDED { Err(Error::new(Code::LimitExceeded, message)) } else { Ok(()) }
+    }
+
+    /// What a call names a test by. Titles may be the same.
+    fn id(&self, at: usize) -> String {
+        let Listed { id, name, .. } = &self.project.tests[at];
+        format!("{}-{:08x}", slug(&shorten(name, 40)), hash(&format!("{at} {id} {name} {}", self.project.url)))
+    }
+
+    fn call(&self, at: usize) -> Step {
+        Step::new(Action::Call(Box::new(Call { test: self.id(at), ..Call::default() })))
+    }
+
+    fn case(&self, title: &str, values: Values) -> Case {
+        let mut case = Case::new(&self.project.url, values);
+        case.draft.test.details.origin = Some(Origin::UserRecorded);
+        if !title.is_empty() {
+            title.clone_into(&mut case.draft.test.details.title);
+        }
+        case
+    }
+
+    fn test(&mut self, at: usize) -> Result<Draft, Error> {
+        let (commands, listed) = (self.commands, &self.project.tests[at]);
+        let mut case = self.case(&listed.name, Values::new(self.sharing.constants_for(at, &commands[at])));
+        let (suites, details) = (self.sharing.suites_of(at), &mut case.draft.test.details);
+        details.tags = suites.iter().map(|suite| suite.name.clone()).filter(|name| !name.is_empty()).collect();
+        details.tags.dedup();
+        details.shared = !suites.is_empty() && suites.iter().all(|suite| sharing::is_in_order(suite));
+        details.id = if self.sharing.is_called(at) { self.id(at) } else { String::new() };
+        let weight = details.tags.iter().map(|tag| tag.len() + 1).sum::<usize>();
+        self.spend(self.project.url.len() + weight + COMMAND_BYTES)?;
+        for command in &commands[at] {
+            self.spend(command.bytes + case.take_growth())?;
+            let outcome = match command.command.as_str() {
+                "run" if !command.skip => match self.sharing.callee(at, &command.target) {
+                    Ok(callee) => case.draft.push(self.call(callee)).map(Ok)?,
+                    Err(why) => Err(why),
+                },
+                _ => case.take(command)?,
+            };
+            if let Err(why) = outcome {
+                case.draft.push(kept(command, why))?;
+            }
+        }
+        case.finish(|name| self.sharing.may_be_given(at, name))
+    }
+
+    /// A test that calls those of a suite in order.
+    fn suite(&mut self, suite: &Suite) -> Result<Draft, Error> {
+        let mut case = self.case(&suite.name, Values::default());
+        case.draft.test.details.tags = Vec::from_iter(Some(suite.name.clone()).filter(|name| !name.is_empty()));
+        self.spend(self.project.url.len() + (suite.tests.len() + 1) * COMMAND_BYTES)?;
+        suite.tests.iter().filter_map(|id| self.sharing.find(id)).try_for_each(|at| case.draft.push(self.call(at)))?;
+        case.finish(|_| true)
+    }
+}
+
+/// A test that sets no size or site of its own takes those of the first test that it runs.
+fn inherit_from_flows(tests: &mut [Test]) {
+    let own = |test: &Test| (test.details.id.clone(), (test.details.viewport, test.details.base_url.clone()));
+    let settings: BTreeMap<_, _> = tests.iter().filter(|test| !test.details.id.is_empty()).map(own).collect();
+    for Test { details, steps } in tests {
+        for step in steps {
+            if let Action::Call(call) = &step.action
+                && let Some((viewport, base_url)) = settings.get(&call.test)
+            {
+                details.viewport = details.viewport.or(*viewport);
+                details.base_url = details.base_url.take().or_else(|| base_url.clone());
+            }
+        }
+    }
+}
+
+/// A value that one test types as a password is a secret in the tests that share its variable too.
+fn spread_secrets(Imported { tests, secrets, .. }: &mut Imported) {
+    let of_test = |(test, vault): (&Test, &Vault)| {
+        let held = test.details.variables.keys().filter_map(|name| Some((name.clone(), vault.get(name)?.clone())));
+        held.collect::<Vec<_>>()
+    };
+    let known: BTreeMap<_, _> = tests.iter().zip(secrets.iter()).flat_map(of_test).collect();
+    for (test, vault) in tests.iter_mut().zip(secrets) {
+        for (name, variable) in &mut test.details.variables {
+            if let Some(secret) = known.get(name).filter(|secret| variable.default.as_deref() == Some(secret.expose()))
+            {
+                (variable.secret, variable.default) = (true, None);
+                vault.insert(name.clone(), secret.clone());
+            }
+        }
+    }
+}
+
 pub fn read(file: Value) -> Result<Imported, Error> {
     let mut project: Project = json::typed(file, Code::InvalidTest)?;
     if project.tests.is_empty() {
         return Err(invalid("This Selenium IDE project has no tests."));
     }
-    let all = project.tests.iter_mut().map(commands).collect::<Result<Vec<_>, _>>()?;
-    let listed = || project.tests.iter().zip(all.iter().map(Vec::as_slice));
-    let by_name = listed().flat_map(|(test, commands)| [(test.id.as_str(), commands), (test.name.as_str(), commands)]);
-    let mut unfolder = Unfolder { by_name: by_name.collect(), calls: Vec::new(), depth: 0, spent: 0 };
-    let mut suites = BTreeMap::<&str, Vec<&str>>::new();
-    for suite in project.suites.iter().filter(|suite| !suite.name.is_empty()) {
-        suite.tests.iter().for_each(|id| suites.entry(id).or_default().push(&suite.name));
-    }
+    let commands = &project.tests.iter_mut().map(commands).collect::<Result<Vec<_>, _>>()?;
+    let mut reader = Reader { project: &project, commands, sharing: Sharing::of(&project, commands), spent: 0 };
     let (mut imported, mut secret_names) = (Imported::default(), SecretNames::default());
-    for (test, commands) in listed() {
-        let mut tags = suites.get(test.id.as_str()).cloned().unwrap_or_default();
-        tags.dedup();
-        unfolder.spend(project.url.len() + tags.iter().map(|tag| tag.len() + 1).sum::<usize>())?;
-        let mut case = Case::new(&project.url);
-        let details = &mut case.draft.test.details;
-        (details.tags, details.origin) = (tags.into_iter().map(str::to_owned).collect(), Some(Origin::UserRecorded));
-        if !test.name.is_empty() {
-            details.title.clone_from(&test.name);
-        }
-        unfolder.calls = vec![&test.name, &test.id];
-        let draft = unfolder.block(&mut case, commands).and_then(|()| case.finish()).map_err(|error| {
-            Error::new(error.code, format!("The test \"{}\" cannot be imported. {error}", shorten(&test.name, 80)))
-        })?;
+    let failed = |what: &str, name: &str, error: Error| {
+        Error::new(error.code, format!("The {what} \"{}\" cannot be imported. {error}", shorten(name, 80)))
+    };
+    for (at, test) in project.tests.iter().enumerate() {
+        let draft = reader.test(at).map_err(|error| failed("test", &test.name, error))?;
         draft.finish(&mut imported, &mut secret_names, project.tests.len() > 1);
     }
+    for suite in project.suites.iter().filter(|suite| sharing::is_in_order(suite)) {
+        reader.suite(suite).map_err(|error| failed("suite", &suite.name, error))?.finish(
+            &mut imported,
+            &mut secret_names,
+            true,
+        );
+    }
+    inherit_from_flows(&mut imported.tests);
+    spread_secrets(&mut imported);
     Ok(imported)
 }

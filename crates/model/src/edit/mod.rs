@@ -1,14 +1,23 @@
 //! Changes to a test by hand. Applying one gives the edit that undoes it.
 
+mod blocks;
+mod flows;
+mod format;
 mod review;
+mod variables;
+
+pub use blocks::{Enclosure, Selection};
+pub use flows::NewFlow;
+pub use variables::Extraction;
 
 use crate::effect::FactKind;
 use crate::locator::Element;
-use crate::run::StepResult;
-use crate::secret::{Secret, Vault, conceal};
+use crate::place::Place;
+use crate::run::{Heal, Run, StepResult};
+use crate::secret::Vault;
+use crate::step::Choice;
 use crate::test::{Details, MAX_STEPS, TestType, too_many_steps};
-use crate::variable::{self, Part, Variable};
-use crate::{Code, Error, Step, Test, address};
+use crate::{Action, Code, Error, Step, Test, address};
 use serde::{Deserialize, Serialize};
 
 /// How many edits can be undone.
@@ -57,7 +66,9 @@ pub fn step_at(test: &Test, at: usize) -> Result<&Step, Error> {
 impl Edit {
     /// Applies the edit whole or not at all, and returns its inverse.
     pub fn apply(self, test: &mut Test) -> Result<Self, Error> {
-        let valid = |step: &Step| step.check().map_err(|reason| invalid(format!("This step is not valid: {reason}.")));
+        let format = test.details.format;
+        let valid =
+            |step: &Step| step.check_in(format).map_err(|reason| invalid(format!("This step is not valid: {reason}.")));
         match self {
             Self::Insert { at, .. } if at > test.steps.len() => Err(no_step(at)),
             Self::Insert { .. } if test.steps.len() >= MAX_STEPS => Err(too_many_steps()),
@@ -66,9 +77,10 @@ impl Edit {
                 test.steps.insert(at, *step);
                 Ok(Self::Delete { at })
             }
-            Self::Replace { at, step } => {
+            Self::Replace { at, mut step } => {
                 valid(&step)?;
                 let old = test.steps.get_mut(at).ok_or_else(|| no_step(at))?;
+                step.options.id = step.options.id.take().or(old.options.id.clone());
                 Ok(Self::Replace { at, step: Box::new(std::mem::replace(old, *step)) })
             }
             Self::Delete { at } => {
@@ -82,8 +94,8 @@ impl Edit {
                 Ok(Self::Move { from: to, to: from })
             }
             Self::Details { mut details } => {
-                details.check()?;
                 (details.id, details.format) = (test.details.id.clone(), test.details.format);
+                details.check()?;
                 Ok(Self::Details { details: Box::new(std::mem::replace(&mut test.details, *details)) })
             }
             Self::Group { edits } => {
@@ -169,7 +181,9 @@ impl Edit {
                 details.clone();
             let mode =
                 Some(details.test_type).filter(|kind| [TestType::Accessibility, TestType::Security].contains(kind));
-            (mode, base_url, viewport, variables, assertions, chaos_config, security_config)
+            let Details { setup, teardown, handlers, skip, emulate, page_errors, .. } = details.clone();
+            let around_steps = (setup, teardown, handlers, skip, emulate, page_errors);
+            (mode, base_url, viewport, variables, assertions, chaos_config, security_config, around_steps)
         };
         match self {
             Self::Replace { at, .. } => self.touches(test, *at),
@@ -179,107 +193,102 @@ impl Edit {
         }
     }
 
-    /// Points a step, or a closing assertion, at another element, or with `destination` the place that it drags to.
-    pub fn retarget(
-        test: &Test,
-        at: usize,
-        element: Option<Element>,
-        destination: Option<Element>,
-    ) -> Result<Self, Error> {
-        let mut details = Box::new(test.details.clone());
-        let closing = at.checked_sub(test.steps.len()).and_then(|at| details.assertions.get_mut(at));
-        if let (Some(assertion), Some(Element { path, target })) = (closing, element.clone()) {
-            (assertion.path, assertion.target) = (Some(path), Some(target));
-            return Ok(Self::Details { details });
+    /// The edit that makes `new` of `old`.
+    pub fn between(old: &Test, new: Test) -> Self {
+        let Test { details, mut steps } = new;
+        let mut edits = Vec::from_iter((details != old.details).then(|| Self::Details { details: Box::new(details) }));
+        if steps.len() == old.steps.len() {
+            let changed = steps.into_iter().enumerate().filter(|(at, step)| *step != old.steps[*at]);
+            edits.extend(changed.map(|(at, step)| Self::Replace { at, step: Box::new(step) }));
+            return Self::Group { edits };
         }
-        let mut step = step_at(test, at)?.clone();
-        if let Some(element) = element {
-            // Other tools record a choice in a list as typing.
-            if let (crate::Action::Input { value, .. }, Some("select")) =
-                (&step.action, element.target.fingerprint.as_ref().map(|print| print.tag.as_str()))
-            {
-                step.action = crate::Action::select(crate::step::Choice::One(value.clone()));
-            }
-            step.set_element(element);
+        let start = old.steps.iter().zip(&steps).take_while(|(a, b)| a == b).count();
+        let end = old.steps[start..].iter().rev().zip(steps[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+        edits.extend((start..old.steps.len() - end).rev().map(|at| Self::Delete { at }));
+        steps.truncate(steps.len() - end);
+        edits.extend(
+            steps.into_iter().enumerate().skip(start).map(|(at, step)| Self::Insert { at, step: Box::new(step) }),
+        );
+        Self::Group { edits }
+    }
+
+    /// Makes an edit of the list that `place` is in one of the whole test.
+    pub fn in_list_of(self, place: &Place, test: &Test) -> Result<Self, Error> {
+        if place.in_steps().is_some() {
+            return Ok(self);
         }
-        if let (crate::Action::Drag(drag), Some(to)) = (&mut step.action, destination) {
-            drag.to = Some(to);
-        }
-        Ok(Self::Replace { at, step: Box::new(step) })
+        Self::reworked(test, |test| {
+            let list = test.list_mut(place)?;
+            let mut own = Test { details: Details { format: 2, ..Details::default() }, steps: std::mem::take(list) };
+            self.apply(&mut own)?;
+            *list = own.steps;
+            Ok(())
+        })
     }
 
     /// Points a step at another element, and with it every other step on the same one.
-    pub fn repoint(test: &Test, at: usize, element: &Element) -> Result<Self, Error> {
+    pub fn repoint(test: &Test, place: &Place, element: &Element) -> Result<Self, Error> {
         let identity = |step: &Step| {
             let Element { path, target } = step.element()?;
             let frames: Vec<String> = target.frames.into_iter().map(|frame| frame.path).collect();
             Some((frames, target.locators.into_iter().next().ok_or(path)))
         };
-        let own = test.steps.get(at).and_then(identity);
-        let others =
-            (0..test.steps.len()).filter(|other| *other != at && own.is_some() && identity(&test.steps[*other]) == own);
-        let edits = others.chain([at]).map(|at| Self::retarget(test, at, Some(element.clone()), None));
-        Ok(Self::Group { edits: edits.collect::<Result<_, _>>()? })
+        let (mut new, own) = (test.clone(), test.step_at(place).ok().and_then(identity));
+        let others = test.placed_steps().into_iter().filter(|(_, step)| own.is_some() && identity(step) == own);
+        for place in others.map(|(place, _)| place).chain([place.clone()]) {
+            new.change_step(&place, &mut |step| {
+                retarget(step, Heal { element: Some(element.clone()), ..Heal::default() })
+            })?;
+        }
+        Ok(Self::between(test, new))
     }
 
-    /// Takes a step's heal and its new effect into the test.
-    pub fn accept(test: &Test, at: usize, result: &StepResult) -> Result<Self, Error> {
-        let heal = result.healed.clone().unwrap_or_default();
-        let mut edit = Self::retarget(test, at, heal.element, heal.destination)?;
-        if let (Self::Replace { step, .. }, Some(effect)) = (&mut edit, &result.effect) {
-            step.effect = Some(effect.clone());
-            step.unknown.shift_remove("effect");
-            step.leads_to.take_if(|_| !effect.iter().any(|fact| matches!(fact.kind, FactKind::Loads { .. })));
+    /// Takes the heals, new effects and baselines of some results into the test.
+    pub fn accept<'a>(test: &Test, results: impl IntoIterator<Item = (Place, &'a StepResult)>) -> Result<Self, Error> {
+        let mut new = test.clone();
+        for (place, result) in results {
+            new.change_step(&place, &mut |step| accept(step, result))?;
         }
-        Ok(edit)
+        Ok(Self::between(test, new))
     }
 
-    /// Gives the steps of a run the locators that it learned for them, if it learned any.
-    pub fn learn(test: &Test, run: &crate::run::Run) -> Option<Self> {
-        let mut learned = test.clone();
-        let mut edits = Vec::new();
-        for (at, found) in run.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.learned.clone()?))) {
-            let edit = Self::retarget(&learned, at, found.element, found.destination).ok()?;
-            edit.clone().apply(&mut learned).ok()?;
-            // Each holds all closing assertions, so the last will do.
-            edits.pop_if(|last| matches!(last, Self::Details { .. }));
-            edits.push(edit);
+    /// Gives the steps of a test the locators that a run learned for them, if it learned any. `flow` is the name that
+    /// the run called it by.
+    pub fn learn(test: &Test, flow: Option<&str>, run: &Run) -> Option<Self> {
+        let mut new = test.clone();
+        for (_, place, result) in run.results().filter(|(own, ..)| *own == flow) {
+            let Some(found) = &result.learned else { continue };
+            new.change_step(&place, &mut |step| retarget(step, found.clone())).ok()?;
         }
-        (!edits.is_empty()).then_some(Self::Group { edits })
+        (new != *test).then(|| Self::between(test, new))
     }
+}
 
-    /// Turns a step's value into a variable. A secret goes into the vault, and out of every other step too.
-    pub fn extract(test: &Test, vault: &mut Vault, at: usize, name: &str, secret: bool) -> Result<Self, Error> {
-        let mut step = step_at(test, at)?.clone();
-        // A default is written into the file.
-        let secret = secret || conceal::kind_of(&mut step).is_some();
-        let mut templates = step.templates_mut();
-        let [template] = templates.as_mut_slice() else {
-            return Err(invalid("This step has no single value to turn into a variable.".into()));
-        };
-        let value = match variable::parts(template).as_slice() {
-            [Part::Text(text)] => text.clone(),
-            _ => return Err(invalid("This value is empty, or already holds a variable.".into())),
-        };
-        if test.details.variables.contains_key(name) {
-            return Err(invalid(format!("There is a variable {name} already. Choose another name.")));
+/// Points a step at the element that was found, and a drag at the destination.
+fn retarget(step: &mut Step, Heal { element, destination, .. }: Heal) {
+    if let Some(element) = element {
+        // Other tools record a choice in a list as typing.
+        if let (Action::Input { value, by, .. }, Some("select")) =
+            (&step.action, element.target.fingerprint.as_ref().map(|print| print.tag.as_str()))
+        {
+            step.action = Action::Select { value: Choice::One(value.clone()), by: *by, group: None };
         }
-        **template = variable::reference(name);
-        let mut details = test.details.clone();
-        let origin = secret.then(|| origin_at(test, at, &step)).flatten();
-        let default = (!secret).then(|| value.clone());
-        details.variables.insert(name.to_owned(), Variable { default, secret, origin, ..Variable::default() });
-        details.check()?;
-        let mut edits = vec![Self::Details { details: Box::new(details) }];
-        if secret {
-            vault.insert(name.to_owned(), Secret::new(value));
-        }
-        for (index, old) in test.steps.iter().enumerate().filter(|(index, _)| secret || *index == at) {
-            let mut new = if index == at { step.clone() } else { old.clone() };
-            vault.scrub(&mut new);
-            edits.extend((new != *old).then(|| Self::Replace { at: index, step: Box::new(new) }));
-        }
-        Ok(Self::Group { edits })
+        step.set_element(element);
+    }
+    if let (Action::Drag(drag), Some(to)) = (&mut step.action, destination) {
+        drag.to = Some(to);
+    }
+}
+
+fn accept(step: &mut Step, result: &StepResult) {
+    retarget(step, result.healed.clone().unwrap_or_default());
+    if let Some(effect) = &result.effect {
+        step.effect = Some(effect.clone());
+        step.unknown.shift_remove("effect");
+        step.leads_to.take_if(|_| !effect.iter().any(|fact| matches!(fact.kind, FactKind::Loads { .. })));
+    }
+    if let (Action::Assert(assertion), Some(content)) = (&mut step.action, &result.baseline) {
+        assertion.baseline.get_or_insert_default().content = Some(content.clone());
     }
 }
 
@@ -365,25 +374,6 @@ mod tests {
             { "action": "assert", "path": "//p", "assertionType": "contains", "expected": "is tok-12345" },
         ]);
         Test::read(json!({ "base_url": "http://app.test", "steps": steps })).unwrap()
-    }
-
-    #[test]
-    fn a_new_secret_leaves_every_step() {
-        let (mut test, mut vault) = (sample(), Vault::default());
-        let undo = Edit::extract(&test, &mut vault, 1, "TOKEN", true).unwrap().apply(&mut test).unwrap();
-        assert!(!test.to_file().contains("tok-12345") && test.to_file().contains("is {{TOKEN}}"));
-        assert_eq!(test.details.variables["TOKEN"].origin.as_deref(), Some("https://sso.test"));
-        assert_eq!(vault.get("TOKEN").unwrap().expose(), "tok-12345");
-        undo.apply(&mut test).unwrap();
-        assert_eq!(test, sample());
-    }
-
-    #[test]
-    fn a_plain_variable_keeps_its_value_as_default() {
-        let mut test = sample();
-        Edit::extract(&test, &mut Vault::default(), 1, "CODE", false).unwrap().apply(&mut test).unwrap();
-        assert_eq!(test.details.variables["CODE"].default.as_deref(), Some("tok-12345"));
-        assert!(Edit::extract(&sample(), &mut Vault::default(), 1, "2 words", false).is_err());
     }
 
     fn edit() -> impl Strategy<Value = Edit> {

@@ -3,7 +3,7 @@
 //! Only what the edit changes is judged, so that a test which was stored with a fault can still be edited.
 
 use super::{Edit, invalid, origin_at};
-use crate::secret::conceal::{Concealer, SecretNames, field_text, kind_of};
+use crate::secret::conceal::{Concealer, SecretNames, emulated_secrets, field_text, kind_of, named_secrets};
 use crate::secret::{Secret, SecretKind, Vault};
 use crate::test::{ClosingAssertion, Details, variables_used};
 use crate::variable::{self, Part, Variable};
@@ -28,16 +28,28 @@ struct Review<'a> {
 }
 
 impl Edit {
+    fn last_details(&self) -> Option<&Details> {
+        match self {
+            Self::Details { details } => Some(details),
+            Self::Group { edits } => edits.iter().rev().find_map(Self::last_details),
+            Self::Insert { .. } | Self::Replace { .. } | Self::Delete { .. } | Self::Move { .. } => None,
+        }
+    }
+
     pub fn review(mut self, test: &Test, vault: &Vault) -> Result<Reviewed, Error> {
         let mut review = Review { test, details: test.details.clone(), vault: vault.clone(), concealed: Vec::new() };
         review.edit(&mut self)?;
         let Review { details, vault, concealed, .. } = review;
-        let has_details = matches!(self, Self::Details { .. });
+        let has_details = self.last_details() == Some(&details);
         if !has_details && details != test.details {
             self = Self::Group { edits: vec![self, Self::Details { details: Box::new(details) }] };
         }
         Ok(Reviewed { edit: self, vault, concealed })
     }
+}
+
+fn has_variable(choice: &crate::step::Choice) -> bool {
+    choice.items().iter().any(|item| !variable::all_names(item).is_empty())
 }
 
 /// Whether an edit has a step do so different a thing that its effect no longer applies. Other text in a field does not.
@@ -46,6 +58,9 @@ fn does_otherwise(old: &Step, new: &Step) -> bool {
         (Action::Input { value: before, .. }, Action::Input { value, .. }) => before.is_empty() != value.is_empty(),
         (Action::Navigate, Action::Navigate) => old.path != new.path,
         (Action::Dialog { accept: before, .. }, Action::Dialog { accept, .. }) => before != accept,
+        (Action::Select { value: before, .. }, Action::Select { value, .. }) if has_variable(value) => {
+            before.items().len() != value.items().len()
+        }
         (before, after) => before != after,
     }
 }
@@ -69,6 +84,12 @@ impl Review<'_> {
         if old.is_some_and(|old| old.effect == step.effect && does_otherwise(old, step)) {
             step.effect = None;
         }
+        for inner in step.action.parts_mut().steps {
+            self.inner_step(at, inner);
+        }
+        for text in named_secrets(step) {
+            self.conceal(text, SecretKind::Password, None, None);
+        }
         let mut old = old.cloned();
         let (old_kind, old_text) = (old.as_mut().and_then(kind_of), old.as_mut().and_then(field_text).cloned());
         let old_secret = match variable::parts(old_text.as_deref().unwrap_or_default()).as_slice() {
@@ -80,14 +101,22 @@ impl Review<'_> {
         if let (Some(kind), Some(text)) = (kind, field_text(step))
             && (old_text.as_ref() != Some(text) || (old_kind.is_none() && old_secret.is_none()))
         {
-            self.conceal(text, kind, origin, old_secret.filter(|name| self.is_only_used_at(name, at)));
+            self.conceal(text, kind, origin, old_secret.filter(|name| self.is_used_once(name)));
         }
         self.vault.scrub(step);
     }
 
-    fn is_only_used_at(&self, name: &String, at: usize) -> bool {
-        let steps = self.test.all_steps();
-        !variables_used(steps.iter().take(at).chain(steps.iter().skip(at + 1))).contains(name)
+    /// A step in a block, the set-up, the teardown or a handler, which is known by its id.
+    fn inner_step(&mut self, at: usize, step: &mut Step) {
+        let mut known = self.test.placed_steps().into_iter().map(|(_, known)| known);
+        let old = known.find(|known| step.options.id.is_some() && known.options.id == step.options.id);
+        if old != Some(step) {
+            self.step(at, step, old);
+        }
+    }
+
+    fn is_used_once(&self, name: &String) -> bool {
+        self.test.every_step().iter().filter(|step| variables_used([*step]).contains(name)).count() <= 1
     }
 
     /// `own` is the secret that this step alone typed until now. It keeps its name, which CI may know it by.
@@ -123,7 +152,15 @@ impl Review<'_> {
             self.variable(name, variable)?;
         }
         let mut assertions = std::mem::take(&mut new.assertions);
+        let (mut setup, mut teardown) = (std::mem::take(&mut new.setup), std::mem::take(&mut new.teardown));
+        let (mut handlers, mut emulate) = (std::mem::take(&mut new.handlers), new.emulate.take());
         self.details = new;
+        let of_handlers = handlers.iter_mut().flat_map(|handler| &mut handler.steps);
+        setup.iter_mut().chain(&mut teardown).chain(of_handlers).for_each(|step| self.inner_step(0, step));
+        for text in emulate.iter_mut().flat_map(emulated_secrets) {
+            self.conceal(text, SecretKind::Password, None, None);
+        }
+        self.details = Details { setup, teardown, handlers, emulate, ..std::mem::take(&mut self.details) };
         for assertion in assertions.iter_mut().filter(|assertion| !old.assertions.contains(assertion)) {
             let mut step = assertion.as_step();
             self.step(self.test.steps.len(), &mut step, None);

@@ -18,7 +18,7 @@ const START_UP_GAP_MS: u32 = 500;
 const MOST_REQUESTS: usize = 4;
 const MOST_FIELDS: usize = 2;
 /// How many steps back a typed value is remembered.
-const TYPING_REACH: usize = 40;
+pub const TYPING_REACH: usize = 40;
 
 /// A step, and what was seen from its start to the next gesture, without ticks and polls.
 pub struct Aftermath<'a> {
@@ -38,16 +38,13 @@ pub fn typed_by(step: &Step) -> Vec<String> {
         Action::Select { value, .. } => value.items(),
         _ => &[],
     };
-    let plain = templates.iter().filter(|template| variable::names(template).is_empty());
+    let plain = templates.iter().filter(|template| variable::all_names(template).is_empty());
     plain.map(|template| variable::fill(template, |_, _| String::new())).collect()
 }
 
 /// What the last of these steps typed or chose, which a page may show or put in an address.
-/// `fill` gives a step's variables their values.
-pub fn typed_lately<'a>(steps: impl DoubleEndedIterator<Item = &'a Step>, fill: impl Fn(&Step) -> Step) -> Vec<String> {
-    let types =
-        |step: &&Step| matches!(step.action, Action::Input { .. } | Action::Select { .. } | Action::Dialog { .. });
-    steps.rev().take(TYPING_REACH).filter(types).flat_map(|step| typed_by(&fill(step))).collect()
+pub fn typed_lately<'a>(steps: impl DoubleEndedIterator<Item = &'a Step>) -> Vec<String> {
+    steps.rev().take(TYPING_REACH).flat_map(typed_by).collect()
 }
 
 /// Whether a field's value is what a step typed or chose. `None` if the step says nothing on that.

@@ -34,7 +34,8 @@ pub fn follows(action: &Action) -> bool {
         | Action::Wait { .. }
         | Action::Assert(_)
         | Action::Keyword(_)
-        | Action::Unsupported { .. } => false,
+        | Action::Unsupported { .. }
+        | crate::logic_actions!() => false,
     }
 }
 

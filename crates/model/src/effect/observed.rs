@@ -30,6 +30,11 @@ pub enum What {
         role: Role,
         text: String,
     },
+    /// While recording: a text that came may have an id in it. The element is described without that text.
+    Numbered {
+        text: String,
+        element: Box<crate::locator::Element>,
+    },
     /// The page no longer shows a text anywhere.
     Went {
         role: Role,

@@ -2,7 +2,7 @@
 
 use super::{Fact, FactKind, Role, State};
 use crate::locator::{By, Element, Locator, Target};
-use crate::step::{Assertion, AssertionType, Scalar, Typing};
+use crate::step::{AssertionType, Scalar, Typing};
 use crate::{Action, Step, variable};
 use std::fmt;
 
@@ -55,7 +55,7 @@ impl fmt::Display for FactKind {
 impl Fact {
     /// The step that fails the test unless this fact of `step` holds, if an assertion can say it.
     pub fn as_assertion(&self, step: &Step) -> Option<Step> {
-        let assert = |kind, expected: Option<Scalar>| Action::Assert(Assertion { kind, expected });
+        let assert = Action::assert;
         let at = |path: &str, action| Step { path: Some(path.to_owned()), ..Step::new(action) };
         let on_page = |action| {
             let frames = step.target.as_ref().map(|target| target.frames.clone()).unwrap_or_default();
@@ -63,7 +63,7 @@ impl Fact {
             Step { target: is_framed.then(|| Target { frames, ..Target::default() }), ..at("//body", action) }
         };
         match (&self.kind, &step.action) {
-            (FactKind::Holds, Action::Input { value, typing: Typing::Fill }) => {
+            (FactKind::Holds, Action::Input { value, typing: Typing::Fill, .. }) => {
                 Some(Step::on(assert(AssertionType::Value, Some(Scalar::Text(value.clone()))), step.element()?))
             }
             (FactKind::State { state: State::Checked, on }, _) => {

@@ -47,6 +47,9 @@ pub struct Target {
     /// An imported step's other selectors. They are tried if the first fails, until the step has a fingerprint.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<Element>,
+    /// Of several matches the first is meant, as in Selenium.
+    #[serde(skip_serializing_if = "is_default")]
+    pub first: bool,
     #[serde(flatten)]
     pub unknown: Unknown,
 }

@@ -27,7 +27,7 @@ impl<'de> Visitor<'de> for TargetFields {
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Target, A::Error> {
         let mut target = Target::default();
-        let Target { frames, locators, fingerprint, shadow, alternatives, unknown } = &mut target;
+        let Target { frames, locators, fingerprint, shadow, alternatives, first, unknown } = &mut target;
         while let Some(name) = fields.next_key::<String>()? {
             match name.as_str() {
                 "frames" => *frames = fields.next_value()?,
@@ -35,6 +35,7 @@ impl<'de> Visitor<'de> for TargetFields {
                 "fingerprint" => *fingerprint = fields.next_value()?,
                 "shadow" => *shadow = fields.next_value()?,
                 "alternatives" => *alternatives = fields.next_value()?,
+                "first" => *first = fields.next_value()?,
                 _ if self.keeps_unknown => _ = unknown.insert(name, fields.next_value()?),
                 _ => _ = fields.next_value::<IgnoredAny>()?,
             }

@@ -1,6 +1,8 @@
 //! Turns text that is meant for a secret field into a secret variable, by whichever way it has arrived.
 
 use super::{Secret, SecretKind, Vault};
+use crate::emulation::Emulation;
+use crate::place::Place;
 use crate::test::{ClosingAssertion, Details};
 use crate::variable::{self, Part, Variable};
 use crate::{Action, Step, Test, address};
@@ -140,53 +142,101 @@ fn rename(step: &mut Step, renamed: &BTreeMap<String, String>) {
     }
 }
 
-/// Takes every secret that a whole test spells out into `vault`. Returns each new variable with its step's index.
-pub fn conceal_test(test: &mut Test, vault: &mut Vault, names: &mut SecretNames) -> Vec<(usize, String)> {
-    let own_steps = test.steps.len();
-    let mut steps = std::mem::take(&mut test.steps);
-    steps.extend(test.details.assertions.iter().map(ClosingAssertion::as_step));
+/// Whether a header, a field of a body or a parameter holds a secret, by its name.
+fn is_named_like_secret(name: &str) -> bool {
+    ["authorization", "cookie", "x-api-key"].contains(&name.to_ascii_lowercase().as_str())
+        || super::is_secret_name(name)
+}
+
+/// The plain texts that a call or a request gives under a secret's name.
+pub fn named_secrets(step: &mut Step) -> Vec<&mut String> {
+    let texts = step.action.named_texts_mut().into_iter();
+    texts.filter(|(name, text)| is_named_like_secret(name) && is_plain(text)).map(|(_, text)| text).collect()
+}
+
+/// The same in the headers and the login that a test emulates.
+pub fn emulated_secrets(emulation: &mut Emulation) -> Vec<&mut String> {
+    let headers = emulation.headers.iter_mut().filter(|(name, _)| is_named_like_secret(name));
+    let password = emulation.basic_auth.iter_mut().map(|login| &mut login.password);
+    headers.filter_map(|(_, value)| value.text_mut()).chain(password).filter(|text| is_plain(text)).collect()
+}
+
+fn is_plain(template: &str) -> bool {
+    matches!(variable::parts(template).as_slice(), [Part::Text(_)])
+}
+
+/// Takes every secret that a whole test spells out into `vault`. Returns each new variable with its step's place.
+pub fn conceal_test(test: &mut Test, vault: &mut Vault, names: &mut SecretNames) -> Vec<(Place, String)> {
     let base = test.details.base_url.as_deref().and_then(address::origin);
-    let used = crate::test::variables_used(&steps);
-    let mut concealer = Concealer::new(&mut test.details, vault, names, used);
+    let used = crate::test::variables_used(&test.outer_steps());
+    let mut places: Vec<Place> = test.placed_steps().into_iter().map(|(place, _)| place).collect();
+    places.extend((0..test.details.assertions.len()).map(|at| Place::step(test.steps.len() + at)));
+    let typed_as_secret = |mut step: Step| kind_of(&mut step).and_then(|_| variable::sole_name(field_text(&mut step)?));
+    let stored_secrets: Vec<String> = match test.details.format {
+        ..2 => Vec::new(),
+        _ => test.every_step().into_iter().filter_map(typed_as_secret).collect(),
+    };
+    let mut details = Details { variables: std::mem::take(&mut test.details.variables), ..Details::default() };
+    let mut concealer = Concealer::new(&mut details, vault, names, used);
     let (mut found, mut renamed, mut origin) = (Vec::new(), BTreeMap::new(), None);
-    for (at, step) in steps.iter_mut().enumerate() {
-        if let (Some(kind), Some(template)) = (kind_of(step), field_text(step)) {
-            if let [Part::Variable(name)] = variable::parts(template).as_slice() {
-                if let Some(secret) = concealer.conceal_default(name, &origin) {
-                    renamed.insert(name.clone(), secret.clone());
-                    found.push((at, secret));
+    for place in places {
+        let mut conceal = |step: &mut Step| {
+            let mut new_names = Vec::new();
+            if let (Some(kind), Some(template)) = (kind_of(step), field_text(step)) {
+                if let Some(name) = variable::sole_name(template) {
+                    let secret = concealer.conceal_default(&name, &origin);
+                    renamed.extend(secret.clone().map(|secret| (name, secret)));
+                    new_names.extend(secret);
+                } else {
+                    new_names = concealer.conceal_text(template, kind, &origin);
                 }
-            } else {
-                found.extend(concealer.conceal_text(template, kind, &origin).into_iter().map(|name| (at, name)));
             }
-        }
-        if let Some(page) = step.leads_to.as_ref().or(step.path.as_ref().filter(|_| step.action == Action::Navigate)) {
-            origin = address::origin(page).filter(|origin| Some(origin) != base.as_ref());
-        }
+            if let Action::Store(store) = &mut step.action
+                && let Some(serde_json::Value::String(text)) = &mut store.value
+                && stored_secrets.contains(&store.name)
+            {
+                new_names.extend(concealer.conceal_text(text, SecretKind::Password, &origin));
+            }
+            for text in named_secrets(step) {
+                new_names.extend(concealer.conceal_text(text, SecretKind::Password, &None));
+            }
+            found.extend(new_names.into_iter().map(|name| (place.clone(), name)));
+            if let Some(page) =
+                step.leads_to.as_ref().or(step.path.as_ref().filter(|_| step.action == Action::Navigate))
+            {
+                origin = address::origin(page).filter(|origin| Some(origin) != base.as_ref());
+            }
+        };
+        test.change_step(&place, &mut conceal).unwrap_or_default();
     }
+    test.details.variables = details.variables;
     renamed.retain(|old, new| old != new);
-    let is_sought = (1..=MOST_SOUGHT).contains(&vault.0.len());
-    for step in &mut steps {
-        if !renamed.is_empty() {
-            rename(step, &renamed);
-        }
-        if is_sought {
-            scrub_or_give_up(vault, step);
-        }
+    if !renamed.is_empty() {
+        test.change_every_step(&mut |step| rename(step, &renamed));
     }
-    let closing = std::mem::take(&mut test.details.assertions).into_iter().zip(steps.split_off(own_steps));
-    for (old, step) in closing {
+    if (1..=MOST_SOUGHT).contains(&vault.0.len()) {
+        scrub_test(vault, test);
+    }
+    found
+}
+
+fn scrub_test(vault: &Vault, test: &mut Test) {
+    for old in std::mem::take(&mut test.details.assertions) {
+        let mut step = old.as_step();
+        scrub_or_give_up(vault, &mut step);
         match ClosingAssertion::of(&step) {
             Some(new) => test.details.assertions.push(ClosingAssertion { unknown: old.unknown, ..new }),
             // It has lost its element, and fails as a last step that says so.
-            None => steps.push(step),
+            None => test.steps.push(step),
         }
     }
-    test.steps = steps;
-    if is_sought {
-        scrub_details(vault, &mut test.details);
-    }
-    found
+    test.change_every_step(&mut |step| {
+        // The steps inside come by themselves.
+        if step.action.blocks().is_empty() {
+            scrub_or_give_up(vault, step);
+        }
+    });
+    scrub_details(vault, &mut test.details);
 }
 
 fn scrub_or_give_up(vault: &Vault, step: &mut Step) {

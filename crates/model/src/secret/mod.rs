@@ -74,6 +74,9 @@ pub type Secrets = BTreeMap<String, (Secret, String)>;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct Vault(BTreeMap<String, Secret>);
 
+/// The vault of each flow that a test calls, by the name in the call.
+pub type FlowVaults = BTreeMap<String, Vault>;
+
 impl Vault {
     pub fn get(&self, name: &str) -> Option<&Secret> {
         self.0.get(name)
@@ -81,6 +84,13 @@ impl Vault {
 
     pub fn insert(&mut self, name: String, secret: Secret) {
         self.0.insert(name, secret);
+    }
+
+    /// Adds the other's secrets, but for names that it has.
+    pub fn extend(&mut self, other: &Self) {
+        for (name, secret) in &other.0 {
+            self.0.entry(name.clone()).or_insert_with(|| secret.clone());
+        }
     }
 
     pub fn remove(&mut self, name: &str) {
@@ -178,6 +188,8 @@ impl Vault {
         let parts = step.action.parts_mut();
         parts.quotes.into_iter().for_each(|quote| *quote = self.redact(quote));
         parts.elements.into_iter().for_each(|element| self.scrub_element(element));
+        parts.steps.into_iter().for_each(|inner| self.scrub(inner));
+        step.options.note = step.options.note.as_deref().map(|note| self.redact(note));
         if let Some(mut element) = step.element().filter(|element| self.leaks(element)) {
             self.scrub_element(&mut element);
             step.set_element(element);
@@ -222,7 +234,7 @@ fn replace_with_variable(template: &str, secret: &Secret, name: &str) -> String 
         }
     }
     let changed =
-        parts.iter().filter(|part| matches!(part, Part::Variable(_))).count() > variable::names(template).len();
+        parts.iter().filter(|part| matches!(part, Part::Variable(_))).count() > variable::all_names(template).len();
     if changed { variable::join(&parts) } else { template.to_owned() }
 }
 

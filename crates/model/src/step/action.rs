@@ -1,6 +1,6 @@
 //! What a step does, with the fields of each action.
 
-use super::{Assertion, Scalar};
+use super::{ApiRequest, Assertion, Call, Exchange, If, Repeat, Scalar, Script, Store};
 use crate::json::is_default;
 use crate::key::Modifier;
 use crate::locator::Element;
@@ -27,6 +27,9 @@ pub enum Action {
         value: String,
         #[serde(default, skip_serializing_if = "is_default")]
         typing: Typing,
+        /// If the element turns out to be a list, what the value is of its option.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<OptionKey>,
     },
     Select {
         value: Choice,
@@ -89,9 +92,40 @@ pub enum Action {
     Unsupported {
         reason: String,
     },
+    /// Plays another test as a part of this one.
+    Call(Box<Call>),
+    Store(Box<Store>),
+    If(Box<If>),
+    Repeat(Box<Repeat>),
+    Request(Box<ApiRequest>),
+    /// Answers the page's requests to an address until the test ends.
+    Mock(Box<Exchange>),
+    Script(Box<Script>),
+}
+
+/// A pattern for the actions of format 2, none of which is a gesture.
+#[macro_export]
+macro_rules! logic_actions {
+    () => {
+        $crate::Action::Call(_)
+            | $crate::Action::Store(_)
+            | $crate::Action::If(_)
+            | $crate::Action::Repeat(_)
+            | $crate::Action::Request(_)
+            | $crate::Action::Mock(_)
+            | $crate::Action::Script(_)
+    };
 }
 
 impl Action {
+    pub fn input(value: String, typing: Typing) -> Self {
+        Self::Input { value, typing, by: None }
+    }
+
+    pub fn assert(kind: super::AssertionType, expected: Option<Scalar>) -> Self {
+        Self::Assert(Assertion::new(kind, expected))
+    }
+
     pub fn select(value: Choice) -> Self {
         Self::Select { value, by: None, group: None }
     }
@@ -211,7 +245,7 @@ pub struct Drag {
     pub modifiers: Vec<Modifier>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct UploadFile {
     pub name: String,
     #[serde(default, rename = "type")]
@@ -219,6 +253,9 @@ pub struct UploadFile {
     /// Base64. Absent if the file was too large to keep.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,
+    /// Where the content is kept, from the test's file, if it is beside that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

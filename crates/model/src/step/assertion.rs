@@ -1,5 +1,8 @@
 //! What an `assert` step checks.
 
+use super::Source;
+use crate::json::is_default;
+use crate::pattern::Pattern;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -12,9 +15,59 @@ pub struct Assertion {
     pub kind: AssertionType,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected: Option<Scalar>,
+    /// The opposite must hold.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub not: bool,
+    /// If it fails, the test goes on, and fails at its end.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub soft: bool,
+    /// `expected` is a pattern, which must match somewhere.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub regex: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attribute: Option<String>,
+    /// The variable that is checked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Text that the download must have in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contains: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Box<Baseline>>,
+}
+
+/// What an `outline` or `screenshot` assertion compares with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Baseline {
+    /// Where it is kept, from the test's file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// Base64, of text or of a PNG.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content: Option<String>,
 }
 
 impl Assertion {
+    pub fn new(kind: AssertionType, expected: Option<Scalar>) -> Self {
+        Self {
+            kind,
+            expected,
+            not: false,
+            soft: false,
+            regex: false,
+            attribute: None,
+            name: None,
+            contains: None,
+            baseline: None,
+        }
+    }
+
+    /// Whether format 1 can hold it.
+    pub fn is_of_format_1(&self) -> bool {
+        self.kind.is_of_format_1() && *self == Self::new(self.kind, self.expected.clone())
+    }
+
     pub fn text(&self) -> String {
         self.expected.as_ref().map(Scalar::to_string).unwrap_or_default()
     }
@@ -45,11 +98,14 @@ impl Assertion {
         (is_fixed && self.state().is_none()).then(|| neither_yes_nor_no(&self.text()))
     }
 
-    /// The same check in its plainest form: "visible: no" is `hidden`, and "hidden: no" is `visible`.
+    /// The same check in its plainest form: "visible: no" is `hidden`, and "not checked" is "checked: no".
     pub fn simplified(&self) -> Self {
-        match (self.kind, self.state()) {
-            (AssertionType::Visible, Some(false)) => Self { kind: AssertionType::Hidden, expected: None },
-            (AssertionType::Hidden, Some(false)) => Self { kind: AssertionType::Visible, expected: None },
+        let plain = |kind, expected| Self { kind, expected, not: false, ..self.clone() };
+        match (self.kind, self.state().map(|state| state != self.not)) {
+            (AssertionType::Visible, Some(false)) => plain(AssertionType::Hidden, None),
+            (AssertionType::Hidden, Some(false)) => plain(AssertionType::Visible, None),
+            (AssertionType::Visible | AssertionType::Hidden, Some(true)) if self.not => plain(self.kind, None),
+            (kind, Some(state)) if self.not && kind.takes_yes_or_no() => plain(kind, Some(Scalar::Flag(state))),
             _ => self.clone(),
         }
     }
@@ -63,13 +119,47 @@ impl Assertion {
         }
     }
 
+    /// Whether it holds for what was read, once its variables have been filled in. `None` is an attribute that is absent.
+    pub fn holds_for(&self, actual: Option<&str>) -> Result<bool, String> {
+        let (expected, normalize) = (self.text(), crate::text::normalize);
+        let is_met = match (actual, self.kind) {
+            (None, _) => false,
+            (Some(_), AssertionType::Attribute | AssertionType::Download) if self.expected.is_none() => true,
+            (Some(actual), _) if self.regex => Pattern::new(&expected)?.matches(actual),
+            (Some(actual), AssertionType::Contains) => normalize(actual).contains(&normalize(&expected)),
+            (Some(actual), AssertionType::Equals | AssertionType::Title) => normalize(actual) == normalize(&expected),
+            (Some(actual), AssertionType::Count) => {
+                let count = self
+                    .count()
+                    .ok_or_else(|| format!("\"{}\" is not a count", crate::text::shorten(&expected, 40)))?;
+                actual == count.to_string()
+            }
+            (Some(actual), _) => actual == expected,
+        };
+        Ok(is_met != self.not)
+    }
+
+    /// `expected` as a count.
+    pub fn count(&self) -> Option<u32> {
+        crate::text::whole_number(&self.text()).and_then(|count| count.try_into().ok())
+    }
+
     /// Says what it lacks.
     pub(super) fn check(&self) -> Result<(), String> {
-        let is_count = self.text().parse::<u32>().is_ok() || !crate::variable::names(&self.text()).is_empty();
-        if !self.kind.takes_yes_or_no() && self.expected.is_none() {
+        let text = self.text();
+        let is_count = self.count().is_some() || !crate::variable::names(&text).is_empty();
+        if self.kind.needs_expected() && self.expected.is_none() {
             Err("it needs an expected value".into())
+        } else if self.regex && !self.kind.takes_pattern() {
+            Err("this kind of assertion takes no pattern".into())
+        } else if self.regex {
+            Pattern::check(&text).and(Self { regex: false, ..self.clone() }.check())
         } else if self.kind == AssertionType::Count && !is_count {
             Err("the expected count must be a whole number".into())
+        } else if self.kind == AssertionType::Attribute && self.attribute.as_deref().is_none_or(str::is_empty) {
+            Err("it needs the attribute's name".into())
+        } else if self.kind == AssertionType::Variable {
+            super::logic::check_name(self.name.as_deref().ok_or("it needs the variable's name")?)
         } else {
             Ok(())
         }
@@ -77,13 +167,18 @@ impl Assertion {
 
     /// Makes it another kind of check, without an expected value that the new kind would misread.
     pub fn change_kind(&mut self, kind: AssertionType) {
-        if kind.takes_yes_or_no() {
+        if kind.takes_yes_or_no() || kind.has_baseline() {
             self.expected = None;
-        } else if self.kind.takes_yes_or_no() {
+        } else if self.kind.takes_yes_or_no() || self.expected.is_none() {
             let blank =
                 if kind == AssertionType::Count { Scalar::Number(1.into()) } else { Scalar::Text(String::new()) };
             self.expected = Some(blank);
         }
+        self.regex &= kind.takes_pattern();
+        self.attribute = (kind == AssertionType::Attribute).then(|| self.attribute.take().unwrap_or("class".into()));
+        self.name = (kind == AssertionType::Variable).then(|| self.name.take().unwrap_or("VALUE".into()));
+        self.contains.take_if(|_| kind != AssertionType::Download);
+        self.baseline.take_if(|_| kind != self.kind);
         self.kind = kind;
     }
 }
@@ -116,11 +211,54 @@ pub enum AssertionType {
     /// The address equals `expected`, resolved against the base URL.
     Url,
     Title,
+    /// The element has `attribute`, with the value `expected` if that is given.
+    Attribute,
+    Variable,
+    /// The last download ended well, under the name `expected` if that is given.
+    Download,
+    /// The page or the element has the roles, names and texts of its baseline.
+    Outline,
+    Screenshot,
 }
 
 impl AssertionType {
     pub fn needs_element(self) -> bool {
-        !matches!(self, Self::Url | Self::Title)
+        !matches!(self, Self::Url | Self::Title | Self::Variable | Self::Download) && !self.has_baseline()
+    }
+
+    /// Whether it is about its step's element, if that has one.
+    pub fn takes_element(self) -> bool {
+        self.needs_element() || self.has_baseline()
+    }
+
+    pub fn has_baseline(self) -> bool {
+        matches!(self, Self::Outline | Self::Screenshot)
+    }
+
+    pub fn is_of_format_1(self) -> bool {
+        !matches!(self, Self::Attribute | Self::Variable | Self::Download) && !self.has_baseline()
+    }
+
+    fn needs_expected(self) -> bool {
+        !self.takes_yes_or_no() && !self.has_baseline() && !matches!(self, Self::Attribute | Self::Download)
+    }
+
+    pub fn takes_pattern(self) -> bool {
+        !self.takes_yes_or_no() && !self.has_baseline() && self != Self::Count
+    }
+
+    /// What it reads from the page to compare with `expected`.
+    pub fn source(self) -> Option<Source> {
+        match self {
+            Self::Contains | Self::Equals => Some(Source::Text),
+            Self::Value => Some(Source::Value),
+            Self::Attribute => Some(Source::Attribute),
+            Self::Count => Some(Source::Count),
+            Self::Url => Some(Source::Url),
+            Self::Title => Some(Source::Title),
+            Self::Visible | Self::Hidden | Self::Checked | Self::Enabled => None,
+            Self::Variable | Self::Download | Self::Outline | Self::Screenshot => None,
+        }
     }
 
     /// Whether it is about one element that is there, and not about its text.
@@ -140,6 +278,12 @@ pub enum Scalar {
     Flag(bool),
     Number(serde_json::Number),
     Text(String),
+}
+
+impl Scalar {
+    pub fn text_mut(&mut self) -> Option<&mut String> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
 }
 
 impl fmt::Display for Scalar {

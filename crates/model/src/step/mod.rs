@@ -3,10 +3,16 @@
 mod action;
 mod assertion;
 mod facts;
+mod logic;
+mod network;
+mod texts;
 
 pub use action::*;
 pub use assertion::*;
 pub use facts::Parts;
+pub use logic::*;
+pub use network::*;
+pub use texts::{element_texts, page_texts};
 
 use crate::effect::Effect;
 use crate::json::{Unknown, is_default};
@@ -18,6 +24,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 #[serde(remote = "Self")]
 #[schemars(!remote)]
 pub struct Step {
+    #[serde(flatten)]
+    pub options: StepOptions,
     #[serde(flatten)]
     pub action: Action,
     /// An XPath, or the URL for `navigate`.
@@ -41,10 +49,31 @@ pub struct Step {
     pub unknown: Unknown,
 }
 
+/// The fields that format 2 allows on any step.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct StepOptions {
+    /// It stays through edits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<u32>,
+    /// It is skipped if its element is absent once the page has settled.
+    #[serde(skip_serializing_if = "is_default")]
+    pub optional: bool,
+}
+
+pub const LONGEST_TIMEOUT_MS: u32 = 600_000;
+/// The first field of a step in a file. It is for the reader, and is written afresh with each save.
+pub const SENTENCE_FIELD: &str = "x-sentence";
+
 impl Step {
     pub fn new(action: Action) -> Self {
         let unknown = Unknown::new();
         Self {
+            options: StepOptions::default(),
             action,
             path: None,
             target: None,
@@ -56,10 +85,10 @@ impl Step {
         }
     }
 
-    /// Reads a step from outside, or says what is wrong with it.
+    /// Reads a step from outside, in the format that its fields call for, or says what is wrong with it.
     pub fn read(value: serde_json::Value) -> Result<Self, String> {
-        let step: Self = crate::json::tagged(value, "action")?;
-        step.check().map(|()| step)
+        let format = if crate::version::calls_for_format_2(&value) { 2 } else { 1 };
+        crate::version::read_step(value, format).and_then(|step| step.check_in(format).map(|()| step))
     }
 
     pub fn navigate(address: String) -> Self {
@@ -81,12 +110,12 @@ impl Step {
     pub fn element(&self) -> Option<Element> {
         let element =
             Element { path: self.path.clone().unwrap_or_default(), target: self.target.clone().unwrap_or_default() };
-        (self.action != Action::Navigate && element.can_be_sought()).then_some(element)
+        (!self.action.has_address() && element.can_be_sought()).then_some(element)
     }
 
-    /// The texts in this step that may hold `{{VARIABLES}}`.
+    /// The texts in this step, apart from the steps that it holds, that may hold `{{VARIABLES}}`.
     pub fn templates_mut(&mut self) -> Vec<&mut String> {
-        let address = self.path.as_mut().filter(|_| self.action == Action::Navigate);
+        let address = self.path.as_mut().filter(|_| self.action.has_address());
         address.into_iter().chain(self.action.parts_mut().templates).collect()
     }
 
@@ -95,10 +124,54 @@ impl Step {
         if self.action.needs_element() && self.element().is_none() {
             return Err("it needs a path or a target".into());
         }
-        if self.action == Action::Navigate && self.path.as_deref().is_none_or(str::is_empty) {
+        if self.action.has_address() && self.path.as_deref().is_none_or(str::is_empty) {
             return Err("it needs a URL in path".into());
         }
-        self.action.check()
+        if self.options.timeout_ms.is_some_and(|ms| !(1..=LONGEST_TIMEOUT_MS).contains(&ms)) {
+            return Err(format!("timeout_ms must be from 1 to {LONGEST_TIMEOUT_MS}"));
+        }
+        self.action.check()?;
+        self.action.blocks().into_iter().try_for_each(|(list, steps)| {
+            let check = |(at, step): (usize, &Self)| step.check().map_err(|why| list.fault(at, &why));
+            steps.iter().enumerate().try_for_each(check)
+        })
+    }
+
+    /// Whether it reads or changes the page itself. A request or a variable needs no page.
+    pub fn touches_page(&self) -> bool {
+        match &self.action {
+            Action::Store(store) => store.from.is_some(),
+            Action::Assert(assertion) => assertion.kind != AssertionType::Variable,
+            Action::Call(_) | Action::If(_) | Action::Repeat(_) | Action::Request(_) | Action::Mock(_) => false,
+            _ => true,
+        }
+    }
+
+    /// The same with its built-in variables, which are text in format 1.
+    pub fn check_in(&self, format: u32) -> Result<(), String> {
+        self.check()?;
+        self.with_nested().into_iter().filter(|_| format > 1).try_for_each(Self::check_builtins)
+    }
+
+    /// The step, then its condition and the steps that it holds, at any depth.
+    pub fn with_nested(&self) -> Vec<&Self> {
+        let held = self.action.blocks().into_iter().flat_map(|(_, steps)| steps);
+        [self].into_iter().chain(self.action.condition().into_iter().chain(held).flat_map(Self::with_nested)).collect()
+    }
+
+    /// The same without the steps that are disabled, and those that they hold.
+    pub fn enabled_with_nested(&self) -> Vec<&Self> {
+        if self.disabled {
+            return Vec::new();
+        }
+        let held = self.action.blocks().into_iter().flat_map(|(_, steps)| steps).flat_map(Self::enabled_with_nested);
+        [self].into_iter().chain(self.action.condition()).chain(held).collect()
+    }
+
+    /// Changes the step, then its condition and the steps that it holds.
+    pub fn change_with_nested(&mut self, change: &mut impl FnMut(&mut Self)) {
+        change(self);
+        self.action.parts_mut().steps.into_iter().for_each(|step| step.change_with_nested(change));
     }
 }
 
@@ -113,7 +186,7 @@ impl<'de> Deserialize<'de> for Step {
         let mut step = Self::deserialize(deserializer)?;
         // A flattened enum does not consume its fields, so they turn up among the unknown ones too.
         let own = step.action.fields();
-        step.unknown.retain(|name, _| name != "action" && !own.contains(&name.as_str()));
+        step.unknown.retain(|name, _| name != "action" && name != SENTENCE_FIELD && !own.contains(&name.as_str()));
         // A field of this name that is no effect stays among the unknown ones, as its author wrote it.
         step.effect = step.unknown.get("effect").and_then(|effect| Effect::deserialize(effect).ok());
         step.unknown.retain(|name, _| name != "effect" || step.effect.is_none());

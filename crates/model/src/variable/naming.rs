@@ -67,8 +67,14 @@ pub fn suggest_name(step: &Step, taken: &[String]) -> String {
         Action::Assert(Assertion { kind: AssertionType::Url, .. }) => "EXPECTED_ADDRESS".to_owned(),
         Action::Assert(_) => "EXPECTED".to_owned(),
         Action::Dialog { .. } => "ANSWER".to_owned(),
-        _ => labels.into_iter().flatten().find_map(name_from_label).unwrap_or_else(|| "VALUE".to_owned()),
+        _ => labels.into_iter().flatten().find_map(name_from_label).unwrap_or_default(),
     };
+    unused_name(&own, taken)
+}
+
+/// A name made from some words, that clashes with nothing and is not `taken`.
+pub fn unused_name(words: &str, taken: &[String]) -> String {
+    let own = name_from_label(words).unwrap_or_else(|| "VALUE".to_owned());
     let wanted = if name_clash(&own).is_some() { format!("TEST_{own}") } else { own };
     let (mut name, mut number) = (wanted.clone(), 1);
     while taken.iter().any(|other| folded(other) == folded(&name)) {

@@ -11,6 +11,7 @@ use async_trait::async_trait;
 pub use dom_events::DomEventDriver;
 use futures::future::{Either, join_all, select};
 pub use input::{InputDriver, PointerAction, TextEntry};
+use reenact_model::emulation::Emulation;
 use reenact_model::format::ImageFormat;
 use reenact_model::id::{FrameId, TabId, WindowId};
 use reenact_model::step::UploadFile;
@@ -91,12 +92,45 @@ pub enum NavigationStart {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cookies(pub Vec<Value>);
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct HttpRequest {
+    pub method: String,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub body: Option<String>,
+    /// A redirect to another origin is not followed.
+    pub stays_on_origin: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct HttpResponse {
+    pub status: u16,
+    pub body: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Download {
+    /// Without the number that the browser adds to a name that is taken.
+    pub name: String,
+    pub path: String,
+    pub state: DownloadState,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum DownloadState {
+    UnderWay,
+    Complete,
+    Failed(String),
+}
+
 #[async_trait(?Send)]
 pub trait Driver {
     fn now(&self) -> Timestamp;
     async fn sleep(&self, ms: u32);
     /// A text that nothing else has.
     fn uuid(&self) -> String;
+    /// The ISO date at some time, in this time zone or else the browser's. `None` if there is no such zone.
+    fn date(&self, at: Timestamp, timezone: Option<&str>) -> Option<String>;
 
     /// Sends a request to a frame's content script. The reply is JSON: use `call`, which knows its type.
     async fn send(&self, frame: Frame, request: &ToPage, injection: Injection) -> Result<String, CallError>;
@@ -142,6 +176,16 @@ pub trait Driver {
     fn follow_requests(&self) -> Box<dyn Any>;
     /// While this is on, console lines and uncaught exceptions are reported as events.
     async fn watch_console(&self, tab: TabId, enabled: bool) -> Result<(), Error>;
+    /// Until the driver lets go of the tab. Its pages' clocks are ahead by `clock_shift_ms`.
+    async fn emulate(&self, tab: TabId, emulation: &Emulation, clock_shift_ms: Option<f64>) -> Result<(), Error>;
+    /// Calls a function with a list of values in the top frame's own world, and waits for its result.
+    async fn evaluate(&self, tab: TabId, function: &str, values: Vec<Value>) -> Result<Value, Error>;
+    /// Sends a request with the browser's cookies, past every page and route.
+    async fn fetch(&self, request: HttpRequest) -> Result<HttpResponse, Error>;
+    async fn cookie(&self, tab: TabId, url: &str, name: &str) -> Result<Option<String>, Error>;
+    /// The latest download that began since some time, from this address if one is given.
+    async fn last_download(&self, since: Timestamp, url: Option<&str>) -> Option<Download>;
+    async fn download_contains(&self, tab: TabId, path: &str, text: &str) -> Result<bool, Error>;
     /// The picture in base64.
     async fn screenshot(&self, tab: TabId, format: ImageFormat, quality: Option<u8>) -> Result<String, Error>;
 }

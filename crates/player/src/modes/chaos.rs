@@ -15,6 +15,8 @@ pub struct Chaos {
     config: ChaosConfig,
     /// The tab that has had the fault.
     tab: Cell<Option<TabId>>,
+    /// A step has been played on a page.
+    has_begun: Cell<bool>,
     /// How many requests the fault struck, once it has ended.
     struck: Cell<u32>,
     /// Starts the clock of the fault's duration.
@@ -28,6 +30,7 @@ impl Chaos {
         Self {
             config,
             tab: Cell::new(None),
+            has_begun: Cell::new(false),
             struck: Cell::new(0),
             announce_start: Cell::new(Some(announce_start)),
             started: Cell::new(Some(started)),
@@ -47,8 +50,10 @@ impl Chaos {
 #[async_trait(?Send)]
 impl RunHooks for Chaos {
     async fn before_step(&self, player: &Player, step: &Step, place: Option<StepPlace>) -> Result<(), Error> {
-        let Some(place) = place.filter(|_| self.tab.get().is_none()) else { return Ok(()) };
-        if place.position == 0 && step.action == Action::Navigate {
+        if place.is_none() || self.tab.get().is_some() || !step.touches_page() {
+            return Ok(());
+        }
+        if !self.has_begun.replace(true) && step.action == Action::Navigate {
             return Ok(());
         }
         player.check_origin(&player.current_address().await).await?;

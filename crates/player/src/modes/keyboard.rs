@@ -34,13 +34,15 @@ pub struct Keyboard {
 #[async_trait(?Send)]
 impl RunHooks for Keyboard {
     async fn perform(&self, player: &Player, step: &Step) -> Option<Result<(), Error>> {
-        let is_passive = matches!(step.action, Action::Assert(_) | Action::Wait { .. } | Action::Scroll { .. });
+        let is_passive =
+            matches!(step.action, Action::Assert(_) | Action::Store(_) | Action::Wait { .. } | Action::Scroll { .. });
         let element = step.element().filter(|_| !is_passive)?;
         Some(self.act_by_keys(player, step, &element).await)
     }
 
     async fn after_step(&self, player: &Player, place: Option<StepPlace>, passed: bool) -> Result<(), Error> {
-        if passed && place.is_some() && player.with_tab(|tab| tab.is_readable()) {
+        let has_page = reenact_model::address::origin(&player.current_address().await).is_some();
+        if passed && place.is_some() && has_page && player.with_tab(|tab| tab.is_readable()) {
             look_for_lapses(player).await;
         }
         Ok(())
@@ -171,7 +173,8 @@ impl Keyboard {
             | Action::Wait { .. }
             | Action::Assert(_)
             | Action::Keyword(_)
-            | Action::Unsupported { .. } => return Ok(Some(Defect::PointerOnly)),
+            | Action::Unsupported { .. }
+            | reenact_model::logic_actions!() => return Ok(Some(Defect::PointerOnly)),
         };
         let is_hover = step.action == Action::Hover;
         let frame = self.find(player, element, need).await?;

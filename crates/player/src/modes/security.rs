@@ -59,7 +59,7 @@ impl Security {
 #[async_trait(?Send)]
 impl RunHooks for Security {
     async fn before_step(&self, player: &Player, _step: &Step, place: Option<StepPlace>) -> Result<(), Error> {
-        if place.is_none() {
+        if place.is_none_or(|place| place.is_inner) {
             return Ok(());
         }
         let (tab, address) = (player.tab(), player.current_address().await);
@@ -73,7 +73,7 @@ impl RunHooks for Security {
     }
 
     async fn after_step(&self, player: &Player, place: Option<StepPlace>, passed: bool) -> Result<(), Error> {
-        let Some(StepPlace { position, index }) = place.filter(|_| passed) else { return Ok(()) };
+        let Some(StepPlace { position, index, is_inner: false }) = place.filter(|_| passed) else { return Ok(()) };
         let address = player.current_address().await;
         let here = address::origin(&address).filter(|_| player.with_tab(|tab| tab.is_readable()));
         if let Some(here) = here.filter(|here| self.home(player).is_none_or(|home| home == *here)) {

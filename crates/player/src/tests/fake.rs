@@ -1,8 +1,8 @@
 //! A browser with a clock that jumps: its pages are lists of elements, and its log is what the player did to them.
 
 use crate::driver::{
-    CallError, Cookies, FrameInfo, HistoryEntry, Injection, InputDriver, Navigation, NavigationStart, PointerAction,
-    TabInfo, TextEntry,
+    CallError, Cookies, Download, FrameInfo, HistoryEntry, HttpRequest, HttpResponse, Injection, InputDriver,
+    Navigation, NavigationStart, PointerAction, TabInfo, TextEntry,
 };
 use crate::routes::Interference;
 use crate::tab_state::TabEvent;
@@ -11,6 +11,7 @@ use async_trait::async_trait;
 use futures::task::{ArcWake, waker};
 use reenact_model::effect::Role;
 use reenact_model::effect::observed::{Change, Outcome, Request, RequestEvent, RequestKind, Sight, What};
+use reenact_model::emulation::Emulation;
 use reenact_model::format::ImageFormat;
 use reenact_model::id::{FrameId, TabId};
 use reenact_model::key::Chord;
@@ -218,6 +219,10 @@ impl FakeBrowser {
                 }
                 json!(found)
             }
+            ToPage::Read { search, .. } => {
+                let found = self.find(search).await?;
+                json!(Found { read: Some(self.with_held(|element| element.text.clone())), ..found })
+            }
             ToPage::Describe(_) => json!(Element { path: "//described".into(), ..Element::default() }),
             ToPage::Landed => json!(self.landing.take()),
             ToPage::Look { sought, .. } => json!(self.look(sought)),
@@ -251,6 +256,10 @@ impl Driver for FakeBrowser {
             Poll::Pending
         })
         .await;
+    }
+
+    fn date(&self, _at: Timestamp, _timezone: Option<&str>) -> Option<String> {
+        Some("2031-03-03".into())
     }
 
     fn uuid(&self) -> String {
@@ -349,6 +358,32 @@ impl Driver for FakeBrowser {
 
     async fn swap_cookies(&self, _tab: TabId, _addresses: &[&str], _new: Cookies) -> Result<Cookies, Error> {
         unimplemented!("no test sets a session aside")
+    }
+
+    async fn emulate(&self, _tab: TabId, _emulation: &Emulation, _clock_shift_ms: Option<f64>) -> Result<(), Error> {
+        unimplemented!("no test emulates")
+    }
+
+    async fn evaluate(&self, _tab: TabId, _function: &str, _values: Vec<Value>) -> Result<Value, Error> {
+        self.note("script");
+        Ok(Value::Null)
+    }
+
+    async fn fetch(&self, HttpRequest { method, url, .. }: HttpRequest) -> Result<HttpResponse, Error> {
+        self.note(format!("{method} {url}"));
+        Ok(HttpResponse { status: if url.ends_with("/missing") { 404 } else { 200 }, body: String::new() })
+    }
+
+    async fn cookie(&self, _tab: TabId, _url: &str, _name: &str) -> Result<Option<String>, Error> {
+        Ok(None)
+    }
+
+    async fn last_download(&self, _since: Timestamp, _url: Option<&str>) -> Option<Download> {
+        None
+    }
+
+    async fn download_contains(&self, _tab: TabId, _path: &str, _text: &str) -> Result<bool, Error> {
+        unimplemented!("no test downloads")
     }
 
     fn follow_requests(&self) -> Box<dyn std::any::Any> {

@@ -5,6 +5,7 @@ mod authorizing;
 mod dialogs_and_tabs;
 mod effects;
 mod fake;
+mod logic;
 mod routing;
 mod steering;
 mod waiting;

@@ -4,7 +4,7 @@ use super::*;
 use crate::routes::{InterceptedRequest, NetworkError, ResourceKind, Route, RouteDecision};
 
 fn request(url: &str, kind: ResourceKind) -> InterceptedRequest {
-    InterceptedRequest { url: url.into(), kind, is_preflight: false }
+    InterceptedRequest { method: "GET".into(), url: url.into(), kind, is_preflight: false }
 }
 
 fn chaos(config: Value, steps: &[Value]) -> Value {
@@ -60,7 +60,7 @@ fn the_latest_route_that_matches_decides_and_removing_one_leaves_the_others() {
         player.add_route(fault.clone()).await.unwrap();
         assert!(matches!(
             decide("http://other.test/pay", ResourceKind::Api),
-            RouteDecision::Fulfill { status: 503, .. }
+            RouteDecision::Fulfill(crate::routes::Answer { status: 503, .. })
         ));
         assert_eq!(decide("http://other.test/track", ResourceKind::Api), blocked);
         assert_eq!(decide("http://other.test/app.js", ResourceKind::Asset), RouteDecision::Continue);

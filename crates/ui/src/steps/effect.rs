@@ -20,7 +20,7 @@ pub fn in_words(effect: &[Fact]) -> String {
 }
 
 #[component]
-pub fn EffectEditor(draft: Draft, at: usize) -> impl IntoView {
+pub fn EffectEditor(draft: Draft, place: StoredValue<reenact_model::place::Place>) -> impl IntoView {
     let (backend, launcher) = (backend(), launcher());
     let effect = Memo::new(move |_| {
         draft.step.with(|step| step.as_ref().filter(|step| follows(&step.action)).map(|step| step.effect.clone()))
@@ -33,7 +33,8 @@ pub fn EffectEditor(draft: Draft, at: usize) -> impl IntoView {
             let is_made = RwSignal::new(false);
             let insert = move || {
                 is_made.set(true);
-                backend.edit(Edit::Insert { at: at + 1, step: Box::new(assertion.clone()) });
+                let edit = Edit::Insert { at: place.read_value().at() + 1, step: Box::new(assertion.clone()) };
+                backend.send(reenact_api::request::Edit { edit, within: Some(place.get_value()) });
             };
             view! { <Button label="Make assertion" class="link" disabled=is_made act=insert /> }
         });

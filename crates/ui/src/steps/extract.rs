@@ -4,12 +4,13 @@ use crate::backend::backend;
 use crate::widgets::Button;
 use leptos::prelude::*;
 use reenact_api::request;
+use reenact_model::place::Place;
 use reenact_model::variable::{name_clashes, suggest_name};
 
 #[component]
-pub fn Extractor(at: usize) -> impl IntoView {
+pub fn Extractor(place: StoredValue<Place>, is_typed: bool) -> impl IntoView {
     let backend = backend();
-    let reply = backend.live(move || Some(request::Step { at }));
+    let reply = backend.live(move || Some(request::Step { at: place.get_value() }));
     let declared = backend.current(|current| current.details.variables.keys().cloned().collect::<Vec<_>>());
     let suggestion = Memo::new(move |_| {
         let taken = declared.get().unwrap_or_default();
@@ -24,7 +25,9 @@ pub fn Extractor(at: usize) -> impl IntoView {
         let own = name_clashes(others().chain([name.as_str()])).into_iter().skip(name_clashes(others()).len());
         own.map(|warning| view! { <p class="warning" role="status">{warning}</p> }).collect_view()
     };
-    let extract = move |secret| move || backend.send(request::Extract { at, name: name(), secret });
+    let extract = move |secret, unique| {
+        move || backend.send(request::Extract { at: place.get_value(), name: name(), secret, unique })
+    };
     // Not a `Field`, which reports its text only when it is left: the warning must come before the click.
     view! {
         <div class="toolbar">
@@ -33,8 +36,11 @@ pub fn Extractor(at: usize) -> impl IntoView {
                 <input type="text" autocomplete="off" placeholder=move || suggestion.get()
                     on:input=move |event| typed.set(event_target_value(&event)) />
             </label>
-            <Button label="Make variable" act=extract(false) />
-            <Button label="Make secret" act=extract(true) />
+        </div>
+        <div class="buttons">
+            <Button label="Make variable" act=extract(false, false) />
+            {is_typed.then(|| view! { <Button label="Make unique" act=extract(false, true) /> })}
+            <Button label="Make secret" act=extract(true, false) />
         </div>
         {warnings}
     }

@@ -1,68 +1,11 @@
 //! The form fields of each kind of step.
 
+use super::binding::{bound, number, pick, text};
 use super::editor::Draft;
-use crate::widgets::{Field, choice};
+use super::{assertions, logic, network};
 use leptos::prelude::*;
 use reenact_model::Action;
-use reenact_model::step::{AssertionType, Button, Choice, Scalar, Typing};
-
-pub const ASSERTIONS: [(AssertionType, &str); 10] = [
-    (AssertionType::Contains, "its text contains"),
-    (AssertionType::Equals, "its text is"),
-    (AssertionType::Value, "its value is"),
-    (AssertionType::Visible, "it is visible"),
-    (AssertionType::Hidden, "it is hidden"),
-    (AssertionType::Checked, "it is checked"),
-    (AssertionType::Enabled, "it is enabled"),
-    (AssertionType::Count, "the number of such elements is"),
-    (AssertionType::Url, "the page's address is"),
-    (AssertionType::Title, "the page's title is"),
-];
-
-/// A field bound to one part of the step's action: `$read` gives its value, and `$write` takes `$new`.
-macro_rules! bound {
-    ($draft:ident, $pattern:pat => $read:expr, $new:ident => $write:expr) => {
-        (
-            move || {
-                $draft.step.with(|step| {
-                    step.as_ref().and_then(|step| if let $pattern = &step.action { Some($read) } else { None })
-                })
-            },
-            move |$new| {
-                $draft.change(|step| {
-                    if let $pattern = &mut step.action {
-                        $write
-                    }
-                })
-            },
-        )
-    };
-}
-
-fn text(
-    label: &'static str,
-    (read, write): (impl Fn() -> Option<String> + Send + Sync + 'static, impl Fn(String) + Send + Sync + 'static),
-) -> AnyView {
-    view! { <Field label value=Signal::derive(move || read().unwrap_or_default()) commit=write /> }.into_any()
-}
-
-fn number(
-    label: &'static str,
-    (read, write): (impl Fn() -> Option<i64> + Send + Sync + 'static, impl Fn(i64) + Send + Sync + 'static),
-) -> AnyView {
-    let value = Signal::derive(move || read().unwrap_or_default().to_string());
-    view! { <Field label kind="number" value commit=move |text: String| text.parse().into_iter().for_each(&write) /> }
-        .into_any()
-}
-
-fn pick<T: Copy + PartialEq + Send + Sync + 'static>(
-    label: &'static str,
-    options: &[(T, &'static str)],
-    (read, write): (impl Fn() -> Option<T> + Send + Sync + 'static, impl Fn(T) + Send + Sync + 'static),
-) -> AnyView {
-    let first = options[0].0;
-    choice(label, options.to_vec(), move || read().unwrap_or(first), write)
-}
+use reenact_model::step::{Button, Choice, Typing};
 
 pub fn fields(draft: Draft) -> Vec<AnyView> {
     let Some(step) = draft.step.get_untracked() else { return Vec::new() };
@@ -152,17 +95,14 @@ pub fn fields(draft: Draft) -> Vec<AnyView> {
                 bound!(draft, Action::Wait { ms: Some(ms) } => i64::from(*ms), new => *ms = clamped(new)),
             )]
         }
-        Action::Assert(_) => vec![
-            pick(
-                "Check that",
-                &ASSERTIONS,
-                bound!(draft, Action::Assert(check) => check.kind, new => check.change_kind(new)),
-            ),
-            text(
-                "Expected",
-                bound!(draft, Action::Assert(check) => check.text(), new => check.expected = Some(Scalar::Text(new))),
-            ),
-        ],
+        Action::Assert(_) => assertions::fields(draft),
+        Action::Call(_) => logic::call(draft),
+        Action::Store(_) => logic::store(draft),
+        Action::If(_) => logic::condition(draft),
+        Action::Repeat(_) => logic::repeat(draft),
+        Action::Script(_) => logic::script(draft),
+        Action::Request(_) => network::fields(draft, false),
+        Action::Mock(_) => network::fields(draft, true),
         Action::Keyword(_) => vec![super::keywords::arguments(draft)],
         Action::Back | Action::Forward | Action::Reload | Action::Hover | Action::Wait { ms: None } => Vec::new(),
         Action::Wheel { .. }

@@ -1,16 +1,16 @@
 //! Adding steps and assertions by pointing at the page.
 
-use super::fields::ASSERTIONS;
+use super::assertions::{AssertionForm, Subject};
 use crate::backend::{Backend, backend, call};
-use crate::widgets::focus::asks;
-use crate::widgets::{Button, Field, choice, icon, sentence};
+use crate::widgets::{Button, choice, icon};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use reenact_api::library::Summary;
 use reenact_api::reply::{Done, Pointed};
 use reenact_api::request::{self, Request};
 use reenact_model::edit::Edit;
-use reenact_model::step::{Assertion, AssertionType, Choice, Click, Scalar, Typing};
-use reenact_model::variable::escape;
+use reenact_model::place::{List, Place};
+use reenact_model::step::{AssertionType, Call, Choice, Click, Script, Source, Store, Typing};
 use reenact_model::{Action, Step};
 use reenact_protocol::page::Picked;
 
@@ -35,12 +35,18 @@ impl Picker {
     }
 
     pub fn pick(self, then: impl FnOnce(Picked) + 'static) {
+        self.pick_subject(|subject| then(subject.picked));
+    }
+
+    fn pick_subject(self, then: impl FnOnce(Subject) + 'static) {
         self.waiting.update(|waiting| *waiting += 1);
         spawn_local(async move {
             let reply = call(request::Pick { tab_id: None }).await;
             let still_here = self.waiting.try_update(|waiting| *waiting -= 1).is_some();
             match reply {
-                Ok(Pointed { picked }) => picked.filter(|_| still_here).map_or((), then),
+                Ok(Pointed { picked, known }) => {
+                    picked.filter(|_| still_here).map_or((), |picked| then(Subject { picked, known }))
+                }
                 Err(error) => self.backend.complain(error.message),
             }
         });
@@ -62,81 +68,12 @@ pub fn PickBanner() -> impl IntoView {
     }
 }
 
-/// What an assertion of this kind would expect of the element as it is now.
-fn as_it_is(kind: AssertionType, picked: &Picked) -> Option<String> {
-    Some(match kind {
-        AssertionType::Contains | AssertionType::Equals => escape(&picked.text),
-        AssertionType::Value => escape(picked.value.as_deref().unwrap_or_default()),
-        AssertionType::Checked => picked.checked.unwrap_or(true).to_string(),
-        AssertionType::Enabled => picked.enabled.to_string(),
-        AssertionType::Count => picked.count.to_string(),
-        AssertionType::Url => escape(&picked.address),
-        AssertionType::Title => escape(&picked.title),
-        AssertionType::Visible | AssertionType::Hidden => return None,
-    })
-}
-
-fn assertion(kind: AssertionType, expected: Option<String>, picked: Picked) -> Step {
-    let typed = |text: String| match (kind, text.parse::<bool>(), text.parse::<u32>()) {
-        (AssertionType::Checked | AssertionType::Enabled, Ok(state), _) => Scalar::Flag(state),
-        (AssertionType::Count, _, Ok(count)) => Scalar::Number(count.into()),
-        _ => Scalar::Text(text),
-    };
-    let action = Action::Assert(Assertion { kind, expected: expected.map(typed) });
-    match kind {
-        AssertionType::Url | AssertionType::Title => Step::new(action),
-        AssertionType::Count => Step::on(action, picked.group),
-        AssertionType::Contains | AssertionType::Equals => Step::on(action, picked.holder),
-        _ => Step::on(action, picked.element),
-    }
-}
-
-#[component]
-fn AssertionForm(picked: Picked, #[prop(into)] finish: Callback<(Option<Step>,)>) -> impl IntoView {
-    let likely = match &picked {
-        Picked { checked: Some(_), .. } => AssertionType::Checked,
-        Picked { value: Some(_), .. } => AssertionType::Value,
-        Picked { text, .. } if !text.is_empty() => AssertionType::Contains,
-        _ => AssertionType::Visible,
-    };
-    let (kind, expected) = (RwSignal::new(likely), RwSignal::new(as_it_is(likely, &picked)));
-    let (name, picked) = (reenact_model::sentence::element(&picked.element), StoredValue::new(picked));
-    let choose = move |new| {
-        expected.set(picked.with_value(|picked| as_it_is(new, picked)));
-        kind.set(new);
-    };
-    let expectation = move || match kind.get() {
-        AssertionType::Visible | AssertionType::Hidden => ().into_any(),
-        AssertionType::Checked | AssertionType::Enabled => {
-            let holds = move || expected.get().is_none_or(|state| state == "true");
-            let commit = move |state: bool| expected.set(Some(state.to_string()));
-            choice("Expected", vec![(true, "yes"), (false, "no")], holds, commit)
-        }
-        _ => view! {
-            <Field label="Expected" value=expected.get_untracked().unwrap_or_default()
-                commit=move |text| expected.set(Some(text)) />
-        }
-        .into_any(),
-    };
-    view! {
-        <section class="card" aria-label="New assertion" use:asks>
-            <p class="sentence">"About "{sentence(name)}</p>
-            {choice("Check that", ASSERTIONS.into(), move || kind.get(), choose)}
-            {expectation}
-            <div class="buttons">
-                <Button label="Add" class="primary"
-                    act=move || finish.run((Some(assertion(kind.get(), expected.get(), picked.get_value())),)) />
-                <Button label="Cancel" class="link" act=move || finish.run((None,)) />
-            </div>
-        </section>
-    }
-}
-
 /// The steps that can be added by hand, each as it is before its fields are filled in.
-fn blanks() -> [(&'static str, Action); 12] {
+fn blanks() -> [(&'static str, Action); 18] {
+    let store = |from| Action::Store(Box::new(Store { name: "VALUE".into(), from: Some(from), ..Store::default() }));
     [
         ("Click", Action::Click(Click::default())),
-        ("Type", Action::Input { value: "text".into(), typing: Typing::Fill }),
+        ("Type", Action::input("text".into(), Typing::Fill)),
         ("Select an option", Action::select(Choice::One(String::new()))),
         ("Check a box", Action::Check { value: true }),
         ("Hover", Action::Hover),
@@ -147,24 +84,58 @@ fn blanks() -> [(&'static str, Action); 12] {
         ("Go back", Action::Back),
         ("Go forward", Action::Forward),
         ("Reload", Action::Reload),
+        ("Store from an element", store(Source::Text)),
+        ("Store from the address", store(Source::Url)),
+        ("Check a download", Action::assert(AssertionType::Download, None)),
+        ("Send a request", Action::Request(Box::default())),
+        ("Mock a request", Action::Mock(Box::default())),
+        ("Run a script", Action::Script(Box::new(Script { value: "return document.title".into(), name: None }))),
     ]
 }
 
+/// A button for each shared flow in the library.
 #[component]
-pub fn Inserter(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Option<usize>>) -> impl IntoView {
+fn Flows(disabled: Signal<bool>, insert: Callback<Step>) -> impl IntoView {
+    let backend = backend();
+    let (listing, own) = (backend.live(|| Some(request::Flows)), backend.current(|current| current.details.id.clone()));
+    let button = move |Summary { id, title, .. }| {
+        let call = Step::new(Action::Call(Box::new(Call { test: id, ..Call::default() })));
+        view! { <Button label=format!("Call {title}") icon=icon::PLUS disabled act=move || insert.run(call.clone()) /> }
+    };
+    move || {
+        let others: Vec<_> =
+            listing.get()?.tests.into_iter().filter(|flow| Some(&flow.id) != own.get().as_ref()).collect();
+        (!others.is_empty()).then(|| view! { <div class="buttons" role="group" aria-label="Shared flows">{others.into_iter().map(button).collect_view()}</div> })
+    }
+}
+
+fn where_steps_go(place: &Place) -> String {
+    match (place.at().checked_sub(1), place.list()) {
+        (_, List::Steps) => format!("New steps go after step {}.", place.at()),
+        (Some(before), _) => {
+            format!("New steps go after {}.", reenact_model::text::lower_first(&place.sibling(before).to_string()))
+        }
+        (None, _) => format!("The next new step is {}.", reenact_model::text::lower_first(&place.to_string())),
+    }
+}
+
+#[component]
+pub fn Inserter(at: Signal<Place>, disabled: Signal<bool>, select: Callback<Option<Place>>) -> impl IntoView {
     let (backend, picker) = (backend(), expect_context::<Picker>());
-    let (kind, asserted) = (RwSignal::new(0), RwSignal::new(None::<Picked>));
+    let (kind, asserted) = (RwSignal::new(0), RwSignal::new(None::<Subject>));
     let insert = move |step: Step, open: bool| {
-        let at = at.get_untracked();
-        backend.request(request::Edit { edit: Edit::Insert { at, step: Box::new(step) } }, move |_| {
-            _ = select.try_run(open.then_some(at))
-        });
+        let place = at.get_untracked();
+        let request =
+            request::Edit { edit: Edit::Insert { at: place.at(), step: Box::new(step) }, within: Some(place.clone()) };
+        backend.request(request, move |_| _ = select.try_run(open.then_some(place)));
     };
     let add = move || match blanks().into_iter().nth(kind.get()) {
-        Some((_, Action::Navigate)) => insert(Step::navigate("/".into()), true),
-        Some((_, action)) if action.needs_element() => {
-            picker.pick(move |picked| insert(Step::on(action, picked.element), true))
-        }
+        Some((_, action)) if action.has_address() => insert(Step { path: Some("/".into()), ..Step::new(action) }, true),
+        Some((_, action)) if action.needs_element() => picker.pick(move |picked| {
+            // What is stored must not be what its element is found by.
+            let element = if matches!(action, Action::Store(_)) { picked.holder } else { picked.element };
+            insert(Step::on(action, element), true);
+        }),
         Some((_, action)) => insert(Step::new(action), true),
         None => {}
     };
@@ -174,14 +145,17 @@ pub fn Inserter(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Opti
     };
     let kinds = blanks().into_iter().enumerate().map(|(at, (label, _))| (at, label)).collect();
     view! {
-        {move || asserted.get().map(|picked| view! { <AssertionForm picked finish /> })}
+        {move || asserted.get().map(|subject| view! { <AssertionForm subject finish /> })}
         <div class="toolbar inserter">
             <Button label="Add assertion" icon=icon::TARGET disabled
-                act=move || picker.pick(move |picked| asserted.set(Some(picked))) />
+                act=move || picker.pick_subject(move |subject| asserted.set(Some(subject))) />
             {choice("Step to add", kinds, move || kind.get(), move |new| kind.set(new))}
             <Button label="Add step" icon=icon::PLUS disabled act=add />
         </div>
-        <p class="hint">{move || format!("New steps go after step {}.", at.get())}</p>
-        <super::keywords::Keywords at disabled select />
+        <Flows disabled insert=Callback::new(move |step| insert(step, true)) />
+        <p class="hint">{move || where_steps_go(&at.get())}</p>
+        <super::keywords::Keywords at=Signal::derive(move || at.get().in_steps().unwrap_or(0))
+            disabled=Signal::derive(move || disabled.get() || at.get().in_steps().is_none())
+            select=Callback::new(move |at: Option<usize>| _ = select.try_run(at.map(Place::step))) />
     }
 }

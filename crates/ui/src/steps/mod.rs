@@ -1,28 +1,33 @@
 //! The list of steps: a digest for the popup, and the editable one for the side panel.
 
+mod assertions;
+mod binding;
 mod editor;
 mod effect;
 mod extract;
 mod fields;
 mod insert;
 mod keywords;
+mod list;
 mod locators;
+mod logic;
+mod network;
+mod offers;
+mod rows;
+mod selection;
 
 pub use editor::Draft;
 pub use fields::fields;
+pub use list::StepList;
+pub use selection::FlowNamer;
 
 use crate::backend::{Backend, backend};
-use crate::replay::launcher;
-use crate::widgets::{Button, Field, Icon, Switch, focus, icon, sentence};
-use editor::StepEditor;
-use insert::{Inserter, PickBanner, Picker};
+use crate::widgets::{Button, Field, focus, icon};
 use leptos::html::Li;
 use leptos::prelude::*;
 use reenact_api::reply::{Row, Rows, State};
 use reenact_api::request;
-use reenact_model::edit::Edit;
-use reenact_model::locator::Element;
-use reenact_model::run::{RunOptions, Status, StepResult};
+use rows::{candidates, offer, row_class, summary};
 
 /// How many rows are in the document at a time, however long the test is.
 const PAGE: usize = 100;
@@ -107,87 +112,6 @@ impl Pager {
     }
 }
 
-fn status_of(row: &Row) -> Status {
-    row.result.as_ref().map(|result| result.status).unwrap_or_default()
-}
-
-fn row_class(row: &Row) -> String {
-    let status = match status_of(row) {
-        Status::Running | Status::Held => "running",
-        Status::Failed => "failed",
-        Status::Passed => "passed",
-        Status::Pending | Status::Skipped => "",
-    };
-    format!("{status} {}", if row.disabled { "disabled" } else { "" })
-}
-
-fn summary(row: Row) -> impl IntoView {
-    let mark = match status_of(&row) {
-        Status::Passed => Some((icon::TICK, "passed")),
-        Status::Failed => Some((icon::CLOSE, "failed")),
-        Status::Running => Some((icon::PLAY, "playing")),
-        Status::Held => Some((icon::PAUSE, "next")),
-        Status::Pending | Status::Skipped => None,
-    };
-    view! {
-        <span class="number">{row.at + 1}</span>
-        <span class="sentence">
-            {sentence(row.sentence)}
-            {row.disabled.then(|| view! { <span class="unseen">" (disabled)"</span> })}
-            {row.warning.map(|warning| view! { <span class="warning">{warning}</span> })}
-        </span>
-        {mark.map(|(shape, label)| view! { <span class="mark" role="img" aria-label=label><Icon shape /></span> })}
-    }
-}
-
-/// What the last replay found otherwise than the test has it, for the person to accept.
-fn offer(row: Memo<Row>) -> impl IntoView {
-    let backend = backend();
-    move || {
-        let Row { at, result, .. } = row.get();
-        let StepResult { healed, drift, effect, .. } = result.filter(StepResult::has_offer)?;
-        let heal = healed.map(
-            |heal| view! { <dt>"Before"</dt><dd><del>{heal.before}</del></dd><dt>"After"</dt><dd>{heal.after}</dd> },
-        );
-        let drift = drift.map(|drift| view! { <dt>"Drift"</dt><dd>{drift}</dd> });
-        let effect = effect.map(|effect| view! { <dt>"This time"</dt><dd>{effect::in_words(&effect)}</dd> });
-        Some(view! {
-            <div class="heal guarded">
-                <dl>{heal}{drift}{effect}</dl>
-                <Button label="Accept" disabled=Signal::derive(move || backend.is_busy())
-                    act=move || backend.send(request::AcceptHeal { at: Some(at) }) />
-            </div>
-        })
-    }
-}
-
-/// For a step whose element was not found: the nearest ones, each of which repoints it and lets the run go on.
-fn candidates(row: Memo<Row>) -> impl IntoView {
-    let (backend, launcher) = (backend(), launcher());
-    move || {
-        let Row { at, result, .. } = row.get();
-        let found = Some(result?.candidates).filter(|found| !found.is_empty())?;
-        let choice = move |(candidate, element): (usize, Element)| {
-            let go_on = move |_| launcher.launch(RunOptions { from: Some(at), ..RunOptions::default() }, false);
-            let label = format!("Use {} and go on", reenact_model::sentence::element(&element));
-            view! {
-                <li>
-                    <Button label disabled=Signal::derive(move || backend.is_busy())
-                        act=move || backend.request(request::Repoint { at, candidate }, go_on) />
-                    <Button label="Show it in the page" icon=icon::TARGET class="bare"
-                        act=move || backend.send(request::Highlight { tab_id: None, element: Box::new(element.clone()) }) />
-                </li>
-            }
-        };
-        Some(view! {
-            <div class="heal candidates guarded">
-                <p>"The nearest on the page:"</p>
-                <ul class="facts">{found.into_iter().enumerate().map(choice).collect_view()}</ul>
-            </div>
-        })
-    }
-}
-
 fn recording_hint() -> impl IntoView {
     let state = backend().state;
     move || match state.get() {
@@ -216,60 +140,5 @@ pub fn StepDigest() -> impl IntoView {
         </ol>
         {pager.controls()}
         {recording_hint()}
-    }
-}
-
-#[component]
-pub fn StepList() -> impl IntoView {
-    let (backend, launcher) = (backend(), launcher());
-    let (pager, selected, dragged) =
-        (Pager::new(backend), RwSignal::new(None::<usize>), StoredValue::new(None::<usize>));
-    provide_context(Picker::new());
-    let (steps, cursor) = (backend.current(|current| current.steps), backend.current(|current| current.cursor));
-    let is_replaying = Signal::derive(move || backend.state.get() == State::Replaying);
-    let select = Callback::new(move |at: Option<usize>| {
-        selected.try_set(at);
-        at.into_iter().filter(|_| !pager.offset.is_disposed()).for_each(|at| pager.turn_to(at));
-    });
-    // While recording, where the recording is; else after the open step; else at the end.
-    let insert_at = Signal::derive(move || {
-        let end = steps.get().unwrap_or(0);
-        selected.get().map(|at| at + 1).or(cursor.get().flatten()).unwrap_or(end).min(end)
-    });
-    let item = move |at: usize| {
-        let (row, is_open) = (pager.row(at), Memo::new(move |_| selected.get() == Some(at) && !is_replaying.get()));
-        let dropped = move |_| {
-            if let Some(from) = dragged.try_update_value(Option::take).flatten().filter(|from| *from != at) {
-                backend.request(request::Edit { edit: Edit::Move { from, to: at } }, move |_| _ = select.try_run(None));
-            }
-        };
-        view! {
-            <li node_ref=pager.item(at) class=move || row.with(row_class) on:dragover=|event| event.prevent_default()
-                on:drop=dropped>
-                <button type="button" class="row" draggable="true" aria-expanded=move || is_open.get().to_string()
-                    on:dragstart=move |_| dragged.set_value(Some(at))
-                    on:click=move |_| selected.set((!is_open.get()).then_some(at))>
-                    {move || summary(row.get())}
-                </button>
-                {offer(row)}{candidates(row)}
-                {move || is_open.get().then(|| view! { <StepEditor at select /> })}
-            </li>
-        }
-    };
-    let unable = move |able: Memo<Option<bool>>| Signal::derive(move || able.get() != Some(true) || is_replaying.get());
-    view! {
-        <div class="toolbar">
-            <Button label="Undo" icon=icon::UNDO class="bare"
-                disabled=unable(backend.current(|current| current.can_undo)) act=move || backend.send(request::Undo { edit: None }) />
-            <Button label="Redo" icon=icon::REDO class="bare"
-                disabled=unable(backend.current(|current| current.can_redo)) act=move || backend.send(request::Redo) />
-            <span class="spacer" />
-            <Switch label="Slow motion" on=launcher.slow commit=move |on| launcher.slow.set(on) />
-        </div>
-        <ol class="steps" aria-label="Steps"><For each=move || pager.numbers() key=|at| *at children=item /></ol>
-        {pager.controls()}
-        {recording_hint()}
-        <PickBanner />
-        <Inserter at=insert_at disabled=is_replaying select />
     }
 }

@@ -124,7 +124,8 @@ impl Translator for K6Browser {
             | Action::Wait { .. }
             | Action::Assert(_)
             | Action::Keyword(_)
-            | Action::Unsupported { .. } => None,
+            | Action::Unsupported { .. }
+            | reenact_model::logic_actions!() => None,
         }
     }
 }

@@ -166,12 +166,12 @@ impl Steps<'_> {
                 format!("{}.evaluate({SET_VALUE}, {})", self.handle(on), value(text))
             }
             // k6's own focusing would move the caret.
-            (Action::Input { value: text, typing: Typing::Caret }, Some(on)) => {
+            (Action::Input { value: text, typing: Typing::Caret, .. }, Some(on)) => {
                 let handle = self.handle(on);
                 self.out.line(format!("await {handle}.evaluate(field => field.focus());"));
                 format!("{page}.keyboard.type({})", value(text))
             }
-            (Action::Input { value: text, typing }, Some(on)) => {
+            (Action::Input { value: text, typing, .. }, Some(on)) => {
                 let on = self.locate(on);
                 if *typing == Typing::Keys {
                     self.out.line(format!("await {on}.clear();"));
@@ -181,8 +181,8 @@ impl Steps<'_> {
             (Action::Select { value: choice, .. }, Some(on)) => {
                 // k6 takes labels or values, and a step may have either.
                 let (choices, handle) = (list(choice.items().iter().map(|item| value(item))), self.handle(on));
-                let find =
-                    "[...list.options].find(option => option.label === choice || option.value === choice)?.value";
+                let by_label = if crate::step::chooses_by_value(step) { "" } else { "option.label === choice || " };
+                let find = format!("[...list.options].find(option => {by_label}option.value === choice)?.value");
                 let expect = self.uses.add("expect");
                 self.out.line(format!(
                     "const values{number} = async () => {handle}.evaluate((list, choices) => choices.map(choice => {find}), {choices});
@@ -226,7 +226,7 @@ await {expect}('Step {number} finds its options', async () => (await values{numb
             (Action::Assert(assertion), _) => self.assertion(number, step, assertion),
             (Action::Unsupported { reason }, _) => return self.fail(reason),
             // `Script` has replaced the first two with `Unsupported`, and the others are invalid without an element.
-            (Action::Wheel { .. } | Action::Keyword(_), _)
+            (Action::Wheel { .. } | Action::Keyword(_) | reenact_model::logic_actions!(), _)
             | (
                 Action::Click(_)
                 | Action::Input { .. }
@@ -340,6 +340,7 @@ const {area} = await target{number}.boundingBox();",
             AssertionType::Checked => format!("(await {on}.evaluate({})) === {wanted}", self.uses.add("isChecked")),
             AssertionType::Enabled => format!("(await {on}.evaluate({})) === {wanted}", self.uses.add("isEnabled")),
             AssertionType::Count => format!("(await {on}.count()) === Number({expected})"),
+            crate::step::playwright_only!() => "false".to_owned(),
             AssertionType::Url => format!("{page}.url() === {}", address(&assertion.text(), &self.uses)),
             AssertionType::Title => format!("plain(await {page}.title()) === plain({expected})"),
         };

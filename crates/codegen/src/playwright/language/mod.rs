@@ -6,13 +6,50 @@ mod typescript;
 use crate::name::Name;
 use crate::uses::Uses;
 use crate::writer::Writer;
-pub use python::Python;
+pub use python::{Python, UNSET};
 use reenact_model::point::Point;
-use reenact_model::step::Assertion;
+use std::collections::BTreeSet;
 pub use typescript::TypeScript;
 
 /// An option by its TypeScript name, and its value as code.
 pub type Setting = (&'static str, String);
+
+/// What the function that is being written knows of its variables.
+#[derive(Default)]
+pub struct Scope {
+    /// Those whose value may be no text, or may be unset.
+    pub untyped: BTreeSet<String>,
+    pub is_flow: bool,
+}
+
+pub enum Segment {
+    Text(String),
+    Code(String),
+}
+
+/// The heading of a block of statements. All its fields are code.
+pub enum Block<'a> {
+    If(&'a str),
+    Else,
+    Times {
+        round: &'a str,
+        count: &'a str,
+    },
+    /// `is_new` if `item` is declared nowhere else.
+    Each {
+        item: &'a str,
+        items: &'a str,
+        is_new: bool,
+    },
+    Try,
+    Finally,
+    /// `stored` are the variables that its steps store into.
+    Handler {
+        name: &'a str,
+        locator: &'a str,
+        stored: &'a [String],
+    },
+}
 
 pub enum DialogAnswer {
     /// With the code for a prompt's text, if there is any.
@@ -41,14 +78,88 @@ pub trait Language {
 
     fn string(&self, text: &str) -> String;
 
-    /// A step's value, with its variables.
-    fn value(&self, template: &str) -> String;
+    fn scope(&self) -> &Scope;
 
-    /// A step's address, with its variables and the base URL.
-    fn address(&self, template: &str) -> String;
+    /// The local that holds a variable.
+    fn identifier(&self, variable: &str) -> String;
 
-    /// Whether the state that an assertion names is expected, or with `negated` the opposite.
-    fn state(&self, assertion: &Assertion, negated: bool) -> String;
+    /// A string with code in it.
+    fn interpolated(&self, segments: &[Segment]) -> String;
+
+    fn percent_encoded(&self, text: &str) -> String;
+
+    fn base_url(&self) -> String;
+
+    /// `null`, a number, `true` or `false`.
+    fn literal(&self, value: &serde_json::Value) -> String;
+
+    /// The entries of an object or a dictionary, between its braces.
+    fn braced(&self, entries: &[String]) -> String;
+
+    /// Several values as one, to return them or to assign to them.
+    fn tuple(&self, values: &[String]) -> String;
+
+    fn size(&self, width: u32, height: u32) -> String;
+
+    fn regular_expression(&self, source: &str, ignores_case: bool) -> String;
+
+    fn negated(&self, condition: &str) -> String;
+
+    /// Whether a script's result counts as yes.
+    fn truthy(&self, value: &str) -> String;
+
+    /// Whether steps have stored all these variables.
+    fn are_set(&self, identifiers: &[String]) -> String;
+
+    /// The result of a call that has to be waited for.
+    fn awaited(&self, call: &str) -> String;
+
+    /// A function without parameters that makes a call.
+    fn thunk(&self, call: &str) -> String;
+
+    /// A statement with nothing to wait for.
+    fn end(&self, code: &str) -> String;
+
+    fn assign(&self, identifier: &str, value: &str) -> String {
+        self.end(&format!("{identifier} = {value}"))
+    }
+
+    /// Declares a variable that steps store into.
+    fn declare_untyped(&self, identifier: &str, first: Option<&str>) -> String;
+
+    /// The statement, if it takes one, that gives a flow's variable its caller's value or else `otherwise`.
+    fn parameter(&self, identifier: &str, otherwise: Option<&str>, is_untyped: bool) -> Option<String>;
+
+    /// A variable's value from the environment. `default` is code.
+    fn environment(&self, name: &str, default: Option<&str>, is_secret: bool) -> String;
+
+    /// `arguments` are identifiers, each with its value.
+    fn call_flow(&self, function: &str, page: &str, arguments: &[(String, String)]) -> String;
+
+    fn open(&self, block: &Block<'_>) -> String;
+
+    fn close(&self, block: &Block<'_>) -> Option<String>;
+
+    /// The statement for a block that has no other, if it needs one.
+    fn nothing(&self) -> Option<String>;
+
+    fn comment(&self, text: &str) -> String;
+
+    fn skip(&self, reason: &str) -> String;
+
+    /// As `expect`. Where that has no soft form, `softly` goes around the assertion.
+    fn expect_softly(&self, subject: &str, is_soft: bool) -> String;
+
+    fn softly(&self, page: &str, assertion: &str) -> String;
+
+    /// The statement that ends a test with soft assertions, if it needs one.
+    fn report_soft_failures(&self) -> Option<String>;
+
+    /// Asserts that a condition comes to hold within some milliseconds.
+    fn expect_true(&self, page: &str, condition: &str, claim: &str, ms: u32, is_soft: bool) -> String;
+
+    /// Compares a picture, or else an outline, with a baseline of the export's own.
+    fn expect_baseline(&self, subject: &str, name: &str, is_picture: bool, is_soft: bool) -> String;
 
     fn point(&self, at: Point) -> String;
 

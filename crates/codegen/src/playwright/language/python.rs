@@ -1,14 +1,16 @@
 //! Playwright calls in Python, with the synchronous API.
 
-use super::{DialogAnswer, Language, Setting, Signals};
+use super::{Block, DialogAnswer, Language, Scope, Segment, Setting, Signals};
 use crate::name::Name;
-use crate::python;
 use crate::uses::Uses;
 use crate::writer::Writer;
+use crate::{pytest, python};
 use reenact_model::point::Point;
-use reenact_model::step::Assertion;
 
-pub struct Python<'a>(pub &'a Uses);
+pub struct Python<'a>(pub &'a Uses, pub Scope);
+
+/// The value of a variable that no step has stored. A script may return `None`.
+pub const UNSET: &str = "...";
 
 /// `toHaveURL` as `to_have_url`.
 fn snake(name: &str) -> String {
@@ -45,16 +47,153 @@ impl Language for Python<'_> {
         python::string(text)
     }
 
-    fn value(&self, template: &str) -> String {
-        python::value(template)
+    fn scope(&self) -> &Scope {
+        &self.1
     }
 
-    fn address(&self, template: &str) -> String {
-        python::address(template, self.0)
+    fn identifier(&self, variable: &str) -> String {
+        python::identifier(variable)
     }
 
-    fn state(&self, assertion: &Assertion, negated: bool) -> String {
-        python::state(assertion, negated, self.0)
+    fn interpolated(&self, segments: &[Segment]) -> String {
+        let spell = |segment: &Segment| match segment {
+            Segment::Text(text) => python::f_string_text(text),
+            Segment::Code(code) => format!("{{{code}}}"),
+        };
+        format!("f\"{}\"", segments.iter().map(spell).collect::<String>())
+    }
+
+    fn percent_encoded(&self, text: &str) -> String {
+        self.0.call("quote", &format!("{text}, safe=''"))
+    }
+
+    fn base_url(&self) -> String {
+        self.0.add("BASE_URL").to_owned()
+    }
+
+    fn literal(&self, value: &serde_json::Value) -> String {
+        if value.is_null() {
+            "None".into()
+        } else {
+            value.as_bool().map_or_else(|| value.to_string(), |flag| python::flag(flag).into())
+        }
+    }
+
+    fn braced(&self, entries: &[String]) -> String {
+        format!("{{{}}}", entries.join(", "))
+    }
+
+    fn tuple(&self, values: &[String]) -> String {
+        values.join(", ")
+    }
+
+    fn size(&self, width: u32, height: u32) -> String {
+        format!("{{\"width\": {width}, \"height\": {height}}}")
+    }
+
+    fn regular_expression(&self, source: &str, ignores_case: bool) -> String {
+        format!("{}.compile({source}{})", self.0.add("re"), if ignores_case { ", re.IGNORECASE" } else { "" })
+    }
+
+    fn negated(&self, condition: &str) -> String {
+        format!("not {condition}")
+    }
+
+    fn truthy(&self, value: &str) -> String {
+        self.0.call("truthy", value)
+    }
+
+    fn are_set(&self, identifiers: &[String]) -> String {
+        identifiers.iter().map(|identifier| format!("{identifier} is not {UNSET}")).collect::<Vec<_>>().join(" and ")
+    }
+
+    fn awaited(&self, call: &str) -> String {
+        call.to_owned()
+    }
+
+    fn thunk(&self, call: &str) -> String {
+        format!("lambda: {call}")
+    }
+
+    fn end(&self, code: &str) -> String {
+        code.to_owned()
+    }
+
+    fn declare_untyped(&self, identifier: &str, first: Option<&str>) -> String {
+        self.declare(identifier, first.unwrap_or(UNSET))
+    }
+
+    fn parameter(&self, identifier: &str, otherwise: Option<&str>, _is_untyped: bool) -> Option<String> {
+        otherwise.map(|value| format!("if {identifier} is {UNSET}:\n    {identifier} = {value}"))
+    }
+
+    fn environment(&self, name: &str, default: Option<&str>, is_secret: bool) -> String {
+        pytest::environment(name, default, is_secret, self.0)
+    }
+
+    fn call_flow(&self, function: &str, page: &str, arguments: &[(String, String)]) -> String {
+        format!(
+            "{function}({page}{})",
+            arguments.iter().map(|(name, value)| format!(", {name}={value}")).collect::<String>()
+        )
+    }
+
+    fn open(&self, block: &Block<'_>) -> String {
+        match block {
+            Block::If(condition) => format!("if {condition}:"),
+            Block::Else => "else:".into(),
+            Block::Times { count, .. } => format!("for _ in range({count}):"),
+            Block::Each { item, items, is_new } => format!("for {} in {items}:", if *is_new { "_" } else { item }),
+            Block::Try => "try:".into(),
+            Block::Finally => "finally:".into(),
+            Block::Handler { name, stored: [], .. } => format!("def {name}() -> None:"),
+            Block::Handler { name, stored, .. } => format!("def {name}() -> None:\n    nonlocal {}", stored.join(", ")),
+        }
+    }
+
+    fn close(&self, block: &Block<'_>) -> Option<String> {
+        let Block::Handler { name, locator, .. } = block else { return None };
+        Some(format!("\npage.add_locator_handler({locator}, {name})"))
+    }
+
+    fn nothing(&self) -> Option<String> {
+        Some("pass".into())
+    }
+
+    fn comment(&self, text: &str) -> String {
+        format!("# {}", crate::quoting::escaped(text, '\\'))
+    }
+
+    fn skip(&self, reason: &str) -> String {
+        pytest::skip(reason, self.0)
+    }
+
+    fn expect_softly(&self, subject: &str, _is_soft: bool) -> String {
+        self.expect(subject)
+    }
+
+    fn softly(&self, page: &str, assertion: &str) -> String {
+        format!("with {}:\n    {assertion}", self.0.call("softly", page))
+    }
+
+    fn report_soft_failures(&self) -> Option<String> {
+        Some(self.0.call("report_soft_failures", "page"))
+    }
+
+    fn expect_true(&self, page: &str, condition: &str, claim: &str, ms: u32, _is_soft: bool) -> String {
+        match ms {
+            0 => format!("assert {condition}, {claim}"),
+            _ => self.0.call("expect_true", &format!("{page}, {}, {claim}, {ms}", self.thunk(condition))),
+        }
+    }
+
+    fn expect_baseline(&self, subject: &str, name: &str, is_picture: bool, _is_soft: bool) -> String {
+        let (ending, content) = if is_picture {
+            ("png", "screenshot(animations=\"disabled\")")
+        } else {
+            ("yml", "aria_snapshot().encode()")
+        };
+        self.0.call("expect_baseline", &format!("{}, {subject}.{content}", self.string(&format!("{name}.{ending}"))))
     }
 
     fn point(&self, at: Point) -> String {

@@ -1,14 +1,13 @@
 //! Playwright calls in TypeScript.
 
-use super::{DialogAnswer, Language, Setting, Signals};
+use super::{Block, DialogAnswer, Language, Scope, Segment, Setting, Signals};
 use crate::javascript;
 use crate::name::Name;
 use crate::uses::Uses;
 use crate::writer::Writer;
 use reenact_model::point::Point;
-use reenact_model::step::Assertion;
 
-pub struct TypeScript<'a>(pub &'a Uses);
+pub struct TypeScript<'a>(pub &'a Uses, pub Scope);
 
 /// A promise that answers the dialogs in turn. Each listener is added before the dialog ahead of it is answered.
 fn answer_dialogs(page: &str, answers: &[DialogAnswer]) -> Option<String> {
@@ -37,16 +36,153 @@ impl Language for TypeScript<'_> {
         javascript::string(text)
     }
 
-    fn value(&self, template: &str) -> String {
-        javascript::value(template)
+    fn scope(&self) -> &Scope {
+        &self.1
     }
 
-    fn address(&self, template: &str) -> String {
-        javascript::address(template, self.0)
+    fn identifier(&self, variable: &str) -> String {
+        javascript::identifier(variable)
     }
 
-    fn state(&self, assertion: &Assertion, negated: bool) -> String {
-        javascript::state(assertion, negated, self.0)
+    fn interpolated(&self, segments: &[Segment]) -> String {
+        let spell = |segment: &Segment| match segment {
+            Segment::Text(text) => javascript::template_text(text),
+            Segment::Code(code) => format!("${{{code}}}"),
+        };
+        format!("`{}`", segments.iter().map(spell).collect::<String>())
+    }
+
+    fn percent_encoded(&self, text: &str) -> String {
+        format!("encodeURIComponent({text})")
+    }
+
+    fn base_url(&self) -> String {
+        self.0.add("baseURL").to_owned()
+    }
+
+    fn literal(&self, value: &serde_json::Value) -> String {
+        value.to_string()
+    }
+
+    fn braced(&self, entries: &[String]) -> String {
+        if entries.is_empty() { "{}".into() } else { javascript::object(entries) }
+    }
+
+    fn tuple(&self, values: &[String]) -> String {
+        if let [only] = values { only.clone() } else { format!("[{}]", values.join(", ")) }
+    }
+
+    fn size(&self, width: u32, height: u32) -> String {
+        format!("{{ width: {width}, height: {height} }}")
+    }
+
+    fn regular_expression(&self, source: &str, ignores_case: bool) -> String {
+        format!("new RegExp({source}{})", if ignores_case { ", 'i'" } else { "" })
+    }
+
+    fn negated(&self, condition: &str) -> String {
+        if condition.starts_with("await ") { format!("!({condition})") } else { format!("!{condition}") }
+    }
+
+    fn truthy(&self, value: &str) -> String {
+        value.to_owned()
+    }
+
+    fn are_set(&self, identifiers: &[String]) -> String {
+        identifiers.iter().map(|identifier| format!("{identifier} !== undefined")).collect::<Vec<_>>().join(" && ")
+    }
+
+    fn awaited(&self, call: &str) -> String {
+        format!("await {call}")
+    }
+
+    fn thunk(&self, call: &str) -> String {
+        format!("async () => {call}")
+    }
+
+    fn end(&self, code: &str) -> String {
+        format!("{code};")
+    }
+
+    fn declare_untyped(&self, identifier: &str, first: Option<&str>) -> String {
+        format!("let {identifier}: unknown{};", first.map(|first| format!(" = {first}")).unwrap_or_default())
+    }
+
+    fn parameter(&self, identifier: &str, otherwise: Option<&str>, is_untyped: bool) -> Option<String> {
+        let value = format!("given.{identifier}{}", otherwise.map(|value| format!(" ?? {value}")).unwrap_or_default());
+        Some(if is_untyped { self.declare_untyped(identifier, Some(&value)) } else { self.declare(identifier, &value) })
+    }
+
+    fn environment(&self, name: &str, default: Option<&str>, _is_secret: bool) -> String {
+        default.map_or_else(
+            || self.0.call("required", &self.string(name)),
+            |default| format!("process.env.{name} ?? {default}"),
+        )
+    }
+
+    fn call_flow(&self, function: &str, page: &str, arguments: &[(String, String)]) -> String {
+        let field =
+            |(name, value): &(String, String)| if name == value { name.clone() } else { format!("{name}: {value}") };
+        let given = javascript::object(&arguments.iter().map(field).collect::<Vec<_>>());
+        format!("{function}({page}{}{given})", if given.is_empty() { "" } else { ", " })
+    }
+
+    fn open(&self, block: &Block<'_>) -> String {
+        match block {
+            Block::If(condition) => format!("if ({condition}) {{"),
+            Block::Else => "} else {".into(),
+            Block::Times { round, count } => format!("for (let {round} = {count}; {round} > 0; {round}--) {{"),
+            Block::Each { item, items, is_new } => {
+                format!("for ({}{item} of {items}) {{", if *is_new { "const " } else { "" })
+            }
+            Block::Try => "try {".into(),
+            Block::Finally => "} finally {".into(),
+            Block::Handler { locator, .. } => format!("await page.addLocatorHandler({locator}, async () => {{"),
+        }
+    }
+
+    fn close(&self, block: &Block<'_>) -> Option<String> {
+        Some(if matches!(block, Block::Handler { .. }) { "});" } else { "}" }.into())
+    }
+
+    fn nothing(&self) -> Option<String> {
+        None
+    }
+
+    fn comment(&self, text: &str) -> String {
+        format!("// {}", crate::quoting::escaped(text, '\\'))
+    }
+
+    fn skip(&self, reason: &str) -> String {
+        format!("{}.skip(true, {});", self.0.add("test"), self.string(reason))
+    }
+
+    fn expect_softly(&self, subject: &str, is_soft: bool) -> String {
+        if is_soft { format!("{}.soft({subject})", self.0.add("expect")) } else { self.expect(subject) }
+    }
+
+    fn softly(&self, _page: &str, assertion: &str) -> String {
+        assertion.to_owned()
+    }
+
+    fn report_soft_failures(&self) -> Option<String> {
+        None
+    }
+
+    fn expect_true(&self, _page: &str, condition: &str, claim: &str, ms: u32, is_soft: bool) -> String {
+        if ms == 0 {
+            return self.expect_softly(&format!("{condition}, {claim}"), is_soft) + ".toBe(true)";
+        }
+        let expect = format!("{}{}", self.0.add("expect"), if is_soft { ".configure({ soft: true })" } else { "" });
+        format!("{expect}.poll({}, {{ message: {claim}, timeout: {ms} }}).toBe(true)", self.thunk(condition))
+    }
+
+    fn expect_baseline(&self, subject: &str, name: &str, is_picture: bool, is_soft: bool) -> String {
+        self.expect_softly(subject, is_soft)
+            + &match is_picture {
+                true => format!(".toHaveScreenshot({})", self.string(&format!("{name}.png"))),
+                false => format!(".toMatchAriaSnapshot({{ name: {} }})", self.string(&format!("{name}.aria.yml"))),
+            }
     }
 
     fn point(&self, at: Point) -> String {
