@@ -45,6 +45,7 @@ fn settle(scheduler: &mut Scheduler, world: &World<'_>) {
         match next {
             Next::Run(job_id, _) => scheduler.finish(job_id, Report::of(Ok::<_, Error>(json!({}))), &[]),
             Next::Load(job_id, _) => scheduler.loaded(job_id, Ok(Test::default())),
+            Next::Link(job_id, test) => scheduler.loaded(job_id, Ok(*test)),
         }
     }
     for effect in scheduler.take_effects() {
