@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { sandbox } from '../support/command.mjs';
 import { TEXTS, startEcho, testOf } from '../support/hostile-traffic.mjs';
-import { asValue } from '../support/hostile.mjs';
+import { asTitle, asValue } from '../support/hostile.mjs';
 import { inspectK6, runK6 } from '../support/runners.mjs';
 import { suite } from '../support/suite.mjs';
 
@@ -18,7 +18,7 @@ async function exported(given, format) {
 
 for (const format of ['k6', 'k6-browser']) {
   test(`${format} keeps titles`, async () => {
-    for (const text of TEXTS) assert.equal((await inspectK6('hostile-k6', await exported(testOf(text), format))).tags.test, text);
+    for (const text of TEXTS) assert.equal((await inspectK6('hostile-k6', await exported(testOf(text), format))).tags.test, asTitle(text));
   });
 }
 

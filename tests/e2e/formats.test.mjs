@@ -10,9 +10,11 @@ const cli = sandbox();
 const file = name => new URL(`../../fixtures/format-1/${name}`, import.meta.url).pathname;
 const json = name => JSON.parse(fs.readFileSync(file(name)));
 /** A later version may add fields, and must keep each that was there. */
-const pick = (now, then) => (then && typeof then === 'object' && !Array.isArray(then)
-  ? Object.fromEntries(Object.keys(then).map(key => [key, pick(now?.[key], then[key])]))
-  : now);
+function pick(now, then) {
+  if (Array.isArray(then) && Array.isArray(now)) return now.map((item, at) => pick(item, then[at]));
+  if (!then || typeof then !== 'object' || Array.isArray(then)) return now;
+  return Object.fromEntries(Object.keys(then).map(key => [key, pick(now?.[key], then[key])]));
+}
 const assertKept = (now, then) => assert.deepEqual(pick(now, then), then);
 
 test("a browser's storage opens with its test, settings and audit log", async () => {

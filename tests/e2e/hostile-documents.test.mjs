@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { writeFiles } from '../gauntlet/files.mjs';
 import { outFolder } from '../support/extension.mjs';
 import { TEXTS, testOf } from '../support/hostile-traffic.mjs';
-import { asValue } from '../support/hostile.mjs';
+import { asTitle, asValue } from '../support/hostile.mjs';
 import { suite } from '../support/suite.mjs';
 
 const { browser } = await suite();
@@ -27,7 +27,7 @@ test('actions', async () => {
   const read = await readBack('actions', '.json', '', 'json.load(open(path, encoding="utf-8"))');
   assert.deepEqual(
     read.map(({ title, steps: [step] }) => [title, step.target.locators[0].text, step.value]),
-    TEXTS.map(text => [text, text, asValue(text)]),
+    TEXTS.map(text => [asTitle(text), text, asValue(text)]),
   );
 });
 
@@ -35,7 +35,7 @@ test("the manual's CSV, in which no cell starts a formula", async () => {
   const read = await readBack('manual', '.csv', 'import csv', 'next(csv.DictReader(open(path, encoding="utf-8-sig", newline="")))');
   assert.deepEqual(
     read.map(row => [row.Test.replace(/^'/, ''), row.Action]),
-    TEXTS.map(text => [text, `Type "${text}" into the field "${text}"`]),
+    TEXTS.map(text => [asTitle(text), `Type "${text}" into the field "${text}"`]),
   );
   assert.deepEqual(read.flatMap(Object.values).filter(cell => /^[\s=+@-]/.test(cell)), []);
 });
@@ -43,7 +43,7 @@ test("the manual's CSV, in which no cell starts a formula", async () => {
 test("an experiment, by Chaos Toolkit's own loader and validation", async () => {
   const imports = 'from chaoslib.experiment import ensure_experiment_is_valid\nfrom chaoslib.loader import load_experiment';
   const read = await readBack('chaostoolkit', '.experiment.json', imports, 'ensure_experiment_is_valid(load_experiment(path)) or load_experiment(path)');
-  assert.deepEqual(read.map(({ title, description }) => [title, description]), TEXTS.map(text => [text, text]));
+  assert.deepEqual(read.map(({ title, description }) => [title, description]), TEXTS.map(text => [asTitle(text), text]));
 });
 
 test('a JMeter plan, as XML', async () => {
@@ -54,5 +54,5 @@ test('a JMeter plan, as XML', async () => {
   const evaluated = property => (property.includes('${')
     ? property.replace(/\\([\\$])|\$\{__char\((\d+)\)\}|\$\{/g, (_, escaped, code) => escaped ?? (code ? String.fromCharCode(code) : '<a reference>'))
     : property);
-  assert.deepEqual(read.map(properties => properties.map(evaluated)), TEXTS.map(text => [text, text, text]));
+  assert.deepEqual(read.map(properties => properties.map(evaluated)), TEXTS.map(text => [asTitle(text), text, text]));
 });

@@ -52,7 +52,10 @@ test('every recording is kept, and can be named, tagged, found, duplicated and d
 });
 
 test('a test is saved as a file and opened again, and never overwrites another version', async () => {
-  const file = JSON.parse(await downloaded(() => button(panel, 'Save as a file: Checkout').click()));
+  const saved = await downloaded(() => button(panel, 'Save as a file: Checkout').click());
+  // A step's sentence is for the file's readers, and is no part of the test.
+  assert.equal(JSON.parse(saved).steps[1]['x-sentence'], 'Click "Buy"');
+  const file = JSON.parse(saved, (name, value) => (name === 'x-sentence' ? undefined : value));
   assert.deepEqual(file, await read(file.id));
   const edited = { ...file, title: 'Prüfung', owner: { team: 7 } };
   await choose('Open file', 'edited.reenact.json', Buffer.from(`\ufeff${JSON.stringify(edited, null, 2).replaceAll('\n', '\r\n')}`, 'utf16le'));

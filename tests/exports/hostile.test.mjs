@@ -8,7 +8,7 @@ import ts from 'typescript';
 import { FORMATS } from '../gauntlet/runners/index.mjs';
 import { execute, pythonTool } from '../gauntlet/runners/process.mjs';
 import { exportSuite, WITH_PAGE_OBJECTS } from '../support/exports.mjs';
-import { asValue, hostileTexts } from '../support/hostile.mjs';
+import { asTitle, asValue, hostileTexts } from '../support/hostile.mjs';
 
 const TEXTS = hostileTexts(60);
 const xpathOf = label => `//input[@title=concat("", "${label.replaceAll('"', `", '"', "`)}")]`;
@@ -55,8 +55,8 @@ async function textsIn(folder, files) {
   return files.map(name => (name.endsWith('.json') ? inRecording : inScript)(fs.readFileSync(path.join(folder, name), 'utf8'), name));
 }
 
-function expectedIn(format, { title, label, value, start, fallback, intent, expected }) {
-  const xpath = xpathOf(label);
+function expectedIn(format, { title: given, label, value, start, fallback, intent, expected }) {
+  const [title, xpath] = [asTitle(given), xpathOf(label)];
   const typed = [value, start, fallback, expected];
   const docstring = `${title}\n\nType: functional\nTags: ${label}\nIntent: ${intent}\nCreated by: ${value}\n`;
   return {
@@ -64,7 +64,7 @@ function expectedIn(format, { title, label, value, start, fallback, intent, expe
     'playwright-python': [docstring, label, ...typed],
     selenium: [docstring, xpath, ...typed],
     // Robot composes the accents of names and documentation, however they are written.
-    robot: [/\P{White_Space}/u.test(title) ? title.normalize() : 'Untitled test', intent.normalize(), `xpath:${xpath}`, ...typed],
+    robot: [title.normalize(), intent.normalize(), `xpath:${xpath}`, ...typed],
     puppeteer: [title, `xpath/${xpath}`, ...typed],
     cypress: [title, xpath, ...typed],
     devtools: [title, intent, value, start + fallback, expected],

@@ -24,3 +24,6 @@ export function hostileTexts(count, seed = 1) {
 
 /** Text as a step's value that holds no variable, whatever it looks like. See docs/test-file.md. */
 export const asValue = text => text.replace(/(\\*)\{\{/g, '$1$1\\{{');
+
+/** A title of white space alone is no title. */
+export const asTitle = text => (/\P{White_Space}/u.test(text) ? text : 'Untitled test');

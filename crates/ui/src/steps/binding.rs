@@ -64,7 +64,14 @@ pub fn pick<T: Copy + PartialEq + Send + Sync + 'static>(
     (read, write): (impl Read<T>, impl Fn(T) + Send + Sync + 'static),
 ) -> AnyView {
     let first = options[0].0;
-    choice(label, options.to_vec(), move || read().unwrap_or(first), write)
+    let chosen = Memo::new(move |_| read());
+    // Some choices clear the fields that depend on them, which choosing the same again must not do.
+    let write_if_new = move |new| {
+        if chosen.get_untracked() != Some(new) {
+            write(new);
+        }
+    };
+    choice(label, options.to_vec(), move || chosen.get().unwrap_or(first), write_if_new)
 }
 
 /// Fields that depend on one part of the step. They are drawn again only when that changes, and so keep the focus.
