@@ -1,5 +1,6 @@
 //! What translators need to know about a single step, in any framework.
 
+use reenact_model::effect::FactKind;
 use reenact_model::locator::{Element, Fingerprint, Shadow};
 use reenact_model::point::Point;
 use reenact_model::step::{Argument, Drag, OptionKey, Typing};
@@ -148,9 +149,13 @@ pub fn takes_value(step: &Step) -> bool {
     fingerprint(step).is_some_and(|print| reenact_model::locator::fingerprint::takes_value(&print.input_type))
 }
 
-/// Whether the browser itself loads the next page, and so at once. A script may load one at any time.
-pub fn is_link_or_form(step: &Step) -> bool {
-    fingerprint(step).is_none_or(|print| print.role == "link" || print.place.split(' ').any(|place| place == "form"))
+/// Whether the browser itself loads the next page, and so at once. A script may load one at any time, and a request
+/// before the load may be that of a script which sends the form or follows the link in the browser's place.
+pub fn loads_at_once(step: &Step) -> bool {
+    let mut before_load = step.effect.iter().flatten().take_while(|fact| !matches!(fact.kind, FactKind::Loads { .. }));
+    let is_link_or_form = fingerprint(step)
+        .is_none_or(|print| print.role == "link" || print.place.split(' ').any(|place| place == "form"));
+    is_link_or_form && !before_load.any(|fact| matches!(fact.kind, FactKind::Request { .. }))
 }
 
 /// A drag's pointer moves, each relative to the one before. The last move onto a drop target is not among them.

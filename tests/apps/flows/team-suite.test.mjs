@@ -80,6 +80,8 @@ async function giteaSuite() {
   });
   await once(listener.listen(0, '127.0.0.1'), 'listening');
   await app.api('POST', 'user/repos', { name: 'hotel', auto_init: true, readme: 'Default' });
+  // The link to an empty list has no count in its name, and an export cannot heal when it gains one.
+  await app.api('POST', 'repos/tester/hotel/issues', { title: 'Roof leaks' });
   const config = { url: `http://127.0.0.1:${listener.address().port}/`, content_type: 'json' };
   await app.api('POST', 'repos/tester/hotel/hooks', { type: 'gitea', active: true, events: ['issues_only', 'issue_comment'], config });
   const issues = '.overflow-menu-items a[href$="/issues"]';

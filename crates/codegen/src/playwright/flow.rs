@@ -6,7 +6,7 @@ use super::steps::Steps;
 use crate::Script;
 use crate::pages::{Method, Page, Plan};
 use crate::signals::{ActionWithSignals, group_list, page_variable};
-use crate::step::is_link_or_form;
+use crate::step::loads_at_once;
 use crate::waits::{self, Settled, Waits};
 use reenact_model::locator::Element;
 use reenact_model::{Action, Step};
@@ -96,7 +96,7 @@ impl<'a> Steps<'a> {
         // Playwright waits for the page that a link or form loads if the next step has an element to wait for.
         // A script may load its page at any time, and the old one could have an element of the same name.
         let next = group.next.as_ref();
-        let awaited = is_link_or_form(&group.step)
+        let awaited = loads_at_once(&group.step)
             && next.is_some_and(|next| {
                 next.element().is_some() && !next.options.optional && !matches!(next.action, Action::Store(_))
             });
