@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use crate::mutate::Mutator;
-use crate::{TARGETS, Target};
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
+use reenact_fuzz::mutate::Mutator;
+use reenact_fuzz::{TARGETS, Target};
 use std::sync::LazyLock;
 use std::{env, fs};
 
