@@ -3,6 +3,7 @@
 use super::{ErrorCode, LiveError, MOST_HELD_BYTES, Message, Session, SessionOutput, Type, WINDOW};
 use crate::scheduler::MOST_WAITING;
 use crate::wire::{MAX_MESSAGE_BYTES, Report, Status, too_large};
+use reenact_model::json::{MAX_DEPTH, depth};
 use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,8 @@ use serde_json::{Value, json};
 const STATUS_MS: f64 = 1000.0;
 /// An export of more than this is streamed, in deltas of this size.
 const DELTA_BYTES: usize = 2048;
+/// A confirmation has an argument within `args`, `request`, `data` and the message, and must keep to the limit too.
+const MOST_ECHOED_DEPTH: usize = MAX_DEPTH - 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Call {
@@ -47,7 +50,8 @@ impl Session {
         }
         let mut arguments = request.get("args").as_object().cloned().unwrap_or_default();
         arguments.retain(|name, value| {
-            !["value", "values", "variables"].contains(&name.as_str()) && value.to_string().len() < 500
+            let is_small = value.to_string().len() < 500 && depth(value) <= MOST_ECHOED_DEPTH;
+            is_small && !["value", "values", "variables"].contains(&name.as_str())
         });
         let name = reenact_model::text::shorten(request.text("name"), 80);
         let call = Call { name, arguments: arguments.into(), correlation, since: now, told: now, ..Call::default() };

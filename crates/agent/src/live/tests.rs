@@ -201,3 +201,17 @@ fn a_bad_line_gets_its_error_at_once_and_the_next_is_read() {
     let at_the_limit = good.clone() + &" ".repeat(MAX_MESSAGE_BYTES - good.len()) + "\n";
     assert_eq!(codes(lines.feed(at_the_limit.as_bytes())), [None]);
 }
+
+#[test]
+fn a_confirmation_keeps_to_the_nesting_limit_however_deep_its_call_is() {
+    let deepest = reenact_model::json::MAX_DEPTH - 3;
+    for (levels, is_echoed) in [(deepest - 1, true), (deepest, false)] {
+        let nested = (0..levels).fold(Value::Null, |inner, _| json!([inner]));
+        let mut peer = Peer::new();
+        peer.send(line("tool_call_request", json!({ "call_id": "c", "name": "click", "args": { "deep": nested } })));
+        peer.session.report("c", Report::pending(Some(json!({}))), Timestamp::default());
+        let confirmation = peer.read().pop().unwrap();
+        assert!(Message::read(confirmation.to_string().as_bytes()).is_ok());
+        assert_eq!(confirmation["data"]["request"]["args"].get("deep").is_some(), is_echoed);
+    }
+}
