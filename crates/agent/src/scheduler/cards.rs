@@ -195,8 +195,9 @@ impl Scheduler {
         if details.test_type == Default::default() {
             details.test_type = proposal.test_type();
         }
-        if let Some(explain) = proposal.meta.explain.filter(|_| details.title == Test::default().details.title) {
-            details.title = text::shorten(&explain, 80);
+        let is_untitled = details.title == Test::default().details.title;
+        if let Some(explain) = proposal.meta.explain.filter(|explain| is_untitled && !explain.trim().is_empty()) {
+            details.title = text::shorten(explain.trim(), 80);
         }
         Ok(test)
     }

@@ -88,7 +88,7 @@ struct Flow {
 pub fn read(mut file: Value) -> Result<Imported, Error> {
     let mut flow = Flow::default();
     flow.draft.test.details.origin = Some(Origin::UserRecorded);
-    if let Some(title) = file["title"].as_str().filter(|title| !title.is_empty()) {
+    if let Some(title) = file["title"].as_str().filter(|title| !title.trim().is_empty()) {
         flow.draft.test.details.title = title.to_owned();
     }
     let steps = file["steps"].as_array_mut().map(std::mem::take).unwrap_or_default();
