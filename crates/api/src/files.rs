@@ -31,8 +31,8 @@ fn read_plan(mut message: Value) -> Result<Imported, Error> {
     let mut test = proposal.play().ok_or_else(no_plan)?.test.clone();
     let details = &mut test.details;
     if let Some(explanation) = explanation {
-        if untitled && !explanation.trim().is_empty() {
-            details.title = reenact_model::text::shorten(explanation.trim(), 80);
+        if untitled {
+            details.take_title_from(&explanation);
         }
         details.intent.get_or_insert(explanation);
     }

@@ -21,7 +21,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 TIMEOUT = 10
 
 
-# --- driver: Iterator, os, pytest, shutil, WebDriver, webdriver
+# --- driver: exceptions, Iterator, os, pytest, shutil, suppress, webdriver, WebDriver
 @pytest.fixture
 def driver() -> Iterator[WebDriver]:
     options = webdriver.ChromeOptions()
@@ -34,6 +34,9 @@ def driver() -> Iterator[WebDriver]:
     service = webdriver.ChromeService(os.environ.get("CHROMEDRIVER") or shutil.which("chromedriver"))
     with webdriver.Chrome(options=options, service=service) as driver:
         yield driver
+        # Quitting would cut off a script of the page that has yet to finish, as after a dialog.
+        with suppress(exceptions.WebDriverException):
+            driver.execute_script("")
 
 
 # --- Locator

@@ -74,7 +74,7 @@ impl Translator for ChaosToolkit {
 
     fn file(&self, script: &Script<'_>) -> String {
         let details = &script.test.details;
-        let title = Some(details.title.as_str()).filter(|title| !title.is_empty()).unwrap_or("Untitled test");
+        let title = details.shown_title();
         let claim = format!("The flow still works with {}.", fault(&config(script.test)));
         let probes = [
             probe(script, "The Playwright test has not failed under the fault", "coped"),

@@ -196,8 +196,8 @@ impl Scheduler {
             details.test_type = proposal.test_type();
         }
         let is_untitled = details.title == Test::default().details.title;
-        if let Some(explain) = proposal.meta.explain.filter(|explain| is_untitled && !explain.trim().is_empty()) {
-            details.title = text::shorten(explain.trim(), 80);
+        if let Some(explain) = proposal.meta.explain.filter(|_| is_untitled) {
+            details.take_title_from(&explain);
         }
         Ok(test)
     }

@@ -37,9 +37,10 @@ pub async fn with_flows(app: &App, mut test: Test) -> Result<Test, Error> {
 }
 
 pub async fn link(app: &App, test: Test) -> Result<Linked, Error> {
-    let (vault, own_flows) = (store::vault_for(&test).await?, test.details.flows.clone());
+    let vault = store::vault_for(&test).await?;
+    let own_flows: Vec<String> = test.details.flows.keys().cloned().collect();
     let (test, mut flow_vaults) = (with_flows(app, test).await?, FlowVaults::new());
-    for (name, flow) in test.details.flows.iter().filter(|(name, _)| !own_flows.contains_key(*name)) {
+    for (name, flow) in test.details.flows.iter().filter(|(name, _)| !own_flows.contains(name)) {
         flow_vaults.insert(name.clone(), store::vault_for(flow).await?);
     }
     Ok(Linked { test, vault, flow_vaults })

@@ -17,7 +17,7 @@ const USUAL_LIMIT_MS: u32 = 30_000;
 const LIMIT_BEFORE_TEARDOWN_MS: u32 = reenact_model::run::DEFAULT_TIMEOUT_MS;
 
 pub fn steps<'a>(script: &'a Script<'a>, language: &'a dyn Language) -> Steps<'a> {
-    Steps { script, language, out: language.writer(), page: page_variable(0), object: None, method: None }
+    Steps { script, language, out: language.writer(), page: page_variable(0), object: None, method: None, has_loaded: false }
 }
 
 pub fn method(script: &Script<'_>, page: &Page, method: &Method, language: &dyn Language, probes: Probes) -> String {
@@ -44,6 +44,7 @@ impl<'a> Steps<'a> {
                 Some(((method, values), (_, object))) => {
                     let values: Vec<String> = values.iter().map(|value| language.value(value)).collect();
                     self.run(&format!("{object}.{}({})", language.name(&method.name), values.join(", ")));
+                    self.has_loaded = false;
                 }
                 None => self.write(&part.last, probes),
             }
@@ -61,11 +62,13 @@ impl<'a> Steps<'a> {
     /// Writes any other list, which starts in this tab.
     pub fn list(&mut self, steps: &[(usize, Step)], tab: u32) {
         let outer = (self.page.clone(), self.object.take());
+        self.has_loaded = false;
         for group in group_list(self.script, steps, tab) {
             self.page = page_variable(group.tab);
             self.write(&group, Probes::default());
         }
         (self.page, self.object) = outer;
+        self.has_loaded = false;
     }
 
     /// Sets the time that each action has, or with `None` sets it back.
@@ -86,6 +89,7 @@ impl<'a> Steps<'a> {
             }
             None => self.write_action(group, probes),
         }
+        self.has_loaded &= !options.optional;
         own_limit.into_iter().for_each(|_| self.limit_steps(None));
     }
 
@@ -112,6 +116,15 @@ impl<'a> Steps<'a> {
             popup: group.opens().map(page_variable),
             loads: group.leads_to().is_some() && !needless,
             dialogs: group.steps().filter_map(|step| self.dialog_answer(&step.action)).collect(),
+        };
+        if signals.loads && !self.has_loaded {
+            // Or the late load of this page would be taken for that of the next.
+            self.run(&self.call(&self.page, "waitForLoadState", &[]));
+        }
+        self.has_loaded = match group.step.action {
+            Action::Navigate | Action::Reload | Action::Back | Action::Forward => true,
+            Action::Call(_) | Action::Tab { .. } => false,
+            _ => signals.loads || (self.has_loaded && group.leads_to().is_none()),
         };
         let call = self.action(group);
         self.language.write_with_signals(&mut self.out, &self.page, &signals, call);

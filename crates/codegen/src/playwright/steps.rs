@@ -28,6 +28,8 @@ pub struct Steps<'a> {
     /// The page object that names elements here, and the code for it.
     pub object: Option<(&'a Page, String)>,
     pub method: Option<&'a Method>,
+    /// The code so far has waited for the current page's `load` event.
+    pub has_loaded: bool,
 }
 
 /// `base`, plus or minus a distance.

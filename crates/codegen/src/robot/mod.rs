@@ -78,7 +78,7 @@ fn read_variables(parameters: &[Parameter<'_>]) -> String {
 fn test_case(script: &Script<'_>, steps: &str) -> String {
     let details = &script.test.details;
     // A name that starts like a section header or a continuation would be read as one.
-    let title = cell(Some(details.title.as_str()).filter(|title| !title.trim().is_empty()).unwrap_or("Untitled test"));
+    let title = cell(details.shown_title());
     let title = if title.starts_with(['*', '|']) { format!("\\{title}") } else { title };
     let tags: Vec<String> = script.tags().iter().map(|one| tag(one)).collect();
     let lines = [

@@ -161,6 +161,9 @@ impl Steps<'_> {
         if loads {
             self.enter(Vec::new());
             self.call(&["Wait For The Next Page"]);
+        } else if group.next.is_none() && group.steps().any(|step| matches!(step.action, Action::Dialog { .. })) {
+            // The page's script goes on after the answer, and closing the browser would cut it off. This one waits for it.
+            self.call(&["Run Keyword And Ignore Error", "Execute Javascript", "return"]);
         }
         if self.script.options.demo {
             self.call(&["Sleep", "1s"]);
