@@ -197,8 +197,8 @@ test('the report of a healed test and of one that could not run opens by keys', 
   cli.write('unset.reenact.json', { steps: [start, { action: 'input', path: '//input', value: '{{NEVER_SET}}' }] });
   await cli.run(['run', 'healed.reenact.json', 'unset.reenact.json', '--html', 'report.html']);
   const report = await browser.open(`file://${cli.folder}/report.html`);
-  await expect(report.locator('summary b')).toHaveText(['healed', 'could not run']);
+  await expect(report.locator('summary b')).toHaveText(['could not run', 'healed']);
   await assertAccessible(report);
-  await press(report.locator('summary').first());
+  await press(report.locator('summary').last());
   await expect(report.getByText('Healed:')).toBeHidden();
 });

@@ -40,7 +40,7 @@ test('a recording runs once for each row of an Excel file, with reports that kee
   assert.deepEqual(cases, [['<b>Log</b> & "in"  ]]> (line 2)', undefined], ['<b>Log</b> & "in"  ]]> (line 4)', 'It says "Hello <i>ada 13".']]);
   await page.goto(`file://${cli.folder}/out/report.html`);
   await expect(page.getByRole('heading')).toHaveText('1 passed, 1 failed');
-  await expect(page.locator('details[open]')).toContainText(/<b>Log<\/b>.*Hello <i>ada.*Click Log in\s*passed\s*\d+ ms/s);
+  await expect(page.locator('details[open]')).toContainText(/<b>Log<\/b>.*Hello <i>ada.*Click Log in\s*Step 4, passed, \d+ ms/s);
   assert.equal(await page.getByRole('img').evaluate(image => image.naturalWidth), recorded.viewport.width);
   await page.screenshot({ path: `${outFolder('run')}/report.png` });
   await assertAccessible(page);
@@ -67,7 +67,7 @@ test('a folder is searched and filtered, and each test starts from the storage s
   cli.write('suite/d.reenact.json', simple('Manual', { tags: ['quick'], test_type: 'manual' }, { action: 'click', path: '//nothing' }));
   const cookies = [{ name: 'id', value: '7', domain: '127.0.0.1', path: '/', expires: -1, httpOnly: false, secure: false, sameSite: 'Lax' }];
   cli.write('state.json', { cookies, origins: [{ origin: site.origin, localStorage: [{ name: 'theme', value: 'dark' }] }] });
-  const { code, stdout, stderr } = await cli.run(['run', 'suite', '--tag', 'quick', '--type', 'smoke,security', '--confirm-security', '--storage-state', 'state.json']);
+  const { code, stdout, stderr } = await cli.run(['run', 'suite', '--tag', 'quick', '--type', 'smoke,security', '--confirm-security', '--storage-state', 'state.json', '--jobs', '1']);
   assert.deepEqual([code, stdout.match(/^\w+ +\w+/gm)], [0, ['pass  First', 'pass  Second', '2 passed']], stdout + stderr);
 });
 
@@ -83,6 +83,7 @@ test('what cannot run exits with 2 and names the cause', async () => {
     [['login.reenact.json', '--data', cli.write('bad.csv', 'a,b\n1,2,3\n')], /bad\.csv: line 2/],
     [['login.reenact.json', '--data', cli.write('titled.csv', 'Users,\nuser name,greeting\nkim,Hi\n')], /no heading in the first row/],
     [['suite', '--storage-state', 'login.reenact.json'], /neither cookies nor origins/],
+    [['suite/a.reenact.json', '--storage-state', cli.write('odd-state.json', { cookies: [{ name: 'a', value: 'b', domain: '' }] })], /storage state could not be applied/],
   ];
   for (const [args, cause] of faults) {
     const { code, stdout, stderr } = await cli.run(['run', ...args], { more: { PASSWORD: undefined, USER_NAME: undefined } });
@@ -105,7 +106,6 @@ test('a browser that does not start is reported by its cause, and as too old onl
     [refusing(140), /refused Extensions\.loadUnpacked: Blocked by policy/],
     // Only on Linux does a window need a display to be named.
     ...(process.platform === 'linux' ? [[['--headed'], /no display/]] : []),
-    [['--storage-state', cli.write('odd-state.json', { cookies: [{ name: 'a', value: 'b', domain: '' }] })], /--storage-state could not be applied/],
     [program('confined', '#!/bin/sh\nseq 9 >&2; echo "[FATAL] No usable sandbox!" >&2; exit 1'), /sandbox cannot start.*--no-sandbox\.\n +\[FATAL]/],
     [program('other', '#!/bin/sh\nexit 3'), /ended without answering \(exit status: 3\)/],
     [program('unrunnable', '', 0o644), /cannot be run/],

@@ -14,7 +14,7 @@ export const BINARY = new URL('../../dist/bin/reenact', import.meta.url).pathnam
 /** Everything that it starts is ended after the file's tests. */
 export function sandbox() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cli-'));
-  const env = { ...process.env, REENACT_HOME: path.join(folder, 'home'), TMPDIR: path.join(folder, 'tmp') };
+  const env = { ...process.env, GITHUB_ACTIONS: undefined, REENACT_HOME: path.join(folder, 'home'), TMPDIR: path.join(folder, 'tmp') };
   fs.mkdirSync(env.TMPDIR);
   const children = [];
   after(async () => {
@@ -23,8 +23,8 @@ export function sandbox() {
   });
 
   /** With `raw`, the caller reads its output. */
-  function start(args, { more = {}, raw = false } = {}) {
-    const child = spawn(BINARY, args, { cwd: folder, env: { ...env, ...more } });
+  function start(args, { more = {}, raw = false, cwd = '.' } = {}) {
+    const child = spawn(BINARY, args, { cwd: path.resolve(folder, cwd), env: { ...env, ...more } });
     const output = { stdout: '', stderr: '' };
     for (const name of raw ? ['stderr'] : ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', text => (output[name] += text));
     child.stdin.on('error', () => {});
@@ -38,8 +38,8 @@ export function sandbox() {
     env,
     start,
     /** Runs it to its end, with this on its input. */
-    run(args, { input = '', more } = {}) {
-      const child = start(args, { more });
+    run(args, { input = '', more, cwd } = {}) {
+      const child = start(args, { more, cwd });
       child.stdin.end(input);
       return child.ended;
     },

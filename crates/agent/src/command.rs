@@ -4,6 +4,8 @@ use super::lifecycle::{Outcome, Start};
 use reenact_model::format::{Format, ImageFormat, Options};
 use reenact_model::id::TabId;
 use reenact_model::step::Scalar;
+use reenact_model::storage_state::StorageState;
+use reenact_model::trace::{TraceOptions, WriteRequest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -143,6 +145,44 @@ pub struct PlayOptions {
     pub learn_effects: bool,
     /// Whether an outline or a screenshot that has no baseline, or another, passes and gets a new one into its result.
     pub update_baselines: bool,
+    /// For `replay`: whether the result of a run that fails, heals or drifts tells what happened at each step.
+    pub trace: Option<TraceOptions>,
+    #[schemars(skip)]
+    pub isolation: Option<Box<Isolation>>,
+    /// For `reenact run --prove`, in a browser of its own: the request to answer with an error.
+    #[schemars(skip)]
+    pub failing_write: Option<WriteRequest>,
+}
+
+/// How `reenact run` has a test start as in a new profile. Only a disposable browser does: see `Policy::is_disposable`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Isolation {
+    pub start: StartingState,
+    /// What becomes of the cookies and storage that the test leaves, if it passes.
+    pub end: Option<EndingState>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum StartingState {
+    /// The storage state that the browser was launched with, if any.
+    #[default]
+    Launched,
+    Empty,
+    /// One that an earlier test had kept under this name.
+    Kept(String),
+    /// Only for a browser of the command's own.
+    Given(StorageState),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum EndingState {
+    /// It stays in the browser, under this name.
+    Keep(String),
+    /// It comes with the result. Only from a browser of the command's own.
+    Return,
 }
 
 impl Command {

@@ -75,6 +75,9 @@ pub struct Policy {
     /// The browser is one that `reenact run` launched, and serves no agent. No setting and no message can say so.
     #[serde(skip)]
     pub is_test_runner: bool,
+    /// The command launched the browser on a profile that no person uses, so a run may wipe that. No setting can say so.
+    #[serde(skip)]
+    pub is_disposable: bool,
 }
 
 impl Default for Policy {
@@ -91,6 +94,7 @@ impl Default for Policy {
             require_second_approval_for: SENSITIVE.into(),
             unattended: false,
             is_test_runner: false,
+            is_disposable: false,
         }
     }
 }

@@ -404,8 +404,11 @@ fn command(mut value: Value) -> Result<Work, Error> {
             Play::new(one(Step::new(Action::Reload)), PlayOptions { tab_id, ..given }, false)
         }
         // A test file, in which `<NAME>` is text.
-        Command::Replay { test: Some(test), .. } => Play::new(anonymous(Test::read(test)?), given, true),
-        Command::Replay { test_id, .. } => return Ok(Work::Stored { id: test_id, options: given }),
+        Command::Replay { test, test_id, options: PlayOptions { trace, isolation, failing_write, .. } } => {
+            let options = PlayOptions { trace, isolation, failing_write, ..given };
+            let Some(test) = test else { return Ok(Work::Stored { id: test_id, options }) };
+            Play::new(anonymous(Test::read(test)?), options, true)
+        }
         Command::CaptureScreenshot { quality: Some(101..), .. } => {
             return Err(invalid("Could not read quality: it must be from 0 to 100."));
         }

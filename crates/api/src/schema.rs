@@ -4,9 +4,10 @@ use reenact_agent::{policy, privacy, wire};
 use schemars::{Schema, schema_for};
 
 /// Each with its file's name.
-pub fn all() -> [(&'static str, Schema); 8] {
+pub fn all() -> [(&'static str, Schema); 9] {
     [
         ("test", schema_for!(reenact_model::Test)),
+        ("project", schema_for!(reenact_model::project::Project)),
         ("mqtt-inbound", schema_for!(wire::Inbound)),
         ("mqtt-outbound", schema_for!(wire::Outbound)),
         ("mqtt-status", schema_for!(wire::Presence)),

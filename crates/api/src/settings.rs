@@ -11,6 +11,8 @@ use serde_json::Value;
 
 /// The file that `reenact run` puts into the copy of the extension that it launches. See `Policy::is_test_runner`.
 pub const TEST_RUNNER_MARK: &str = "test-runner";
+/// The file that makes a launched browser disposable. It holds the storage state that the browser was launched with.
+pub const DISPOSABLE_MARK: &str = "disposable.json";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -55,6 +57,7 @@ impl Settings {
         }
         let mut settings: Self = json::typed(all, Code::InvalidRequest)?;
         settings.execution_policy.is_test_runner = self.execution_policy.is_test_runner;
+        settings.execution_policy.is_disposable = self.execution_policy.is_disposable;
         settings.execution_policy.tidy()?;
         settings.mqtt.check().map(|()| settings)
     }

@@ -5,6 +5,7 @@
 pub mod action;
 pub mod alarms;
 pub mod browsing_data;
+pub mod content_settings;
 pub mod debugger;
 pub mod dom;
 pub mod downloads;

@@ -32,13 +32,12 @@ pub struct Subscription {
     listener: Closure<dyn Fn(JsValue)>,
 }
 
-/// Hears of the requests of pages, frames, scripts, `fetch` and `XMLHttpRequest`, with no header or body.
-pub fn subscribe(event: &'static str, listener: fn(Details)) -> Subscription {
+/// Hears of the requests of these types, with no header or body.
+pub fn subscribe(event: &'static str, types: &[&str], listener: fn(Details)) -> Subscription {
     let listener = Closure::<dyn Fn(JsValue)>::new(move |details| match from_js(&details) {
         Ok(details) => listener(details),
         Err(failure) => global::log_error(&failure.0),
     });
-    let types = ["main_frame", "sub_frame", "script", "xmlhttprequest"];
     let filter = to_js(&json!({ "urls": ["http://*/*", "https://*/*"], "types": types }));
     if let Err(failure) = invoke(&format!("webRequest.{event}.addListener"), &[listener.as_ref().clone(), filter]) {
         global::log_error(&failure.0);

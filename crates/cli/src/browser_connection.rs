@@ -1,7 +1,7 @@
 //! How a command gets to a browser: which broker, and whether it starts a Chrome of its own.
 
 use crate::broker::{self, Address, Hosting};
-use crate::chrome::{self, Chrome, StorageState};
+use crate::chrome::{self, Chrome};
 use crate::home::{self, Home};
 use crate::live::{Hub, relay};
 use anyhow::{Context, Result, bail};
@@ -88,7 +88,8 @@ impl BrowserConnection {
     /// With `shared`, a launched Chrome is on the lasting broker, where other commands find it.
     pub async fn open(options: Options, shared: bool) -> Result<Self> {
         let policy = policy(options.policy.as_deref(), options.headless)?;
-        let state = options.storage_state.as_deref().map(StorageState::read).transpose()?;
+        let policy = Policy { is_disposable: options.headless, ..policy };
+        let state = options.storage_state.as_deref().map(chrome::read_storage_state).transpose()?;
         let executable = options.launch.then(|| options.chrome.find()).transpose()?;
         let (address, hosting) = match &options.broker {
             Some(url) => (Address::parse(url)?, None),

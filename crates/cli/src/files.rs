@@ -60,7 +60,7 @@ fn decode(bytes: &[u8]) -> Result<String> {
 }
 
 /// A text file of at most `limit` bytes.
-fn read_up_to(path: &Path, limit: usize) -> Result<String> {
+pub fn read_up_to(path: &Path, limit: usize) -> Result<String> {
     let mut bytes = Vec::new();
     let read = fs::File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
     if read.with_context(|| format!("cannot read {}", path.display()))? > limit {
@@ -92,8 +92,19 @@ pub fn warn_about(file: &Path, project: &Imported) {
     warn(&project.warnings.iter().map(named).collect::<Vec<_>>());
 }
 
+/// Writes to standard error. If that has closed, there is no one left to tell.
+pub fn complain(text: &str) {
+    _ = writeln!(std::io::stderr(), "reenact: {text}");
+}
+
 pub fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| eprintln!("reenact: {}", warning.replace(char::is_control, " ")));
+    warnings.iter().for_each(|warning| complain(&plain(warning)));
+}
+
+/// A page's or a file's text must not move the cursor, start a line of its own, or give a CI runner a command.
+pub fn plain(text: &str) -> String {
+    let line = text.replace(char::is_control, " ").replace("##[", "## [").replace("##vso[", "## vso[");
+    line.trim_start().strip_prefix("::").map_or_else(|| line.clone(), |rest| format!(": :{rest}"))
 }
 
 pub fn formats() -> String {

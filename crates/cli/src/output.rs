@@ -70,6 +70,22 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     Draft::new(path, content.as_ref()).and_then(Draft::commit).with_context(|| unwritable(path))
 }
 
+/// Fails unless a file could be written there, and leaves what is there alone.
+pub fn check(path: &Path) -> Result<()> {
+    Draft::new(path, b"").map(drop).with_context(|| unwritable(path))
+}
+
+/// For a file that holds logins, which only its owner may read.
+pub fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let draft = Draft::new(path, content.as_ref()).with_context(|| unwritable(path))?;
+    #[cfg(unix)]
+    if let Some(temporary) = &draft.temporary {
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o600);
+        fs::set_permissions(temporary, private).with_context(|| unwritable(path))?;
+    }
+    draft.commit().with_context(|| unwritable(path))
+}
+
 /// Replaces no file until there has been room for all.
 pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
     let drafts = files.iter().map(|(path, content)| Draft::new(path, content).with_context(|| unwritable(path)));

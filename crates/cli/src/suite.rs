@@ -1,6 +1,7 @@
 //! Finding tests by tag and type, and `reenact suite`, which lists them or exports them as one.
 
 use crate::export_folder::ExportFolder;
+use crate::project::{self, Project};
 use crate::test_files::{Linked, Linker};
 use crate::{PASSED, files};
 use anyhow::{Context, Result, bail};
@@ -12,12 +13,12 @@ use reenact_model::{Test, text};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-const SUFFIX: &str = ".reenact.json";
+pub const SUFFIX: &str = ".reenact.json";
 
 #[derive(Args)]
 pub struct Members {
-    /// Test files, or folders to search for *.reenact.json
-    #[arg(required = true, value_name = "TEST")]
+    /// Test files, or folders to search for *.reenact.json. Without any, those of reenact.config.json
+    #[arg(value_name = "TEST")]
     tests: Vec<PathBuf>,
     /// Only tests with one of these tags
     #[arg(long, value_delimiter = ',')]
@@ -53,14 +54,31 @@ impl Members {
         Selection { tags: self.tag.clone(), types: self.r#type.clone() }
     }
 
-    /// At least one. A file that cannot be read is among them, whatever its tags may be.
-    pub fn read(&self) -> Result<Vec<Member>> {
+    /// The files that were named, or else the project's.
+    pub fn paths(&self, project: &Project) -> Result<Vec<PathBuf>> {
+        let of_project: Vec<PathBuf> =
+            project.settings.test_paths().into_iter().map(|path| project.path(path)).collect();
+        if self.tests.is_empty() && !project.has_file {
+            bail!("name a test or a folder of tests, or make a project with: reenact init");
+        }
         let mut paths = Vec::new();
-        for given in &self.tests {
+        for given in if self.tests.is_empty() { &of_project } else { &self.tests } {
             if given.is_dir() { collect(given, &mut paths)? } else { paths.push(given.clone()) }
         }
         let mut seen = BTreeSet::new();
         paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+        if paths.is_empty() {
+            bail!("no *{SUFFIX} file was found there");
+        }
+        Ok(paths)
+    }
+
+    /// At least one. A file that cannot be read is among them, whatever its tags may be.
+    /// The test `login` is among them only if its own file is named.
+    pub fn read(&self, project: &Project, login: Option<&Path>) -> Result<Vec<Member>> {
+        let login = login.map(|login| project.name_of(login));
+        let mut paths = self.paths(project)?;
+        paths.retain(|path| self.tests.contains(path) || login != Some(project.name_of(path)));
         let (mut members, mut all, selection) = (Vec::new(), 0, self.selection());
         let linker = Linker::default();
         for file in &paths {
@@ -84,7 +102,9 @@ impl Members {
             }
         }
         match members.is_empty() {
-            true if paths.is_empty() => bail!("no *{SUFFIX} file was found there"),
+            true if paths.is_empty() => {
+                bail!("there is only the project's login there, and no test that starts from it")
+            }
             true if all == 0 => bail!("there are only shared flows there, and no test that calls them"),
             true => bail!("none of the {all} tests has that tag and type"),
             false => Ok(members),
@@ -96,6 +116,8 @@ impl Members {
 pub struct Options {
     #[command(flatten)]
     members: Members,
+    #[command(flatten)]
+    project: project::Choice,
     /// Export the suite into this folder. Without it, the suite is listed
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -106,8 +128,8 @@ pub struct Options {
     page_objects: bool,
 }
 
-pub fn suite(Options { members, out, format, page_objects }: Options) -> Result<i32> {
-    let read = members.read()?.into_iter().map(|Member { file, test }| Ok((file, test?.test)));
+pub fn suite(Options { members, project, out, format, page_objects }: Options) -> Result<i32> {
+    let read = members.read(&project.find()?, None)?.into_iter().map(|Member { file, test }| Ok((file, test?.test)));
     let (paths, tests): (Vec<PathBuf>, Vec<Test>) = read.collect::<Result<_>>()?;
     if let Some(out) = out {
         let options = format::Options { page_objects, ..format::Options::default() };

@@ -28,7 +28,7 @@ mod suite;
 mod tests;
 mod translator;
 mod uses;
-mod waits;
+pub mod waits;
 mod writer;
 
 use reenact_model::format::{Format, Options};

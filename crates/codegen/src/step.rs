@@ -151,11 +151,19 @@ pub fn takes_value(step: &Step) -> bool {
 
 /// Whether the browser itself loads the next page, and so at once. A script may load one at any time, and a request
 /// before the load may be that of a script which sends the form or follows the link in the browser's place.
-pub fn loads_at_once(step: &Step) -> bool {
+fn loads_at_once(step: &Step) -> bool {
     let mut before_load = step.effect.iter().flatten().take_while(|fact| !matches!(fact.kind, FactKind::Loads { .. }));
     let is_link_or_form = fingerprint(step)
         .is_none_or(|print| print.role == "link" || print.place.split(' ').any(|place| place == "form"));
     is_link_or_form && !before_load.any(|fact| matches!(fact.kind, FactKind::Request { .. }))
+}
+
+/// Playwright waits for the page that a link or form loads if the next step has an element to wait for.
+/// A script may load its page at any time, and the old one could have an element of the same name.
+pub fn leaves_load_to_next(step: &Step, next: Option<&Step>) -> bool {
+    let waits =
+        |next: &Step| next.element().is_some() && !next.options.optional && !matches!(next.action, Action::Store(_));
+    loads_at_once(step) && next.is_some_and(waits)
 }
 
 /// A drag's pointer moves, each relative to the one before. The last move onto a drop target is not among them.

@@ -105,6 +105,16 @@ pub fn after(step: &Step, next: Option<&Step>) -> Waits {
     Waits { responses: responses.into_iter().map(|(_, pattern)| pattern).collect(), settled }
 }
 
+/// Whether a Playwright export would wait in vain after a step, if these facts of its effect did not come true.
+pub fn would_time_out(step: &Step, next: Option<&Step>, unmet: &[Fact]) -> bool {
+    let Waits { responses, settled } = after(step, next);
+    unmet.iter().any(|fact| match &fact.kind {
+        FactKind::Request { path, .. } => step.leads_to.is_none() && responses.contains(&pattern(path)),
+        FactKind::Loads { .. } => step.leads_to.is_some() && !crate::step::leaves_load_to_next(step, next),
+        _ => settled.as_ref().is_some_and(|own| !matches!(own, Settled::After { .. }) && *own == settled_by(fact)),
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,5 +1,6 @@
 //! Reenact in the page: observes gestures, describes and finds elements. It keeps nothing that matters.
 
+mod databases;
 pub mod dom;
 mod ending;
 mod frames;
@@ -89,6 +90,8 @@ async fn answer(request: ToPage) -> JsValue {
         ToPage::Marked(mark) => done::<request::Marked>(play::probe::is_marked(&mark)),
         ToPage::Texts => done::<request::Texts>(outline::texts()),
         ToPage::SwapStorage(stored) => done::<request::SwapStorage>(play::probe::swap_storage(stored)),
+        ToPage::ReadDatabases => reply::<request::ReadDatabases>(databases::read().await),
+        ToPage::WriteDatabases(json) => reply::<request::WriteDatabases>(databases::write(&json).await),
         ToPage::Ending(ranking) => done::<request::Ending>(ending::ending(&ranking)),
         ToPage::Unguard => reply::<request::Unguard>(play::probe::unguard()),
         ToPage::Metadata => done::<request::Metadata>(outline::metadata()),

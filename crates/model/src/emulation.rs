@@ -53,6 +53,19 @@ pub struct BasicAuth {
 pub const PHONE: crate::test::Viewport = crate::test::Viewport { width: 390, height: 844 };
 
 impl Emulation {
+    /// Its own settings, and those of `common` where it has none.
+    pub fn over(self, common: Self) -> Self {
+        Self {
+            locale: self.locale.or(common.locale),
+            timezone: self.timezone.or(common.timezone),
+            color_scheme: self.color_scheme.or(common.color_scheme),
+            mobile: self.mobile || common.mobile,
+            clock: self.clock.or(common.clock),
+            headers: common.headers.into_iter().chain(self.headers).collect(),
+            basic_auth: self.basic_auth.or(common.basic_auth),
+        }
+    }
+
     /// The clock's start in milliseconds since the epoch. A time without an offset is in UTC.
     pub fn clock_start(&self) -> Option<crate::time::Timestamp> {
         let text = self.clock.as_deref()?;

@@ -7,6 +7,7 @@ use crate::json::is_default;
 use crate::locator::Element;
 use crate::place::Place;
 use crate::step::Scalar;
+use crate::trace::TraceStep;
 use crate::{Code, Error, sentence};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -89,6 +90,21 @@ pub struct Run {
     /// What the test's type did beside the steps, and what it could not do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// If one was asked for: each step in the order in which they were played.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trace: Vec<TraceStep>,
+    /// If a write request was to be answered with an error: what came of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failed_write: Option<FailedWrite>,
+}
+
+/// Such a run goes on past an effect that fails, to see whether the steps and assertions alone would notice.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FailedWrite {
+    /// The page sent that request.
+    pub was_sent: bool,
+    /// The first step whose effect would have failed an ordinary run, by its name.
+    pub noticed_at: Option<String>,
 }
 
 /// One for each such step, however often it was played.
@@ -123,6 +139,9 @@ pub struct StepResult {
     /// What followed the step this time, to accept into the test: after a drift, or with `learn_effects`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub effect: Option<Effect>,
+    /// In a run with a failed write: the facts of its effect that did not come true.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmet: Effect,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
     /// If its element was not found: those most like it, for the person to choose from.
@@ -152,6 +171,7 @@ impl StepResult {
         self.healed = earlier.healed.or(self.healed.take());
         self.drift = earlier.drift.or(self.drift.take());
         self.effect = earlier.effect.or(self.effect.take());
+        self.unmet.extend(earlier.unmet);
         if earlier.error.is_some() {
             self.status = Status::Failed;
             self.error = earlier.error;

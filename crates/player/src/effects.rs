@@ -262,9 +262,20 @@ impl Player {
                 Verdict::Wait => {}
                 Verdict::Drift(drift) => {
                     self.step.drift.replace(Some(self.plan.secrets.redact(&drift)));
+                    self.note_unmet(&evidence);
                     break self.offer(&seen);
                 }
-                Verdict::Failed(error) => return Err(error),
+                Verdict::Failed(error) => {
+                    let Some(failing) = &self.failing_write else { return Err(error) };
+                    failing.noticed_at.borrow_mut().get_or_insert_with(|| self.step.name.borrow().clone());
+                    let rest = evidence.uncontradicted();
+                    if rest.len() == seen.effect.len() {
+                        break self.note_unmet(&evidence);
+                    }
+                    // The page may yet show what it does after a success.
+                    seen.effect = rest;
+                    continue;
+                }
             }
             // By the time of a verdict, it must be known whether the page has reacted at all.
             needs_look |= self.now() - seen.acted > LONGEST_PAUSE_MS;
@@ -276,6 +287,12 @@ impl Player {
         }
         self.wait_until_usable(seen.baseline.at).await;
         Ok(())
+    }
+
+    fn note_unmet(&self, evidence: &Evidence<'_>) {
+        if self.failing_write.is_some() {
+            self.step.unmet.replace(evidence.unmet());
+        }
     }
 
     fn offer(&self, seen: &Observation<'_>) {

@@ -53,7 +53,11 @@ impl Player {
         }
         let mocks: Vec<Route> = self.mocks.borrow().iter().map(|mock| Route::Mock(Box::new(mock.clone()))).collect();
         let header_route = self.header_route.borrow().clone();
-        for route in header_route.into_iter().chain(mocks) {
+        if self.options.trace.is_some() {
+            self.with_tab(|tab| _ = tab.traffic.get_or_insert_default());
+        }
+        let failing = self.failing_write.clone().map(Route::FailingWrite);
+        for route in header_route.into_iter().chain(failing).chain(mocks) {
             if self.with_tab(|tab| tab.routes.hits(&route).is_none()) {
                 self.add_route(route).await?;
             }

@@ -3,6 +3,7 @@
 use crate::Player;
 use async_trait::async_trait;
 use reenact_model::id::TabId;
+use reenact_model::place::Place;
 use reenact_model::run::{Run, StepResult};
 use reenact_model::secret::Vault;
 use reenact_model::{Error, Step};
@@ -39,6 +40,15 @@ pub enum RunEvent<'a> {
     RunEnded(&'a Run),
 }
 
+#[derive(Clone, Copy)]
+pub struct PlayedStep<'a> {
+    pub flow: Option<&'a str>,
+    pub place: &'a Place,
+    /// As its test has it.
+    pub step: &'a Step,
+    pub result: &'a StepResult,
+}
+
 /// A run has a list of these. `before_step` goes through it forwards, and `after_step` backwards.
 ///
 /// A step has no `place` if it is not one of the test's own, such as one that a security test plays again.
@@ -64,6 +74,12 @@ pub trait RunHooks {
 
     /// Comes after the last step that is played, and before the run's status is decided.
     async fn after_steps(&self, _player: &Player, _run: &mut Run) {}
+
+    /// Comes with the result of every step and block at any depth, the teardown's too.
+    async fn on_result(&self, _player: &Player, _played: PlayedStep<'_>) {}
+
+    /// Comes last, when the run has its status.
+    async fn after_run(&self, _player: &Player, _run: &mut Run) {}
 
     async fn on_event(&self, _player: &Player, _event: RunEvent<'_>) {}
 }

@@ -28,11 +28,14 @@ mod scope;
 mod screenshot;
 mod start;
 mod step;
+mod storage_state;
 mod storing;
 pub mod tab_state;
 mod tabs;
 #[cfg(test)]
 mod tests;
+mod trace;
+pub mod traffic;
 mod typing;
 mod upload;
 

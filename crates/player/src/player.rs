@@ -6,7 +6,7 @@ use crate::elements::InspectedElement;
 use crate::findings::Findings;
 use crate::hooks::StepPlace;
 use crate::plan::Plan;
-use crate::routes::{Mock, Route};
+use crate::routes::{FailingWrite, Mock, Route};
 use crate::scope::Scope;
 use crate::tab_state::TabState;
 use crate::{Authorizer, Driver, RunHooks, RunRegistry, Runner};
@@ -15,8 +15,10 @@ use reenact_model::effect::Effect;
 use reenact_model::id::TabId;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::run::{DEFAULT_TIMEOUT_MS, Heal, Run};
+use reenact_model::secret::Vault;
 use reenact_model::test::Viewport;
 use reenact_model::time::Timestamp;
+use reenact_model::trace::{TraceOptions, WriteRequest};
 use reenact_model::variable::generalise::Known;
 use reenact_model::{Error, Step};
 use reenact_protocol::page::Frame;
@@ -54,6 +56,9 @@ pub struct PlayerOptions {
     pub runs_scripts: bool,
     /// The `$unique` of the run that this one takes up.
     pub unique: Option<String>,
+    pub trace: Option<TraceOptions>,
+    /// This request is answered with an error, and an effect that fails does not end the run.
+    pub failing_write: Option<WriteRequest>,
     pub hooks: Vec<Rc<dyn RunHooks>>,
     pub authorizer: Option<Rc<dyn Authorizer>>,
 }
@@ -72,6 +77,8 @@ impl Default for PlayerOptions {
             updates_baselines: false,
             runs_scripts: false,
             unique: None,
+            trace: None,
+            failing_write: None,
             hooks: Vec::new(),
             authorizer: None,
         }
@@ -109,6 +116,8 @@ pub(crate) struct CurrentStep {
     pub drift: RefCell<Option<String>>,
     /// What followed it, where that is for the person to accept.
     pub offered_effect: RefCell<Option<Effect>>,
+    /// In a run with a failing write: the facts of its effect that did not come true.
+    pub unmet: RefCell<Effect>,
     /// The one origin that its text may be typed on, if that is a security probe.
     pub probe_origin: RefCell<Option<String>>,
 }
@@ -138,10 +147,14 @@ pub struct Player {
     /// The latest steps as they were played, without their elements.
     pub(crate) recent: RefCell<VecDeque<Step>>,
     pub(crate) is_handling: Cell<bool>,
+    pub(crate) is_tearing_down: Cell<bool>,
     /// A teardown is being played after a failure.
     pub(crate) is_cleaning_up: Cell<bool>,
     pub(crate) mocks: RefCell<Vec<Mock>>,
     pub(crate) header_route: RefCell<Option<Route>>,
+    pub(crate) failing_write: Option<Rc<FailingWrite>>,
+    /// The cookies and tokens that a trace has seen, which its pictures hide too.
+    pub(crate) credentials: RefCell<Vault>,
     pub(crate) reported_exceptions: RefCell<BTreeSet<String>>,
 }
 

@@ -3,7 +3,11 @@
 use crate::Player;
 use reenact_model::chaos::{ChaosConfig, Fault};
 use reenact_model::id::TabId;
+use reenact_model::run::FailedWrite;
+use reenact_model::trace::WriteRequest;
 use reenact_model::{Error, address};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Route {
@@ -14,6 +18,7 @@ pub enum Route {
     /// Every page is empty, and no server hears of it.
     BlankPages,
     Mock(Box<Mock>),
+    FailingWrite(Rc<FailingWrite>),
     /// The requests to an origin get these headers, whichever route decides them.
     Headers {
         origin: String,
@@ -28,6 +33,30 @@ pub struct Mock {
     pub method: Option<String>,
     pub answer: Answer,
     pub only_api: bool,
+}
+
+/// The one write request of a run that is answered with an error, and never sent on. All the run's tabs share this.
+#[derive(Debug, Default, PartialEq)]
+pub struct FailingWrite {
+    pub request: WriteRequest,
+    /// How many of its kind have come.
+    pub seen: Cell<u32>,
+    /// The first step whose effect would have failed an ordinary run.
+    pub noticed_at: RefCell<Option<String>>,
+}
+
+impl FailingWrite {
+    fn decide(&self, request: &InterceptedRequest) -> Option<RouteDecision> {
+        let is_alike = request.kind != ResourceKind::Decoration && self.request.is_like(&request.method, &request.url);
+        let is_meant = is_alike && self.seen.replace(self.seen.get() + 1) == self.request.earlier;
+        is_meant.then(|| {
+            RouteDecision::Fulfill(Answer { body: "Failed on purpose".into(), ..Answer::empty(500, "text/plain") })
+        })
+    }
+
+    pub(crate) fn outcome(&self) -> FailedWrite {
+        FailedWrite { was_sent: self.seen.get() > self.request.earlier, noticed_at: self.noticed_at.take() }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -131,6 +160,9 @@ impl Route {
             Self::Fault(config) => config.targets.iter().cloned().map(RequestPattern::Containing).collect(),
             Self::SameOriginOnly(_) | Self::BlankPages => vec![RequestPattern::All],
             Self::Mock(mock) => vec![RequestPattern::Containing(mock.pattern.clone())],
+            Self::FailingWrite(failing) => {
+                address::origin(&failing.request.address).into_iter().map(RequestPattern::Containing).collect()
+            }
             Self::Headers { origin, .. } => vec![RequestPattern::Containing(origin.clone())],
         }
     }
@@ -162,6 +194,7 @@ impl Route {
             }
             Self::BlankPages => Some(RouteDecision::Fulfill(Answer::empty(200, "text/html"))),
             Self::Mock(mock) => mock.decide(request),
+            Self::FailingWrite(failing) => failing.decide(request),
             Self::Headers { .. } => None,
         }
     }
@@ -199,7 +232,11 @@ impl Routes {
                     interference.cpu_rate = Some(config.cpu_rate())
                 }
                 Route::Fault(config) => interference.offline |= !config.strikes_requests(),
-                Route::SameOriginOnly(_) | Route::BlankPages | Route::Mock(_) | Route::Headers { .. } => {}
+                Route::SameOriginOnly(_)
+                | Route::BlankPages
+                | Route::Mock(_)
+                | Route::FailingWrite(_)
+                | Route::Headers { .. } => {}
             }
         }
         interference

@@ -1,6 +1,6 @@
 //! The one loop over a list of steps, and the run around it: set-up, steps and teardown.
 
-use crate::hooks::StepPlace;
+use crate::hooks::{PlayedStep, StepPlace};
 use crate::plan::{FlowName, is_block};
 use crate::step::{Ended, Upcoming, is_dialog};
 use crate::{Player, RunEvent};
@@ -63,7 +63,11 @@ impl Player {
             run.values = self.scope.borrow().made_values();
             run.values.retain(|_, value| !self.plan.secrets.leaks(value));
         }
+        run.failed_write = self.failing_write.as_ref().map(|failing| failing.outcome());
         run.finish();
+        for hooks in &self.options.hooks {
+            hooks.after_run(self, &mut run).await;
+        }
         self.emit(RunEvent::RunEnded(&run)).await;
         run
     }
@@ -133,6 +137,10 @@ impl Player {
             .borrow_mut()
             .result_mut(upcoming.flow.as_deref(), &upcoming.place)
             .follow_with(ended.result.clone());
+        let Upcoming { flow, place, step, .. } = upcoming;
+        for hooks in &self.options.hooks {
+            hooks.on_result(self, PlayedStep { flow: flow.as_deref(), place, step, result: &ended.result }).await;
+        }
         ended
     }
 
@@ -149,7 +157,9 @@ impl Player {
             log::debug!("a dialog had closed before the teardown: {:?}", error.code);
         }
         let was_cleaning_up = self.is_cleaning_up.replace(has_failed);
+        let was_tearing_down = self.is_tearing_down.replace(true);
         let outcome = self.play_list(flow, Place::new(List::Teardown, 0), steps).await;
+        self.is_tearing_down.set(was_tearing_down);
         self.is_cleaning_up.set(was_cleaning_up);
         outcome
     }

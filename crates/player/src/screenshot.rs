@@ -66,7 +66,8 @@ impl Player {
     }
 
     async fn mask_secrets(&self, frame: Frame, scope: Option<&dyn ScreenshotScope>) -> Result<(), Error> {
-        let vaults = [&self.plan.secrets].into_iter().chain(scope.map(ScreenshotScope::secrets));
+        let credentials = self.credentials.borrow().clone();
+        let vaults = [&self.plan.secrets, &credentials].into_iter().chain(scope.map(ScreenshotScope::secrets));
         let texts =
             vaults.flat_map(|vault| vault.distinctive()).map(|(_, secret)| secret.expose().to_owned()).collect();
         let concealing = self.driver.call_or_inject(frame, request::Conceal(Some(texts)));

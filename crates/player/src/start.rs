@@ -3,7 +3,9 @@
 use crate::findings::Findings;
 use crate::plan::Plan;
 use crate::player::CurrentStep;
+use crate::routes::FailingWrite;
 use crate::scope::Scope;
+use crate::trace::Tracer;
 use crate::{Browser, Player, PlayerOptions, Runner, modes};
 use reenact_model::id::TabId;
 use reenact_model::{Code, Error};
@@ -21,6 +23,11 @@ impl Player {
         (number, tab): (u32, TabId),
     ) -> Result<Self, Error> {
         options.hooks.extend(modes::hooks_for(&plan));
+        if let Some(trace) = options.trace {
+            options.hooks.push(Rc::new(Tracer::new(trace)));
+        }
+        let failing_write =
+            options.failing_write.clone().map(|request| Rc::new(FailingWrite { request, ..FailingWrite::default() }));
         let (driver, started) = (browser.driver.clone(), browser.driver.now());
         let emulation = plan.test.details.emulate.clone().unwrap_or_default();
         let today = driver.date(emulation.clock_start().unwrap_or(started), emulation.timezone.as_deref());
@@ -46,9 +53,12 @@ impl Player {
             played: Cell::default(),
             recent: RefCell::default(),
             is_handling: Cell::default(),
+            is_tearing_down: Cell::default(),
             is_cleaning_up: Cell::default(),
             mocks: RefCell::default(),
             header_route: RefCell::default(),
+            failing_write,
+            credentials: RefCell::default(),
             reported_exceptions: RefCell::default(),
         };
         player.prepare_headers()?;

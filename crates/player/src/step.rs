@@ -158,6 +158,7 @@ impl Player {
             learned,
             drift,
             effect: seen.effect,
+            unmet: self.step.unmet.take(),
             baseline: self.step.baseline_seen.take(),
             ..StepResult::default()
         }

@@ -2,6 +2,7 @@
 
 use crate::Runner;
 use crate::routes::Routes;
+use crate::traffic::{Traffic, TrafficEvent};
 use reenact_model::effect::observed::{RequestEvent, RequestLog};
 use reenact_model::finding::{Defect, MOST_FINDINGS};
 use reenact_model::text::shorten;
@@ -72,6 +73,8 @@ pub enum TabEvent {
     RequestEnded(String),
     /// The same as effects see it, while the driver follows requests.
     Request(RequestEvent),
+    /// Any request, while the tab's traffic is traced.
+    Traffic(TrafficEvent),
     DialogOpened(Dialog),
     DialogClosed,
     FileChooserOpened,
@@ -131,6 +134,8 @@ pub struct TabState {
     pub bars_downloads: bool,
     pub downloaded: bool,
     pub console: Vec<ConsoleLine>,
+    /// While a run is traced.
+    pub traffic: Option<Traffic>,
     pub routes: Routes,
     /// While a security test watches: what has gone wrong since it last looked.
     pub page_errors: Option<Vec<PageError>>,
@@ -157,9 +162,21 @@ impl TabState {
                 self.lacks_events = true;
             }
             TabEvent::Detached => {
-                let Self { runner, closed, is_popup, loads, documents, downloads, request_log, .. } =
-                    std::mem::take(self);
-                *self = Self { runner, closed, is_popup, loads, documents, downloads, request_log, ..Self::default() };
+                let Self {
+                    runner, closed, is_popup, loads, documents, downloads, request_log, traffic, console, ..
+                } = std::mem::take(self);
+                *self = Self {
+                    runner,
+                    closed,
+                    is_popup,
+                    loads,
+                    documents,
+                    downloads,
+                    request_log,
+                    traffic,
+                    console,
+                    ..Self::default()
+                };
             }
             TabEvent::Crashed => self.crashed = true,
             TabEvent::Recovered => self.crashed = false,
@@ -186,6 +203,11 @@ impl TabState {
             TabEvent::RequestStarted(id) => _ = self.requests.insert(id, now),
             TabEvent::RequestEnded(id) => _ = self.requests.remove(&id),
             TabEvent::Request(event) => self.request_log.apply(event),
+            TabEvent::Traffic(event) => {
+                if let Some(traffic) = &mut self.traffic {
+                    traffic.apply(event, now);
+                }
+            }
             TabEvent::DialogOpened(dialog) => self.dialog = Some(dialog),
             TabEvent::DialogClosed => {
                 self.dialog = None;

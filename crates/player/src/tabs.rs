@@ -104,6 +104,7 @@ impl Browser {
                 state.runner = None;
                 state.page_errors = None;
                 state.exceptions = None;
+                state.traffic = None;
                 state.attached && !state.closed
             });
             driver.release(tab, matches!(runner, Runner::Agent(_)) && is_usable && !registry.is_stopped(runner)).await;

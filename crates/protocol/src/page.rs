@@ -199,6 +199,15 @@ pub enum Reading {
 /// The entries of `localStorage`, and those of `sessionStorage`.
 pub type Stored = [Vec<(String, String)>; 2];
 
+/// An origin's IndexedDB.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Databases {
+    /// The list that a storage state has.
+    pub json: String,
+    /// How many records are not in it, since JSON cannot hold them.
+    pub left_out: u32,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Steering {
     /// Absent once the focus is there.

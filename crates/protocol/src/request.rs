@@ -163,6 +163,9 @@ page_requests! {
     Texts -> Vec<String>;
     /// Put these entries in place of the local and session storage's, and return those.
     SwapStorage(Stored) -> Stored;
+    ReadDatabases -> page::Databases;
+    /// Make the IndexedDB databases that this JSON lists. The reply counts the records that were left out.
+    WriteDatabases(String) -> u32;
     Ending(Ranking) -> page::Ending;
     Metadata -> PageMetadata;
     /// Hide the whole frame from a screenshot, until `Conceal(None)`.

@@ -139,7 +139,7 @@ impl Recorder {
         test.details.origin = Some(Origin::UserRecorded);
         // A page without a title goes by its address, which can hold a token.
         if !page.title.contains('?') {
-            test.details.take_title_from(&page.title);
+            test.details.take_title_from(page.title);
         }
         test.steps.push(navigate(&test, page.address));
         let recent = vec![Trace { at: page.now, began: page.now, opens_recording: true, ..Trace::in_tab(page.tab) }];

@@ -48,7 +48,13 @@ pub(super) async fn take(app: &mut App, id: &str, payload: Result<Vec<u8>, Error
             SessionOutput::Show(message) => app.agents.live.transcript.show(&message),
             SessionOutput::State(asked) => {
                 let running = app.agents.scheduler.state.lifecycle.status(now().whole_ms())["activeTest"].take();
-                let state = json!({ "tabs": commands::shared_tabs(app).await, "running_test": running });
+                let mut state = json!({ "tabs": commands::shared_tabs(app).await, "running_test": running });
+                if let Some(test) =
+                    app.current.as_ref().filter(|_| app.recorder.as_ref().is_some_and(|own| own.by_agent))
+                {
+                    // It changes whenever the test does, and says nothing of it.
+                    state["recording"] = reenact_model::text::hash(&json!(test).to_string()).into();
+                }
                 app.agents.live.session(id).state(&asked, state, now());
             }
         }

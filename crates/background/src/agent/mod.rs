@@ -4,6 +4,7 @@ mod authorize;
 mod commands;
 pub mod downloads;
 pub mod inbound;
+mod isolation;
 mod live;
 mod observer;
 pub mod person;

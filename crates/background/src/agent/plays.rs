@@ -14,6 +14,7 @@ use reenact_agent::wire::{Report, Status};
 use reenact_chrome::global::now;
 use reenact_model::id::TabId;
 use reenact_model::place::Place;
+use reenact_model::text::sha256;
 use reenact_model::{Code, Error, flow, run};
 use reenact_player::Runner;
 use reenact_player::plan::Plan;
@@ -85,7 +86,15 @@ async fn attend(job_id: JobId, permit: &Rc<Permit>) -> Result<(AgentRunResult, R
     let home = super::run::home_of(play, permit.tab()).await;
     let mut app = lock_state().await;
     let plan = plan(&app, proposal, play, home.as_deref()).await?;
-    app.agents.records.learn_secrets(plan.placed_secrets());
+    let mut secrets = plan.placed_secrets();
+    if play.options.isolation.is_some() {
+        // Under a name that no variable can have, a secret is masked in later runs, and none of them can type it.
+        secrets = secrets
+            .into_values()
+            .map(|placed| (format!("masked {}", sha256(placed.0.expose().as_bytes())), placed))
+            .collect();
+    }
+    app.agents.records.learn_secrets(secrets);
     progress(&mut app, permit, "started", 0, plan.steps.len());
     commit_and_dispatch(&mut app).await;
     drop(app);
@@ -165,6 +174,9 @@ async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells
         && let Some(changes) = changes(&read_scope, tab).await
     {
         result["changes"] = changes.into();
+    }
+    if let Some(state) = &played.storage_state {
+        result["storageState"] = json!(state);
     }
     if !played.opened.is_empty() {
         result["openedTabs"] = json!(played.opened);

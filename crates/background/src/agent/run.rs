@@ -1,7 +1,7 @@
 //! An agent's run: the player's hooks for it, which exist only with a `Permit`.
 
 use super::authorize::AuthorizedStep;
-use super::{tabs, undo};
+use super::{isolation, tabs, undo};
 use crate::driver::{browser, driver, registry};
 use crate::state::lock_state;
 use async_trait::async_trait;
@@ -13,6 +13,7 @@ use reenact_chrome::global::{now, within};
 use reenact_model::id::{JobId, TabId};
 use reenact_model::run::{DEFAULT_TIMEOUT_MS, Run, Status};
 use reenact_model::secret::SecretKind;
+use reenact_model::storage_state::StorageState;
 use reenact_model::test::variables_used;
 use reenact_model::time::Timestamp;
 use reenact_model::{Action, Code, Error, Step, address, sentence, variable};
@@ -23,6 +24,7 @@ use reenact_player::{Player, PlayerOptions, RunEvent, RunHooks, Runner};
 use reenact_protocol::page::Frame;
 use reenact_recorder::PerformedStep;
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 const LONGEST_TIMEOUT_MS: u32 = 600_000;
@@ -54,6 +56,8 @@ pub(super) struct AgentRun {
     /// The tabs that it has taken from a recording.
     driven: RefCell<Vec<TabId>>,
     done: RefCell<Vec<String>>,
+    /// The origins that its steps began on.
+    visited: RefCell<BTreeSet<String>>,
     asked_at: RefCell<Option<(usize, Question)>>,
     undo: RefCell<Option<UndoPlan>>,
 }
@@ -73,6 +77,8 @@ pub struct AgentRunResult {
     /// The tabs that its pages opened.
     pub opened: Vec<TabId>,
     pub console: Vec<ConsoleLine>,
+    /// The cookies and storage that it left, if the command asked for them.
+    pub storage_state: Option<StorageState>,
 }
 
 /// The origin that a play starts on.
@@ -94,6 +100,9 @@ pub async fn play(job: JobId, permit: Rc<Permit>, plan: Plan) -> Result<AgentRun
     let has_toast = permit.approval().is_none() && !app.settings.execution_policy.unattended;
     let undo = (has_toast && plan.mode == RunMode::Plain).then(UndoPlan::default);
     let is_test_runner = app.settings.execution_policy.is_test_runner;
+    if play.options.failing_write.is_some() && !is_test_runner {
+        return Err(isolation::only_for_test_runner());
+    }
     let hooks = Rc::new(AgentRun { is_test_runner, ..AgentRun::new(permit.clone(), Runner::Agent(job), undo) });
     let options = PlayerOptions {
         ranking: app.settings.locators.clone(),
@@ -108,6 +117,8 @@ pub async fn play(job: JobId, permit: Rc<Permit>, plan: Plan) -> Result<AgentRun
         updates_baselines: play.options.update_baselines,
         runs_scripts: is_test_runner,
         unique: None,
+        trace: play.options.trace,
+        failing_write: play.options.failing_write.clone(),
         hooks: vec![hooks.clone()],
         authorizer: Some(hooks.clone()),
     };
@@ -134,6 +145,7 @@ impl AgentRun {
             step_start: RefCell::default(),
             driven: RefCell::default(),
             done: RefCell::default(),
+            visited: RefCell::default(),
             asked_at: RefCell::default(),
             undo: RefCell::new(undo),
         }
@@ -142,7 +154,11 @@ impl AgentRun {
     async fn play(&self, play: &Play, plan: Plan, options: PlayerOptions) -> Result<AgentRunResult, Error> {
         let number = reenact_recorder::tab_at(&play.test.steps[..play.from.min(play.test.steps.len())]);
         let opening = play.opening.clone().unwrap_or_default();
-        let tab = match self.permit.tab() {
+        let isolated = match &play.options.isolation {
+            Some(wanted) => isolation::begin(wanted).await?,
+            None => None,
+        };
+        let tab = match isolated.as_ref().map(|isolated| isolated.tab).or(self.permit.tab()) {
             Some(tab) => tab,
             None => tabs::open(opening.active).await?,
         };
@@ -152,7 +168,28 @@ impl AgentRun {
         if opening.capture_console {
             driver().watch_console(tab, true).await?;
         }
+        let mut warnings = Vec::new();
+        if let Some(isolated) = &isolated {
+            let unapplied =
+                |error: Error| Error::new(error.code, format!("The storage state could not be applied. {error}"));
+            warnings.extend(isolated.warning.clone());
+            warnings.extend(player.restore_storage_state(&isolated.state).await.map_err(unapplied)?);
+        } else if play.options.isolation.is_some() {
+            warnings.push(isolation::NOT_ISOLATED.to_owned());
+        }
         let mut run = player.run().await;
+        let mut storage_state = None;
+        let ending = play.options.isolation.as_ref().and_then(|wanted| wanted.end.as_ref());
+        if let Some((ending, isolated)) = ending.zip(isolated).filter(|_| run.status == Status::Passed) {
+            let mut origins = self.visited.take();
+            origins.extend(isolated.state.origins.into_iter().map(|stored| stored.origin));
+            let unread =
+                |error: Error| Error::new(error.code, format!("It passed, but its storage could not be read. {error}"));
+            let (state, left_out) = isolation::end(&player, ending, origins).await.map_err(unread)?;
+            storage_state = state;
+            warnings.extend(left_out);
+        }
+        run.notes.extend(warnings);
         // These ran before the card that has let the rest go on.
         for step in run.steps.iter_mut().take(play.from) {
             step.status = Status::Passed;
@@ -167,6 +204,7 @@ impl AgentRun {
             undo: self.undo.take(),
             opened: registry().unclaimed_tabs(self.runner),
             console,
+            storage_state,
         })
     }
 
@@ -241,6 +279,7 @@ impl RunHooks for AgentRun {
             super::tabs::drive(tab, true).await;
         }
         let (time, address) = (now(), player.current_address().await);
+        self.visited.borrow_mut().extend(address::origin(&address));
         self.step_start.replace(Some(StepStart { tab, address, time }));
         Ok(())
     }

@@ -57,6 +57,12 @@ pub async fn open(in_front: bool) -> Result<TabId, Error> {
     if in_front {
         windows::focus(tab.window_id).await.or_log();
     }
+    adopt(&mut app, &tab).await;
+    Ok(tab.id)
+}
+
+/// Makes an empty tab the agents' own.
+pub async fn adopt(app: &mut App, tab: &Tab) {
     app.agents.scheduler.state.window = Some(tab.window_id);
     app.agents.scheduler.state.tab_opened(tab.id, None);
     app.record(|recorder, context| {
@@ -64,8 +70,7 @@ pub async fn open(in_front: bool) -> Result<TabId, Error> {
         Ok(())
     })
     .await;
-    commit_and_dispatch(&mut app).await;
-    Ok(tab.id)
+    commit_and_dispatch(app).await;
 }
 
 /// The ids of all tabs.

@@ -1,13 +1,14 @@
 //! Turns the DevTools protocol's events into the player's.
 
 use super::session::{self, Session};
-use super::{network, registry};
+use super::{network, registry, traffic};
 use crate::storage::log::unawaited;
 use reenact_chrome::debugger;
 use reenact_chrome::global::now;
 use reenact_model::id::TabId;
 use reenact_player::tab_state::{Dialog, TabEvent};
 use serde_json::{Value, json};
+use std::cell::LazyCell;
 
 /// The starts of the names of the events that are worth reading.
 const FOLLOWED: [&str; 7] =
@@ -16,10 +17,17 @@ const FOLLOWED: [&str; 7] =
 /// `on_event` hears of each event of a run's tab, and `on_cancel` of Cancel on Chrome's debugger banner.
 pub fn listen(on_event: fn(TabId, &TabEvent), on_cancel: fn()) {
     debugger::on_event(move |tab, method, parameters| {
-        let Some(watches_errors) = registry().read_tab(tab, |state| state.page_errors.is_some()) else { return };
+        let watches = registry().read_tab(tab, |state| (state.page_errors.is_some(), state.traffic.is_some()));
+        let Some((watches_errors, is_traced)) = watches else { return };
         let is_followed = FOLLOWED.iter().any(|start| method.starts_with(start)) && !method.ends_with("ExtraInfo");
         let is_wanted = is_followed || (watches_errors && method == "Network.responseReceived");
-        if is_wanted && let Some(event) = take(tab, method, &parameters()) {
+        let parameters = LazyCell::new(parameters);
+        if is_traced {
+            for event in traffic::translate(method, &parameters) {
+                registry().apply(tab, TabEvent::Traffic(event), now());
+            }
+        }
+        if is_wanted && let Some(event) = take(tab, method, &parameters) {
             on_event(tab, &event);
             registry().apply(tab, event, now());
         }

@@ -12,9 +12,11 @@ mod http;
 mod input;
 mod network;
 mod pages;
+pub mod profile;
 pub mod requests;
 mod scripts;
 mod session;
+mod traffic;
 
 use async_trait::async_trait;
 pub use events::listen;
@@ -24,6 +26,7 @@ use reenact_model::emulation::Emulation;
 use reenact_model::format::ImageFormat;
 use reenact_model::id::TabId;
 use reenact_model::step::UploadFile;
+use reenact_model::storage_state::Cookie;
 use reenact_model::test::Viewport;
 use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
@@ -183,6 +186,17 @@ impl Driver for DevToolsDriver {
 
     async fn swap_cookies(&self, tab: TabId, addresses: &[&str], new: Cookies) -> Result<Cookies, Error> {
         network::swap_cookies(tab, addresses, new).await
+    }
+
+    async fn all_cookies(&self, tab: TabId) -> Result<Vec<Cookie>, Error> {
+        let mut read = command(tab, "Network.getAllCookies", json!({})).await?;
+        let cookies = read["cookies"].as_array_mut().map(std::mem::take).unwrap_or_default();
+        Ok(cookies.into_iter().filter_map(Cookie::from_chrome).collect())
+    }
+
+    async fn add_cookies(&self, tab: TabId, cookies: &[Cookie]) -> Result<(), Error> {
+        let cookies: Vec<Value> = cookies.iter().map(Cookie::for_chrome).collect();
+        command(tab, "Network.setCookies", json!({ "cookies": cookies })).await.map(drop)
     }
 
     async fn emulate(&self, tab: TabId, emulation: &Emulation, clock_shift_ms: Option<f64>) -> Result<(), Error> {

@@ -13,6 +13,8 @@ use std::rc::{Rc, Weak};
 /// Requests are followed for as long as anyone holds one.
 pub type Following = Rc<[Subscription; 4]>;
 
+const TYPES: [&str; 4] = ["main_frame", "sub_frame", "script", "xmlhttprequest"];
+
 type Listener = fn(TabId, RequestEvent);
 
 thread_local! {
@@ -28,10 +30,10 @@ pub fn set_listener(listener: Listener) {
 pub fn follow() -> Following {
     FOLLOWING.with_borrow(Weak::upgrade).unwrap_or_else(|| {
         let following = Rc::new([
-            subscribe("onBeforeRequest", began),
-            subscribe("onResponseStarted", answered),
-            subscribe("onCompleted", ended),
-            subscribe("onErrorOccurred", ended),
+            subscribe("onBeforeRequest", &TYPES, began),
+            subscribe("onResponseStarted", &TYPES, answered),
+            subscribe("onCompleted", &TYPES, ended),
+            subscribe("onErrorOccurred", &TYPES, ended),
         ]);
         FOLLOWING.set(Rc::downgrade(&following));
         following

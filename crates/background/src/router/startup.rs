@@ -4,8 +4,9 @@ use crate::agent::{self, publish};
 use crate::broker;
 use crate::recording::effects;
 use crate::state::lock_state;
-use reenact_api::settings::TEST_RUNNER_MARK;
+use reenact_api::settings::{DISPOSABLE_MARK, TEST_RUNNER_MARK};
 use reenact_chrome::global::now;
+use reenact_chrome::runtime::own_file;
 use reenact_model::Error;
 
 /// Loads the state ahead of the first event, and takes up what the last worker left.
@@ -28,8 +29,11 @@ pub fn wake(fault: Option<Error>) {
         }
         // At every start of the worker, since it is in no stored setting.
         let policy = &mut app.settings.execution_policy;
-        policy.is_test_runner =
-            policy.unattended && reenact_chrome::runtime::own_file(TEST_RUNNER_MARK).await.is_some();
+        if policy.unattended {
+            let (runner, disposable) = futures::join!(own_file(TEST_RUNNER_MARK), own_file(DISPOSABLE_MARK));
+            policy.is_test_runner = runner.is_some();
+            policy.is_disposable = disposable.is_some();
+        }
         if let Some(error) = &fault {
             log::error!("{error}");
             app.notice = fault;

@@ -195,7 +195,7 @@ async fn carry(
                 Event::Ended(LinkError::Other(reason)) => return Some(reason),
                 Event::Ended(_) => return Some("the broker ended the connection".into()),
                 Event::Published(_, Some(reason)) => {
-                    eprintln!("reenact: the broker refused a message: {reason}. Check its access rules.")
+                    crate::files::complain(&format!("the broker refused a message: {reason}. Check its access rules."))
                 }
                 Event::Message(message) => {
                     message.packet.into_iter().for_each(|packet| line.link.acknowledge(packet));

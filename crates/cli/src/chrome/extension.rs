@@ -15,6 +15,20 @@ pub fn unpack(folder: &Path) -> Result<()> {
     CARRIED.iter().try_for_each(|(name, content)| write_scratch(&folder.join(name), content))
 }
 
+/// Gives a copy the permission to reset what sites are allowed. The extension that people install does not ask for it.
+pub fn allow_wiping(folder: &Path) -> Result<()> {
+    let path = folder.join("manifest.json");
+    let mut manifest = crate::files::read_json(&path)?;
+    manifest["permissions"].as_array_mut().context("the manifest has no permissions")?.push("contentSettings".into());
+    write_scratch(&path, manifest.to_string())
+}
+
+/// Chrome names an unpacked extension after its folder: the start of that path's hash, in the letters a to p.
+pub fn id(folder: &Path) -> Result<String> {
+    let hash = reenact_model::text::sha256(folder.canonicalize()?.as_os_str().as_encoded_bytes());
+    Ok(hash.chars().take(32).filter_map(|digit| char::from_u32(u32::from('a') + digit.to_digit(16)?)).collect())
+}
+
 /// A development build is `dist/bin/reenact`, and takes the extension in `dist` as it is now.
 fn copy_from_beside_binary(folder: &Path) -> Result<()> {
     let binary = std::env::current_exe().context("cannot find this program's own file")?;

@@ -5,6 +5,7 @@
 mod diagnosis;
 mod extension;
 mod find;
+mod folder;
 mod process;
 mod storage;
 
@@ -14,15 +15,19 @@ use crate::output::write_scratch;
 use anyhow::{Context, Result, anyhow};
 use diagnosis::LaunchReport;
 pub use find::Choice;
+use folder::Folder;
 use process::Process;
 use reenact_agent::broker::Broker;
 use reenact_agent::policy::Policy;
+use reenact_api::settings::{DISPOSABLE_MARK, TEST_RUNNER_MARK};
+use reenact_model::storage_state::StorageState;
 use serde_json::json;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
-pub use storage::StorageState;
+pub use storage::read_storage_state;
 
+const DOWNLOADS: &str = "downloads";
 const START: Duration = Duration::from_secs(60);
 /// The browser makes a socket in its temporary folder, and the path of one can be only so long.
 const LONGEST_TEMPORARY: usize = 50;
@@ -46,21 +51,6 @@ const FLAGS: [&str; 13] = [
         PreloadTopChromeWebUI",
 ];
 
-/// A temporary folder that is removed even if a process that was just killed is still writing to it.
-struct Folder(PathBuf);
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        for _ in 0..50 {
-            if std::fs::remove_dir_all(&self.0).is_ok() || !self.0.exists() {
-                return;
-            }
-            std::thread::sleep(Duration::from_millis(40));
-        }
-        eprintln!("reenact: could not remove {}", self.0.display());
-    }
-}
-
 pub struct Chrome {
     // In this order: the process must end before its folder goes.
     process: Process,
@@ -75,25 +65,35 @@ fn is_root() -> bool {
 }
 
 impl Chrome {
-    fn start(executable: &Path, headless: bool, broker: &Broker, policy: &Policy) -> Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = Folder(builder.prefix("reenact-").tempdir().context("cannot make a temporary folder")?.keep());
-        let root = &folder.0;
+    fn start(
+        executable: &Path,
+        headless: bool,
+        broker: &Broker,
+        policy: &Policy,
+        state: Option<&StorageState>,
+    ) -> Result<Self> {
+        let folder = Folder::make().context("cannot make a temporary folder")?;
+        let root = folder.path();
         extension::unpack(&root.join("extension"))?;
         write_scratch(
             &root.join("extension/preset.json"),
             json!({ "mqtt": broker, "execution_policy": policy }).to_string(),
         )?;
         if policy.is_test_runner {
-            write_scratch(&root.join("extension").join(reenact_api::settings::TEST_RUNNER_MARK), "")?;
+            write_scratch(&root.join("extension").join(TEST_RUNNER_MARK), "")?;
+        }
+        if policy.is_disposable {
+            extension::allow_wiping(&root.join("extension"))?;
+            let state = json!(state.cloned().unwrap_or_default());
+            write_scratch(&root.join("extension").join(DISPOSABLE_MARK), state.to_string())?;
         }
         // A prompt to save a password would take the focus, and a test's downloads are of no use after it.
         let mut preferences =
             json!({ "credentials_enable_service": false, "profile": { "password_manager_leak_detection": false } });
         if headless {
-            preferences["download"] = json!({ "default_directory": root.join("downloads") });
+            preferences["download"] = json!({ "default_directory": root.join(DOWNLOADS) });
+        } else {
+            preferences["extensions"] = json!({ "pinned_extensions": [extension::id(&root.join("extension"))?] });
         }
         write_scratch(&root.join("profile/Default/Preferences"), preferences.to_string())?;
 
@@ -105,8 +105,8 @@ impl Chrome {
         let flags =
             FLAGS.into_iter().chain(depending.into_iter().flatten()).chain(own.split_whitespace()).map(OsString::from);
         let flags: Vec<OsString> = flags.chain([profile, "about:blank".into()]).collect();
-        let mut variables = vec![("CHROME_CONFIG_HOME", root.as_path())];
-        variables.extend((root.as_os_str().len() <= LONGEST_TEMPORARY).then_some(("TMPDIR", root.as_path())));
+        let mut variables = vec![("CHROME_CONFIG_HOME", root)];
+        variables.extend((root.as_os_str().len() <= LONGEST_TEMPORARY).then_some(("TMPDIR", root)));
         let process = Process::start(executable, &flags, &variables, std::fs::File::create(root.join("log"))?)?;
         Ok(Self { process, folder })
     }
@@ -120,7 +120,7 @@ impl Chrome {
         state: Option<&StorageState>,
         hub: &Hub,
     ) -> Result<Self> {
-        let mut chrome = Self::start(executable, headless, broker, policy)?;
+        let mut chrome = Self::start(executable, headless, broker, policy, state)?;
         let mut online = hub.online.clone();
         let mut product = None;
         let setting_up = async {
@@ -128,11 +128,11 @@ impl Chrome {
             product = version["product"].as_str().map(str::to_owned);
             log::info!("the browser is {}", version["product"]);
             if let Some(state) = state {
-                state.restore(&mut chrome.process).await.context("--storage-state could not be applied")?;
+                storage::restore(state, &mut chrome.process).await.context("--storage-state could not be applied")?;
             }
             chrome
                 .process
-                .call(None, "Extensions.loadUnpacked", json!({ "path": chrome.folder.0.join("extension") }))
+                .call(None, "Extensions.loadUnpacked", json!({ "path": chrome.folder.path().join("extension") }))
                 .await?;
             tokio::select! {
                 connected = online.wait_for(|online| *online) =>
@@ -145,10 +145,17 @@ impl Chrome {
             .unwrap_or_else(|_| Err(anyhow!("it was not ready within a minute")));
         let Err(error) = outcome else { return Ok(chrome) };
         let exit = chrome.process.exit_status().await;
-        let printed = std::fs::read(chrome.folder.0.join("log")).or_log("could not read the browser's output");
+        let printed = std::fs::read(chrome.folder.path().join("log")).or_log("could not read the browser's output");
         let log = String::from_utf8_lossy(&printed.unwrap_or_default()).into_owned();
         let report = LaunchReport { error: format!("{error:#}"), product, exit, log };
         Err(anyhow!("cannot use {}: {}", executable.display(), report.explain()))
+    }
+
+    /// So that the next test's downloads get the names that they ask for.
+    pub fn remove_downloads(&self) {
+        for file in std::fs::read_dir(self.folder.path().join(DOWNLOADS)).into_iter().flatten().flatten() {
+            std::fs::remove_file(file.path()).or_log("could not remove a download");
+        }
     }
 
     /// Resolves if the browser ends by itself, or is closed.

@@ -9,7 +9,7 @@ use reenact_model::{Code, Error};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 pub enum Update {
     /// How far it is, in words.
@@ -25,6 +25,8 @@ struct Shared {
     made: u64,
     /// What the person has said in the side panel.
     said: Vec<String>,
+    /// Who waits for the browser's state.
+    asker: Option<oneshot::Sender<Value>>,
 }
 
 impl Shared {
@@ -37,6 +39,10 @@ impl Shared {
             }
             Type::Error => {
                 Update::Done(Report::ended(Status::Refused, Error::new(Code::LimitExceeded, message.text("message"))))
+            }
+            Type::SessionState => {
+                _ = self.asker.take().map(|asker| asker.send(message.data.into()));
+                return;
             }
             Type::UserInput => return self.said.push(message.text("content").into()),
             Type::Interrupt => return self.said.push("(They pressed Interrupt: stop, and ask what they want.)".into()),
@@ -118,6 +124,14 @@ impl Client {
         log::debug!("{id} of {}: {name}", self.session);
         self.send(Type::ToolCallRequest, json!({ "call_id": id, "name": name, "args": arguments })).await;
         Call { id, updates }
+    }
+
+    /// What the browser says of its tabs and its recording.
+    pub async fn state(&self) -> Option<Value> {
+        let (asker, answer) = oneshot::channel();
+        self.with(|shared| shared.asker = Some(asker));
+        self.send(Type::SessionState, json!({})).await;
+        answer.await.ok()
     }
 
     pub async fn interrupt(&self, call: &str) {

@@ -153,7 +153,7 @@ impl Fifos {
             match tokio::join!(tokio::fs::File::open(input), writing.open(output)) {
                 (Ok(reader), Ok(writer)) => stream::serve(hub, reader, writer, None).await,
                 (Err(error), _) | (_, Err(error)) => {
-                    return eprintln!("reenact: the FIFOs are no longer served: {error}");
+                    return crate::files::complain(&format!("the FIFOs are no longer served: {error}"));
                 }
             }
             // The client must see the end of the output before it is opened again.

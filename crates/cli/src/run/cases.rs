@@ -1,54 +1,66 @@
-//! From the command line to the list of runs: each test with each row of values.
+//! From the command line and the project to the list of runs: each test with each row of values.
 
 use super::Options;
 use super::data::{self, Row};
 use crate::files;
+use crate::project::Project;
 use crate::suite::Member;
-use crate::test_files::{Linked, Source};
+use crate::test_files::{Linked, Linker, Source};
 use anyhow::{Context, Result, bail};
-use reenact_agent::wire::Report;
-use reenact_model::run::{Run, RunOptions};
+use clap::Args;
+use reenact_model::run::RunOptions;
 use reenact_model::secret::Vault;
 use reenact_model::step::Scalar;
 use reenact_model::test::TestType;
-use reenact_model::{Test, variable};
+use reenact_model::{Test, address, variable};
 use reenact_player::plan::Plan;
-use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+#[derive(Args)]
+pub struct Values {
+    /// Run against this site, not the one that was recorded
+    #[arg(long, value_name = "URL", value_parser = web_address)]
+    base_url: Option<String>,
+    /// A variable's value. One without a default can also come from the environment, which suits secrets
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    var: Vec<(String, String)>,
+    /// Let the environment go before a variable's default, as it does in an export
+    #[arg(long)]
+    prefer_env: bool,
+}
+
+impl Values {
+    pub fn base_url<'a>(&'a self, project: &'a Project) -> Option<&'a str> {
+        self.base_url.as_deref().or(project.settings.base_url.as_deref())
+    }
+}
+
+pub fn web_address(text: &str) -> Result<String, &'static str> {
+    address::origin(text).map(|_| text.to_owned()).ok_or("it must start with http:// or https://")
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('=').filter(|(name, _)| variable::is_name(name));
+    parts.map(|(name, value)| (name.into(), value.into())).ok_or("write it as NAME=VALUE")
+}
+
 /// One run of one test.
+#[derive(Clone)]
 pub struct Case {
+    /// Its file from the project's folder, and its name. The repeats of a case share it.
+    pub id: String,
+    /// Its place in the whole suite.
+    pub order: usize,
     pub file: PathBuf,
     pub name: String,
     /// As it is played. An empty one, if the file could not be read.
     pub test: Arc<Test>,
-    /// The files of the test and its flows, by the name in each call.
+    /// The files of the test and its flows, by the name in each call. None, if it could not be read.
     pub sources: Arc<BTreeMap<Option<String>, Source>>,
     /// The variables' values, or why it cannot run.
     pub values: Result<BTreeMap<String, Scalar>, String>,
-}
-
-impl Case {
-    /// What a browser would answer for a test that says `skip`.
-    pub fn skipped(&self) -> Report {
-        Report::of(Ok::<_, reenact_model::Error>(json!({ "run": Run::skipped(&self.test) })))
-    }
-
-    /// What a browser's `replay` tool is called with.
-    pub fn arguments(&self, options: &Options) -> Result<Value, String> {
-        let values = self.values.as_ref().map_err(String::clone)?;
-        let mut arguments =
-            json!({ "test": *self.test, "values": values, "timeoutMs": options.timeout, "screenshot": true });
-        if options.learn_effects {
-            arguments["learnEffects"] = true.into();
-        }
-        if options.update_baselines {
-            arguments["updateBaselines"] = true.into();
-        }
-        Ok(arguments)
-    }
 }
 
 /// The variables that a test and its flows need from outside.
@@ -71,57 +83,6 @@ fn environment_warning(name: &str, is_used: bool) -> Option<String> {
     }
 }
 
-/// A row's value goes before `--var`, that before the test's default, that before the environment, and that
-/// before a password in an imported file. With `--prefer-env`, the environment goes before the default.
-fn values(
-    test: &Test,
-    secrets: &Vault,
-    options: &Options,
-    row: Option<&Row>,
-    warnings: &mut BTreeSet<String>,
-) -> Result<BTreeMap<String, Scalar>, String> {
-    if test.details.skip.is_some() {
-        return Ok(BTreeMap::new());
-    } else if test.details.test_type == TestType::Security && !options.confirm_security {
-        return Err(
-            "A security test sends malformed values, which the app may store. To run it, add --confirm-security."
-                .into(),
-        );
-    }
-    // Over an outside broker a secret is only named. The browser there has its value, or declines.
-    let is_withheld = |name: &String| options.broker.is_some() && test.is_secret(name);
-    let value = |name: String| {
-        if is_withheld(&name) {
-            return Some((name, Scalar::Text("withheld".into())));
-        }
-        let mut declared =
-            [test].into_iter().chain(test.details.flows.values()).filter_map(|own| own.details.variables.get(&name));
-        let default = declared.find_map(|known| known.default.as_ref());
-        let given = options.var.iter().rev().find(|(given, _)| *given == name).map(|(_, value)| value);
-        let value = row.and_then(|row| row.values.get(&data::key(&name))).or(given).cloned();
-        let from_environment = || {
-            let found = std::env::var(&name).ok().filter(|found| Some(found) != default)?;
-            let is_used = default.is_none() || options.prefer_env;
-            warnings.extend(environment_warning(&name, is_used));
-            is_used.then_some(found)
-        };
-        let imported = || secrets.get(&name).map(|secret| secret.expose().to_owned());
-        value.or_else(from_environment).or_else(imported).map(|value| (name, Scalar::Text(value)))
-    };
-    let variables = input_names(test).into_iter().filter_map(value).collect();
-    let played = RunOptions { variables, ..RunOptions::default() };
-    match Plan::new(test, &played, &Vault::default()) {
-        Ok(_) => Ok(played.variables.into_iter().filter(|(name, _)| !is_withheld(name)).collect()),
-        Err(error)
-            if error.code == reenact_model::Code::MissingVariable
-                && error.variables.iter().all(|name| !test.summary(None).stores.contains(name)) =>
-        {
-            Err(format!("{error} Use --var, a column of --data, or the environment."))
-        }
-        Err(error) => Err(error.message),
-    }
-}
-
 /// A warning for each secret whose one value goes to the sites of several tests.
 fn secrets_on_several_sites(cases: &[Case]) -> Vec<String> {
     let mut sites = BTreeMap::<(&String, String), BTreeSet<String>>::new();
@@ -137,57 +98,161 @@ fn secrets_on_several_sites(cases: &[Case]) -> Vec<String> {
     sites.into_iter().filter(|(_, sites)| sites.len() > 1).map(warning).collect()
 }
 
-pub fn cases(options: &Options) -> Result<Vec<Case>> {
-    let members = options.members.read()?;
-    let read_rows = |path: &PathBuf| data::read(&files::read_text(path)?).with_context(|| path.display().to_string());
-    let rows = options.data.as_ref().map(read_rows).transpose()?;
-    let rows: Vec<Option<&Row>> = rows.as_ref().map_or(vec![None], |rows| rows.iter().map(Some).collect());
-    let (mut cases, mut keys, mut warnings) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    for Member { file, test } in members {
-        let Linked { mut test, secrets, sources } = match test {
+pub struct CaseMaker<'a> {
+    project: &'a Project,
+    given: &'a Values,
+    defaults: Test,
+    confirms_security: bool,
+    /// Over an outside broker a secret is only named. The browser there has its value, or declines.
+    withholds_secrets: bool,
+    warnings: BTreeSet<String>,
+    ids: BTreeSet<String>,
+}
+
+impl<'a> CaseMaker<'a> {
+    pub fn new(project: &'a Project, given: &'a Values) -> Result<Self> {
+        let (defaults, warnings, ids) = (project.defaults()?, BTreeSet::new(), BTreeSet::new());
+        Ok(Self { project, given, defaults, confirms_security: false, withholds_secrets: false, warnings, ids })
+    }
+
+    /// A row's value goes before `--var`, that before the project's value and the test's default, those before the
+    /// environment, and that before a password in an imported file. With `--prefer-env`, the environment comes third.
+    fn value(&mut self, name: &str, test: &Test, secrets: &Vault, row: Option<&Row>) -> Option<Scalar> {
+        let given = self.given.var.iter().rev().find(|(given, _)| given == name).map(|(_, value)| value);
+        if let Some(value) = row.and_then(|row| row.values.get(&data::key(name))).or(given) {
+            return Some(Scalar::Text(value.clone()));
+        }
+        let of_project = self.project.settings.variables.get(name).map(ToString::to_string);
+        let mut declared =
+            [test].into_iter().chain(test.details.flows.values()).filter_map(|own| own.details.variables.get(name));
+        let default = of_project.as_ref().or_else(|| declared.find_map(|known| known.default.as_ref()));
+        let from_environment = std::env::var(name).ok().filter(|found| Some(found) != default).filter(|_| {
+            let is_used = default.is_none() || self.given.prefer_env;
+            self.warnings.extend(environment_warning(name, is_used));
+            is_used
+        });
+        let imported = || secrets.get(name).map(|secret| secret.expose().to_owned());
+        from_environment.or(of_project).or_else(imported).map(Scalar::Text)
+    }
+
+    fn values(&mut self, test: &Test, secrets: &Vault, row: Option<&Row>) -> Result<BTreeMap<String, Scalar>, String> {
+        if test.details.skip.is_some() {
+            return Ok(BTreeMap::new());
+        } else if test.details.test_type == TestType::Security && !self.confirms_security {
+            return Err(
+                "A security test sends malformed values, which the app may store. To run it, add --confirm-security."
+                    .into(),
+            );
+        }
+        let withholds = self.withholds_secrets;
+        let is_withheld = |name: &String| withholds && test.is_secret(name);
+        let value = |name: String| match is_withheld(&name) {
+            true => Some((name, Scalar::Text("withheld".into()))),
+            false => self.value(&name, test, secrets, row).map(|value| (name, value)),
+        };
+        let variables = input_names(test).into_iter().filter_map(value).collect();
+        let played = RunOptions { variables, ..RunOptions::default() };
+        match Plan::new(test, &played, &Vault::default()) {
+            Ok(_) => Ok(played.variables.into_iter().filter(|(name, _)| !is_withheld(name)).collect()),
+            Err(error)
+                if error.code == reenact_model::Code::MissingVariable
+                    && error.variables.iter().all(|name| !test.summary(None).stores.contains(name)) =>
+            {
+                Err(format!("{error} Use --var, a column of --data, or the environment."))
+            }
+            Err(error) => Err(error.message),
+        }
+    }
+
+    /// A file may hold two tests of one title.
+    fn new_id(&mut self, file: &Path, name: &str) -> String {
+        let plain = format!("{} > {name}", self.project.name_of(file));
+        let numbered = (2..).map(|number| format!("{plain} ({number})"));
+        [plain.clone()].into_iter().chain(numbered).find(|id| self.ids.insert(id.clone())).unwrap_or_default()
+    }
+
+    fn cases_of(&mut self, Member { file, test }: Member, rows: &[Option<&Row>]) -> Vec<Case> {
+        let prepared = test.and_then(|mut linked| {
+            linked.test.take_defaults(&self.defaults)?;
+            if let Some(base) = self.given.base_url(self.project) {
+                linked.test.rebase(base);
+            }
+            Ok(linked)
+        });
+        let Linked { test, secrets, sources } = match prepared {
             Ok(read) => read,
             Err(error) => {
                 let (name, values) = (file.display().to_string(), Err(format!("{error:#}")));
-                cases.push(Case { file, name, test: Arc::default(), sources: Arc::default(), values });
-                continue;
+                let id = self.project.name_of(&file);
+                return vec![Case { id, order: 0, file, name, test: Arc::default(), sources: Arc::default(), values }];
             }
         };
-        options.base_url.iter().for_each(|base| test.rebase(base));
-        keys.extend(input_names(&test).iter().map(|name| data::key(name)));
         let (test, sources) = (Arc::new(test), Arc::new(sources));
-        for row in &rows {
+        let case = |row: &Option<&Row>| {
             // Not by its values, which may be secrets.
-            let name = row.map_or_else(
-                || test.details.title.clone(),
-                |row| format!("{} (line {})", test.details.title, row.line),
+            let name = test.details.title.clone() + &row.map(|row| format!(" (line {})", row.line)).unwrap_or_default();
+            let (id, values) = (self.new_id(&file, &name), self.values(&test, &secrets, *row));
+            Case { id, order: 0, file: file.clone(), name, test: test.clone(), sources: sources.clone(), values }
+        };
+        rows.iter().map(case).collect()
+    }
+
+    pub fn login(&mut self, file: &Path) -> Case {
+        let test = files::read_tests(file).and_then(|read| {
+            anyhow::ensure!(
+                read.tests.len() == 1,
+                "{} has {} tests, and the login is one",
+                file.display(),
+                read.tests.len()
             );
-            cases.push(Case {
-                file: file.clone(),
-                name,
-                test: test.clone(),
-                sources: sources.clone(),
-                values: values(&test, &secrets, options, *row, &mut warnings),
-            });
-        }
+            anyhow::ensure!(read.tests[0].details.skip.is_none(), "it is the project's login, and says skip");
+            Linker::default().link(&read, 0, file)
+        });
+        self.cases_of(Member { file: file.to_owned(), test }, &[None]).swap_remove(0)
     }
-    warnings.extend(secrets_on_several_sites(&cases));
-    files::warn(&Vec::from_iter(warnings));
-    match rows.first().copied().flatten() {
-        Some(row)
-            if !row.values.keys().any(|key| keys.contains(key))
-                && cases.iter().any(|case| !case.test.steps.is_empty()) =>
-        {
-            bail!(
-                "no heading in the first row of --data names one of the tests' variables: {keys:?}. The \
-                 headings must come first, with no title or notes above them"
-            )
-        }
-        Some(row) => row
-            .values
-            .keys()
-            .filter(|key| !key.is_empty() && !keys.contains(*key))
-            .for_each(|key| eprintln!("reenact: no test has a variable for the column {key}.")),
-        None => {}
+
+    pub fn warn(self) {
+        files::warn(&Vec::from_iter(self.warnings));
     }
-    Ok(cases)
+}
+
+fn check_headings(row: &Row, cases: &[Case]) -> Result<()> {
+    let keys: BTreeSet<String> =
+        cases.iter().flat_map(|case| input_names(&case.test)).map(|name| data::key(&name)).collect();
+    if !row.values.keys().any(|key| keys.contains(key)) && cases.iter().any(|case| !case.test.steps.is_empty()) {
+        bail!(
+            "no heading in the first row of --data names one of the tests' variables: {keys:?}. The \
+             headings must come first, with no title or notes above them"
+        );
+    }
+    let unused = row.values.keys().filter(|key| !key.is_empty() && !keys.contains(*key));
+    files::warn(&unused.map(|key| format!("no test has a variable for the column {key}.")).collect::<Vec<_>>());
+    Ok(())
+}
+
+/// The cases, and the project's login if they are to start from that.
+pub fn cases(options: &Options, project: &Project) -> Result<(Vec<Case>, Option<Case>)> {
+    let members = options.members.read(project, project.login().as_deref())?;
+    let read_rows = |path: &PathBuf| data::read(&files::read_text(path)?).with_context(|| path.display().to_string());
+    let rows = options.data.as_ref().map(read_rows).transpose()?;
+    let rows: Vec<Option<&Row>> = rows.as_ref().map_or(vec![None], |rows| rows.iter().map(Some).collect());
+    let mut maker = CaseMaker {
+        confirms_security: options.confirm_security,
+        withholds_secrets: options.broker.is_some() && !options.send_secrets,
+        ..CaseMaker::new(project, &options.values)?
+    };
+    let mut cases: Vec<Case> = members.into_iter().flat_map(|member| maker.cases_of(member, &rows)).collect();
+    let login = project.login().filter(|_| options.storage_state.is_none());
+    // The login itself starts logged out, where it is named as a test.
+    let login_name = login.as_deref().map(|login| project.name_of(login));
+    for case in cases.iter_mut().filter(|case| login_name == Some(project.name_of(&case.file))) {
+        let test = Arc::make_mut(&mut case.test);
+        test.raise();
+        test.details.login = Some(false);
+    }
+    let login = login.map(|file| maker.login(&file));
+    maker.warnings.extend(secrets_on_several_sites(&cases));
+    maker.warn();
+    rows.first().copied().flatten().map(|row| check_headings(row, &cases)).transpose()?;
+    Ok((cases, login))
 }

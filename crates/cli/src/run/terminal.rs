@@ -1,18 +1,14 @@
 //! A line for each finished run, and on a terminal the runs under way.
 
-use super::{Outcome, Verdict};
+use crate::files::plain;
 use crate::logging::OrLog;
+use crate::report::{TestReport, Verdict, github};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use std::time::Duration;
 
 pub struct Terminal {
     bars: MultiProgress,
     total: ProgressBar,
-}
-
-/// A page's or a file's text must not move the cursor or start a line of its own.
-fn plain(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 fn bar(length: usize, template: &str) -> ProgressBar {
@@ -45,20 +41,32 @@ impl Terminal {
         self.bars.suspend(|| crate::files::print(&format!("{text}\n"))).or_log("a line of the results was lost");
     }
 
-    pub fn end(&self, outcome: &Outcome<'_>) {
-        let (word, reason) = match &outcome.verdict {
-            Verdict::Passed => ("pass ", None),
-            Verdict::Skipped(reason) => ("skip ", Some(reason)),
-            Verdict::Failed(reason) => ("FAIL ", Some(reason)),
-            Verdict::CouldNotRun(reason) => ("ERROR", Some(reason)),
+    /// A test's line, and what explains it. Those that were not run are only counted, at the end.
+    pub fn tell(&self, test: &TestReport) {
+        let word = match test.status {
+            Verdict::Passed if test.is_login => "login",
+            Verdict::Passed => "pass ",
+            Verdict::Flaky => "flaky",
+            Verdict::Skipped => "skip ",
+            Verdict::Failed => "FAIL ",
+            Verdict::CouldNotRun => "ERROR",
+            Verdict::NotRun => return,
         };
-        let (file, seconds) = (outcome.case.file.display(), outcome.time.as_secs_f64());
-        let details: String =
-            reason.into_iter().chain(&outcome.notes()).map(|line| format!("\n      {}", plain(line))).collect();
-        self.say(&(plain(&format!("{word} {} ({file}, {seconds:.1} s)", outcome.case.name)) + &details));
-        self.total.inc(1);
-        if Some(self.total.position()) == self.total.length() {
-            self.total.finish_and_clear();
+        let lines = test.explanation().into_iter().chain(test.remarks());
+        let details: String = lines.map(|line| format!("\n      {}", plain(&line))).collect();
+        let heading = format!("{word} {} ({}, {:.1} s)", test.name, test.file, test.ms as f64 / 1000.0);
+        self.say(&(plain(&heading) + &details));
+        if let Some(annotation) = github::annotation(test) {
+            self.say(&annotation);
         }
+    }
+
+    pub fn end(&self, test: &TestReport) {
+        self.tell(test);
+        self.total.inc(1);
+    }
+
+    pub fn clear(&self) {
+        self.total.finish_and_clear();
     }
 }

@@ -6,7 +6,7 @@ use super::steps::Steps;
 use crate::Script;
 use crate::pages::{Method, Page, Plan};
 use crate::signals::{ActionWithSignals, group_list, page_variable};
-use crate::step::loads_at_once;
+use crate::step::leaves_load_to_next;
 use crate::waits::{self, Settled, Waits};
 use reenact_model::locator::Element;
 use reenact_model::{Action, Step};
@@ -17,7 +17,15 @@ const USUAL_LIMIT_MS: u32 = 30_000;
 const LIMIT_BEFORE_TEARDOWN_MS: u32 = reenact_model::run::DEFAULT_TIMEOUT_MS;
 
 pub fn steps<'a>(script: &'a Script<'a>, language: &'a dyn Language) -> Steps<'a> {
-    Steps { script, language, out: language.writer(), page: page_variable(0), object: None, method: None, has_loaded: false }
+    Steps {
+        script,
+        language,
+        out: language.writer(),
+        page: page_variable(0),
+        object: None,
+        method: None,
+        has_loaded: false,
+    }
 }
 
 pub fn method(script: &Script<'_>, page: &Page, method: &Method, language: &dyn Language, probes: Probes) -> String {
@@ -97,13 +105,8 @@ impl<'a> Steps<'a> {
         if let Some(shown) = group.element_to_verify().filter(|_| self.script.options.verify) {
             self.run(&self.call(&self.language.expect(&self.locate(&shown)), "toBeVisible", &[]));
         }
-        // Playwright waits for the page that a link or form loads if the next step has an element to wait for.
-        // A script may load its page at any time, and the old one could have an element of the same name.
         let next = group.next.as_ref();
-        let awaited = loads_at_once(&group.step)
-            && next.is_some_and(|next| {
-                next.element().is_some() && !next.options.optional && !matches!(next.action, Action::Store(_))
-            });
+        let awaited = leaves_load_to_next(&group.step, next);
         let leaves_tab = next.is_some_and(|next| matches!(next.action, Action::Tab { .. }));
         let needless = if probes.accessibility { group.precedes_closing() } else { awaited || leaves_tab };
         // What follows a dialog is the answer's effect.

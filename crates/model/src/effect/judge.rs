@@ -136,6 +136,17 @@ impl Evidence<'_> {
         }
     }
 
+    /// The facts that have not come true so far.
+    pub fn unmet(&self) -> Vec<Fact> {
+        let is_unmet = |fact: &&Fact| matches!(self.standing(fact), Standing::Missing | Standing::Pending);
+        self.effect.iter().filter(is_unmet).cloned().collect()
+    }
+
+    /// The facts but for those whose opposite is the case.
+    pub fn uncontradicted(&self) -> Vec<Fact> {
+        self.effect.iter().filter(|fact| !matches!(self.standing(fact), Standing::Contradicted(..))).cloned().collect()
+    }
+
     /// Whether anything has happened that the step could have caused, beyond a restyling.
     pub fn has_reacted(&self) -> bool {
         let is_reaction = |change: &&Change| !matches!(change.what, What::Redrawn | What::Value(_));

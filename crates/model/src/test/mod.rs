@@ -2,6 +2,7 @@
 
 mod read;
 
+pub(crate) use read::leniently;
 pub use read::{check_format, check_nesting, too_many_steps};
 
 use crate::chaos::ChaosConfig;

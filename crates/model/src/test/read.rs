@@ -74,7 +74,7 @@ fn with_whole_numbers(value: &Value) -> Option<Value> {
 }
 
 /// Python and spreadsheets write a count as 2.0, which the schema allows and serde does not.
-fn leniently<T, E>(value: Value, read: impl Fn(Value) -> Result<T, E>) -> Result<T, E> {
+pub(crate) fn leniently<T, E>(value: Value, read: impl Fn(Value) -> Result<T, E>) -> Result<T, E> {
     let respelled = with_whole_numbers(&value);
     read(value).or_else(|error| respelled.map_or(Err(error), read))
 }

@@ -15,6 +15,7 @@ use reenact_model::emulation::Emulation;
 use reenact_model::format::ImageFormat;
 use reenact_model::id::{FrameId, TabId, WindowId};
 use reenact_model::step::UploadFile;
+use reenact_model::storage_state::Cookie;
 use reenact_model::test::Viewport;
 use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
@@ -172,6 +173,8 @@ pub trait Driver {
     async fn interfere(&self, tab: TabId, interference: Interference) -> Result<(), Error>;
     /// Puts `new` in the place of the cookies for these addresses, and returns those.
     async fn swap_cookies(&self, tab: TabId, addresses: &[&str], new: Cookies) -> Result<Cookies, Error>;
+    async fn all_cookies(&self, tab: TabId) -> Result<Vec<Cookie>, Error>;
+    async fn add_cookies(&self, tab: TabId, cookies: &[Cookie]) -> Result<(), Error>;
     /// Until the result is dropped, the requests of pages to their own sites are reported as events.
     fn follow_requests(&self) -> Box<dyn Any>;
     /// While this is on, console lines and uncaught exceptions are reported as events.

@@ -18,6 +18,7 @@ use reenact_model::key::Chord;
 use reenact_model::locator::Element;
 use reenact_model::point::Point;
 use reenact_model::step::{Click, UploadFile};
+use reenact_model::storage_state::Cookie;
 use reenact_model::test::Viewport;
 use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error, address};
@@ -358,6 +359,14 @@ impl Driver for FakeBrowser {
 
     async fn swap_cookies(&self, _tab: TabId, _addresses: &[&str], _new: Cookies) -> Result<Cookies, Error> {
         unimplemented!("no test sets a session aside")
+    }
+
+    async fn all_cookies(&self, _tab: TabId) -> Result<Vec<Cookie>, Error> {
+        Ok(Vec::new())
+    }
+
+    async fn add_cookies(&self, _tab: TabId, _cookies: &[Cookie]) -> Result<(), Error> {
+        unimplemented!("no test restores a storage state")
     }
 
     async fn emulate(&self, _tab: TabId, _emulation: &Emulation, _clock_shift_ms: Option<f64>) -> Result<(), Error> {
