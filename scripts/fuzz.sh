@@ -23,6 +23,7 @@ describe() {
     resource) sources=("$MODEL/resource.rs") ;;
     backup) sources=(docs/schemas/settings-*.json fixtures/format-1/settings.json) ;;
     audit) samples=(fixtures/format-1/audit.jsonl) sources=(crates/agent/src/audit.rs) ;;
+    project) samples=(examples/team/reenact.config.json) sources=(docs/schemas/project.json "$MODEL/storage_state.rs") ;;
     data) sources=(crates/cli/src/run/data.rs) ;;
     live) sources=(docs/schemas/{live-message,mqtt-inbound}.json crates/agent/src/live) ;;
     packets) sources=(fuzz/src/mqtt.rs) ;;

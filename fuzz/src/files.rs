@@ -5,7 +5,9 @@ use reenact_agent::audit::{self, Head, Kind};
 use reenact_api::library::BackupLine;
 use reenact_api::settings::Settings;
 use reenact_model::format::{Format, Options};
+use reenact_model::project::Project;
 use reenact_model::resource::{self, Resource};
+use reenact_model::storage_state::StorageState;
 use reenact_model::test::TestType;
 use reenact_model::{Code, Test, json, sentence, suite};
 use reenact_protocol::page::Ending;
@@ -107,4 +109,18 @@ pub fn data(bytes: &[u8]) {
     assert!(!rows.is_empty() && rows.is_sorted_by_key(|row| row.line));
     let named = |row: &crate::data::Row| row.values.keys().filter(|key| !key.is_empty()).count();
     assert!(rows.iter().all(|row| named(row) == named(&rows[0])), "a row lacks a column");
+}
+
+pub fn project(bytes: &[u8]) {
+    let Some(file) = str::from_utf8(bytes).ok().and_then(|text| json::parse(text, Code::InvalidRequest).ok()) else {
+        return;
+    };
+    for cookie in StorageState::read(file.clone()).iter().flat_map(|state| &state.cookies) {
+        cookie.for_chrome();
+    }
+    for project in [None, Some("faulty")].into_iter().filter_map(|name| Project::read(file.clone(), name).ok()) {
+        let mut test = Test::default();
+        test.take_defaults(&project.defaults()).expect("a test takes the defaults");
+        test.check().expect("it is still valid");
+    }
 }

@@ -20,7 +20,7 @@ pub struct Target {
     pub is_json: bool,
 }
 
-pub const TARGETS: [Target; 11] = [
+pub const TARGETS: [Target; 12] = [
     Target { name: "test", run: files::test, is_json: true },
     Target { name: "side", run: files::import, is_json: true },
     Target { name: "recorder", run: files::import, is_json: true },
@@ -28,6 +28,7 @@ pub const TARGETS: [Target; 11] = [
     Target { name: "resource", run: files::resource, is_json: false },
     Target { name: "backup", run: files::backup, is_json: true },
     Target { name: "audit", run: files::audit, is_json: true },
+    Target { name: "project", run: files::project, is_json: true },
     Target { name: "data", run: files::data, is_json: false },
     Target { name: "live", run: live::session, is_json: true },
     Target { name: "packets", run: mqtt::packets, is_json: false },

@@ -265,3 +265,15 @@ test('a live session works on the topics alone, and shows in the side panel', as
   assert.equal((await hear('tool_call_response', data => data.call_id === 'c2')).data.error.code, 'STOPPED');
   await expect(page.locator('#out')).toHaveText('Removed Ben');
 });
+
+test("no agent can wipe a person's profile, set or read its cookies, or fail one of its requests", async () => {
+  await automatic();
+  const { page } = await open('<script>document.cookie = localStorage.mine = "mine=k33p-th1s-1"</script>');
+  const replay = more => agent.command({ action: 'replay', test: { steps: [{ action: 'navigate', path: site.put('/empty', '') }] }, ...more });
+  const cookies = [{ name: 'planted', value: '1', domain: '127.0.0.1' }];
+  for (const start of ['empty', { given: { cookies } }]) assert.match((await replay({ isolation: { start } })).result.warnings[0], /profile is a person's/);
+  for (const more of [{ isolation: { end: 'return' } }, { failingWrite: { method: 'POST', address: site.origin, earlier: 0 } }]) {
+    assert.equal((await replay(more)).error.code, 'FORBIDDEN');
+  }
+  assert.deepEqual(await page.evaluate(() => [document.cookie, localStorage.mine]), ['mine=k33p-th1s-1', 'mine=k33p-th1s-1']);
+});

@@ -46,6 +46,16 @@ const app = await serveApp({
     };</script>`,
   '/asking': `<button>Notify</button><p></p><script>const before = Notification.permission;
     document.querySelector('button').onclick = async () => document.querySelector('p').append(before + ' ' + (await Notification.requestPermission(), Notification.permission))</script>`,
+  '/alone': () => `<style>button { width: 100%; height: 90vh }</style><button>Litter</button><p></p><script>${STORES}
+    const seen = () => [name, history.length, document.referrer, innerWidth, navigator.language, document.querySelector('button').matches(':hover')];
+    new Promise(resolve => setTimeout(resolve, 100)).then(found).then(text => fetch('/seen', { method: 'POST', body: [text, ...seen()] })).then(() => document.querySelector('p').append('Ready'));
+    onbeforeunload = event => event.preventDefault();
+    onpagehide = () => (name = document.cookie = localStorage.gone = sessionStorage.gone = 'gone=1');
+    document.querySelector('button').onclick = async () => {
+      history.pushState(1, '', '#deeper');
+      await Promise.all([leave('litter'), fetch('/cached'), navigator.serviceWorker.register('/worker.js')]);
+      document.querySelector('p').append('Done');
+    };</script>`,
   '/late': async () => (await sleep(1500), { status: 204, headers: { 'set-cookie': 'late=1' } }),
   '/leaving': `<p>Bye</p><script>navigator.sendBeacon('/late')</script>`,
   '/session': (_, body) => (body === 'plum-Tiger-88' ? { headers: { 'set-cookie': 'sid=s3ss10n-1d-77; HttpOnly' } } : { status: 401 }),
@@ -67,6 +77,25 @@ test('in one browser, no test sees the storage, workers, cache or tabs of the on
   assert.match(seen[0], /^\|{6} \d$/);
   assert.deepEqual(seen, Array(5).fill([seen[0], 'frame ||||||']).flat());
   assert.equal(app.take('/cached').length, 5);
+});
+
+test('a test that gets the tab of the one before finds nothing of it there', async () => {
+  const visit = origin => [go(`${origin}/alone`), says('Ready'), click('Litter'), says('ReadyDone')];
+  const steps = [...visit(app.origin), ...visit(app.otherOrigin)];
+  write('alone/a', steps);
+  write('alone/b', steps, { format: 2, viewport: { width: 500, height: 500 }, emulate: { locale: 'de-DE' } });
+  write('alone/c', steps);
+  const ran = await cli.run(['run', 'alone', '--jobs', '1', '--verbose']);
+  assert.deepEqual([ran.code, launches(ran), app.take('/cached').length], [0, 1, 6], ran.stdout);
+  const seen = app.take('/seen').map(request => request.body);
+  assert.match(seen[0], /^\|{6},,2,,1280,/);
+  assert.deepEqual([seen.length, seen.slice(4)], [6, seen.slice(0, 2)]);
+});
+
+test('a test may close its only tab', async () => {
+  const closing = write('closing', [go('/seen'), { action: 'tab', value: 'close', tab: 0 }]);
+  const ran = await cli.run(['run', closing, '--repeat', '2', '--jobs', '1', '--verbose']);
+  assert.deepEqual([ran.code, launches(ran), app.take('/seen').length], [0, 1, 2], ran.stdout);
 });
 
 test('a permission that one test was refused is open again for the next', async () => {

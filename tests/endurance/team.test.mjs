@@ -1,10 +1,12 @@
 // One suite over three browsers on Mosquitto, under the access rules of docs/team.md.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { after, test } from 'node:test';
+import { click, go, says, serveApp } from '../support/app.mjs';
 import { sandbox } from '../support/command.mjs';
 import { eventually, launch } from '../support/extension.mjs';
 import { PASSWORD, USER, startAgent, startMosquitto } from '../support/mosquitto.mjs';
@@ -47,7 +49,7 @@ test("a person's browser that would ask is not used, and gets no secret", async 
 
   await browser.send({ operation: 'settings', settings: { execution_policy: { mode: 'automatic', allowed_origins: [base_url] } } });
   const tabs = browser.context.pages().length;
-  assert.match((await run(['own'])).stdout, /Ran on browser\.\s+1 passed/);
+  assert.match((await run(['own'])).stdout, /profile is a person's.*\s+Ran on browser\.\s+1 passed/);
   await eventually(() => browser.context.pages().length === tabs, 'its tab was closed');
 
   const secret = await run([write('secret', 'login', { action: 'input', path: '//input', value: '{{PASSWORD}}' }), '--var', 'PASSWORD=plum-Tiger-88']);
@@ -80,4 +82,31 @@ test('three browsers share a suite, and the test of one that is killed is retrie
 
   const confined = await run([write('one', 'a')], second);
   assert.match(confined.stdout, new RegExp(`^1 browser: ${second}\n`));
+});
+
+test("the project's login, isolation and retries work on a broker, where no cookie passes through it", async () => {
+  let tries = 0;
+  const app = await serveApp({
+    '/login': '<form method="post" action="/session"><input type="password" name="word"><button>Log in</button></form>',
+    '/session': (_, body) => ({ headers: body === 'word=plum-Tiger-88' ? { 'set-cookie': 'sid=s3ss10n-1d-77' } : {}, body: '<p>In</p><script>localStorage.user = "kim"</script>' }),
+    '/inside': '<p></p><script>document.querySelector("p").append(localStorage.user + " " + localStorage.left); localStorage.left = 1</script>',
+    '/now-and-then': () => `<p>${++tries > 1 ? 'Ready' : 'Busy'}</p>`,
+  });
+  after(app.close);
+  const heard = [];
+  const listener = spawn('mosquitto_sub', ['-h', '127.0.0.1', '-p', `${broker.port}`, '-u', USER, '-P', PASSWORD, '-t', '#']);
+  listener.stdout.on('data', text => heard.push(text));
+  after(() => listener.kill());
+  cli.write('project/reenact.config.json', { base_url: app.origin, login: 'login.reenact.json', retries: 1, timeout_ms: 3000 });
+  cli.write('project/login.reenact.json', { steps: [go('/login'), { action: 'input', path: '//input', value: '{{PASSWORD}}' }, click('Log in'), says('In')] });
+  for (const name of 'abcde') cli.write(`project/${name}.reenact.json`, { steps: [go('/inside'), says('kim undefined')] });
+  cli.write('project/flaky.reenact.json', { steps: [go('/now-and-then'), says('Ready')] });
+  const inProject = (...flags) => cli.run(['run', '--broker', broker.settings.url, ...flags], { cwd: 'project', more: { ...login('runner'), PASSWORD: 'plum-Tiger-88' } });
+
+  const { code, stdout, stderr } = await inProject('--send-secrets');
+  assert.deepEqual([code, /\n5 passed, 1 flaky in/.test(stdout), app.take('/session').length], [0, true, 2], stdout + stderr);
+  assert.deepEqual(app.take('/inside').map(request => request.cookie.includes('sid=s3ss10n-1d-77')), Array(5).fill(true));
+  assert.deepEqual(['/now-and-then', 's3ss10n'].map(text => Buffer.concat(heard).includes(text)), [true, false]);
+  // The browsers have not kept the password.
+  assert.match((await inProject()).stdout, /Secrets are not sent over an outside broker without --send-secrets/);
 });

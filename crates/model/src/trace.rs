@@ -130,6 +130,17 @@ pub fn publishable_address(url: &str) -> String {
     text::shorten(&shown, LONGEST_ADDRESS)
 }
 
+/// A text with the same done to each address in it, as in a stack trace.
+pub fn with_publishable_addresses(text: &str) -> String {
+    let word = |word: &str| {
+        let start = word.find("http://").or_else(|| word.find("https://")).filter(|_| word.contains(['=', '@']));
+        let Some((before, rest)) = start.map(|at| word.split_at(at)) else { return word.to_owned() };
+        let url = rest.trim_end_matches(|c: char| c.is_whitespace() || ")\"',".contains(c));
+        format!("{before}{}{}", publishable_address(url), &rest[url.len()..])
+    };
+    text.split_inclusive(char::is_whitespace).map(word).collect()
+}
+
 impl TraceStep {
     /// All that a step and its result say by themselves.
     pub fn of(name: String, step: &Step, result: &StepResult) -> Self {
@@ -253,6 +264,16 @@ mod tests {
         assert_eq!(shown, "https://a.example/x;jsessionid=***/y?q=***&token=***#access=***&z");
         assert_eq!(publishable_address("http://a.example/#/orders/7"), "http://a.example/#/orders/7");
         assert_eq!(publishable_address("about:blank"), "about:blank");
+        let stack =
+            with_publishable_addresses("Error\n at save (http://a.example/?code=7:6:31) at http://a.example/b.js:1");
+        assert_eq!(stack, "Error\n at save (http://a.example/?code=***) at http://a.example/b.js:1");
+    }
+
+    #[test]
+    fn a_token_is_masked_where_a_message_ends_in_the_middle_of_it() {
+        let mut tokens = crate::secret::Vault::default();
+        tokens.insert("token".into(), crate::secret::Secret::new("eyJhbGci.0123456789".into()));
+        assert_eq!(tokens.redact_shortened("bad eyJhbGci.012… and eyJhbGci.9…"), "bad ***… and eyJhbGci.9…");
     }
 
     #[test]

@@ -112,7 +112,9 @@ impl Player {
             return Ended::skipped(cause.message.clone());
         }
         let is_first = self.results.borrow().screenshot.is_none();
-        if self.options.screenshot_on_failure && is_first && cause.code != Code::Stopped {
+        // A trace takes that picture itself, once it knows which cookies to hide.
+        let is_wanted = self.options.screenshot_on_failure && self.options.trace.is_none();
+        if is_wanted && is_first && cause.code != Code::Stopped {
             let picture = self.screenshot(ImageFormat::Jpeg, Some(FAILURE_SCREENSHOT_QUALITY)).await;
             self.results.borrow_mut().screenshot = picture.ok();
         }

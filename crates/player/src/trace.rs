@@ -10,9 +10,9 @@ use reenact_model::run::{Run, Status};
 use reenact_model::secret::{Secret, Vault, is_secret_name};
 use reenact_model::sentence::Span;
 use reenact_model::time::Timestamp;
-use reenact_model::trace::{Logged, TraceOptions, TraceStep, publishable_address};
+use reenact_model::trace::{Logged, TraceOptions, TraceStep, publishable_address, with_publishable_addresses};
 use reenact_model::{Error, Step, address, flow, text};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 
 const PICTURE_QUALITY: u8 = 40;
@@ -27,7 +27,8 @@ const SHORTEST_CREDENTIAL: usize = 8;
 const MOST_CREDENTIALS: usize = 500;
 
 struct Entry {
-    ended: Timestamp,
+    /// Among all the steps that were played.
+    number: usize,
     step: TraceStep,
     /// Each of its requests' start, in their order.
     sent: Vec<Timestamp>,
@@ -48,6 +49,8 @@ impl Entry {
 pub(crate) struct Tracer {
     options: TraceOptions,
     entries: RefCell<VecDeque<Entry>>,
+    /// The number of the last entry.
+    latest: Cell<usize>,
     /// The step under way, with values in the place of its variables.
     resolved: RefCell<Option<Step>>,
     stored: RefCell<BTreeMap<String, String>>,
@@ -55,7 +58,13 @@ pub(crate) struct Tracer {
 
 impl Tracer {
     pub fn new(options: TraceOptions) -> Self {
-        Self { options, entries: RefCell::default(), resolved: RefCell::default(), stored: RefCell::default() }
+        Self {
+            options,
+            entries: RefCell::default(),
+            latest: Cell::default(),
+            resolved: RefCell::default(),
+            stored: RefCell::default(),
+        }
     }
 
     /// The variables that have been stored since the last step.
@@ -72,7 +81,11 @@ impl Tracer {
         for tab in player.registry.tabs_of(player.runner) {
             let (lines, exchanges, credentials) = player.registry.with_tab(tab, |state| {
                 let Some(traffic) = &mut state.traffic else { return Default::default() };
-                (std::mem::take(&mut state.console), traffic.take(is_end), std::mem::take(&mut traffic.credentials))
+                (
+                    std::mem::take(&mut state.console),
+                    traffic.take(self.latest.get(), is_end),
+                    std::mem::take(&mut traffic.credentials),
+                )
             });
             learn(player, credentials);
             for line in lines {
@@ -89,10 +102,9 @@ impl Tracer {
                     continue;
                 }
                 let mut entries = self.entries.borrow_mut();
-                let at =
-                    entries.partition_point(|entry| entry.ended < exchange.began).min(entries.len().saturating_sub(1));
                 let most = MOST_LINES * if exchange.request.has_failed() { 2 } else { 1 };
-                if let Some(entry) = entries.get_mut(at).filter(|entry| entry.sent.len() < most) {
+                let sender = entries.iter_mut().rfind(|entry| Some(entry.number) == exchange.step);
+                if let Some(entry) = sender.filter(|entry| entry.sent.len() < most) {
                     let position = entry.sent.partition_point(|sent| *sent <= exchange.began);
                     entry.sent.insert(position, exchange.began);
                     entry.step.requests.insert(position, exchange.request);
@@ -145,10 +157,11 @@ fn mask(step: &mut TraceStep, secrets: &Vault) {
     let spans = step.spans.0.iter_mut().map(|(Span::Words(text) | Span::Name(text) | Span::Value(text))| text);
     let texts = [&mut step.reason, &mut step.drift, &mut step.heal].into_iter().flatten().chain(spans);
     for text in texts.chain([&mut step.sentence]).chain(&mut step.effect).chain(step.stored.values_mut()) {
-        *text = secrets.redact(text);
+        *text = secrets.redact_shortened(text);
     }
     for line in &mut step.console {
-        line.message = text::shorten(&secrets.redact(&line.message), LONGEST_LINE);
+        line.message =
+            text::shorten(&with_publishable_addresses(&secrets.redact_shortened(&line.message)), LONGEST_LINE);
     }
     for url in step.address.iter_mut().chain(step.requests.iter_mut().map(|request| &mut request.url)) {
         *url = publishable_address(&secrets.redact(url));
@@ -164,7 +177,7 @@ fn mask_run(run: &mut Run, secrets: &Vault) {
     });
     let findings = run.findings.iter_mut().map(|finding| &mut finding.message);
     for text in of_steps.chain(findings).chain(&mut run.notes).chain(run.values.values_mut()) {
-        *text = secrets.redact(text);
+        *text = secrets.redact_shortened(text);
     }
 }
 
@@ -195,16 +208,21 @@ impl RunHooks for Tracer {
             traced.address = Some(address);
         }
         let shows_page = traced.address.is_some() && player.with_tab(|tab| tab.is_readable() && !tab.crashed);
-        let is_worth_one = result.status == Status::Failed || (step.touches_page() && result.status == Status::Passed);
-        self.entries.borrow_mut().push_back(Entry { ended: player.now(), step: traced, sent: Vec::new() });
+        let is_worth_one = match result.status {
+            Status::Failed => self.options.pictures || player.options.screenshot_on_failure,
+            Status::Passed => self.options.pictures && step.touches_page(),
+            _ => false,
+        };
+        self.latest.update(|number| number + 1);
+        self.entries.borrow_mut().push_back(Entry { number: self.latest.get(), step: traced, sent: Vec::new() });
         self.collect(player, false).await;
-        if self.options.pictures && shows_page && is_worth_one && !player.registry.is_stopped(player.runner) {
+        if shows_page && is_worth_one && !player.registry.is_stopped(player.runner) {
             learn_cookies(player).await;
             let picture = player.screenshot(ImageFormat::Jpeg, Some(PICTURE_QUALITY)).await;
             if let Some(entry) = self.entries.borrow_mut().back_mut() {
                 entry.step.picture = picture.ok();
-                entry.ended = player.now();
             }
+            self.collect(player, false).await;
         }
         self.keep_within_limits();
     }

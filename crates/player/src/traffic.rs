@@ -34,6 +34,8 @@ pub enum TrafficEvent {
 #[derive(Debug)]
 pub(crate) struct Exchange {
     pub began: Timestamp,
+    /// The number of the step in which it was sent, once that has ended.
+    pub step: Option<usize>,
     is_apps: bool,
     /// With its whole address.
     pub request: TracedRequest,
@@ -53,7 +55,7 @@ impl Traffic {
                 self.end(&id, now, |request| request.status = redirected_with);
                 if self.open.len() < MOST_KEPT {
                     let request = TracedRequest { method, url, ..TracedRequest::default() };
-                    self.open.insert(id, Exchange { began: now, is_apps, request });
+                    self.open.insert(id, Exchange { began: now, step: None, is_apps, request });
                 }
             }
             TrafficEvent::Answered { id, status } => {
@@ -77,8 +79,11 @@ impl Traffic {
         }
     }
 
-    /// Hands over the requests that have ended, and with `all` the app's that have not.
-    pub(crate) fn take(&mut self, all: bool) -> Vec<Exchange> {
+    /// At the end of a step: hands over the requests that have ended, and with `all` the app's that have not.
+    pub(crate) fn take(&mut self, step: usize, all: bool) -> Vec<Exchange> {
+        for exchange in self.open.values_mut().chain(&mut self.ended) {
+            exchange.step.get_or_insert(step);
+        }
         let mut taken = std::mem::take(&mut self.ended);
         if all {
             taken.extend(self.open.drain().map(|(_, exchange)| exchange).filter(|exchange| exchange.is_apps));

@@ -14,7 +14,11 @@ import { form } from './pages.mjs';
 const run = promisify(execFile);
 const SUITE = 24;
 /** Prints the time of the test's own steps, without the hooks that start the browser and open its page. */
-const REPORTER = `const sum = times => times.reduce((total, ms) => total + ms);
+const REPORTER = `export default class { onTestEnd(_, { steps }) {
+  const own = steps.filter(step => step.category !== 'hook');
+  console.log(JSON.stringify(own.map(step => step.duration)));
+} }`;
+const sum = times => times.reduce((total, ms) => total + ms);
 
 export default async function* replay({ browser, site }) {
   const { test, page } = await browser.recordOn(site.put('/form', form.html), form.fill);

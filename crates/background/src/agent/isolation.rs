@@ -14,12 +14,20 @@ use reenact_model::storage_state::StorageState;
 use reenact_model::{Code, Error};
 use reenact_player::Player;
 use serde_json::json;
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 /// In `storage.session`: that a test has run in this profile, and the states that tests have had kept, the latest last.
 const USED: &str = "isolation/used";
 const KEPT: &str = "isolation/kept";
 const MOST_KEPT: usize = 4;
+
+thread_local!(static REUSABLE: Cell<Option<TabId>> = const { Cell::new(None) });
+
+/// The next test may have this tab. After a failure it gets a new one, since a button or a key may still be held.
+pub fn has_passed_in(tab: TabId) {
+    REUSABLE.set(Some(tab));
+}
 
 /// The profile, made ready for a run.
 pub struct Isolated {
@@ -74,7 +82,7 @@ pub async fn begin(isolation: &Isolation) -> Result<Option<Isolated>, Error> {
     let is_new = policy.is_test_runner && used.map_err(browser_error)?.is_empty();
     let (tab, left) = match all.map_err(browser_error)?.pop().filter(|_| is_new) {
         Some(first) => SESSION.set(&json!({ USED: true })).await.map(|()| (first, None)).map_err(browser_error)?,
-        None => profile::wipe().await?,
+        None => profile::wipe(REUSABLE.take()).await?,
     };
     let warning = left.map(|left| format!("The test may not have started afresh: {left}."));
     // The command starts another browser in its place.

@@ -178,6 +178,9 @@ impl AgentRun {
             warnings.push(isolation::NOT_ISOLATED.to_owned());
         }
         let mut run = player.run().await;
+        if isolated.is_some() && run.status == Status::Passed {
+            isolation::has_passed_in(tab);
+        }
         let mut storage_state = None;
         let ending = play.options.isolation.as_ref().and_then(|wanted| wanted.end.as_ref());
         if let Some((ending, isolated)) = ending.zip(isolated).filter(|_| run.status == Status::Passed) {

@@ -6,13 +6,15 @@ use futures::future::join_all;
 use reenact_chrome::global::{now, sleep, within};
 use reenact_chrome::tabs::{self, Tab};
 use reenact_chrome::web_request::{Subscription, subscribe};
-use reenact_chrome::{browsing_data, content_settings, debugger};
+use reenact_chrome::{browsing_data, content_settings, debugger, windows};
 use reenact_model::id::TabId;
 use reenact_model::{Code, Error, address};
 use serde_json::json;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashSet;
 
+const BLANK: &str = "about:blank";
+const EMPTY_MS: u32 = 1000;
 const CLOSE_MS: f64 = 3000.0;
 /// How long the requests that outlive their page are waited for.
 const LATE_REQUESTS_MS: f64 = 1000.0;
@@ -62,6 +64,25 @@ async fn close(tab: TabId) {
     }
 }
 
+/// Leaves a tab's page in such a way that its process stays, and with that the content script's compiled code. Its
+/// name and history go, and the wipe takes its `sessionStorage`. `None` if the page does not let go at once.
+async fn empty(tab: TabId) -> Option<Tab> {
+    let evaluate =
+        async |code: &str| session::command(tab, "Runtime.evaluate", json!({ "expression": code })).await.ok();
+    let emptying = async {
+        // If the browser were to navigate, it would start another process.
+        evaluate("location.replace('about:blank')").await?;
+        let is_blank = async || tabs::get(tab).await.is_ok_and(|now| now.url == BLANK && now.status == "complete");
+        comes_true(EMPTY_MS.into(), is_blank).await.then_some(())?;
+        let (named, reset) =
+            futures::join!(evaluate("name = ''"), session::command(tab, "Page.resetNavigationHistory", json!({})));
+        named.and(reset.ok())?;
+        session::release(tab, false).await;
+        tabs::get(tab).await.ok()
+    };
+    within(EMPTY_MS, emptying).await.flatten()
+}
+
 /// Waits until a test holds, and returns whether it did in time.
 async fn comes_true(ms: f64, test: impl AsyncFn() -> bool) -> bool {
     let deadline = now() + ms;
@@ -89,11 +110,20 @@ async fn reopen_permissions() -> bool {
     join_all(all).await.contains(&true)
 }
 
-/// Leaves one new, empty tab. With it comes what could not be removed, if anything.
-pub async fn wipe() -> Result<(Tab, Option<&'static str>), Error> {
+/// Leaves one empty tab, which is `reusable` if it can be. With it comes what could not be removed, if anything.
+pub async fn wipe(reusable: Option<TabId>) -> Result<(Tab, Option<&'static str>), Error> {
     let old = tabs::all().await.map_err(browser_error)?;
-    let fresh = tabs::create("about:blank").await.map_err(browser_error)?;
-    join_all(old.iter().map(|tab| close(tab.id))).await;
+    // Another tab could still reach one that opened it.
+    let emptied = match reusable.filter(|tab| old.iter().all(|only| only.id == *tab)) {
+        Some(tab) => empty(tab).await,
+        None => None,
+    };
+    let fresh = match emptied {
+        Some(tab) => tab,
+        None if old.is_empty() => windows::create(BLANK).await.map_err(browser_error)?.tabs.pop().unwrap_or_default(),
+        None => tabs::create(BLANK).await.map_err(browser_error)?,
+    };
+    join_all(old.iter().filter(|tab| tab.id != fresh.id).map(|tab| close(tab.id))).await;
     let is_alone = comes_true(CLOSE_MS, async || tabs::all().await.is_ok_and(|all| all.len() == 1)).await;
     let is_quiet = comes_true(LATE_REQUESTS_MS, async || UNANSWERED.with_borrow(HashSet::is_empty)).await;
     UNANSWERED.take();

@@ -32,6 +32,15 @@ const START: Duration = Duration::from_secs(60);
 /// The browser makes a socket in its temporary folder, and the path of one can be only so long.
 const LONGEST_TEMPORARY: usize = 50;
 
+const HEADLESS_FLAGS: [&str; 3] = [
+    "--headless=new",
+    // A test may close the last tab.
+    "--keep-alive-for-test",
+    // V8 optimises a wasm function once it has done this much work, which is ten times the usual. A test is over before
+    // that would pay off for most of Reenact's own, and an app's hot functions still get there within milliseconds.
+    "--js-flags=--wasm-tiering-budget=130000000",
+];
+
 const FLAGS: [&str; 13] = [
     // `Extensions.loadUnpacked` is the one way that branded Chrome leaves for loading an unpacked extension.
     "--enable-unsafe-extension-debugging",
@@ -101,9 +110,8 @@ impl Chrome {
         profile.push(root.join("profile"));
         let own = std::env::var("REENACT_CHROME_FLAGS").unwrap_or_default();
         // Chrome will not start as root with its sandbox on.
-        let depending = [headless.then_some("--headless=new"), is_root().then_some("--no-sandbox")];
-        let flags =
-            FLAGS.into_iter().chain(depending.into_iter().flatten()).chain(own.split_whitespace()).map(OsString::from);
+        let depending = HEADLESS_FLAGS.into_iter().filter(|_| headless).chain(is_root().then_some("--no-sandbox"));
+        let flags = FLAGS.into_iter().chain(depending).chain(own.split_whitespace()).map(OsString::from);
         let flags: Vec<OsString> = flags.chain([profile, "about:blank".into()]).collect();
         let mut variables = vec![("CHROME_CONFIG_HOME", root)];
         variables.extend((root.as_os_str().len() <= LONGEST_TEMPORARY).then_some(("TMPDIR", root)));

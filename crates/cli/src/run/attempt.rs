@@ -90,7 +90,7 @@ impl Replayed {
             steps = outline(&case.test, &run);
         }
         if let Some(failed) = steps.iter_mut().find(|step| step.status == Status::Failed) {
-            failed.picture = run.screenshot.take().or(failed.picture.take());
+            failed.picture = failed.picture.take().or(run.screenshot.take());
         }
         let says_more = |cause: &trace::Cause| !cause.evidence.is_empty() || steps[cause.step].status != Status::Failed;
         let cause = trace::cause(&steps).filter(|cause| status.is_failure() && says_more(cause));

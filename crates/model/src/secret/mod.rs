@@ -17,6 +17,7 @@ use std::fmt;
 use std::ops::Range;
 
 const MASK: &str = "***";
+const SHORTEST_TELLING_START: usize = 8;
 
 /// Has no `Serialize`, so that it cannot reach a file or a message by accident.
 #[derive(Clone, PartialEq, Eq, Deserialize)]
@@ -35,6 +36,18 @@ impl Secret {
     fn is_distinctive(&self) -> bool {
         let length = self.0.chars().count();
         length >= 12 || (length >= 6 && !self.0.chars().all(char::is_alphabetic))
+    }
+
+    /// Where a text that was shortened ends in the start of the secret.
+    fn cut_off_in(&self, text: &str) -> Vec<Range<usize>> {
+        let Some((start, _)) = self.0.char_indices().nth(SHORTEST_TELLING_START) else { return Vec::new() };
+        let place = |(at, _): (usize, &str)| {
+            let (kept, _) = text[at..].split_once('…')?;
+            self.0.starts_with(kept).then_some(at..at + kept.len())
+        };
+        let mut places: Vec<_> = text.match_indices(&self.0[..start]).filter_map(place).collect();
+        places.dedup_by_key(|place| place.end);
+        places
     }
 
     /// Where a text holds the secret, in order. One that could be ordinary text counts only as in `?password=admin`.
@@ -148,6 +161,13 @@ impl Vault {
             [] => text,
             places => around(&text, places).join(MASK),
         })
+    }
+
+    /// The same, also for a secret that was cut where a long text was shortened.
+    pub fn redact_shortened(&self, text: &str) -> String {
+        let masked = self.redact(text);
+        let secrets = self.distinctive().filter(|_| text.contains('…'));
+        secrets.fold(masked, |text, (_, secret)| around(&text, &secret.cut_off_in(&text)).join(MASK))
     }
 
     /// The same for every text in a value.

@@ -8,6 +8,7 @@ mod fake;
 mod logic;
 mod routing;
 mod steering;
+mod tracing;
 mod waiting;
 
 use crate::plan::Plan;
