@@ -200,5 +200,5 @@ test('the report of a healed test and of one that could not run opens by keys', 
   await expect(report.locator('summary b')).toHaveText(['could not run', 'healed']);
   await assertAccessible(report);
   await press(report.locator('summary').last());
-  await expect(report.getByText('Healed:')).toBeHidden();
+  await expect(report.getByText(/^Healed:/)).toBeHidden();
 });

@@ -72,6 +72,15 @@ test('--grep, --repeat, --max-failures and --last-failed choose what runs', asyn
   assert.match((await cli.run(['run', '--last-failed'])).stdout, /No test failed last time/);
 });
 
+test('the tests of one Selenium IDE project run in turn', async () => {
+  const cli = sandbox();
+  const visit = (name, ms) => ({ name, commands: [{ command: 'open', target: '/' }, { command: 'pause', target: ms }, { command: 'open', target: `/${name}` }] });
+  const order = [];
+  for (const name of ['first', 'second']) app.routes[`/${name}`] = () => (order.push(name), '');
+  const { code, stdout } = await cli.run(['run', cli.write('shop.side', { url: app.origin, tests: [visit('first', '1500'), visit('second', '1')] })]);
+  assert.deepEqual([code, order], [0, ['first', 'second']], stdout);
+});
+
 test('check finds errors, unknown fields, fragile steps and missing files with no browser', async () => {
   const cli = sandbox();
   const fragile = { action: 'click', path: '/html/body/div[3]', target: { locators: [{ by: 'position', css: ['body > div:nth-of-type(3)'] }] } };

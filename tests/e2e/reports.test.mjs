@@ -8,7 +8,7 @@ import { sandbox } from '../support/command.mjs';
 import { eventually, launch, outFolder } from '../support/extension.mjs';
 import { expect } from '../support/suite.mjs';
 
-const HIDDEN = { password: 'plum-Tiger-88', cookie: 'c00k1e-9f3b77aa', token: 'b3arer.t0ken.41', query: 'qu3ry-v4lue', body: 'b0dy-0nly-text' };
+const HIDDEN = { password: 'plum-Tiger-88', cookie: 'c00k1e-9f3b77aa', token: 'b3arer.t0ken.41', query: 'qu3ry-v4lue', body: 'b0dy-0nly-text', given: 'pin-from-outside' };
 const cli = sandbox();
 let tries = 0;
 const [browser, app] = await Promise.all([launch(), serveApp({
@@ -50,10 +50,10 @@ test('a failure is explained from its first run, in reports that are safe to pub
   const stores = { action: 'store', name: 'TITLE', from: 'title' };
   cli.write('source.json', { ...recorded, format: 2, title: 'Save, an order', steps: recorded.steps.toSpliced(1, 0, stores) });
   cli.write('shop/order.reenact.json', (await cli.run(['import', 'source.json'])).stdout);
-  write('shop/home', [go('/'), says('Home')]);
+  write('shop/home', [go('/?pin={{PIN}}'), says('Home')]);
   app.routes['/api/orders'] = { status: 500 };
   const flags = ['--html', 'report.html', '--json', 'report.json', '--junit', 'junit.xml'];
-  const { code, stdout } = await cli.run(['run', 'shop', ...flags], { more: { PASSWORD: HIDDEN.password, GITHUB_ACTIONS: 'true' } });
+  const { code, stdout } = await cli.run(['run', 'shop', '--trace', ...flags], { more: { PASSWORD: HIDDEN.password, PIN: HIDDEN.given, GITHUB_ACTIONS: 'true' } });
   assert.equal(code, 1);
   assert.match(stdout, /First difference from the recording: Step 4, Click "Save"\.\n +Step 4: POST \S+\/api\/orders\?key=\*\*\*: 500\n +Step 4: Uncaught Error: no order for sid=\*\*\*/);
   const [, line] = stdout.match(/^::error file=shop\/order\.reenact\.json,line=(\d+),title=Save%2C an order::Step 4.*%0AFirst difference/m);
@@ -63,7 +63,7 @@ test('a failure is explained from its first run, in reports that are safe to pub
     assert.deepEqual(Object.values(HIDDEN).filter(value => text.includes(value)), []);
   }
   const [passed, failed] = json('report.json').tests.map(own => own.attempts[0].steps);
-  assert.deepEqual([passed.some(step => step.picture), failed.map(step => Boolean(step.picture)), failed[1].stored], [false, [true, true, true, true], { TITLE: 'Orders' }]);
+  assert.deepEqual([[...passed, ...failed].map(step => Boolean(step.picture)), failed[1].stored], [Array(6).fill(true), { TITLE: 'Orders' }]);
 
   const [page, out] = [await browser.open(`file://${cli.folder}/report.html`), outFolder('reports')];
   const pane = page.locator('.pane:visible');
@@ -88,7 +88,7 @@ test('a test that passes on a retry is flaky, and shards merge into one whole re
   const merged = await cli.run(['report', 'merge', '2.json', '1.json', '--json', 'all.json', '--junit', 'all.xml', '--html', 'all.html']);
   assert.deepEqual([merged.code, statuses('all.json')], [0, ['a flaky', 'b failed', 'c passed']]);
   assert.deepEqual(cli.read('all.xml').match(/<(flakyFailure|failure|rerunFailure) /g), ['<flakyFailure ', '<failure ', '<rerunFailure ']);
-  assert.match(json('all.json').tests[0].attempts[0].steps[1].picture, /^data:image/);
+  assert.deepEqual(json('all.json').tests[0].attempts.map(({ steps }) => Boolean(steps[0].picture)), [true, false]);
   await assertAccessible(await browser.open(`file://${cli.folder}/all.html`));
   const partial = await cli.run(['report', 'merge', '1.json', '--junit', 'part.xml']);
   assert.deepEqual([partial.code, /<error message="Shard 2\/2 is missing/.test(cli.read('part.xml'))], [2, true]);

@@ -212,7 +212,7 @@ test('a project\'s different passwords get different names, so the wrong one sta
   const imported = await cli.run(['import', cli.write('logins.side', { url: a.origin, tests }), '--out', 'imported']);
   assert.match(imported.stderr, /2 wrong: Step 2 held a secret. The test has \{\{PASSWORD_2\}\}/);
   assert.equal(fs.readdirSync(`${cli.folder}/imported`).length, 3);
-  const { code, stdout } = await cli.run(['run', 'imported'], { more: { PASSWORD: a.password, PASSWORD_2: 'not-it-99' } });
+  const { code, stdout } = await cli.run(['run', 'imported', '--jobs', '1'], { more: { PASSWORD: a.password, PASSWORD_2: 'not-it-99' } });
   assert.equal(code, 0, stdout);
   assert.deepEqual(a.take(), [a.password, 'not-it-99', a.password]);
 });

@@ -1,7 +1,7 @@
 //! Keeps a run's trace: for each step its picture, address, console, requests and stored values.
 
 use crate::driver::PAGE_TIMEOUT_MS;
-use crate::hooks::{PlayedStep, StepPlace};
+use crate::hooks::PlayedStep;
 use crate::plan::is_block;
 use crate::{Player, RunHooks};
 use async_trait::async_trait;
@@ -11,7 +11,7 @@ use reenact_model::secret::{Secret, Vault, is_secret_name};
 use reenact_model::sentence::Span;
 use reenact_model::time::Timestamp;
 use reenact_model::trace::{Logged, TraceOptions, TraceStep, publishable_address, with_publishable_addresses};
-use reenact_model::{Error, Step, address, flow, text};
+use reenact_model::{address, flow, text};
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 
@@ -51,27 +51,19 @@ pub(crate) struct Tracer {
     entries: RefCell<VecDeque<Entry>>,
     /// The number of the last entry.
     latest: Cell<usize>,
-    /// The step under way, with values in the place of its variables.
-    resolved: RefCell<Option<Step>>,
     stored: RefCell<BTreeMap<String, String>>,
 }
 
 impl Tracer {
     pub fn new(options: TraceOptions) -> Self {
-        Self {
-            options,
-            entries: RefCell::default(),
-            latest: Cell::default(),
-            resolved: RefCell::default(),
-            stored: RefCell::default(),
-        }
+        Self { options, entries: RefCell::default(), latest: Cell::default(), stored: RefCell::default() }
     }
 
-    /// The variables that have been stored since the last step.
+    /// The variables that have been stored since the last step. The first step of format 2 has `$unique`.
     fn newly_stored(&self, player: &Player) -> BTreeMap<String, String> {
         let mut all = player.scope.borrow().made_values();
         let before = self.stored.replace(all.clone());
-        all.retain(|name, value| !name.starts_with('$') && before.get(name) != Some(value));
+        all.retain(|name, value| !player.plan.in_format_1.contains(&None) && before.get(name) != Some(value));
         learn(player, all.iter().filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.clone()));
         all
     }
@@ -183,22 +175,15 @@ fn mask_run(run: &mut Run, secrets: &Vault) {
 
 #[async_trait(?Send)]
 impl RunHooks for Tracer {
-    async fn before_step(&self, _player: &Player, step: &Step, place: Option<StepPlace>) -> Result<(), Error> {
-        if place.is_some() {
-            self.resolved.replace(Some(step.clone()));
-        }
-        Ok(())
-    }
-
     async fn on_result(&self, player: &Player, PlayedStep { flow, place, step, result }: PlayedStep<'_>) {
-        let resolved = self.resolved.take();
         // A block's own steps have told of it, unless it failed by itself.
         let message = result.error.as_ref().map(|error| &error.message);
         let is_told = || self.entries.borrow().iter().rev().any(|entry| entry.step.reason.as_ref() == message);
         if is_block(step) && (message.is_none() || is_told()) {
             return;
         }
-        let mut traced = TraceStep::of(flow::step_name(flow, place), resolved.as_ref().unwrap_or(step), result);
+        // With its variables as names. A value from outside may be a secret that its name does not give away.
+        let mut traced = TraceStep::of(flow::step_name(flow, place), step, result);
         traced.in_teardown = player.is_tearing_down.get();
         traced.stored = self.newly_stored(player);
         let address = player.current_address().await;

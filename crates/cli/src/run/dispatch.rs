@@ -1,6 +1,6 @@
 //! Hands the cases out to browsers, one at a time to each, and again to another if one declines or goes away.
 
-use super::cases::input_names;
+use super::cases::{Case, input_names};
 use super::runner::{Outcome, Runner};
 use crate::report::Verdict;
 use anyhow::Result;
@@ -12,6 +12,7 @@ use reenact_model::text;
 use serde_json::Value;
 use std::collections::VecDeque;
 use std::fmt;
+use std::sync::Arc;
 
 /// So that a test which crashes browsers does not end them all.
 const MOST_LOSSES: usize = 2;
@@ -60,6 +61,12 @@ impl Job<'_> {
         !self.is_lost() && self.declined.iter().all(|(id, _)| Some(id.as_str()) != worker.id())
     }
 
+    /// Whether another test of its file is under way. Another tool's project may count on their order.
+    fn must_wait(&self, under_way: &[&Case]) -> bool {
+        let own = self.outcome.case;
+        under_way.iter().any(|other| other.file == own.file && !Arc::ptr_eq(&other.test, &own.test))
+    }
+
     fn why_unplayed(&self, runner: &Runner<'_>) -> String {
         if self.is_lost() {
             return "Each browser that began it went away.".into();
@@ -94,16 +101,21 @@ pub async fn dispatch<'a>(runner: &Runner<'a>, outcomes: &'a [Outcome<'a>], work
     }
     let is_over = |failures: u32| runner.options.max_failures.is_some_and(|most| failures >= most);
     let (mut idle, mut running) = (Vec::from_iter(workers), FuturesUnordered::new());
+    let (keeps_order, mut under_way) = (runner.options.leaves_jobs_open(runner.project), Vec::new());
     loop {
         for worker in std::mem::take(&mut idle) {
-            let next =
-                queue.iter().position(|job| job.suits(worker)).filter(|_| worker.is_available() && !is_over(failures));
+            let may_take = |job: &Job<'_>| job.suits(worker) && !(keeps_order && job.must_wait(&under_way));
+            let next = queue.iter().position(may_take).filter(|_| worker.is_available() && !is_over(failures));
             match next.and_then(|at| queue.remove(at)) {
-                Some(job) => running.push(async move { (runner.run(worker, job.outcome).await, worker, job) }),
+                Some(job) => {
+                    under_way.push(job.outcome.case);
+                    running.push(async move { (runner.run(worker, job.outcome).await, worker, job) });
+                }
                 None => idle.push(worker),
             }
         }
         let Some((ending, worker, mut job)) = running.next().await else { break };
+        under_way.retain(|case| !std::ptr::eq(*case, job.outcome.case));
         let id = worker.id().unwrap_or_default().to_owned();
         idle.push(worker);
         match ending {

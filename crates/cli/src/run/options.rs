@@ -127,6 +127,11 @@ impl Options {
         self.jobs.map_or_else(usual, |jobs| jobs as usize)
     }
 
+    /// Whether no one has asked for tests to run side by side.
+    pub fn leaves_jobs_open(&self, project: &Project) -> bool {
+        self.jobs.or(project.settings.jobs).is_none() && self.broker.is_none()
+    }
+
     pub fn timeout_ms(&self, project: &Project) -> u32 {
         self.timeout.or(project.settings.timeout_ms).unwrap_or(DEFAULT_TIMEOUT_MS)
     }

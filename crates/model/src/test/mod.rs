@@ -135,21 +135,20 @@ impl Serialize for Details {
     }
 }
 
-/// A title without the white space around it, unless nothing is left then.
-fn as_title(text: &str) -> Option<&str> {
-    Some(text.trim()).filter(|title| !title.is_empty())
+fn is_blank(title: &str) -> bool {
+    title.trim().is_empty()
 }
 
 impl Details {
     /// Its title, or the usual one in place of a blank.
     pub fn shown_title(&self) -> &str {
-        as_title(&self.title).unwrap_or(UNTITLED)
+        if is_blank(&self.title) { UNTITLED } else { &self.title }
     }
 
     /// Takes the start of a text as its title, unless the text is blank.
     pub fn take_title_from(&mut self, text: &str) {
-        if let Some(title) = as_title(text) {
-            self.title = crate::text::shorten(title, LONGEST_TAKEN_TITLE);
+        if !is_blank(text) {
+            self.title = crate::text::shorten(text.trim(), LONGEST_TAKEN_TITLE);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Reads a test from outside, and says what keeps it from being played.
 
-use super::{Details, FORMAT, MAX_STEPS, Test, as_title};
+use super::{Details, FORMAT, MAX_STEPS, Test, is_blank};
 use crate::chaos::ChaosConfig;
 use crate::emulation::Emulation;
 use crate::json::{self, Unknown};
@@ -105,9 +105,7 @@ impl Test {
         let listed = ["steps", "assertions", "setup", "teardown"].map(|list| value[list].as_array());
         let is_later = listed.into_iter().flatten().flatten().any(version::calls_for_format_2);
         if let Some(fields) = value.as_object_mut() {
-            fields.retain(|name, title| {
-                name != "title" || !(title.is_null() || title.as_str().is_some_and(|title| as_title(title).is_none()))
-            });
+            fields.retain(|name, title| name != "title" || !(title.is_null() || title.as_str().is_some_and(is_blank)));
             fields.entry("format").or_insert(if is_later { 2 } else { 1 }.into());
         }
         let mut test = Self::typed(value)?;
