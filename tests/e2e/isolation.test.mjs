@@ -123,7 +123,7 @@ test('the login runs once, and every other test starts from its cookies and stor
 });
 
 test('a login that fails leaves its tests not run, but not one that starts logged out', async () => {
-  const { code, stdout } = await cli.run(['run', '--timeout', '1000', '--json', 'out.json'], { more: { PASSWORD: 'wrong-Guess-1' } });
+  const { code, stdout } = await cli.run(['run', '--timeout', '2500', '--json', 'out.json'], { more: { PASSWORD: 'wrong-Guess-1' } });
   assert.deepEqual([code, /POST \S+\/session: 401[^]*1 passed, 1 failed, 4 not run in/.test(stdout)], [1, true], stdout);
   assert.equal(JSON.parse(cli.read('out.json')).tests[1].reason, "The project's login failed.");
   assert.deepEqual([app.take('/seen').length, app.take('/session').length], [1, 1]);

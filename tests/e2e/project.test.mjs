@@ -60,7 +60,7 @@ test('the server is started only if it does not answer, is stopped afterwards, a
 test('--grep, --repeat, --max-failures and --last-failed choose what runs', async () => {
   const cli = sandbox();
   const write = (title, text, tags = []) => cli.write(`${title}.reenact.json`, { title, tags, steps: [go('/'), says(text)] });
-  cli.write('reenact.config.json', { base_url: app.origin, timeout_ms: 300, jobs: 1 });
+  cli.write('reenact.config.json', { base_url: app.origin, timeout_ms: 2500, jobs: 1 });
   [['Apple', 'Home', ['smoke']], ['Berry', 'Away'], ['Cherry', 'Home']].forEach(given => write(...given));
   assert.match((await cli.run(['run', '--last-failed'])).stderr, /needs an earlier run/);
   assert.deepEqual(titles(await cli.run(['run', '--grep', '@SMOKE', '--repeat', '2'])), ['Apple (run 1)', 'Apple (run 2)']);

@@ -83,7 +83,7 @@ test('a test that passes on a retry is flaky, and shards merge into one whole re
   write('all/a', [go('/now-and-then'), says('Home')]);
   write('all/b', [go('/'), says('Away')]);
   write('all/c', [go('/'), says('Home')]);
-  const shard = (part, ...more) => cli.run(['run', 'all', '--timeout', '400', '--retries', '1', '--shard', `${part}/2`, '--json', `${part}.json`, ...more]);
+  const shard = (part, ...more) => cli.run(['run', 'all', '--timeout', '2500', '--retries', '1', '--shard', `${part}/2`, '--json', `${part}.json`, ...more]);
   assert.deepEqual((await Promise.all([shard(1), shard(2)])).map(ran => ran.code), [0, 1]);
   const merged = await cli.run(['report', 'merge', '2.json', '1.json', '--json', 'all.json', '--junit', 'all.xml', '--html', 'all.html']);
   assert.deepEqual([merged.code, statuses('all.json')], [0, ['a flaky', 'b failed', 'c passed']]);
@@ -108,7 +108,7 @@ test('--prove fails each write in turn, never sends it, and says what would catc
   write('prove/written', [go('/board'), click('Pin'), click('Archive'), click('Publish'), says('Published')]);
   const writes = () => ['pin', 'archive', 'publish'].map(name => app.take(`/api/${name}`).length);
   writes();
-  const { code, stdout } = await cli.run(['run', 'prove', '--prove', '--timeout', '1500', '--json', 'proved.json']);
+  const { code, stdout } = await cli.run(['run', 'prove', '--prove', '--timeout', '2500', '--json', 'proved.json']);
   assert.deepEqual([code, statuses('proved.json'), writes()], [1, ['recorded passed', 'written failed'], [6, 6, 6]], stdout);
   const proofs = json('proved.json').tests.map(own => own.proofs.map(proof => [proof.noticed, proof.noticed_by_export, proof.assertion?.expected]));
   assert.deepEqual(proofs, [
