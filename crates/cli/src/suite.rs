@@ -76,9 +76,10 @@ impl Members {
     /// At least one. A file that cannot be read is among them, whatever its tags may be.
     /// The test `login` is among them only if its own file is named.
     pub fn read(&self, project: &Project, login: Option<&Path>) -> Result<Vec<Member>> {
-        let login = login.map(|login| project.name_of(login));
         let mut paths = self.paths(project)?;
-        paths.retain(|path| self.tests.contains(path) || login != Some(project.name_of(path)));
+        if let Some(login) = login.map(|login| project.name_of(login)) {
+            paths.retain(|path| self.tests.contains(path) || project.name_of(path) != login);
+        }
         let (mut members, mut all, selection) = (Vec::new(), 0, self.selection());
         let linker = Linker::default();
         for file in &paths {

@@ -186,7 +186,7 @@ fn cause_lines(cause: &Cause) -> Vec<String> {
     [cause.summary.clone()].into_iter().chain(cause.evidence.iter().map(|line| format!("  {line}"))).collect()
 }
 
-fn seconds(ms: u64) -> String {
+pub fn seconds(ms: u64) -> String {
     format!("{:.1} s", ms as f64 / 1000.0)
 }
 

@@ -18,6 +18,19 @@ pub struct Strictness {
     pub heals_and_drifts: bool,
 }
 
+impl Strictness {
+    /// Why a run that has healed or drifted fails, if it does.
+    pub fn objection(self, has_healed: bool, has_drifted: bool) -> Option<&'static str> {
+        if self.heals && has_healed {
+            Some("It passed only by healing, and --fail-on-heal is set.")
+        } else if self.heals_and_drifts && (has_healed || has_drifted) {
+            Some("It healed or drifted, and --strict is set.")
+        } else {
+            None
+        }
+    }
+}
+
 pub struct Replayed {
     pub attempt: Attempt,
     /// Without its trace and picture, which the attempt has.
@@ -64,13 +77,12 @@ fn verdict(report: &Report, run: Option<&Run>, strictness: Strictness) -> (Verdi
         }
         (Some(error), Some(_)) => (Verdict::Failed, error.message.clone()),
         (None, None) => (Verdict::CouldNotRun, "The browser's answer was lost.".into()),
-        _ if strictness.heals && any(|step| step.healed.is_some()) => {
-            (Verdict::Failed, "It passed only by healing, and --fail-on-heal is set.".into())
+        (None, Some(_)) => {
+            match strictness.objection(any(|step| step.healed.is_some()), any(|step| step.drift.is_some())) {
+                Some(objection) => (Verdict::Failed, objection.into()),
+                None => return (Verdict::Passed, None),
+            }
         }
-        _ if strictness.heals_and_drifts && any(|step| step.healed.is_some() || step.drift.is_some()) => {
-            (Verdict::Failed, "It healed or drifted, and --strict is set.".into())
-        }
-        (None, Some(_)) => return (Verdict::Passed, None),
     };
     (verdict, Some(reason))
 }

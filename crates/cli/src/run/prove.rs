@@ -76,8 +76,7 @@ pub fn judge(
     let steps = compare(test, well, &failing.run);
     let (has_failed, has_healed) = (failing.run.error().is_some(), steps.iter().any(Compared::has_healed));
     let has_drifted = steps.iter().any(Compared::has_drifted);
-    let is_too_strict =
-        (has_healed && strictness.heals) || ((has_healed || has_drifted) && strictness.heals_and_drifts);
+    let is_too_strict = strictness.objection(has_healed, has_drifted).is_some();
     let noticed = has_failed || outcome.noticed_at.is_some() || is_too_strict;
     // An export judges no effect and heals nothing. It fails where a step does, or where it waits for what never comes.
     let waits_in_vain = |own: &Compared<'_>| would_time_out(&own.step, own.next.as_ref(), &own.failing.unmet);

@@ -207,7 +207,9 @@ impl<'a> Runner<'a> {
         well: &Replayed,
         bar: &ProgressBar,
     ) -> Result<(), Setback> {
-        let (writes, passed) = (WriteRequest::all_in(&well.attempt.steps), outcome.report.borrow().clone());
+        let writes = WriteRequest::all_in(&well.attempt.steps);
+        let status_before = outcome.report.borrow().status;
+        let reason_before = outcome.report.borrow().reason.clone();
         // In case the run is cut meanwhile.
         outcome.conclude(Verdict::NotRun, "It passed, but not all of its write requests were tried.".into());
         for (number, (at, write)) in (1..).zip(writes.iter().take(prove::MOST_WRITES)) {
@@ -227,10 +229,10 @@ impl<'a> Runner<'a> {
         let mut report = outcome.report.borrow_mut();
         let count = |noticed: bool| report.proofs.iter().filter(|proof| proof.noticed == Some(noticed)).count();
         let (noticed, missed, all) = (count(true), count(false), text::count(writes.len(), "write request"));
-        report.status = if missed > 0 { Verdict::Failed } else { passed.status };
+        report.status = if missed > 0 { Verdict::Failed } else { status_before };
         report.reason = (missed > 0)
             .then(|| format!("It passes although a request fails, for {missed} of its {all}."))
-            .or(passed.reason);
+            .or(reason_before);
         report.notes.push(match writes.len() {
             0 => "It sends no write request, so there was nothing to prove.".into(),
             1..=prove::MOST_WRITES => format!("It notices the failure of {noticed} of its {all}."),

@@ -2,7 +2,7 @@
 
 use crate::files::plain;
 use crate::logging::OrLog;
-use crate::report::{TestReport, Verdict, github};
+use crate::report::{TestReport, Verdict, github, seconds};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use std::time::Duration;
 
@@ -54,7 +54,7 @@ impl Terminal {
         };
         let lines = test.explanation().into_iter().chain(test.remarks());
         let details: String = lines.map(|line| format!("\n      {}", plain(&line))).collect();
-        let heading = format!("{word} {} ({}, {:.1} s)", test.name, test.file, test.ms as f64 / 1000.0);
+        let heading = format!("{word} {} ({}, {})", test.name, test.file, seconds(test.ms));
         self.say(&(plain(&heading) + &details));
         if let Some(annotation) = github::annotation(test) {
             self.say(&annotation);
