@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { serveApp } from '../support/app.mjs';
 import { sandbox } from '../support/command.mjs';
 import { outFolder } from '../support/extension.mjs';
 import { freePort } from '../support/mosquitto.mjs';
@@ -33,6 +34,19 @@ test('init, record the login, record behind it, and run', async () => {
 
   const { code, stdout } = await cli.run(['run'], { more: secret });
   assert.deepEqual([code, /^login .*\npass {2}Remove a member.*\n\n1 passed in/.test(stdout)], [0, true], stdout);
+});
+
+test('a recording that is ended by Ctrl-C keeps its upload, and that it starts logged out', async t => {
+  const [cli, app] = [sandbox(), await serveApp({ '/': `<input type="file" aria-label="CV" onchange="fetch('/cv', { method: 'POST', body: files[0] })">`, '/cv': '' })];
+  t.after(app.close);
+  cli.write('reenact.config.json', { base_url: app.origin, login: 'not-yet.reenact.json' });
+  const recording = await startRecord(cli, ['/', '--out', 'apply.reenact.json', '--no-login']);
+  const chooser = recording.page.waitForEvent('filechooser');
+  await recording.user.click('input');
+  await (await chooser).setFiles(path.join(cli.folder, cli.write('cv.txt', 'Ten years of tests')));
+  assert.equal((await recording.interrupt()).code, 130);
+  const { code, stdout } = await cli.run(['run']);
+  assert.deepEqual([code, app.take('/cv').map(request => request.body)], [0, Array(2).fill('Ten years of tests')], stdout);
 });
 
 test('the example passes, and on the faulty app two shards show a flaky test and explain a failure', async () => {

@@ -24,6 +24,11 @@ export async function startRecord(cli, args, variables = {}) {
       await Promise.race([popup.getByRole('button', { name: 'Stop' }).click().catch(() => child.ended), child.ended]);
       return child.ended;
     },
+    async interrupt() {
+      await user.wait(1500);
+      child.kill('SIGINT');
+      return child.ended;
+    },
     /** After a pause, as a person makes one. */
     async closeBrowser() {
       await user.wait(1500);

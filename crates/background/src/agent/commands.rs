@@ -119,7 +119,8 @@ fn readable(app: &App, permit: &Permit, test: Test) -> Result<Test, CommandError
             origins,
         }));
     }
-    Ok(app.settings.privacy.redact.test(&test))
+    // `reenact record` saves the person's own test, which needs its uploads.
+    Ok(if app.settings.execution_policy.is_test_runner { test } else { app.settings.privacy.redact.test(&test) })
 }
 
 async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, CommandError> {
