@@ -23,7 +23,11 @@ Usage: ./build.sh [COMMAND]
 TEXT
 }
 
-NATIVE_CRATES=(--workspace --exclude reenact-background --exclude reenact-chrome --exclude reenact-content --exclude reenact-ui)
+# Each of these becomes a wasm file. The two libraries below them also build for a browser only.
+WASM_FILES=(background content popup ui)
+WASM_CRATES=("${WASM_FILES[@]/#/--package=reenact-}")
+BROWSER_ONLY=("${WASM_FILES[@]}" chrome widgets)
+NATIVE_CRATES=(--workspace "${BROWSER_ONLY[@]/#/--exclude=reenact-}")
 FEATURES=(--enable-bulk-memory --enable-nontrapping-float-to-int --enable-sign-ext --enable-mutable-globals)
 
 # Runs a slow step on a wasm file, unless it has already run on the same bytes and with this script.
@@ -88,8 +92,8 @@ compile_twin() {
 build_extension_quickly() {
   local crate
   prepare quick-bundle
-  cargo build --locked --profile quick --target $WASM_TARGET -p reenact-background -p reenact-content -p reenact-ui
-  for crate in background content ui; do unless_done "$crate" "$CARGO_TARGET_DIR/$WASM_TARGET/quick/reenact_$crate.wasm" bind; done
+  cargo build --locked --profile quick --target $WASM_TARGET "${WASM_CRATES[@]}"
+  for crate in "${WASM_FILES[@]}"; do unless_done "$crate" "$CARGO_TARGET_DIR/$WASM_TARGET/quick/reenact_$crate.wasm" bind; done
   if [[ " $* " == *" --twin "* ]]; then
     compile_twin
     unless_done twin "$TWIN_INPUT" make_twin
@@ -111,11 +115,11 @@ build_quickly() {
 build_extension() {
   local crate compiled=$WASM_TARGET/release
   prepare bundle
-  cargo build --locked --release --target $WASM_TARGET -p reenact-background -p reenact-content -p reenact-ui
+  cargo build --locked --release --target $WASM_TARGET "${WASM_CRATES[@]}"
   compile_twin
   unless_done twin "$TWIN_INPUT" make_twin &
   local twin=$!
-  for crate in background content ui; do unless_done "$crate" "$CARGO_TARGET_DIR/$compiled/reenact_$crate.wasm" make_wasm; done
+  for crate in "${WASM_FILES[@]}"; do unless_done "$crate" "$CARGO_TARGET_DIR/$compiled/reenact_$crate.wasm" make_wasm; done
   wait $twin
   assemble
 }
@@ -186,7 +190,7 @@ lint() {
   say "Linting"
   cargo fmt --all --check
   cargo clippy --locked --all-targets "${NATIVE_CRATES[@]}" -- -D warnings
-  cargo clippy --locked --all-targets -p reenact-background -p reenact-chrome -p reenact-content -p reenact-ui --target $WASM_TARGET -- -D warnings
+  cargo clippy --locked --all-targets "${BROWSER_ONLY[@]/#/--package=reenact-}" --target $WASM_TARGET -- -D warnings
   scripts/fuzz.sh lint
   npx eslint --max-warnings 0 .
   npx tsc

@@ -48,6 +48,7 @@ const scripts = {
   // A quick build makes no twin.
   ...(fs.existsSync(path.join(build, 'twin_bg.js')) && { 'content-twin.js': contentScript(detachOnGrowth(built('twin_bg.js')), standIn, restartable('twin')) }),
   'ui-glue.js': built('ui.js'),
+  'popup-glue.js': built('popup.js'),
 };
 for (const [name, source] of Object.entries(scripts)) fs.writeFileSync(path.join(output, name), source);
-fs.copyFileSync(path.join(build, 'ui_bg.wasm'), path.join(output, 'ui.wasm'));
+for (const name of ['ui', 'popup']) fs.copyFileSync(path.join(build, `${name}_bg.wasm`), path.join(output, `${name}.wasm`));

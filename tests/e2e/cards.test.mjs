@@ -99,7 +99,8 @@ test('Edit & Run, Save as test and Reject', async () => {
   card = await suggest();
   await button(panel, 'Save as test').click();
   const { test: saved } = await browser.send({ operation: 'read', id: (await agent.final(card)).result.test_id });
-  assert.deepEqual([saved.title, saved.origin, saved.base_url, saved.steps.length], ['Logs in', 'llm-suggested', site.origin, 3]);
+  assert.deepEqual([saved.title, saved.origin, saved.base_url, saved.steps.length], ['Logs in', 'llm-suggested', site.origin, 4]);
+  assert.deepEqual([saved.steps[0].path, saved.steps[3].target.locators[0].name], [new URL(page.url()).pathname, 'Log in']);
   card = await suggest();
   await button(panel, 'Reject').click();
   assert.equal((await agent.final(card)).status, 'rejected');

@@ -6,6 +6,7 @@ import { agentSuite } from '../support/agent-suite.mjs';
 import { outFolder } from '../support/extension.mjs';
 import { schemaFaults } from '../support/schemas.mjs';
 import { logIn, order, PASSWORD, startShop } from '../support/shop.mjs';
+import { more } from '../support/screens.mjs';
 import { button, expect } from '../support/suite.mjs';
 
 const [{ browser, agent, automatic, set }, shop] = await Promise.all([agentSuite(), startShop()]);
@@ -116,7 +117,7 @@ test('the panel edits what a type needs, and asks again before a security test',
   });
   await browser.send({ operation: 'adopt' });
   const panel = await browser.panel();
-  await button(panel, 'Details').click();
+  await more(panel, 'Details');
   const kind = panel.getByRole('combobox', { name: 'Type', exact: true });
   await kind.selectOption('load');
   await enter(panel, 'Users', '20');

@@ -21,6 +21,7 @@ const sharing = () => browser.send({ operation: 'sharing' });
 async function agentPanel() {
   const panel = await browser.panel();
   await button(panel, 'Agent').click();
+  await panel.getByText('Shared now').click();
   return panel;
 }
 
@@ -180,7 +181,7 @@ test('to share every site takes a consent, and leaves a warning', async () => {
   await expect(sites).toHaveValue('');
   for (const [answer, stored] of [['Cancel', []], ['Yes, share every site', ['*']]]) {
     await sites.fill('*');
-    await sites.press('Enter');
+    await sites.press('Tab');
     await expect(options.getByRole('alertdialog')).toContainText('every tab of this browser');
     assert.deepEqual(await origins(), []);
     await button(options, answer).click();
@@ -189,6 +190,26 @@ test('to share every site takes a consent, and leaves a warning', async () => {
   }
   await expect(options.getByRole('alert')).toContainText('every tab of this browser');
   await shoot(options, 'every-site');
+});
+
+test('a bad line stays in its field, and a consent waits through an edit elsewhere', async () => {
+  const options = browser.control;
+  const policy = async () => (await set({})).settings.execution_policy;
+  const [sites, typed] = [options.getByLabel('Sites whose tabs are always shared'), 'http://shop.test\nshop example'];
+  await options.bringToFront();
+  await sites.fill(typed);
+  await options.getByLabel('When an agent wants to act').focus();
+  await options.getByLabel('When an agent wants to act').selectOption('Run it automatically');
+  await options.getByLabel('Sequences running at once').fill('3');
+  await options.keyboard.press('Enter');
+  await expect.poll(policy).toMatchObject({ mode: 'suggestion', max_concurrent: 3, allowed_origins: [] });
+  await expect(sites).toHaveValue(typed);
+  await expect(options.getByText('Not saved. Line 2: "shop" is not the address of a site')).toBeVisible();
+  await button(options, 'Yes, let agents act without asking').click();
+  await expect.poll(policy).toMatchObject({ mode: 'automatic', max_concurrent: 3 });
+  await options.getByLabel('Filter').fill('sequences');
+  await expect(options.getByRole('list', { name: 'Audit entries' }).locator('summary')).toHaveText([/Sequences running at once: 3 \(was 1\)/]);
+  await options.reload();
 });
 
 test('Test connection and Connect do not pass over an address that was refused', async () => {

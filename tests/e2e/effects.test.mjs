@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { assertAccessible } from '../support/accessibility.mjs';
 import { sandbox } from '../support/command.mjs';
 import { outFolder } from '../support/extension.mjs';
+import { unfold } from '../support/screens.mjs';
 import { button, expect, suite } from '../support/suite.mjs';
 
 const { browser, site } = await suite();
@@ -96,7 +97,8 @@ test('the panel shows a drift and accepts it, and drops a fact or makes it an as
   await button(panel, 'Accept').click();
   await expect(panel.locator('.heal')).toHaveCount(0);
   await panel.getByRole('button', { name: /Click Archive shown/ }).click();
-  await expect(panel.getByText('POST /archive is answered with 2xx')).toBeVisible();
+  await unfold(panel, 'Then waits for');
+  await expect(panel.locator('.editor').getByText('POST /archive is answered with 2xx')).toBeVisible();
   await assertAccessible(panel);
   await panel.screenshot({ path: `${shots}/facts.png`, fullPage: true });
   await button(panel, 'Make assertion').dblclick();

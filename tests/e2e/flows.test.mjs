@@ -6,12 +6,13 @@ import { assertAccessible } from '../support/accessibility.mjs';
 import { PASSWORD, serveDesk } from '../support/desk.mjs';
 import { editorOf } from '../support/editor.mjs';
 import { launch, outFolder } from '../support/extension.mjs';
+import { choose, moreForTest, unfold } from '../support/screens.mjs';
 import { button, expect } from '../support/suite.mjs';
 
 const [browser, desk] = await Promise.all([launch(), serveDesk()]);
 after(() => Promise.all([browser.close(), desk.close()]));
 const [panel, pictures] = [await browser.panel(), outFolder('flows-panel')];
-const { row, click, section, enter, ...editor } = editorOf(browser, panel);
+const { row, click, section, enter, forStep, ...editor } = editorOf(browser, panel);
 const stored = async () => (await browser.send({ operation: 'read' })).test;
 const shownPage = () => browser.context.pages().findLast(page => page.url().startsWith(desk.origin));
 
@@ -71,7 +72,7 @@ test('a number that the page made is offered as a variable, and a request in the
   await expect(row('Click #{{ORDER_ID}}')).toBeVisible();
   await editor.add('Send a request', { Method: 'delete', Address: '/api/orders/{{ORDER_ID}}', Headers: 'X-Token: {{$cookie:token}}' });
   await look('request');
-  await click('To teardown');
+  await forStep('To teardown');
   await expect(panel.getByRole('group', { name: 'Teardown' })).toContainText('DELETE');
   await assertReplay(['login kim', 'create 1 Gamma order', 'view 1', 'delete 1']);
 });
@@ -93,15 +94,16 @@ test('a new assertion that is false says so', async () => {
 });
 
 test('tests that open alike get one flow, whose callers are named before it is deleted', async () => {
-  await section('Library');
-  await panel.getByText('2 tests open with the same 4 steps').click();
-  await panel.getByLabel('Name of the flow').fill('Log in');
-  await look('openings');
-  await click('Make shared flow');
-  await click('Delete Log in');
-  await expect(panel.getByRole('group', { name: 'Its callers' })).toContainText(/Cancel an order.*View an order|View an order.*Cancel an order/);
-  await click('Keep it');
-  await section('Steps');
+  const bench = await browser.workbench();
+  await bench.getByText('2 tests open with the same 4 steps').click();
+  await bench.getByLabel('Name of the flow').fill('Log in');
+  await assertAccessible(bench);
+  await bench.keyboard.press('Enter');
+  await moreForTest(bench, 'Log in', 'Delete');
+  await expect(bench.getByRole('group', { name: 'Its callers' })).toContainText(/Cancel an order.*View an order|View an order.*Cancel an order/);
+  await button(bench, 'Keep it').click();
+  await bench.close();
+  await expect(row('Log in')).toContainText('a shared flow of 4 steps');
   await row('Log in').click();
   await panel.getByLabel(/^TEST_USER/).fill('lee');
   await panel.keyboard.press('Tab');
@@ -113,13 +115,13 @@ test('tests that open alike get one flow, whose callers are named before it is d
 test('a flow is opened from its caller, inlined, and made again of selected steps', async () => {
   await click('Open Log in');
   await expect(row('Type {{PASSWORD}}')).toBeVisible();
-  await section('Library');
-  await panel.getByRole('button', { name: /^View an order/ }).click();
+  await choose(panel, 'Log in', 'View an order');
   await row('Log in').click();
-  await click('Put its steps here');
+  await forStep('Put its steps here');
   await expect(row('Type lee into')).toBeVisible();
   await assertReplay(['login lee', 'create 1 Gamma order', 'view 1', 'delete 1']);
   await editor.select('Type Gamma order', 'as ORDER_ID');
+  await choose(panel, 'Group', 'Make a shared flow');
   await panel.getByLabel('Name of the flow').fill('Create an order');
   await look('selection');
   await click('Make shared flow');
@@ -136,11 +138,12 @@ test('a banner is got out of the way by an optional step, or by a handler', asyn
     await page.locator('#name').waitFor();
   });
   await row('Click Got it').click();
+  await unfold(panel, 'Options');
   await panel.getByLabel(/^Optional/).check();
   await expect(row('Click Got it')).toContainText('optional');
   await assertReplay(['login kim', 'view 1000']);
   await expect(row('Click Got it')).toContainText('skipped');
-  await click('Whenever it shows');
+  await forStep('Whenever it shows');
   await expect(panel.getByRole('group', { name: 'Handler' })).toContainText('Got it');
   await look('handler');
   await assertReplay(['login kim', 'view 1000']);
@@ -150,12 +153,12 @@ test('a banner is got out of the way by an optional step, or by a handler', asyn
 
 test('steps go into a loop and a branch, where they are edited like any other', async () => {
   await editor.add('Open an address', { Address: '/orders/900' });
-  await click('Repeat');
+  await forStep('Repeat');
   await panel.getByRole('group', { name: 'Each round' }).locator('.row').click();
   await enter('Address', '/orders/1000');
   await expect(panel.getByRole('group', { name: 'Each round' })).toContainText('Open /orders/1000');
   await row('Click #1000').click();
-  await click('Only if');
+  await forStep('Only if');
   await expect(panel.getByRole('group', { name: 'Then' })).toContainText('Click #1000');
   await assertReplay(['login kim', 'view 1000', 'view 1000', 'view 1000']);
   await look('blocks');

@@ -17,6 +17,12 @@ const sentences = page => page.getByRole('list', { name: 'Steps' }).locator('.se
 const row = (page, text) => page.locator('button.row', { hasText: text });
 const region = (page, name) => page.getByRole('region', { name, exact: true });
 
+/** Opens a menu by its key, and presses one of its items. */
+async function pressInMenu(page, menu, item) {
+  await press(button(page, menu));
+  await press(button(page.locator(':popover-open'), item));
+}
+
 async function panelWith(steps) {
   await browser.send({ operation: 'load', test: { title: 'Sums', base_url: site.origin, steps } });
   return browser.panel();
@@ -80,10 +86,10 @@ test('the panel edits, reorders and deletes steps', async () => {
 test('the panel replays, and brings a new assertion into view below a long list', async () => {
   site.put('/sums', FORM);
   const panel = await panelWith([{ action: 'navigate', path: '/sums' }, ...Array(25).fill({ ...add, disabled: true }), add]);
-  await press(button(panel, 'Step by step'));
+  await pressInMenu(panel, 'More', 'Step by step');
   await press(button(panel, 'Continue'));
   await expect(panel.getByText('Passed: 2 steps.')).toBeVisible();
-  await expect(button(panel, 'Step by step')).toBeFocused();
+  await assertFocusShows(panel);
   const page = browser.context.pages().findLast(each => each.url().endsWith('/sums'));
   await press(button(panel, 'Add assertion'));
   await expect(async () => {
@@ -96,29 +102,37 @@ test('the panel replays, and brings a new assertion into view below a long list'
   await assertAccessible(panel);
   await press(button(panel, 'Add'));
   await expect(sentences(panel).last()).toContainText('Check that');
-  await expect(button(panel, 'Add assertion')).toBeFocused();
+  await assertFocusOn(row(panel, 'Check that'));
 });
 
 test("each of the panel's sections is gone through, and a test is saved, exported, renamed and deleted", async () => {
   const panel = await panelWith([{ action: 'navigate', path: '/' }, add]);
-  const [download] = await Promise.all([panel.waitForEvent('download'), press(button(panel, 'Save test file'))]);
+  const [download] = await Promise.all([panel.waitForEvent('download'), pressInMenu(panel, 'More', 'Save test file')]);
   assert.equal(download.suggestedFilename(), 'sums.reenact.json');
   for (const name of ['Details', 'Scan', 'Agent', 'Export']) {
-    await press(button(panel.getByRole('navigation'), name));
+    await (name === 'Agent' ? press(button(panel, name)) : pressInMenu(panel, 'More', name));
     await tabTo(region(panel, name).locator(':is(button, input, select, [tabindex]):not(:disabled)').last());
     await assertAccessible(panel);
   }
   await press(button(panel, 'Download'));
   await expect(panel.getByText(/^Downloaded sums/)).toBeVisible();
-  await press(button(panel, 'Library'));
-  await press(button(panel, 'Name and tag Sums').first());
-  await assertFocusOn(panel.getByLabel('Title'));
-  await assertAccessible(panel);
-  await type(panel.getByLabel('Title'), 'Totals');
-  await press(button(panel, 'Save'));
-  await press(button(panel, 'Delete Totals'));
-  await expect(button(panel, 'Delete Totals')).toBeHidden();
-  await assertFocusShows(panel);
+  const bench = await browser.workbench();
+  await press(button(bench, 'Sums').first());
+  await pressInMenu(bench, 'More for this test', 'Name and tag');
+  await assertFocusOn(bench.getByLabel('Title'));
+  await assertAccessible(bench);
+  await bench.getByLabel('Title').fill('Totals');
+  await bench.keyboard.press('Enter');
+  await expect(button(bench, 'Totals')).toBeVisible();
+  await pressInMenu(bench, 'More for this test', 'Delete');
+  await expect(button(bench, 'Totals')).toBeHidden();
+  await assertFocusShows(bench);
+  await press(bench.getByLabel('Select all'), 'Space');
+  await press(button(bench, 'Tag'));
+  await bench.keyboard.type('keys');
+  await bench.keyboard.press('Enter');
+  await expect(bench.locator('tbody .tags').first()).toHaveText('keys');
+  await assertFocusOn(button(bench, 'Tag'));
 });
 
 test("every kind of step's editor, and a failure with its screenshot, pass axe", async () => {

@@ -105,6 +105,23 @@ test('II-001: what the person types reaches the agent as it is, and the agent\'s
   assert.deepEqual((await agent.hear('user_input')).data, { content: 'Köln "süd" \\ 🙂' });
 });
 
+test('the transcript names an element and not its ref, follows the call, and says why it did not run', async () => {
+  await policy({ allowed_origins: [site.origin] });
+  const agent = tcpPeer(server);
+  await browser.open(url);
+  const { outline } = await agent.run('snapshot');
+  const [panel, call] = [await agentPanel(), agent.call('click', { ref: refOf(outline, 'Go') })];
+  const entry = panel.getByRole('log').getByRole('listitem').last();
+  await expect(entry).toHaveText('Asks youClick "Go"');
+  await expect(button(panel, 'Interrupt')).toBeInViewport();
+  await button(panel, 'Reject').click();
+  await call;
+  await expect(entry).toHaveText('DeclinedClick "Go"The person rejected it.');
+  agent.call('wait', { ms: 3000 });
+  await button(panel, 'Accept & Run').click();
+  await expect(entry).toContainText('Running');
+});
+
 test('IE-003: input in the middle of a chain of calls is taken into it', async () => {
   await automatic();
   const [agent, page] = [tcpPeer(server), await browser.open(url)];

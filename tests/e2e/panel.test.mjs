@@ -5,13 +5,14 @@ import { serveDemo } from '../../fixtures/demo/server.mjs';
 import { User } from '../gauntlet/user.mjs';
 import { assertAccessible } from '../support/accessibility.mjs';
 import { launch } from '../support/extension.mjs';
+import { choose, more, moreForStep, stepRow, unfold } from '../support/screens.mjs';
 import { button, expect } from '../support/suite.mjs';
 
 const [browser, demo] = await Promise.all([launch(), serveDemo()]);
 after(() => Promise.all([browser.close(), demo.close()]));
 const panel = await browser.panel();
 const sentences = panel.getByRole('list', { name: 'Steps' }).locator('.sentence');
-const row = text => panel.locator('.row', { hasText: text });
+const row = text => stepRow(panel, text);
 const stored = async () => (await browser.send({ operation: 'read' })).test;
 const shownPage = () => browser.context.pages().findLast(page => page.url() === demo.url);
 const outlined = () => shownPage().evaluate(() => document.getAnimations().map(animation => animation.effect.target.name || animation.effect.target.textContent));
@@ -33,9 +34,15 @@ async function pointAt(opener, selector) {
   await new User(shownPage()).click(selector);
 }
 
-async function replay(start = 'Replay') {
-  await button(panel, start).click();
+async function replay(start = 'Replay', menu) {
+  await (menu ? choose(panel, menu, start) : button(panel, start).click());
   await button(panel, 'Replay as it is').click();
+}
+
+async function slowMotion(on) {
+  await button(panel, 'More').click();
+  await panel.getByLabel('Slow motion').setChecked(on);
+  await panel.keyboard.press('Escape');
 }
 
 /** Undoes edits until there is none left. */
@@ -67,14 +74,13 @@ test('steps are edited, moved, disabled, deleted and inserted, and each is undon
   await expect(sentences.nth(1)).toHaveText('Type lee into Username');
   await button(panel, 'Move down').click();
   await expect(sentences.nth(2)).toHaveText('Type lee into Username');
-  await button(panel, 'Disable').click();
+  await moreForStep(panel, 'Disable');
   await expect(sentences.nth(2)).toContainText('(disabled)');
   await button(panel, 'Delete').click();
   await expect(sentences).toHaveCount(4);
   await row('Click Remove').dragTo(row('Click Sign in'));
   await expect(sentences.last()).toHaveText('Click Sign in');
-  await panel.getByLabel('Step to add').selectOption('Press a key');
-  await button(panel, 'Add step').click();
+  await choose(panel, 'Add step', 'Press a key');
   await enter('Key', 'Hyper+k');
   await expect(panel.getByRole('alert')).toContainText('"Hyper+k" is not a key');
   await enter('Key', 'Escape');
@@ -91,6 +97,7 @@ test('steps are edited, moved, disabled, deleted and inserted, and each is undon
 test('a locator is chosen and highlighted, and an element is picked again without clicking it', async () => {
   await shownPage().reload();
   await row('Type kim').click();
+  await unfold(panel, 'Find it by');
   await panel.getByRole('radio', { name: 'name "username"' }).click();
   await expect.poll(async () => (await stored()).steps[1].target.locators[0].attribute).toBe('name');
   await button(panel, 'Highlight').click();
@@ -107,11 +114,13 @@ test('a locator is chosen and highlighted, and an element is picked again withou
 
 test('a value becomes a variable, or a secret that leaves the test', async () => {
   await row('Type kim').click();
+  await unfold(panel, 'Turn its value');
   await enter('Variable name', 'WHO');
   await button(panel, 'Make variable').click();
   await expect(sentences.nth(1)).toHaveText('Type {{WHO}} into Username');
   assert.deepEqual((await stored()).variables.WHO, { default: 'kim' });
   await undoAll();
+  await unfold(panel, 'Turn its value');
   await enter('Variable name', 'WHO');
   await button(panel, 'Make secret').click();
   await expect(sentences.nth(1)).toHaveText('Type {{WHO}} into Username');
@@ -152,7 +161,7 @@ test('every kind of assertion is added by pointing, and holds on replay', async 
 });
 
 test('a replay goes step by step with the next element outlined, goes on, and stops', async () => {
-  await replay('Step by step');
+  await replay('Step by step', 'More');
   await expect(row('Open /').getByRole('img')).toHaveAccessibleName('next');
   await button(panel, 'Next step').click();
   await expect(row('Type kim').getByRole('img')).toHaveAccessibleName('next');
@@ -164,13 +173,13 @@ test('a replay goes step by step with the next element outlined, goes on, and st
   await button(panel, 'Continue').click();
   await expect(panel.getByText('Passed: 5 steps.')).toBeVisible();
 
-  await panel.getByLabel('Slow motion').check();
+  await slowMotion(true);
   await replay();
   await expect(row('Type kim').getByRole('img')).toHaveAccessibleName('playing');
   await button(panel, 'Stop').click();
   await expect(panel.getByRole('alert')).toContainText('The replay was stopped');
   await expect(shownPage().locator('#team')).toBeHidden();
-  await panel.getByLabel('Slow motion').uncheck();
+  await slowMotion(false);
 });
 
 test('a replay runs to a step and from one, and recording goes on from any', async () => {
@@ -179,12 +188,12 @@ test('a replay runs to a step and from one, and recording goes on from any', asy
   await expect(panel.getByText('Passed: 4 steps.')).toBeVisible();
   await expect(shownPage().getByRole('status')).toHaveText('Signed in as kim');
   await row('Click Remove').click();
-  await button(panel, 'Run from here').click();
+  await moreForStep(panel, 'Run from here');
   await expect(shownPage().getByRole('status')).toHaveText('Ben was removed');
   await expect(panel.getByText('Passed: 1 step.')).toBeVisible();
 
   await row('Click Sign in').click();
-  await replay('Run to here and record');
+  await replay('Run to here and record', 'More for this step');
   await expect(panel.getByText('Go ahead and use the page')).toBeVisible();
   await new User(shownPage()).fill('[name=member]', 'Dov');
   await new User(shownPage()).click('text=Add member');
@@ -212,7 +221,7 @@ test('after a redesign each heal shows before and after, and one click accepts i
 test('the title, type and metadata are edited, and reach the export', async () => {
   await browser.send({ operation: 'adopt' });
   await expect(panel.getByText('Proposed:')).toBeHidden();
-  await button(panel, 'Details').click();
+  await more(panel, 'Details');
   await enter('Title', 'Remove a member');
   await expect(panel.getByRole('heading', { name: 'Remove a member' })).toBeVisible();
   // Both before the first is stored.
@@ -225,7 +234,7 @@ test('the title, type and metadata are edited, and reach the export', async () =
   await enter('Base URL', 'ftp://files');
   await expect(panel.getByRole('alert')).toContainText('must start with http');
   await assertAccessible(panel);
-  await button(panel, 'Export').click();
+  await more(panel, 'Export');
   await expect(panel.getByRole('region', { name: 'Script' })).toContainText("test('Remove a member', { tag: ['@smoke', '@team', '@access', '@p1'], annotation:");
 });
 

@@ -5,6 +5,7 @@ import { runExport } from '../gauntlet/runners/index.mjs';
 import { User } from '../gauntlet/user.mjs';
 import { assertAccessible } from '../support/accessibility.mjs';
 import { eventually, outFolder } from '../support/extension.mjs';
+import { choose, more } from '../support/screens.mjs';
 import { button, expect, suite } from '../support/suite.mjs';
 
 const { browser, site } = await suite();
@@ -41,7 +42,7 @@ test('a scan lists each control through frames and shadow roots, with a locator 
 test('the panel lists them, and a click on one shows it in the page', async () => {
   const page = await browser.open(PAGE);
   const panel = await browser.panel();
-  await button(panel, 'Scan').click();
+  await more(panel, 'Scan');
   await button(panel, 'Scan the page').click();
   await expect(panel.getByRole('list', { name: 'Controls' }).getByRole('listitem')).toHaveCount(10);
   await assertAccessible(panel);
@@ -72,7 +73,7 @@ async function pick(page, selector) {
 test('the panel imports a resource file and inserts a call, which runs under Robot Framework', async () => {
   const { page } = await browser.recordOn(PAGE, user => user.click('[type=checkbox]'));
   const panel = await browser.panel();
-  await panel.getByText('Robot Framework keywords').click();
+  await choose(panel, 'Add step', 'Robot Framework keywords');
   await panel.getByLabel('Import a resource file').setInputFiles({ name: 'team.resource', mimeType: 'text/plain', buffer: Buffer.from(RESOURCE) });
   await button(panel, 'Insert Shout Into').click();
   await panel.getByLabel('words', { exact: true }).fill('a  b # c');

@@ -7,6 +7,7 @@ import { User } from '../gauntlet/user.mjs';
 import { assertAccessible } from '../support/accessibility.mjs';
 import { agentSuite } from '../support/agent-suite.mjs';
 import { eventually, outFolder } from '../support/extension.mjs';
+import { more, runToEnd, stepRow, tally, testRow, titles } from '../support/screens.mjs';
 import { button, expect } from '../support/suite.mjs';
 
 const { browser, agent, site, open } = await agentSuite();
@@ -14,7 +15,6 @@ const { send, ask } = browser;
 const shots = outFolder('second-thoughts');
 const load = async file => (await send({ operation: 'load', test: file })).test;
 const stored = async () => (await send({ operation: 'read' })).test;
-const row = (panel, text) => panel.locator('.row', { hasText: text });
 
 async function enter(box, text) {
   await box.fill(text);
@@ -30,27 +30,27 @@ async function aimAt(panel, control) {
   };
 }
 
-test('a double click on a test\'s bin deletes one test, and any deleted test can be brought back', async () => {
+test('a double click on Delete deletes the selected test, and any deleted test can be brought back', async () => {
   for (const title of ['Third', 'Second', 'First']) await load({ title, steps: [{ action: 'back' }] });
-  const panel = await browser.panel();
-  await button(panel, 'Library').click();
-  const titles = panel.getByRole('list', { name: 'Tests' }).locator('strong');
-  const click = await aimAt(panel, button(panel, 'Delete First'));
-  await click(1);
-  await panel.waitForFunction(() => !document.querySelector('[aria-label="Delete First"]'));
-  await click(2);
+  const bench = await browser.workbench();
+  await bench.getByLabel('Select First').check();
+  await button(bench, 'Delete').dblclick();
   await sleep(500);
-  await expect(titles).toHaveText(['Second', 'Third']);
+  await expect(titles(bench)).toHaveText(['Second', 'Third']);
 
-  await button(panel, 'Delete Second').click();
-  await panel.getByText('Bin (2)').click();
-  await assertAccessible(panel);
-  await panel.screenshot({ path: `${shots}/bin.png` });
-  await button(panel, 'Bring back First').click();
-  await expect(titles).toHaveText(['First', 'Third']);
-  await button(panel, 'Empty the bin').click();
-  await button(panel, 'Delete 1 test for good').click();
-  await expect(panel.getByText('Bin (')).toBeHidden();
+  // Third is ticked too, but out of sight.
+  await bench.getByLabel('Select all').check();
+  await bench.getByLabel('Search tests').fill('second');
+  await button(bench, 'Delete').click();
+  await bench.getByLabel('Search tests').fill('');
+  await bench.getByText('Bin (2)').click();
+  await assertAccessible(bench);
+  await bench.screenshot({ path: `${shots}/bin.png` });
+  await button(bench, 'Bring back First').click();
+  await expect(titles(bench)).toHaveText(['First', 'Third']);
+  await button(bench, 'Empty the bin').click();
+  await button(bench, 'Delete 1 test for good').click();
+  await expect(bench.getByText('Bin (')).toBeHidden();
   assert.doesNotMatch(JSON.stringify(await browser.control.evaluate(() => chrome.storage.local.get(null))), /Second/);
 });
 
@@ -74,7 +74,7 @@ test('Undo beside a deleted step undoes that deletion or nothing', async () => {
   const panel = await browser.panel();
   const keys = async () => (await stored()).steps.map(step => step.value).join('');
   const deleteSecond = async () => {
-    await row(panel, 'Press b').click();
+    await stepRow(panel, 'Press b').click();
     await button(panel, 'Delete').click();
     return button(panel.getByRole('status').filter({ hasText: 'Deleted step 2' }), 'Undo');
   };
@@ -100,12 +100,13 @@ test('Apply keeps what the person has typed since the proposal, and adds no asse
   }).toPass();
   await new User(page).click('p');
   await button(panel, 'Add').click();
-  await expect(row(panel, 'Saved it')).toHaveCount(1);
-  await button(panel, 'Details').click();
+  await expect(stepRow(panel, 'Saved it')).toHaveCount(1);
+  await more(panel, 'Details');
   const details = panel.getByRole('region', { name: 'Details' });
   await enter(details.getByLabel('Intent'), 'My own words');
   await enter(details.getByLabel('Priority'), 'p0');
   await details.getByRole('combobox', { name: 'Type' }).selectOption('manual');
+  await button(panel, 'Steps').click();
   await panel.getByText('Proposed: manual test').click();
   await button(panel, 'Apply').click();
   await expect(panel.getByText('Proposed:')).toBeHidden();
@@ -122,7 +123,7 @@ test('Passed and its ticks go when a step is edited, and stay when only the titl
   await expect(panel.getByRole('heading', { name: 'Renamed' })).toBeVisible();
   await expect(ticks).toHaveCount(2);
   await expect(panel.getByText('Passed: 2 steps')).toBeVisible();
-  await row(panel, 'Type kim').click();
+  await stepRow(panel, 'Type kim').click();
   await enter(panel.getByLabel('Text', { exact: true }), 'lee');
   await expect(ticks).toHaveCount(0);
   await expect(panel.getByText('Passed: 2 steps')).toBeHidden();
@@ -143,27 +144,21 @@ test('a heal goes when its step is pointed elsewhere, and the other steps keep t
   await expect(button(panel, 'Accept')).toHaveCount(1);
   assert.match((await ask({ operation: 'acceptHeal', at: 1 })).error.message, /has been changed since/);
   await button(panel, 'Accept').click();
-  await expect(row(panel, 'into Last name')).toBeVisible();
+  await expect(stepRow(panel, 'into Last name')).toBeVisible();
   assert.deepEqual((await stored()).steps[1], repointed);
 });
 
-test('a suite shows a tally only for the tests that were played, as they were played', async () => {
+test('a verdict is not shown as that of a test which has been edited since', async () => {
   const steps = [{ action: 'navigate', path: site.put('/plain', 'Plain') }];
-  await load({ title: 'Slow', test_type: 'regression', steps: [...steps, { action: 'reload' }] });
-  await load({ title: 'Quick', test_type: 'smoke', steps });
-  const panel = await browser.panel();
-  await button(panel, 'Library').click();
-  await panel.getByText('Suite', { exact: true }).click();
-  const [form, status] = [panel.locator('.suite'), panel.locator('.suite').getByRole('status')];
-  await button(form, 'Run').click();
-  await expect(status).toContainText('2 passed, 0 failed.');
-  await form.getByLabel('regression').uncheck();
-  await expect(status).toHaveText('1 test.');
-  await form.getByLabel('regression').check();
-  await expect(status).toContainText('2 passed, 0 failed.');
+  await load({ title: 'Slow', tags: ['tallied'], steps: [...steps, { action: 'reload' }] });
+  await load({ title: 'Quick', tags: ['tallied'], steps });
+  const bench = await browser.workbench();
+  await bench.getByLabel('Search tests').fill('tallied');
+  assert.equal(await runToEnd(bench, button(bench, 'Run 2 tests')), '2 passed, 0 failed.');
   await send({ operation: 'edit', edit: { kind: 'insert', at: 1, step: { action: 'back' } } });
-  await expect(status).toHaveText('2 tests.');
-  await expect(form.getByText('Passed', { exact: true })).toHaveCount(1);
+  await expect(tally(bench)).toHaveText('1 passed, 0 failed, 1 edited or run again since.');
+  await expect(testRow(bench, 'Quick')).toContainText('edited since');
+  await expect(testRow(bench, 'Slow')).not.toContainText('edited since');
 });
 
 test('Page object downloads the scan that is on screen, whichever page is in front by then', async () => {
@@ -171,7 +166,7 @@ test('Page object downloads the scan that is on screen, whichever page is in fro
   await (await browser.context.newCDPSession(browser.control)).send('Browser.setDownloadBehavior', { behavior: 'allow', downloadPath: downloads });
   const { page } = await open('<button>Scanned</button>');
   const panel = await browser.panel();
-  await button(panel, 'Scan').click();
+  await more(panel, 'Scan');
   await button(panel, 'Scan the page').click();
   await expect(panel.getByText(`1 control on ${page.url()}.`)).toBeVisible();
   await open('<button>Other</button>');
@@ -185,7 +180,7 @@ test('Page object downloads the scan that is on screen, whichever page is in fro
 test('the load form refuses a number that an export would not use, and shows the one that it has', async () => {
   await load({ title: 'Load', test_type: 'load', load_profile: { users: 5 }, steps: [{ action: 'navigate', path: site.origin }] });
   const panel = await browser.panel();
-  await button(panel, 'Details').click();
+  await more(panel, 'Details');
   const refusals = [['Users', '0', 'at least 1 user', '5'], ['Users', '-3', 'not a number that fits', '5'], ['Errors (0 to 1)', '5', 'from 0 to 1', ''], ['Arrivals per s', '0', 'above 0', '']];
   for (const [label, typed, reason, kept] of refusals) {
     await enter(panel.getByLabel(label), typed);

@@ -7,6 +7,7 @@ import { agentSuite } from '../support/agent-suite.mjs';
 import { sandbox } from '../support/command.mjs';
 import { eventually, outFolder } from '../support/extension.mjs';
 import { serveLogin } from '../support/login.mjs';
+import { more, runToEnd } from '../support/screens.mjs';
 import { button, expect } from '../support/suite.mjs';
 
 const { browser, agent, automatic } = await agentSuite();
@@ -92,29 +93,28 @@ test('a suite asks for each test\'s password, and shares one only on one site an
   const refused = await ask({ operation: 'runSuite', tags, variables: { PASSWORD: a.password } });
   assert.match(refused.error.message, /PASSWORD would be typed on both/);
 
-  const panel = await browser.panel();
-  await button(panel, 'Library').click();
-  await panel.getByText('Suite', { exact: true }).click();
-  const form = panel.locator('.suite');
+  const bench = await browser.workbench();
+  const form = bench.getByRole('region', { name: 'Before the run' });
+  await bench.getByLabel('Search tests').fill('logins');
+  await button(bench, 'Run 3 tests').click();
   await enter(form.getByLabel('PASSWORD for A one'), a.password);
-  await button(form, 'Run').click();
-  await expect(form.getByRole('status')).toContainText('1 passed, 2 failed.');
+  assert.equal(await runToEnd(bench, button(form, 'Start')), '1 passed, 2 failed.');
   assert.deepEqual([a.take(), b.take()], [[a.password], []]);
 
+  await button(bench, 'Run 3 tests').click();
   await form.getByLabel('One value for these 2 tests').check();
   await enter(form.getByLabel('PASSWORD for these 2 tests'), a.password);
   await enter(form.getByLabel('PASSWORD for B one'), b.password);
-  await button(form, 'Run').click();
-  await expect(form.getByRole('status')).toContainText('3 passed, 0 failed.');
+  await assertAccessible(bench);
+  await bench.screenshot({ path: `${shots}/suite.png` });
+  assert.equal(await runToEnd(bench, button(form, 'Start')), '3 passed, 0 failed.');
   assert.deepEqual([a.take(), b.take()], [[a.password, a.password], [b.password]]);
-  await assertAccessible(panel);
-  await panel.screenshot({ path: `${shots}/suite.png`, fullPage: true });
 });
 
 test('Details has a box for a secret\'s value, and its site\'s box takes no password', async () => {
   await load(a.test('Details'));
   const panel = await browser.panel();
-  await button(panel, 'Details').click();
+  await more(panel, 'Details');
   const siteBox = panel.getByLabel('PASSWORD: the site that it is typed on');
   await enter(siteBox, a.password);
   await expect(panel.getByRole('alert')).toContainText('must be a site');

@@ -7,6 +7,7 @@ import { runScripts } from '../gauntlet/runners/index.mjs';
 import { assertAccessible } from '../support/accessibility.mjs';
 import { sandbox } from '../support/command.mjs';
 import { outFolder } from '../support/extension.mjs';
+import { runToEnd } from '../support/screens.mjs';
 import { button, expect, suite } from '../support/suite.mjs';
 
 const { browser, site } = await suite();
@@ -81,20 +82,18 @@ test('the command runs a security test only when told to, and reports what it fi
   assert.match(stdout, /Step 2: .*takes the text for markup/);
 });
 
-test('the panel shows the duplicates, prunes one, and runs the rest', async () => {
+test('the workbench shows the duplicates, prunes one, and runs the rest', async () => {
   deploy();
   // A test gains its locators when it first passes, and is compared by those.
   await verdicts({ types: ['regression'] });
-  const panel = await browser.panel();
-  await button(panel, 'Library').click();
-  await panel.getByText('Suite', { exact: true }).click();
-  const form = panel.locator('.suite');
-  await expect(form.getByRole('status')).toContainText('4 tests, with 2 duplicates.');
-  await expect(form.locator('.warning', { hasText: /steps/ })).toHaveText(['The same steps as "Search".', 'Its steps are the start of "Sum".']);
-  await button(form, 'Delete Search again').click();
-  await expect(form.getByRole('status')).toContainText('3 tests, with 1 duplicate.');
-  await button(form, 'Run').click();
-  await expect(form.getByRole('status')).toContainText('3 passed, 0 failed.');
-  await assertAccessible(panel);
-  await panel.screenshot({ path: `${shots}/suite.png`, fullPage: true });
+  const bench = await browser.workbench();
+  await bench.getByText('2 duplicates').click();
+  await expect(bench.getByRole('list', { name: 'Duplicates' }).locator('.warning')).toHaveText(['The same steps as "Search".', 'Its steps are the start of "Sum".']);
+  await button(bench, 'Delete Search again').click();
+  await expect(bench.getByText('1 duplicate')).toBeVisible();
+  await bench.getByLabel('Select all').check();
+  await bench.getByLabel('Select Other').uncheck();
+  assert.equal(await runToEnd(bench, button(bench, 'Run 3 tests')), '3 passed, 0 failed.');
+  await assertAccessible(bench);
+  await bench.screenshot({ path: `${shots}/suite.png` });
 });

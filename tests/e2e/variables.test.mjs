@@ -5,6 +5,7 @@ import { runExport } from '../gauntlet/runners/index.mjs';
 import { assertAccessible } from '../support/accessibility.mjs';
 import { sandbox } from '../support/command.mjs';
 import { outFolder } from '../support/extension.mjs';
+import { unfold } from '../support/screens.mjs';
 import { button, expect, suite } from '../support/suite.mjs';
 
 const cli = sandbox();
@@ -17,6 +18,7 @@ test('the editor suggests names that work in an export where USERNAME is set, an
   const panel = await browser.panel();
   const name = panel.getByLabel('Variable name');
   await panel.locator('.row', { hasText: 'Type kim' }).click();
+  await unfold(panel, 'Turn its value');
   await expect(name).toHaveAttribute('placeholder', 'TEST_USERNAME');
   await name.fill('username');
   await expect(panel.getByText('Some systems set USERNAME themselves')).toBeVisible();
@@ -26,6 +28,7 @@ test('the editor suggests names that work in an export where USERNAME is set, an
   await expect(panel.getByText('Some systems set')).toHaveCount(0);
   await button(panel, 'Make variable').click();
   await panel.locator('.row', { hasText: 'Open /in' }).click();
+  await unfold(panel, 'Turn its value');
   await expect(name).toHaveAttribute('placeholder', 'PAGE_ADDRESS');
   await button(panel, 'Make variable').click();
   await expect.poll(browser.sentences).toEqual(['Open {{PAGE_ADDRESS}}', 'Type {{TEST_USERNAME}} into Username']);

@@ -32,18 +32,16 @@ test('the command reads a file at each limit within 1 GiB and 20 s of work, and 
   }
 });
 
-test('the side panel opens a file at each limit, refuses one past it, and keeps the test that was open', { timeout }, async () => {
-  const panel = await browser.panel();
-  await panel.getByRole('button', { name: 'Library', exact: true }).click();
+test('the workbench opens a file at each limit, refuses one past it, and keeps the test that was open', { timeout }, async () => {
+  const bench = await browser.workbench();
   const current = async () => (await browser.send({ operation: 'library', limit: 1 })).total;
   for (const [limit, file] of Object.entries(FILES)) {
     const before = await current();
-    const choose = by => panel.getByLabel('Open file').setInputFiles(`${cli.folder}/${cli.write(`test-${by}.json`, file(by))}`);
+    const choose = by => bench.getByLabel('Open file').setInputFiles(`${cli.folder}/${cli.write(`test-${by}.json`, file(by))}`);
     await choose(0);
     await eventually(async () => (await current()) === before + 1, `a file at ${limit} was opened`);
-    await panel.getByRole('button', { name: 'Library', exact: true }).click();
     await choose(1);
-    await panel.getByRole('alert').filter({ hasText: new RegExp(limit) }).waitFor();
+    await bench.getByRole('alert').filter({ hasText: new RegExp(limit) }).waitFor();
     assert.equal(await current(), before + 1);
   }
 });

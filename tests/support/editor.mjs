@@ -2,12 +2,13 @@
 import assert from 'node:assert/strict';
 import { User } from '../gauntlet/user.mjs';
 import { eventually } from './extension.mjs';
+import { choose, more, moreForStep, stepRow, unfold } from './screens.mjs';
 import { button, expect } from './suite.mjs';
 
 export function editorOf(browser, panel) {
-  const row = text => panel.locator('.row', { hasText: text });
+  const row = text => stepRow(panel, text);
   const click = name => button(panel, name).click();
-  const section = name => panel.getByRole('navigation').getByRole('button', { name }).click();
+  const section = name => (name === 'Steps' ? click(name) : more(panel, name));
 
   async function enter(label, text) {
     await panel.getByLabel(label, { exact: true }).fill(text);
@@ -18,6 +19,7 @@ export function editorOf(browser, panel) {
     row,
     click,
     section,
+    forStep: item => moreForStep(panel, item),
     enter,
     /** Records in a browser that is logged out, and names the test. Its page stays open. */
     async record(title, url, act) {
@@ -37,19 +39,18 @@ export function editorOf(browser, panel) {
     },
     async makeUnique(text, name) {
       await row(`Type ${text} into`).first().click();
+      await unfold(panel, 'Turn its value');
       await panel.getByLabel('Variable name').fill(name);
       await click('Make unique');
       await row(`Type {{${name}}} into`).first().click();
     },
     async select(first, last) {
-      await click('Select steps');
-      await row(first).click();
-      await row(last).click();
+      await row(first).click({ modifiers: ['ControlOrMeta'] });
+      await row(last).click({ modifiers: ['Shift'] });
     },
     /** Adds a step of some kind, and fills in its fields. Its editor stays open. */
     async add(kind, fields) {
-      await panel.getByLabel('Step to add').selectOption(kind);
-      await click('Add step');
+      await choose(panel, 'Add step', kind);
       for (const [label, text] of Object.entries(fields)) await enter(label, text);
     },
     async pointAt(opener, page, selector) {
@@ -67,7 +68,7 @@ export function editorOf(browser, panel) {
       await Promise.all([browser.context.waitForEvent('page'), click('Clear session and replay')]);
       await eventually(async () => (await browser.send({ operation: 'info' })).state === 'idle', 'the replay ended', 40_000);
       await expect(panel.locator('.outcome')).toBeVisible();
-      await expect(panel.locator('.masthead .status')).toHaveText('Ready');
+      await expect(panel.locator('.bar .status')).toHaveText('Ready');
       return panel.locator('.outcome').innerText();
     },
   };

@@ -51,9 +51,11 @@ export async function launch(options = {}) {
 
     /** Opens the side panel the way a person does, from the popup. */
     async panel() {
-      await (await popup()).getByRole('button', { name: 'Edit and library' }).click();
+      await (await popup()).getByRole('button', { name: 'Side panel' }).click();
       return surface('panel');
     },
+
+    workbench: () => open(new URL('workbench.html', control.url()).href),
 
     /** The reply as it is, failure included. */
     ask: message => control.evaluate(m => chrome.runtime.sendMessage(m), message),

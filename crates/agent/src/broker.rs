@@ -71,10 +71,10 @@ impl Broker {
     pub fn check_topics(&self) -> Result<(), Error> {
         let invalid = |message: &str| Err(Error::new(Code::InvalidRequest, message));
         if !is_topic_level(&self.client_id) {
-            return invalid("mqtt.client_id must not be empty, and cannot hold /, + or #.");
+            return invalid("The client id must not be empty, and cannot hold /, + or #.");
         }
         if !self.prefix.split('/').all(is_topic_level) || self.prefix.starts_with('$') || self.prefix.len() > 200 {
-            return invalid("mqtt.prefix must be a topic without + or #, such as robotcorder or robotcorder/v1.");
+            return invalid("The topic prefix must be a topic without + or #, such as robotcorder or robotcorder/v1.");
         }
         Ok(())
     }
@@ -84,13 +84,17 @@ impl Broker {
         match Url::parse(&self.url) {
             _ if self.url.is_empty() && !self.enabled => {}
             Ok(url) if !url.username().is_empty() || url.password().is_some() => {
-                return invalid("Put the user name and password in their own fields, not in mqtt.url.");
+                return invalid("Put the user name and password in their own fields, not in the broker URL.");
             }
             Ok(url) if matches!(url.scheme(), "ws" | "wss") => {}
-            _ => return invalid("mqtt.url must start with ws:// or wss://: a browser reaches a broker by WebSocket."),
+            _ => {
+                return invalid(
+                    "The broker URL must start with ws:// or wss://: a browser reaches a broker by WebSocket.",
+                );
+            }
         }
         if self.max_packet_bytes.is_some_and(|bytes| bytes < 1024) {
-            return invalid("mqtt.max_packet_bytes must be at least 1024.");
+            return invalid("The broker's packet size must be at least 1024 bytes.");
         }
         self.check_topics()
     }

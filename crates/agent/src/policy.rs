@@ -115,13 +115,16 @@ impl Policy {
     /// Refuses what cannot be meant, and writes each origin as browsers do.
     pub fn tidy(&mut self) -> Result<(), Error> {
         let invalid = |message: String| Error::new(Code::InvalidRequest, message);
-        if self.max_concurrent == 0 || self.rate_limit.actions_per_minute == Some(0) {
-            return Err(invalid("max_concurrent and actions_per_minute must be at least 1.".into()));
+        if self.max_concurrent == 0 {
+            return Err(invalid("At least 1 sequence must be allowed to run at once.".into()));
+        }
+        if self.rate_limit.actions_per_minute == Some(0) {
+            return Err(invalid("Allow at least 1 automatic action a minute, or set no limit.".into()));
         }
         for entry in self.allowed_origins.iter_mut().filter(|entry| *entry != EVERY_ORIGIN) {
             let origin = address::origin(entry.trim()).filter(|origin| !origin.contains('*'));
             *entry = origin.ok_or_else(|| {
-                invalid(format!("\"{entry}\" in allowed_origins is not an origin, such as http://localhost:8000."))
+                invalid(format!("\"{entry}\" is not the address of a site, such as http://localhost:8000."))
             })?;
         }
         Ok(())

@@ -3,6 +3,7 @@
 
 pub mod diagnostics;
 pub mod files;
+pub mod folder;
 pub mod library;
 pub mod reply;
 pub mod request;

@@ -14,6 +14,8 @@ use std::ops::Range;
 
 const CHUNK: usize = 50;
 const HEADER_PREFIX: &str = "test/";
+const HISTORY_PREFIX: &str = "runs/";
+const TRACE_PREFIX: &str = "trace/";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Header {
@@ -41,8 +43,17 @@ fn chunk_key(id: &str, chunk: usize) -> String {
 
 /// Whether a key holds any part of a test.
 pub fn belongs_to(key: &str, id: &str) -> bool {
-    let chunk_of = key.strip_prefix("steps/").and_then(|rest| rest.split_once('/')).map(|(_, id)| id);
-    id_of(key).or(chunk_of) == Some(id)
+    let numbered = key.strip_prefix("steps/").or(key.strip_prefix(TRACE_PREFIX));
+    let of_numbered = numbered.and_then(|rest| rest.split_once('/')).map(|(_, id)| id);
+    id_of(key).or(key.strip_prefix(HISTORY_PREFIX)).or(of_numbered) == Some(id)
+}
+
+pub fn history_key(id: &str) -> String {
+    format!("{HISTORY_PREFIX}{id}")
+}
+
+pub fn trace_key(id: &str, at: Timestamp) -> String {
+    format!("{TRACE_PREFIX}{}/{id}", at.whole_ms())
 }
 
 /// The keys of the chunks that hold `steps` steps.

@@ -6,6 +6,7 @@ pub use reenact_agent::live::transcript::Transcript;
 pub use reenact_agent::message::{Shared, Undone};
 pub use reenact_codegen::Export;
 
+use crate::folder::Problem;
 use crate::library::Summary;
 use crate::settings::Settings;
 use reenact_agent::audit::Head;
@@ -14,6 +15,7 @@ use reenact_agent::message::Agents;
 use reenact_model::advice::Offer;
 use reenact_model::classification::Classification;
 use reenact_model::finding::Finding;
+use reenact_model::history::{Flakiness, RunRecord};
 use reenact_model::id::TabId;
 use reenact_model::locator::Element;
 use reenact_model::place::Place;
@@ -22,6 +24,7 @@ use reenact_model::run::{Run, Status, StepResult};
 use reenact_model::sentence::Sentence;
 use reenact_model::suite::{Duplicate, Opening, SuiteRun};
 use reenact_model::test::{Details, SecretSlot};
+use reenact_model::trace::TraceStep;
 use reenact_model::{Error, Step, Test};
 use reenact_protocol::page::Picked;
 use serde::{Deserialize, Serialize};
@@ -227,6 +230,92 @@ pub struct Info {
     pub suite: Option<SuiteRun>,
     /// Something that went wrong while no one was asking, such as a full disk.
     pub notice: Option<Error>,
+    /// It changes whenever a test or its last runs may have.
+    pub library_revision: String,
+    pub folder: Option<FolderState>,
+    pub repair: Option<RepairOffer>,
+    /// The person is being asked to point at an element.
+    pub is_picking: bool,
+    /// How many steps there are to paste.
+    pub copied_steps: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    #[default]
+    Granted,
+    /// Chrome has taken the permission back, and gives it again only after a click.
+    Lost,
+    Failed(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FolderState {
+    pub key: String,
+    pub name: String,
+    pub access: Access,
+    pub environments: Vec<String>,
+    pub environment: Option<String>,
+    /// What is wrong with the project file.
+    pub project_error: Option<String>,
+    /// Each with its file's path and its test's id.
+    pub problems: Vec<(String, String, Problem)>,
+}
+
+/// The other steps that use the elements which were just found anew.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RepairOffer {
+    /// How each element was found, and how it is found now.
+    pub changes: Vec<(String, String)>,
+    pub tests: Vec<AffectedTest>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AffectedTest {
+    pub id: String,
+    pub title: String,
+    pub steps: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Repaired {
+    pub tests: usize,
+    pub problems: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overview {
+    pub tests: Vec<TestOverview>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TestOverview {
+    pub summary: Summary,
+    pub fragile_steps: usize,
+    pub last_run: Option<RunRecord>,
+    /// The test has changed since its last run.
+    pub is_changed: bool,
+    /// The verdicts of its last runs, the latest last.
+    pub recent: Vec<Status>,
+    pub flakiness: Flakiness,
+    pub file: Option<String>,
+    /// It is the project's login.
+    pub is_login: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Runs {
+    /// The latest first.
+    pub runs: Vec<RunRecord>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    /// Empty if it is no longer kept.
+    pub steps: Vec<TraceStep>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -249,8 +338,14 @@ pub struct Current {
     pub can_redo: bool,
     /// Variables that have no value yet, each with whether it is a secret.
     pub missing: Vec<(String, bool)>,
-    /// Whether the test types a secret, and so probably logs in.
+    /// Whether the test types a secret, and so probably logs in, or starts from its project's login.
     pub logs_in: bool,
+    /// The title of that login.
+    pub login: Option<String>,
+    /// Its base URL in the chosen environment.
+    pub site: Option<String>,
+    /// Its path in the linked folder.
+    pub file: Option<String>,
     pub secrets: Vec<SecretSlot>,
     /// The values that the page made and later steps rely on.
     pub offers: Vec<Offer>,
@@ -276,6 +371,10 @@ pub struct RunSummary {
     pub has_screenshot: bool,
     pub findings: Vec<Finding>,
     pub notes: Vec<String>,
+    /// The first of the test's own steps that failed, healed and drifted, at any depth.
+    pub failed_steps: Vec<Place>,
+    pub healed_steps: Vec<Place>,
+    pub drifted_steps: Vec<Place>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -309,6 +408,10 @@ pub struct Row {
     pub warning: Option<String>,
     pub disabled: bool,
     pub result: Option<StepResult>,
+    /// The name of its action.
+    pub action: String,
+    /// What follows it, or what the flow that it calls does.
+    pub gist: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -328,6 +431,12 @@ pub struct SuiteListing {
     pub missing: Vec<(String, bool)>,
     /// The secrets of each of `tests`.
     pub secrets: Vec<Vec<SecretSlot>>,
+    /// The project's login with its secrets, if some test starts from it.
+    #[serde(default)]
+    pub login: Option<(Summary, Vec<SecretSlot>)>,
+    /// The sites that some test logs in to.
+    #[serde(default)]
+    pub login_sites: std::collections::BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

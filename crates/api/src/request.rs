@@ -2,6 +2,7 @@
 //!
 //! A `test` is an object or the text of a file; where it is optional, the current test is meant.
 
+use crate::folder::Side;
 use crate::reply::{self, Scanned};
 use reenact_agent::audit::Head;
 use reenact_agent::card::Answer;
@@ -17,6 +18,7 @@ use reenact_model::place::Place;
 use reenact_model::run::{self, RunOptions};
 use reenact_model::step::Argument;
 use reenact_model::suite::Selection;
+use reenact_model::time::Timestamp;
 use reenact_protocol::request_type;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -132,6 +134,16 @@ background_requests! {
     /// With `edit`, the id that an edit's reply gave, only if that is still the latest edit.
     Undo { edit: Option<String> } -> reply::Done;
     Redo -> reply::Done;
+    /// Keeps these steps until the browser closes, for any test to take. The values of secrets stay behind.
+    CopySteps { places: Vec<Place> } -> reply::Done;
+    PasteSteps { at: Place } -> reply::Edited;
+    /// Gives the elements that were found anew to those of the offered tests that have these ids, and ends the offer.
+    Repair { ids: Vec<String> } -> reply::Repaired;
+    UndoRepair -> reply::Repaired;
+    /// Takes the last run's verdict off the screen and the toolbar.
+    DismissRun -> reply::Done;
+    /// What an assertion could say about an element of the page in front, or without one about that page.
+    Examine { element: Option<Box<Element>> } -> reply::Pointed;
     Pick { tab_id: Option<TabId> } -> reply::Pointed;
     CancelPick -> reply::Done;
     Highlight { tab_id: Option<TabId>, element: Box<Element> } -> reply::Done;
@@ -140,6 +152,23 @@ background_requests! {
         query: String,
         limit: Option<usize>,
     } -> reply::Listing;
+    /// Every test with its last results.
+    Overview -> reply::Overview;
+    Runs { id: String } -> reply::Runs;
+    Trace { id: String, at: Timestamp } -> reply::Trace;
+    /// Adds tags to several tests, and takes others away.
+    Tag { ids: Vec<String>, add: Vec<String>, remove: Vec<String> } -> reply::Done;
+    /// Links the folder whose handle the sender has stored under this key.
+    LinkFolder { key: String } -> reply::Done;
+    /// The tests that are in the folder's files as they are leave the library.
+    UnlinkFolder -> reply::Done;
+    /// Reads what has changed in the folder, and writes what has changed in the library.
+    SyncFolder -> reply::Done;
+    ChooseEnvironment { name: Option<String> } -> reply::Done;
+    /// Gives files to tests that were in the browser only.
+    AddToFolder { ids: Vec<String> } -> reply::Done;
+    /// Ends a conflict with the file as it was shown. The other side's version goes into the bin.
+    ResolveConflict { path: String, file_hash: Option<String>, keep: Side } -> reply::Done;
     Read { id: Option<String> } -> reply::OneTest;
     /// Downloads a test's file with the uploads and baselines that go beside it.
     SaveTest { id: Option<String> } -> reply::Saved;
@@ -148,6 +177,9 @@ background_requests! {
     Duplicate { id: String } -> reply::Copied;
     Delete { id: String } -> reply::Deleted;
     Undelete { id: String } -> reply::Done;
+    /// The same for several tests. The callers are those that stay.
+    DeleteAll { ids: Vec<String> } -> reply::Deleted;
+    UndeleteAll { ids: Vec<String> } -> reply::Done;
     /// The deleted tests, the latest first.
     Bin { limit: Option<usize> } -> reply::Listing;
     EmptyBin -> reply::Done;

@@ -40,7 +40,9 @@ pub fn start(fault: Option<String>) {
     });
     runtime::on_message(router::receive);
     runtime::on_startup(|| {});
+    runtime::on_first_install(router::startup::welcome);
     router::browsing::listen();
+    library::folder::listen();
     driver::listen(agent::downloads::on_tab_event, agent::on_debugger_cancelled);
     agent::listen();
     recording::traffic::listen();

@@ -9,6 +9,8 @@ pub mod content_settings;
 pub mod debugger;
 pub mod dom;
 pub mod downloads;
+pub mod file;
+pub mod file_system;
 pub mod global;
 pub mod http;
 pub mod runtime;

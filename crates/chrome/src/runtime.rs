@@ -73,6 +73,15 @@ pub fn on_startup(listener: impl Fn() + 'static) {
     crate::on("runtime.onStartup", move |()| listener());
 }
 
+/// The extension has been installed for the first time, and not updated.
+pub fn on_first_install(listener: impl Fn() + 'static) {
+    crate::on("runtime.onInstalled", move |details: serde_json::Value| {
+        if details["reason"] == "install" {
+            listener();
+        }
+    });
+}
+
 /// `chrome-extension://<id>`.
 pub fn origin() -> String {
     let root = invoke("runtime.getURL", &["".into()]).ok().and_then(|url| url.as_string()).unwrap_or_default();

@@ -107,8 +107,8 @@ fn save(mut test: Test, options: &Options, logs_out: bool) -> Result<()> {
 fn check_out(path: &Path, force: bool) -> Result<()> {
     if path.exists() && !force {
         bail!("{} exists already. Give another file, or add --force", path.display());
-    } else if !path.to_string_lossy().to_lowercase().ends_with(crate::suite::SUFFIX) {
-        files::warn(&[format!("A run finds only *{} files in a folder.", crate::suite::SUFFIX)]);
+    } else if !path.to_string_lossy().to_lowercase().ends_with(reenact_model::project::TEST_SUFFIX) {
+        files::warn(&[format!("A run finds only *{} files in a folder.", reenact_model::project::TEST_SUFFIX)]);
     }
     output::check(path)
 }

@@ -7,13 +7,12 @@ use crate::{PASSED, files};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use reenact_model::format::{self, Format};
+use reenact_model::project::{TEST_SUFFIX, is_searched, is_test_file};
 use reenact_model::suite::{self, Duplicate, Opening, Selection};
 use reenact_model::test::TestType;
 use reenact_model::{Test, text};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-
-pub const SUFFIX: &str = ".reenact.json";
 
 #[derive(Args)]
 pub struct Members {
@@ -38,11 +37,11 @@ pub fn collect(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
     let mut entries = entries.with_context(|| format!("cannot read {}", folder.display()))?;
     entries.sort_by_key(std::fs::DirEntry::file_name);
     for entry in entries {
-        let name = entry.file_name().to_string_lossy().to_lowercase();
+        let name = entry.file_name().to_string_lossy().into_owned();
         // Not through links to folders, which can go round in circles.
-        if entry.file_type()?.is_dir() && name != "node_modules" && !name.starts_with('.') {
+        if entry.file_type()?.is_dir() && is_searched(&name) {
             collect(&entry.path(), found)?;
-        } else if name.ends_with(SUFFIX) && !name.starts_with("._") {
+        } else if is_test_file(&name) {
             found.push(entry.path());
         }
     }
@@ -51,7 +50,7 @@ pub fn collect(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
 
 impl Members {
     fn selection(&self) -> Selection {
-        Selection { tags: self.tag.clone(), types: self.r#type.clone() }
+        Selection { tags: self.tag.clone(), types: self.r#type.clone(), ..Selection::default() }
     }
 
     /// The files that were named, or else the project's.
@@ -68,7 +67,7 @@ impl Members {
         let mut seen = BTreeSet::new();
         paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
         if paths.is_empty() {
-            bail!("no *{SUFFIX} file was found there");
+            bail!("no *{TEST_SUFFIX} file was found there");
         }
         Ok(paths)
     }

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Each crate, and those of ours that it may use.
-const CRATES: [(&str, &[&str]); 14] = [
+const CRATES: [(&str, &[&str]); 16] = [
     ("model", &[]),
     ("mqtt", &[]),
     ("chrome", &["model"]),
@@ -18,12 +18,14 @@ const CRATES: [(&str, &[&str]); 14] = [
     ("agent", &["model", "protocol", "player"]),
     ("api", &["model", "protocol", "codegen", "import", "agent"]),
     ("content", &["model", "protocol", "chrome"]),
-    ("ui", &["model", "protocol", "codegen", "agent", "api", "chrome"]),
+    ("widgets", &["model", "codegen", "agent", "api", "chrome"]),
+    ("popup", &["model", "widgets"]),
+    ("ui", &["model", "protocol", "codegen", "agent", "api", "chrome", "widgets"]),
     ("cli", &["model", "protocol", "player", "codegen", "import", "agent", "api", "mqtt"]),
     ("background", &["model", "protocol", "codegen", "import", "recorder", "player", "agent", "api", "chrome", "mqtt"]),
 ];
 /// Only these may reach a browser or do I/O.
-const SHELLS: [&str; 5] = ["chrome", "content", "ui", "cli", "background"];
+const SHELLS: [&str; 7] = ["chrome", "content", "widgets", "popup", "ui", "cli", "background"];
 const IMPURE_LIBRARIES: [&str; 6] = ["web-sys", "js-sys", "wasm-bindgen", "gloo", "tokio", "getrandom"];
 
 /// Each uses only those before it.

@@ -78,6 +78,7 @@ async fn answer(request: ToPage) -> JsValue {
         ToPage::IsChecked => reply::<request::IsChecked>(play::controls::is_checked()),
         ToPage::Scroll { held, to: position } => reply::<request::Scroll>(play::controls::scroll(held, position).await),
         ToPage::Pick(ranking) => done::<request::Pick>(pick::pick(&ranking).await),
+        ToPage::Examine(ranking) => reply::<request::Examine>(held::held().map(|held| pick::facts(&held, &ranking))),
         ToPage::Outline { prefix, held } => reply::<request::Outline>(outline::outline(prefix, held)),
         ToPage::FocusIsInFrame => done::<request::FocusIsInFrame>(outline::focus_is_in_frame()),
         ToPage::Scan { ranking, limit, highlight_ms } => {

@@ -81,7 +81,7 @@ fn attributes(element: &Node) -> Vec<(String, String)> {
     names.into_iter().filter(|name| name != "value").take(40).filter_map(with_value).collect()
 }
 
-fn facts(element: &Node, ranking: &Ranking) -> Picked {
+pub fn facts(element: &Node, ranking: &Ranking) -> Picked {
     let page = Page::around(element);
     let described = locate::describe(&page, element, ranking);
     let group = locate::group(&page, element);

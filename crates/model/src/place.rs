@@ -179,6 +179,12 @@ impl Test {
         found.ok_or_else(|| place.missing())
     }
 
+    /// A step, or a closing assertion as a step.
+    pub fn step_or_assertion(&self, place: &Place) -> Option<Step> {
+        let closing = || self.details.assertions.get(place.in_steps()?.checked_sub(self.steps.len())?);
+        self.step_at(place).ok().cloned().or_else(|| closing().map(|assertion| assertion.as_step()))
+    }
+
     /// The list that a place is in.
     pub fn list_mut(&mut self, place: &Place) -> Result<&mut Vec<Step>, Error> {
         let outermost = match place.outermost().0 {

@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 pub const FILE_NAME: &str = "reenact.config.json";
+/// The ending of a test's file.
+pub const TEST_SUFFIX: &str = ".reenact.json";
 pub const TIMEOUTS_MS: RangeInclusive<u32> = 1..=600_000;
 pub const RETRIES: RangeInclusive<u32> = 0..=100;
 pub const JOBS: RangeInclusive<u32> = 1..=64;
@@ -82,6 +84,16 @@ fn overlay(mut fields: json::Unknown, environment: json::Unknown) -> Value {
     }
     fields.retain(|name, value| !value.is_null() && name != "$schema" && !name.starts_with("x-"));
     fields.into()
+}
+
+/// Whether a folder with this name is searched for tests.
+pub fn is_searched(folder: &str) -> bool {
+    !folder.eq_ignore_ascii_case("node_modules") && !folder.starts_with('.')
+}
+
+/// macOS leaves a file that starts with `._` beside each one that it copies to another system's disk.
+pub fn is_test_file(name: &str) -> bool {
+    name.to_lowercase().ends_with(TEST_SUFFIX) && !name.starts_with("._")
 }
 
 impl Project {

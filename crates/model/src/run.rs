@@ -7,7 +7,7 @@ use crate::json::is_default;
 use crate::locator::Element;
 use crate::place::Place;
 use crate::step::Scalar;
-use crate::trace::TraceStep;
+use crate::trace::{TraceOptions, TraceStep};
 use crate::{Code, Error, sentence};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -40,6 +40,10 @@ pub struct RunOptions {
     pub learn_effects: bool,
     /// An `outline` or `screenshot` assertion passes, and offers what it saw as its baseline.
     pub update_baselines: bool,
+    /// Keep a trace among the test's last runs, if it fails, heals or drifts.
+    pub trace: Option<TraceOptions>,
+    /// Play in a window of its own, which leaves the person's tab in front.
+    pub own_window: bool,
 }
 
 fn null_as_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Scalar>, D::Error> {
@@ -179,7 +183,7 @@ impl StepResult {
     }
 
     /// Only what the person can accept.
-    fn offer(self) -> Self {
+    pub(crate) fn offer(self) -> Self {
         Self { healed: self.healed, drift: self.drift, effect: self.effect, ..Self::default() }
     }
 }
@@ -278,11 +282,17 @@ impl Run {
         Some(Self { status: Status::Skipped, steps: vec![step; test.all_steps().len()], notes, ..Self::default() })
     }
 
-    /// Drops all that speaks of the test as it was played. Heals and drifts stay, to be accepted, but for the `changed` steps.
-    pub fn outdate(&mut self, changed: impl Fn(usize) -> bool) {
-        let kept = |(at, step): (usize, StepResult)| if changed(at) { StepResult::default() } else { step.offer() };
-        let steps = std::mem::take(&mut self.steps).into_iter().enumerate().map(kept).collect();
-        *self = Self { steps, values: std::mem::take(&mut self.values), ..Self::default() };
+    /// Drops its verdict. Heals and drifts stay, to be accepted.
+    pub fn keep_only_offers(&mut self) {
+        let Self { steps, inner, values, .. } = std::mem::take(self);
+        let steps = steps.into_iter().map(StepResult::offer).collect();
+        let inner = inner.into_iter().map(|inner| InnerResult { result: inner.result.offer(), ..inner }).collect();
+        *self = Self { steps, inner, values, ..Self::default() };
+    }
+
+    /// Drops what it offers for the steps of flows, one of which has changed.
+    pub fn forget_flows(&mut self) {
+        self.inner.iter_mut().filter(|inner| inner.flow.is_some()).for_each(|inner| inner.result.forget_offer());
     }
 
     /// Ends a run whose player died with the worker. What became of its step is not known.

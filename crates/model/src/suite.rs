@@ -14,6 +14,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub struct Selection {
     pub tags: Vec<String>,
     pub types: Vec<TestType>,
+    /// In the library, only the tests with these ids.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub ids: BTreeSet<String>,
 }
 
 impl Selection {
@@ -27,7 +30,11 @@ impl Selection {
     pub fn title(&self) -> String {
         let words: Vec<&str> =
             self.types.iter().map(|kind| kind.name()).chain(self.tags.iter().map(String::as_str)).collect();
-        if words.is_empty() { "all tests".into() } else { words.join(" ") + " suite" }
+        match (words.is_empty(), self.ids.is_empty()) {
+            (true, true) => "all tests".into(),
+            (true, false) => "selected tests".into(),
+            (false, _) => words.join(" ") + " suite",
+        }
     }
 }
 
@@ -138,6 +145,12 @@ pub fn openings(trails: &[Vec<String>]) -> Vec<Opening> {
 pub struct SuiteRun {
     pub status: Status,
     pub tests: Vec<Verdict>,
+    /// How many verdicts have been dropped, since their tests have changed or have run again.
+    #[serde(skip_serializing_if = "crate::json::is_default")]
+    pub superseded: usize,
+    /// What is being played, such as "Step 3 of 12: Click "Save"".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -174,17 +187,14 @@ impl Verdict {
 impl SuiteRun {
     /// Drops the verdict on a test that has changed since it was played.
     pub fn outdate(&mut self, id: &str) {
+        let before = self.tests.len();
         self.tests.retain(|verdict| verdict.id != id);
-    }
-
-    /// Whether it is a run of just these tests, so that its tally is theirs.
-    pub fn is_of<'a>(&self, ids: impl Iterator<Item = &'a String>) -> bool {
-        let played: BTreeSet<&String> = self.tests.iter().map(|verdict| &verdict.id).collect();
-        !played.is_empty() && played == ids.collect()
+        self.superseded += before - self.tests.len();
     }
 
     /// It has passed only if every test ran and passed, or says `skip`.
     pub fn finish(&mut self) {
+        self.progress = None;
         let passed = self.tests.iter().all(|test| test.status == Status::Passed || test.is_skipped);
         self.status = if passed { Status::Passed } else { Status::Failed };
         for test in self.tests.iter_mut().filter(|test| !matches!(test.status, Status::Passed | Status::Failed)) {

@@ -50,6 +50,11 @@ impl Player {
     ) -> Result<(StorageState, Vec<String>), Error> {
         origins.extend(self.plan.test.origins());
         origins.extend(self.driver.origins(self.tab()).await.into_iter().filter_map(|(_, origin)| origin));
+        self.take_storage_of(origins).await
+    }
+
+    /// The same for these origins alone.
+    pub async fn take_storage_of(&self, origins: BTreeSet<String>) -> Result<(StorageState, Vec<String>), Error> {
         let (mut state, mut warnings) = (StorageState::default(), Vec::new());
         for origin in origins {
             if !self.may_read(&origin).await {

@@ -138,6 +138,8 @@ page_requests! {
     /// Let the person point at an element. Absent if they cancel.
     Pick(Ranking) -> Option<Picked>;
     CancelPick -> ();
+    /// What an assertion could say about the held element.
+    Examine(Ranking) -> Picked;
     /// What the frame shows, or with `held` that element. Absent if the document has no letters for its refs yet and
     /// none are given.
     Outline { prefix: Option<String>, held: bool } -> Option<outline::Outline>;

@@ -2,39 +2,12 @@
 
 use js_sys::Array;
 use leptos::prelude::*;
-use reenact_model::{Code, Error};
+use reenact_api::reply::{Delivered, OneTest};
+use reenact_api::request;
+use reenact_widgets::backend::Backend;
+use reenact_widgets::export::tell;
 use wasm_bindgen::JsCast;
 use web_sys::{Blob, File, HtmlAnchorElement, HtmlInputElement, Url};
-
-/// A backup holds a whole library, so it may be larger than a test. It still has to fit into memory twice.
-pub const MAX_BACKUP_BYTES: usize = 1024 * 1024 * 1024;
-
-fn check_size(file: &File, limit: usize) -> Result<(), Error> {
-    let too_large = || Error::new(Code::LimitExceeded, format!("It is larger than the limit of {} MiB.", limit >> 20));
-    if file.size() > limit as f64 { Err(too_large()) } else { Ok(()) }
-}
-
-fn unreadable(error: gloo_file::FileReadError) -> Error {
-    Error::new(Code::Browser, format!("It could not be read: {error}"))
-}
-
-pub async fn read(file: &File, limit: usize) -> Result<String, Error> {
-    check_size(file, limit)?;
-    let text = gloo_file::futures::read_as_text(&gloo_file::File::from(file.clone())).await.map_err(unreadable)?;
-    // The reader puts a replacement character, of three bytes, for each byte that is no text.
-    let has_replacements = text.contains(char::REPLACEMENT_CHARACTER) && text.len() as f64 > file.size();
-    if has_replacements || text.contains('\0') {
-        return Err(Error::new(Code::InvalidTest, "It is not UTF-8 or UTF-16 text. Save it as UTF-8."));
-    }
-    Ok(text)
-}
-
-pub async fn read_base64(file: &File, limit: usize) -> Result<String, Error> {
-    check_size(file, limit)?;
-    let address =
-        gloo_file::futures::read_as_data_url(&gloo_file::File::from(file.clone())).await.map_err(unreadable)?;
-    Ok(address.rsplit_once(',').map_or("", |(_, content)| content).to_owned())
-}
 
 /// `parts` are strings, which the browser joins.
 pub fn address_of(parts: &Array) -> Option<String> {
@@ -47,6 +20,21 @@ pub fn save(name: &str, parts: &Array) -> Option<()> {
     link.set_download(name);
     link.click();
     Some(())
+}
+
+/// Downloads a test as its file; without an id, the current one.
+pub fn save_test(backend: Backend, id: Option<String>) {
+    backend.request(request::Read { id: id.clone() }, move |OneTest { test }| {
+        let (text, beside) = test.to_files(&test.file_name());
+        // A page cannot save into a folder.
+        if !beside.is_empty() {
+            return backend.request(request::SaveTest { id }, move |saved| tell(backend, Delivered::Saved(saved)));
+        }
+        save(&test.file_name(), &Array::of1(&text.into()));
+        if !test.unlinked_calls().is_empty() {
+            backend.say("It calls shared flows. Save each of them from the workbench into the same folder.", None);
+        }
+    });
 }
 
 /// A file input that looks like a button.

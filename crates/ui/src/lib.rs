@@ -1,40 +1,22 @@
-//! The popup, the side panel and the options page. They show the background's state and send it intents.
+//! The side panel, the workbench and the options page. They show the background's state and send it intents.
 
-mod agents;
-mod backend;
-mod bin;
-mod conditions;
-mod details;
-mod export;
 mod files;
-mod library;
-mod metadata;
-mod openings;
+mod folder;
 mod options;
 mod panel;
-mod popup;
-mod replay;
-mod scan;
+mod repair;
 mod secrets;
 mod steps;
-mod suite;
-mod transport;
-mod type_settings;
-mod widgets;
+mod workbench;
 
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 pub fn start(page: String) {
-    reenact_chrome::global::report_panics();
-    leptos::mount::mount_to_body(move || {
-        provide_context(backend::Backend::connect());
-        provide_context(replay::Launcher::new());
-        match page.as_str() {
-            "popup" => popup::Popup().into_any(),
-            "panel" => panel::Panel().into_any(),
-            _ => options::Options().into_any(),
-        }
+    reenact_widgets::pages::mount(move || match page.as_str() {
+        "panel" => panel::Panel().into_any(),
+        "workbench" => workbench::Workbench().into_any(),
+        _ => options::Options().into_any(),
     });
 }

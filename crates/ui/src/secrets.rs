@@ -1,18 +1,13 @@
 //! The boxes in which the person gives the value of a secret, which can always be given again.
 
-use crate::backend::backend;
-use crate::widgets::{Field, Switch};
 use leptos::prelude::*;
 use reenact_api::library::Summary;
 use reenact_api::request;
 use reenact_model::test::SecretSlot;
 use reenact_model::text::count;
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::{Field, Switch, secret_hint};
 use std::collections::BTreeMap;
-
-/// What an empty box for a secret says.
-pub fn hint(has_value: bool) -> &'static str {
-    if has_value { "kept; type to replace it" } else { "not given yet" }
-}
 
 /// Sends what is typed to the background at once, for just these tests on the slot's site.
 #[component]
@@ -24,7 +19,7 @@ pub fn SecretBox(label: String, ids: Vec<String>, slot_of: SecretSlot) -> impl I
         let request = request::SetSecret { ids: ids.clone(), name: name.clone(), site: site.clone(), value };
         backend.request(request, |_| {});
     };
-    view! { <Field label kind="password" hint=hint(has_value) value=String::new() commit /> }
+    view! { <Field label kind="password" hint=secret_hint(has_value) value=String::new() commit /> }
 }
 
 /// The tests of a suite that type a secret of one name on one site.
@@ -37,16 +32,14 @@ pub struct SecretGroup {
 }
 
 impl SecretGroup {
-    /// What stays the same while values are given, so that a box is not drawn again under the person's hands.
-    pub fn key(&self) -> (String, Option<String>, Vec<(String, String)>) {
-        let tests = self.tests.iter().map(|(id, title, _)| (id.clone(), title.clone())).collect();
-        (self.name.clone(), self.site.clone(), tests)
+    pub fn has_all_values(&self) -> bool {
+        self.tests.iter().all(|(.., has_value)| *has_value)
     }
 }
 
-pub fn groups(tests: &[Summary], secrets: &[Vec<SecretSlot>]) -> Vec<SecretGroup> {
+pub fn groups<'a>(tests: impl Iterator<Item = (&'a Summary, &'a Vec<SecretSlot>)>) -> Vec<SecretGroup> {
     let mut by_site = BTreeMap::<_, Vec<_>>::new();
-    for (test, slots) in tests.iter().zip(secrets) {
+    for (test, slots) in tests {
         for slot in slots {
             let member = (test.id.clone(), test.title.clone(), slot.has_value);
             by_site.entry((slot.site.clone(), slot.name.clone())).or_default().push(member);

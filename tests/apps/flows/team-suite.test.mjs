@@ -1,4 +1,4 @@
-// A suite of five tests is made in the side panel alone, and then run five times in each way with no reset.
+// A suite of five tests is made in the side panel and the workbench alone, and then run five times in each way with no reset.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -13,6 +13,7 @@ import { editorOf } from '../../support/editor.mjs';
 import { eventually, launchOffline, outFolder } from '../../support/extension.mjs';
 import { button, expect } from '../../support/suite.mjs';
 import * as gitea from './gitea.mjs';
+import { runToEnd } from '../../support/screens.mjs';
 
 const ROUNDS = 5;
 const cli = sandbox();
@@ -144,7 +145,7 @@ async function make(editor, panel, suite, title, { name, act, pattern, cleanUp }
   else await editor.add('Store from the address', { 'Store as': id, 'Only this part, as a pattern': pattern });
   await expect(editor.row(`as ${id}`)).toBeVisible();
   await editor.add('Send a request', cleanUp(id));
-  await editor.click('To teardown');
+  await editor.forStep('To teardown');
   await expect(panel.getByRole('group', { name: 'Teardown' })).toContainText(`{{${id}}}`);
   return id;
 }
@@ -165,22 +166,16 @@ for (const [app, start] of Object.entries({ 'Django admin': djangoSuite, Gitea: 
     const ids = [];
     for (const [title, spec] of Object.entries(suite.tests)) ids.push(await make(editor, panel, suite, title, spec));
     parent.diagnostic(`stored as ${ids.join(', ')}`);
-    await editor.section('Library');
-    await panel.getByText(/^5 tests open with the same/).click();
-    await panel.getByLabel('Name of the flow').fill('Log in');
-    await editor.click('Make shared flow');
-    await expect(panel.getByText('5 tests now call "Log in".')).toBeVisible();
+    const bench = await browser.workbench();
+    await bench.getByText(/^5 tests open with the same/).click();
+    await bench.getByLabel('Name of the flow').fill('Log in');
+    await button(bench, 'Make shared flow').click();
+    await expect(bench.getByText('5 tests now call "Log in".')).toBeVisible();
     await suite.changes(0);
 
-    await panel.getByText('Suite', { exact: true }).click();
-    for (const type of ['smoke', 'regression']) await panel.getByLabel(type, { exact: true }).uncheck();
-    await panel.getByLabel("Clear the site's session").check();
     for (let round = 1; round <= ROUNDS; round++) {
-      await expect(panel.getByText(/^5 tests\./)).toBeVisible();
-      await editor.click('Run');
-      await expect(panel.getByText(/Running test/)).toBeVisible();
-      await expect(panel.getByText(/passed, \d+ failed/)).toBeVisible({ timeout: 240_000 });
-      assert.match(await panel.locator('.suite').innerText(), /5 passed, 0 failed/);
+      await button(bench, 'Run 5 tests').click();
+      assert.match(await runToEnd(bench, button(bench, 'Start'), 240_000), /^5 passed.*, 0 failed\.$/);
       await assertChanges(`replay ${round}`);
     }
     const { suite: verdicts } = await browser.send({ operation: 'info' });
@@ -188,7 +183,7 @@ for (const [app, start] of Object.entries({ 'Django admin': djangoSuite, Gitea: 
 
     const folder = outFolder(`team-${app.split(' ')[0]}-files`);
     for (const title of [...Object.keys(suite.tests), 'Log in']) {
-      await expect(button(panel, `Save as a file: ${title}`)).toBeVisible();
+      await expect(button(bench, title)).toBeVisible();
       const { tests } = await browser.send({ operation: 'library', query: title });
       const { test: saved } = await browser.send({ operation: 'read', id: tests.find(own => own.title === title).id });
       fs.writeFileSync(path.join(folder, `${title.replaceAll(' ', '-')}.reenact.json`), JSON.stringify(saved));

@@ -1,7 +1,9 @@
 //! What the side panel shows of live sessions: the agent's text, its calls, and what was typed to it.
 
 use super::{Message, Type};
-use crate::wire::Status;
+use crate::proposal::Route;
+use crate::scheduler::{Job, Phase, Scheduler};
+use crate::wire::{Report, Status};
 use reenact_model::text::shorten;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -19,7 +21,7 @@ pub enum Speaker {
     /// Input that a client passed on.
     Client,
     Person,
-    /// `status` is absent while the call runs.
+    /// `status` is absent while the call waits for its turn or runs.
     Call {
         id: String,
         status: Option<Status>,
@@ -31,6 +33,12 @@ pub struct Entry {
     pub session: String,
     pub speaker: Speaker,
     pub text: String,
+    /// Why a call failed or was not run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The call waits behind others.
+    #[serde(default, skip_serializing_if = "reenact_model::json::is_default")]
+    pub is_queued: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,7 +49,8 @@ pub struct Transcript {
 impl Transcript {
     pub fn add(&mut self, session: &str, speaker: Speaker, text: &str) {
         self.entries.drain(..self.entries.len().saturating_sub(MOST_ENTRIES));
-        self.entries.push_back(Entry { session: session.to_owned(), speaker, text: shorten(text, LONGEST_BYTES) });
+        let (session, text) = (session.to_owned(), shorten(text, LONGEST_BYTES));
+        self.entries.push_back(Entry { session, speaker, text, reason: None, is_queued: false });
     }
 
     fn latest(&mut self, session: &str, wanted: impl Fn(&Speaker) -> bool) -> Option<&mut Entry> {
@@ -63,9 +72,34 @@ impl Transcript {
         }
     }
 
-    pub fn call_stands(&mut self, session: &str, call: &str, status: Option<Status>) {
-        if let Some(entry) = self.latest(session, |speaker| matches!(speaker, Speaker::Call { id, .. } if id == call)) {
-            entry.speaker = Speaker::Call { id: call.to_owned(), status };
+    fn call(&mut self, session: &str, call: &str) -> Option<&mut Entry> {
+        self.latest(session, |speaker| matches!(speaker, Speaker::Call { id, .. } if id == call))
+    }
+
+    pub fn call_reported(&mut self, session: &str, call: &str, report: &Report) {
+        if let Some(entry) = self.call(session, call) {
+            entry.speaker = Speaker::Call { id: call.to_owned(), status: Some(report.status) };
+            entry.reason = report.error.as_ref().map(|error| shorten(&error.message, LONGEST_BYTES));
         }
+    }
+
+    /// Has a call say what it did, now that its elements have been found.
+    pub fn call_did(&mut self, session: &str, call: &str, words: &str) {
+        if let Some(entry) = self.call(session, call) {
+            entry.text = shorten(words, LONGEST_BYTES);
+        }
+    }
+
+    /// With each unfinished call in the state that the scheduler has for it now.
+    pub fn as_it_stands(&self, scheduler: &Scheduler) -> Self {
+        let mut now = self.clone();
+        for (_, Job { proposal, phase, .. }) in scheduler.jobs() {
+            let Route { id, session: Some(session) } = &proposal.route else { continue };
+            let Some(entry) = now.call(session, id) else { continue };
+            let status = matches!(phase, Phase::Asking(_)).then_some(Status::Pending);
+            entry.speaker = Speaker::Call { id: id.clone(), status };
+            entry.is_queued = matches!(phase, Phase::Queued { .. });
+        }
+        now
     }
 }

@@ -5,11 +5,11 @@ use crate::audit::Kind;
 use crate::card::{Answer, Card, CardView, FailedCard, MOST_CARDS, Verdict, steps_on_page};
 use crate::gate::{self, Approval, Question, TabFacts};
 use crate::policy::Policy;
-use crate::proposal::{Proposal, Route, Work};
+use crate::proposal::{Kind as RequestKind, Proposal, Route, Work};
 use crate::wire::{Report, Status};
 use reenact_model::locator::Element;
 use reenact_model::time::Timestamp;
-use reenact_model::{Action, Code, Error, Step, Test, address, text};
+use reenact_model::{Action, Code, Error, Step, Test, address, text, variable};
 use reenact_protocol::outline::REF_PREFIX;
 use serde_json::json;
 
@@ -190,6 +190,13 @@ impl Scheduler {
         }
         let details = &mut test.details;
         details.base_url = details.base_url.take().or(card.terms.origins.first().cloned());
+        let start = card.tab.as_ref().filter(|_| play.from == 0 && play.opening_step().is_none());
+        if let Some(tab) =
+            start.filter(|tab| address::origin(&tab.url).is_some() && proposal.kind != RequestKind::Assertions)
+        {
+            let opening = Step::navigate(variable::escape(&address::relative(&tab.url, details.base_url.as_deref())));
+            (if details.setup.is_empty() { &mut test.steps } else { &mut details.setup }).insert(0, opening);
+        }
         details.intent = details.intent.take().or(proposal.meta.explain.clone());
         details.confidence = details.confidence.or(proposal.meta.confidence);
         if details.test_type == Default::default() {

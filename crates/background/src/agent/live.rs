@@ -1,15 +1,46 @@
 //! Takes the live protocol's messages from the `live/` topics.
 
+use super::reading::ReadScope;
 use super::{commands, inbound};
 use crate::state::App;
 use reenact_agent::live::transcript::Speaker;
 use reenact_agent::live::{ErrorCode, LiveError, Message, SessionOutput};
-use reenact_agent::proposal::{self, Route};
-use reenact_agent::scheduler::in_words;
+use reenact_agent::proposal::{self, Proposal, Route};
+use reenact_agent::scheduler::{in_words, without_typing};
 use reenact_agent::wire::is_topic_level;
 use reenact_chrome::global::now;
-use reenact_model::Error;
+use reenact_model::locator::{Element, Fingerprint, Target};
+use reenact_model::{Error, Step, sentence};
+use reenact_protocol::outline::{Line, REF_PREFIX};
 use serde_json::json;
+
+/// What a call would do. Where it names an element by a ref, this has the name from the snapshot.
+fn for_transcript(app: &App, proposal: &Proposal) -> String {
+    let Some(play) = proposal.play() else { return in_words(proposal).concat() };
+    let named = |element: &Element| {
+        let reference = element.path.strip_prefix(REF_PREFIX)?;
+        let (tab, _) = app.agents.scheduler.state.refs.document(reference)?;
+        let mut items = app.agents.outlines.get(&tab)?.iter().rev().flatten().flat_map(Line::items);
+        let item = items.find(|item| item.reference.as_deref() == Some(reference))?;
+        let print = Fingerprint { role: item.role.clone(), name: item.name.clone(), ..Fingerprint::default() };
+        Some(Element {
+            path: element.path.clone(),
+            target: Target { fingerprint: Some(Box::new(print)), ..Target::default() },
+        })
+    };
+    let sentence = |step: &Step| {
+        let mut step = without_typing(step);
+        for element in step.action.parts_mut().elements {
+            *element = named(element).unwrap_or_else(|| element.clone());
+        }
+        if let Some(element) = step.element().as_ref().and_then(named) {
+            step.set_element(element);
+        }
+        sentence::step(&step).to_string()
+    };
+    let sentences: Vec<String> = play.steps().iter().map(sentence).collect();
+    ReadScope::new(app, None).secrets.redact(&sentences.join("\n"))
+}
 
 pub(super) async fn take(app: &mut App, id: &str, payload: Result<Vec<u8>, Error>, retained: bool) {
     if !is_topic_level(id) {
@@ -32,8 +63,7 @@ pub(super) async fn take(app: &mut App, id: &str, payload: Result<Vec<u8>, Error
                 let (call, name) = (request.text("call_id"), request.text("name"));
                 let arguments = request.get("args").as_object().cloned().unwrap_or_default();
                 let proposal = proposal::call(route(call), name, arguments, retained, now());
-                let words =
-                    proposal.as_ref().ok().map(in_words).filter(|words| words.len() == 1).map(|words| words.concat());
+                let words = proposal.as_ref().ok().map(|proposal| for_transcript(app, proposal));
                 app.agents.live.transcript.add(
                     id,
                     Speaker::Call { id: call.into(), status: None },

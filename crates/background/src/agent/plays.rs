@@ -8,7 +8,7 @@ use crate::state::agents::Latest;
 use crate::state::{App, lock_state};
 use crate::storage::store;
 use reenact_agent::gate::Permit;
-use reenact_agent::proposal::{Kind, Play, Proposal};
+use reenact_agent::proposal::{Kind, Play, Proposal, Route};
 use reenact_agent::scheduler::JobId;
 use reenact_agent::wire::{Report, Status};
 use reenact_chrome::global::now;
@@ -69,6 +69,12 @@ pub async fn run(job_id: JobId, permit: Rc<Permit>) {
                 agents.scheduler.escalate(job_id, from, question, tab, &settings.execution_policy, now());
             } else {
                 let status = if report.status == Status::Executed { "passed" } else { "failed" };
+                if let Route { id, session: Some(session) } = &permit.proposal().route
+                    && report.status == Status::Executed
+                    && !played.done.is_empty()
+                {
+                    agents.live.transcript.call_did(session, id, &played.done.join("\n"));
+                }
                 agents.scheduler.finish(job_id, report, &played.done);
                 if let Some(error) = played.run.error() {
                     agents.scheduler.explain_failure(&permit.proposal().route, &error.message);

@@ -4,7 +4,7 @@ use crate::state::{App, no_test};
 use reenact_api::library::ALL_STEPS;
 use reenact_api::reply::Edited;
 use reenact_chrome::global::uuid;
-use reenact_model::edit::{Edit, Extraction};
+use reenact_model::edit::{Edit, Extraction, Offers};
 use reenact_model::place::Place;
 use reenact_model::secret::Vault;
 use reenact_model::{Code, Error};
@@ -24,12 +24,11 @@ async fn apply(app: &mut App, edit: Edit, mut vault: Vault, source: Source) -> R
     if app.replaying {
         app.require_idle()?;
     }
-    let (mut changed, keeps_order) = (edit.changed_steps(), edit.keeps_order());
+    let mut changed = edit.changed_steps();
     let cursor = app.recorder.as_ref().map(|recorder| edit.shift(recorder.cursor()));
     let test = app.current.as_mut().ok_or_else(no_test)?;
     let outdates = source != Source::LastRun && (edit.changes_playback(test) || vault != app.vault);
-    let played = app.run.as_ref().map_or(0, |run| run.steps.len());
-    let touched: Vec<bool> = (0..played).map(|at| edit.touches(test, at)).collect();
+    let offers = app.run.as_ref().filter(|_| outdates).map(|run| Offers::before(&edit, test, run));
     let (details_before, values_before) = (test.details.clone(), app.vault.to_stored(test));
     let made_at: Vec<usize> = app.seen.made.iter().map(|made| edit.shift(made.at)).collect();
     let inverse = edit.apply_in_lowest_format(test)?;
@@ -48,9 +47,14 @@ async fn apply(app: &mut App, edit: Edit, mut vault: Vault, source: Source) -> R
         proposed.drop_known_assertions(test);
     }
     if outdates {
-        app.outdate_results(&details_before.id, |at| touched.get(at) != Some(&false));
+        let run = offers.map(|offers| offers.after(test));
+        app.outdate_results(&details_before.id);
+        app.run = run;
     }
-    app.run.take_if(|_| !keeps_order);
+    if source == Source::Undo {
+        app.repairs.found.clear();
+        app.repairs.offer = None;
+    }
     if let (Some(recorder), Some(cursor)) = (&mut app.recorder, cursor) {
         recorder.steps_edited(cursor);
     }

@@ -1,33 +1,83 @@
 //! Finds the flows that a test calls in the library, and the tests that call a flow.
 
+use super::project;
 use crate::state::App;
 use crate::storage::store;
+use reenact_api::folder::is_path;
 use reenact_api::library::Summary;
 use reenact_api::reply::Listing;
+use reenact_model::project::Project;
 use reenact_model::secret::{FlowVaults, Vault};
+use reenact_model::test::SecretSlot;
 use reenact_model::{Code, Error, Test, flow};
+use std::collections::BTreeMap;
 
-/// A test with its flows in it, and the secrets that the browser has for each.
+/// A test as it is played: with its flows in it and its project's settings, and the secrets that the browser has for each.
 pub struct Linked {
     pub test: Test,
     pub vault: Vault,
     pub flow_vaults: FlowVaults,
+    /// It sets nothing for a test that is not in the linked folder.
+    pub project: Project,
 }
 
-/// The id of the test that a call names: by its id, or by the file that it was opened from.
-pub async fn id_of(name: &str) -> Result<Option<String>, Error> {
-    let by_file = store::opened_files().await?.remove(flow::file_name(name));
+impl Linked {
+    /// The variables that have no value, each with whether it is a secret.
+    pub fn missing(&self) -> Vec<(String, bool)> {
+        let mut missing = self.test.missing(&self.vault, &self.flow_vaults);
+        missing.retain(|(name, _)| !self.project.variables.contains_key(name));
+        missing
+    }
+
+    pub fn secret_slots(&self) -> Vec<SecretSlot> {
+        let mut slots = self.test.secret_slots(&self.vault, &self.flow_vaults);
+        slots.retain(|slot| !self.project.variables.contains_key(&slot.name));
+        slots
+    }
+}
+
+/// The file in the linked folder from which a test's calls are meant.
+fn file_of<'a>(app: &'a App, caller: &str) -> Option<&'a str> {
+    app.folder.as_ref()?.file_of(caller).map(|(path, _)| path.as_str())
+}
+
+/// The id that a call means, whether or not the library has it: a path from the caller's file, the name of a file that
+/// was opened, or the id itself.
+fn meant_id(app: &App, file: Option<&str>, name: &str, opened: &BTreeMap<String, String>) -> Option<String> {
+    match app.folder.as_ref().zip(file) {
+        Some((link, file)) if is_path(name) => link.id_at(file, name).cloned(),
+        _ => opened.get(flow::file_name(name)).cloned(),
+    }
+}
+
+/// The id of the test that a call of the test `caller` names.
+pub async fn id_of(app: &App, caller: &str, name: &str) -> Result<Option<String>, Error> {
+    let by_file = meant_id(app, file_of(app, caller), name, &store::opened_files().await?);
     let ids = store::ids().await?;
     Ok([name.to_owned()].into_iter().chain(by_file).find(|id| ids.contains(id)))
+}
+
+/// Has the calls of a file name ids, since the same path means another flow from another file.
+pub fn call_by_ids(app: &App, test: &mut Test, file: &str) {
+    let Some(link) = &app.folder else { return };
+    let missing = |name: &str| format!("{name} (from {file})");
+    let own: Vec<String> = test.details.flows.keys().cloned().collect();
+    test.rename_calls(|name| match is_path(name) && !own.iter().any(|held| held == name) {
+        true => link.id_at(file, name).cloned().unwrap_or_else(|| missing(name)),
+        false => name.to_owned(),
+    });
 }
 
 /// The test with those of its flows that the library has. To play or export it says which are missing.
 pub async fn with_flows(app: &App, mut test: Test) -> Result<Test, Error> {
     let mut missing = Vec::new();
     while let Some(name) = test.unlinked_calls().into_iter().find(|name| !missing.contains(name)) {
-        match id_of(&name).await? {
+        match id_of(app, &test.details.id, &name).await? {
             Some(id) => {
-                let flow = super::read(app, Some(&id)).await.map_err(|error| flow::within(&name, &error))?;
+                let mut flow = super::read(app, Some(&id)).await.map_err(|error| flow::within(&name, &error))?;
+                if let Some(file) = file_of(app, &id) {
+                    call_by_ids(app, &mut flow, file);
+                }
                 test.link(name, flow)?;
             }
             None => missing.push(name),
@@ -36,14 +86,17 @@ pub async fn with_flows(app: &App, mut test: Test) -> Result<Test, Error> {
     Ok(test)
 }
 
-pub async fn link(app: &App, test: Test) -> Result<Linked, Error> {
-    let vault = store::vault_for(&test).await?;
+pub async fn link(app: &App, mut test: Test) -> Result<Linked, Error> {
     let own_flows: Vec<String> = test.details.flows.keys().cloned().collect();
-    let (test, mut flow_vaults) = (with_flows(app, test).await?, FlowVaults::new());
+    let project = project::of(app, &test)?;
+    project::take_defaults(app, &project, &mut test)?;
+    let (mut test, mut flow_vaults) = (with_flows(app, test).await?, FlowVaults::new());
+    project::check_files(app, &test)?;
+    project::rebase(&project, &mut test);
     for (name, flow) in test.details.flows.iter().filter(|(name, _)| !own_flows.contains(name)) {
         flow_vaults.insert(name.clone(), store::vault_for(flow).await?);
     }
-    Ok(Linked { test, vault, flow_vaults })
+    Ok(Linked { vault: store::vault_for(&test).await?, test, flow_vaults, project })
 }
 
 /// The flow that a call of the current test names.
@@ -57,24 +110,31 @@ pub async fn called(app: &App, name: &str) -> Result<Test, Error> {
             format!("The library has no flow {name}. Open its file, or take it out of the bin."),
         )
     };
-    super::read(app, Some(&id_of(name).await?.ok_or_else(missing)?)).await
+    super::read(app, Some(&id_of(app, &app.test()?.details.id, name).await?.ok_or_else(missing)?)).await
 }
 
-/// The tests that call the one with this id.
-pub async fn callers(id: &str) -> Result<Vec<Summary>, Error> {
-    let files = store::opened_files().await?;
-    let is_meant = |name: &String| name == id || files.get(flow::file_name(name)).is_some_and(|own| own == id);
-    let mut tests = store::summaries().await?;
-    tests.retain(|test| test.calls.iter().any(is_meant));
+/// The other tests that call one of those with these ids.
+pub async fn callers(app: &App, ids: &[String]) -> Result<Vec<Summary>, Error> {
+    let (opened, mut tests) = (store::opened_files().await?, store::summaries().await?);
+    tests.retain(|test| {
+        let file = if test.calls.is_empty() { None } else { file_of(app, &test.id) };
+        let is_meant = |name: &String| {
+            ids.contains(name) || meant_id(app, file, name, &opened).is_some_and(|id| ids.contains(&id))
+        };
+        test.calls.iter().any(is_meant) && !ids.contains(&test.id)
+    });
     Ok(tests)
 }
 
 /// As `link`, for a listing: a flow that is damaged is left for the run to report.
 pub async fn link_or_leave(app: &App, test: Test) -> Result<Linked, Error> {
     match link(app, test.clone()).await {
-        Err(error) if error.code != Code::StorageFailed => {
-            Ok(Linked { vault: store::vault_for(&test).await?, test, flow_vaults: FlowVaults::new() })
-        }
+        Err(error) if error.code != Code::StorageFailed => Ok(Linked {
+            vault: store::vault_for(&test).await?,
+            test,
+            flow_vaults: FlowVaults::new(),
+            project: Project::default(),
+        }),
         linked => linked,
     }
 }

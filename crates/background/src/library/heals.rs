@@ -1,7 +1,7 @@
 //! Accepts what the last run offers: heals, effects and baselines, for the current test and for its flows.
 
 use crate::editing::editor;
-use crate::library::{self, flows};
+use crate::library::{self, flows, repairs};
 use crate::state::App;
 use reenact_model::edit::Edit;
 use reenact_model::place::Place;
@@ -22,13 +22,16 @@ pub async fn accept(app: &mut App, only: Option<Place>) -> Result<(), Error> {
     }
     for name in offers.iter().map(|(flow, ..)| *flow).collect::<BTreeSet<_>>() {
         let own = offers.iter().filter(|(flow, ..)| *flow == name).map(|(_, place, result)| (place.clone(), *result));
+        let before = match name {
+            None => app.test()?.clone(),
+            Some(name) => flows::called(app, name).await?,
+        };
+        let edit = Edit::accept(&before, own)?;
         match name {
-            None => editor::learn(app, Edit::accept(app.test()?, own)?).await?,
-            Some(name) => {
-                let flow = flows::called(app, name).await?;
-                library::amend(app, &flow, Edit::accept(&flow, own)?).await;
-            }
+            None => editor::learn(app, edit).await?,
+            Some(_) => library::amend(app, &before, edit).await,
         }
+        repairs::note(app, &before).await;
     }
     for (flow, place, _) in &offers {
         app.run.iter_mut().for_each(|run| run.result_mut(*flow, place).forget_offer());

@@ -1,7 +1,12 @@
 //! The library's operations. None of them overwrites a test with another.
 
+pub mod clipboard;
 pub mod flows;
+pub mod folder;
 pub mod heals;
+pub mod overview;
+pub mod project;
+pub mod repairs;
 pub mod saving;
 pub mod secrets;
 pub mod sharing;
@@ -18,6 +23,7 @@ use reenact_import::Imported;
 use reenact_model::edit::Edit;
 use reenact_model::secret::Vault;
 use reenact_model::secret::conceal::{SecretNames, conceal_test};
+use reenact_model::test::Details;
 use reenact_model::{Code, Error, Test, flow};
 use serde_json::Value;
 
@@ -60,10 +66,12 @@ pub async fn open(app: &mut App, id: &str) -> Result<(), Error> {
         return Ok(());
     }
     app.require_idle()?;
-    app.switch_to(Some(store::read(id).await?)).await
+    app.switch_to(Some(store::read(id).await?)).await?;
+    overview::recall_last_run(app).await.or_log();
+    Ok(())
 }
 
-async fn put_copy(mut test: Test, note: &str) -> Result<String, Error> {
+pub(crate) async fn put_copy(mut test: Test, note: &str) -> Result<String, Error> {
     let vault = store::vault_for(&test).await?;
     test.details.id = new_id();
     test.details.title += &format!(" ({note})");
@@ -80,12 +88,12 @@ async fn store_without_overwriting(app: &mut App, test: &mut Test) -> Result<boo
     store::undelete(&test.details.id).await?;
     match store::read(&test.details.id).await {
         Ok(stored) if stored == *test => return Ok(false),
-        Ok(stored) => drop(put_copy(stored, "earlier version").await?),
+        Ok(stored) => folder::keep_out(app, put_copy(stored, "earlier version").await?).await?,
         Err(error) if error.code == Code::NewerFormat => test.details.id = new_id(),
         Err(error) if matches!(error.code, Code::NoSuchTest | Code::DamagedEntry) => {}
         Err(error) => return Err(error),
     }
-    app.outdate_results(&test.details.id, |_| true);
+    app.outdate_results(&test.details.id);
     store::put(test).await.map(|()| true)
 }
 
@@ -148,6 +156,18 @@ pub async fn label(app: &mut App, id: &str, title: String, tags: Vec<String>) ->
     store::put(&test).await.map(|()| app.show())
 }
 
+pub async fn tag(app: &mut App, ids: &[String], add: &[String], remove: &[String]) -> Result<(), Error> {
+    for id in ids {
+        let Details { title, tags: before, .. } = read(app, Some(id)).await?.details;
+        let mut tags: Vec<String> = before.iter().filter(|tag| !remove.contains(tag)).cloned().collect();
+        tags.extend(add.iter().filter(|tag| !before.contains(tag)).cloned());
+        if tags != before {
+            label(app, id, title, tags).await?;
+        }
+    }
+    Ok(())
+}
+
 /// Edits a test that has just been read or played, if the library still holds it as it was then.
 pub async fn amend(app: &mut App, played: &Test, edit: Edit) {
     let Some(mut test) = read(app, Some(&played.details.id)).await.ok().filter(|stored| stored == played) else {
@@ -171,13 +191,14 @@ pub async fn duplicate(app: &mut App, id: &str) -> Result<String, Error> {
 }
 
 /// Returns whether it can be undone. On a full disk it cannot: the space is needed now.
-pub async fn delete(app: &mut App, id: &str) -> Result<bool, Error> {
-    if app.is_current(id) {
+pub async fn delete(app: &mut App, ids: &[String]) -> Result<bool, Error> {
+    let has_current = ids.iter().any(|id| app.is_current(id));
+    if has_current {
         app.require_idle()?;
         app.discard_unsaved().await;
     }
-    let undoable = store::delete(id).await?;
-    if app.is_current(id) {
+    let undoable = store::delete(ids).await?;
+    if has_current {
         app.switch_to(None).await?;
     }
     // There may be room for it now. If not, the notice stays.
@@ -186,10 +207,13 @@ pub async fn delete(app: &mut App, id: &str) -> Result<bool, Error> {
     Ok(undoable)
 }
 
-pub async fn undelete(app: &mut App, id: &str) -> Result<(), Error> {
-    store::undelete(id).await?;
+pub async fn undelete(app: &mut App, ids: &[String]) -> Result<(), Error> {
+    for id in ids {
+        store::undelete(id).await?;
+    }
     app.show();
-    if store::ids().await?.iter().any(|known| known == id) {
+    let known = store::ids().await?;
+    if ids.iter().all(|id| known.contains(id)) {
         Ok(())
     } else {
         Err(Error::new(Code::NoSuchTest, "That test is gone for good: the bin was emptied, or its space was needed."))
@@ -219,6 +243,7 @@ pub async fn restore(app: &mut App, text: &str) -> Result<Restored, Error> {
     app.require_idle()?;
     app.require_saved().await?;
     let mut restored = Restored::default();
+    let before = store::ids().await?;
     for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         let outcome = match BackupLine::read(line) {
             Ok(BackupLine::Settings(changes)) => match app.settings.with(&changes) {
@@ -234,6 +259,11 @@ pub async fn restore(app: &mut App, text: &str) -> Result<Restored, Error> {
             Err(error) => Err(error),
         };
         restored.problems.extend(outcome.err().map(|error| (number, error.message)));
+    }
+    // A backup may be of another project.
+    if let Some(link) = &mut app.folder {
+        link.browser_only.extend(store::ids().await?.into_iter().filter(|id| before.binary_search(id).is_err()));
+        app.save_folder().await?;
     }
     app.show();
     Ok(restored)

@@ -18,13 +18,13 @@ pub async fn set(
     let mut tests = Vec::new();
     for id in ids {
         let test = library::read(app, Some(id)).await?;
-        let linked = library::flows::with_flows(app, test.clone()).await?;
+        let linked = library::flows::link(app, test.clone()).await?.test;
         // A secret is kept with the flow that declares it.
         let owners = linked.inputs().into_iter().filter(|input| input.name == name).filter_map(|input| input.owner);
         let flows =
             owners.filter(|owner| !test.details.flows.contains_key(owner)).map(|owner| linked.flow(Some(&owner)));
         let mut holders: Vec<_> = flows.collect();
-        holders.extend((holders.is_empty() || test.details.variables.contains_key(name)).then_some(&test));
+        holders.extend((holders.is_empty() || test.details.variables.contains_key(name)).then_some(&linked));
         holders.retain(|holder| linked.is_secret(name) && holder.site_of(name).as_deref() == site);
         if holders.is_empty() {
             let place = site.map(|site| format!(" on {site}")).unwrap_or_default();

@@ -1,29 +1,54 @@
 //! Lists, runs and exports the library's tests with some tags and types, as one.
 
-use crate::library::flows::{self, Linked};
-use crate::state::{App, StateGuard};
+use super::login::{self, Session, Start};
+use super::{Order, play_test};
+use crate::library::{self, flows, project};
+use crate::state::{App, StateGuard, lock_state};
 use crate::storage::store;
-use crate::{library, replay};
+use async_trait::async_trait;
 use reenact_api::library::Summary;
 use reenact_api::reply::SuiteListing;
 use reenact_codegen::Export;
 use reenact_model::format::{Format, Options};
 use reenact_model::run::{Run, RunOptions, Status};
 use reenact_model::suite::{self, Selection, SuiteRun, Verdict};
-use reenact_model::{Code, Error, Test};
+use reenact_model::{Code, Error, Test, address, sentence};
+use reenact_player::{Player, RunEvent, RunHooks};
 use std::collections::BTreeMap;
 
+/// Keeps the progress that the workbench shows up to date.
+pub struct WorkbenchFollows;
+
+#[async_trait(?Send)]
+impl RunHooks for WorkbenchFollows {
+    async fn on_event(&self, player: &Player, event: RunEvent<'_>) {
+        let RunEvent::StepStarted { place, step } = event else { return };
+        let (words, plan) = (sentence::step(step).to_string(), player.plan());
+        let mut app = lock_state().await;
+        if let Some(suite) = &mut app.suite {
+            suite.progress =
+                Some(format!("Step {} of {}: {}", place.index + 1, plan.length, plan.secrets.redact(&words)));
+        }
+        app.show();
+    }
+}
+
 /// A damaged test has no tags or type that can be read. It is in when nothing is asked of those, and then fails.
-async fn members(selection: &Selection) -> Result<Vec<Summary>, Error> {
+/// The project's login is in only if it is named.
+async fn members(app: &App, selection: &Selection) -> Result<Vec<Summary>, Error> {
+    let login = app.folder.as_ref().and_then(|link| link.login_id());
+    let is_named = |id: &String| if selection.ids.is_empty() { login != Some(id) } else { selection.ids.contains(id) };
     let mut tests = store::summaries().await?;
-    tests.retain(|test| !test.shared && selection.takes(&test.tags, test.test_type));
+    tests.retain(|test| !test.shared && is_named(&test.id) && selection.takes(&test.tags, test.test_type));
     tests.sort_by_cached_key(|test| (test.title.to_lowercase(), test.updated.whole_ms()));
     Ok(tests)
 }
 
-async fn some_members(selection: &Selection) -> Result<Vec<Summary>, Error> {
-    let none = || Error::new(Code::NoSuchTest, "No test in the library has those tags and types.");
-    Some(members(selection).await?).filter(|tests| !tests.is_empty()).ok_or_else(none)
+async fn some_members(app: &App, selection: &Selection) -> Result<Vec<Summary>, Error> {
+    let wanted =
+        if selection.ids.is_empty() { "has those tags and types" } else { "was selected, other than shared flows" };
+    let none = || Error::new(Code::NoSuchTest, format!("No test in the library {wanted}."));
+    Some(members(app, selection).await?).filter(|tests| !tests.is_empty()).ok_or_else(none)
 }
 
 /// A damaged test counts as an empty one until it is played.
@@ -34,17 +59,40 @@ async fn read_or_empty(app: &App, id: &str) -> Result<Test, Error> {
     }
 }
 
+fn site_of(test: &Test) -> Option<String> {
+    test.details.base_url.as_deref().and_then(address::origin)
+}
+
+/// Whether its session is cleared, if the person allows that: it logs in, or its project says how it starts.
+fn starts_logged_out(linked: &flows::Linked) -> bool {
+    linked.test.logs_in() || linked.project.login.is_some() || linked.test.details.login == Some(false)
+}
+
 pub async fn list(app: &App, selection: &Selection) -> Result<SuiteListing, Error> {
-    let mut listing = SuiteListing { tests: members(selection).await?, ..SuiteListing::default() };
-    let mut trails = Vec::new();
+    let mut listing = SuiteListing { tests: members(app, selection).await?, ..SuiteListing::default() };
+    let (mut trails, mut login, mut missing) = (Vec::new(), None, Vec::new());
     for member in &listing.tests {
         let test = read_or_empty(app, &member.id).await?;
         trails.push(suite::trail(&test));
-        let Linked { test, vault, flow_vaults } = flows::link_or_leave(app, test).await?;
-        listing.secrets.push(test.secret_slots(&vault, &flow_vaults));
-        let mut missing = test.missing(&vault, &flow_vaults);
-        missing.retain(|variable| !listing.missing.contains(variable));
-        listing.missing.extend(missing);
+        if login.is_none() {
+            // A login that is missing is left for the run to report.
+            login = project::login_for(app, &test).await.ok().flatten();
+        }
+        let linked = flows::link_or_leave(app, test).await?;
+        listing.secrets.push(linked.secret_slots());
+        listing.login_sites.extend(site_of(&linked.test).filter(|_| starts_logged_out(&linked)));
+        missing.extend(linked.missing());
+    }
+    if let Some(login) = login {
+        let (summary, linked) = (store::summary(&login.details.id).await?, flows::link_or_leave(app, login).await?);
+        listing.login = summary.map(|summary| (summary, linked.secret_slots()));
+        listing.login_sites.extend(site_of(&linked.test));
+        missing.extend(linked.missing());
+    }
+    for variable in missing {
+        if !listing.missing.contains(&variable) {
+            listing.missing.push(variable);
+        }
     }
     listing.duplicates = suite::duplicates(&trails);
     listing.openings = suite::openings(&trails);
@@ -58,7 +106,7 @@ pub async fn export(
     options: Option<Options>,
 ) -> Result<Export, Error> {
     let mut tests = Vec::new();
-    for member in some_members(selection).await? {
+    for member in some_members(app, selection).await? {
         tests.push(flows::with_flows(app, library::read(app, Some(&member.id)).await?).await?);
     }
     let defaults = &app.settings.export;
@@ -74,9 +122,7 @@ pub async fn export(
 async fn check_given_secrets(app: &App, members: &[Summary], given: &RunOptions) -> Result<(), Error> {
     let mut sites = BTreeMap::new();
     for member in members.iter().filter(|_| !given.variables.is_empty()) {
-        let Linked { test, vault, flow_vaults } =
-            flows::link_or_leave(app, read_or_empty(app, &member.id).await?).await?;
-        let slots = test.secret_slots(&vault, &flow_vaults);
+        let slots = flows::link_or_leave(app, read_or_empty(app, &member.id).await?).await?.secret_slots();
         for slot in slots.into_iter().filter(|slot| !slot.has_value && given.variables.contains_key(&slot.name)) {
             let Some(site) = slot.site else { continue };
             let first = sites.entry(slot.name.clone()).or_insert_with(|| site.clone());
@@ -94,38 +140,70 @@ async fn check_given_secrets(app: &App, members: &[Summary], given: &RunOptions)
 
 /// The values that are given are for the variables that a test has none for.
 async fn options_for(app: &App, test: &Test, given: &RunOptions) -> Result<RunOptions, Error> {
-    let Linked { test, vault, flow_vaults } = flows::link(app, test.clone()).await?;
-    let missing = test.missing(&vault, &flow_vaults);
-    let mut variables = given.variables.clone();
+    let linked = flows::link(app, test.clone()).await?;
+    let (mut variables, missing) = (given.variables.clone(), linked.missing());
     variables.retain(|name, _| missing.iter().any(|(wanted, _)| wanted == name));
-    let (timeout_ms, confirmed, clear_session) =
-        (given.timeout_ms, given.confirmed, given.clear_session && test.logs_in());
-    Ok(RunOptions { variables, timeout_ms, confirmed, clear_session, close_tabs: true, ..RunOptions::default() })
+    let RunOptions { timeout_ms, confirmed, trace, own_window, .. } = *given;
+    let clear_session = given.clear_session && starts_logged_out(&linked);
+    Ok(RunOptions {
+        variables,
+        timeout_ms,
+        confirmed,
+        clear_session,
+        trace,
+        own_window,
+        close_tabs: true,
+        ..RunOptions::default()
+    })
+}
+
+/// The lock comes back with the outcome, so that nothing else starts between two tests. `session` is the outcome of the
+/// project's login, once that has been played.
+async fn play_member(
+    mut app: StateGuard,
+    id: &str,
+    given: &RunOptions,
+    session: &mut Option<Result<Session, Error>>,
+) -> (StateGuard, Result<Run, Error>) {
+    let prepared = async {
+        let test = library::read(&app, Some(id)).await?;
+        let login = if given.clear_session { project::login_for(&app, &test).await? } else { None };
+        options_for(&app, &test, given).await.map(|options| (test, options, login))
+    };
+    let (test, options, login) = match prepared.await {
+        Ok(prepared) => prepared,
+        Err(error) => return (app, Err(error)),
+    };
+    if let Some(skipped) = Run::skipped(&test) {
+        return (app, Ok(skipped));
+    }
+    let needs_session = login.is_some();
+    if let Some(login) = login.filter(|_| session.is_none()) {
+        let outcome;
+        (app, outcome) = login::play(app, login, given).await;
+        *session = Some(outcome);
+    }
+    let start = match session.as_ref().filter(|_| needs_session) {
+        None => Start::Plain,
+        Some(Ok(session)) => Start::From(session),
+        Some(Err(error)) => return (app, Err(error.clone())),
+    };
+    let (app, outcome) = play_test(app, Order { test, options, start, is_stored: true }).await;
+    (app, outcome.map(|played| played.run))
 }
 
 pub async fn run(mut app: StateGuard, selection: &Selection, options: &RunOptions) -> Result<SuiteRun, Error> {
     app.require_idle()?;
     let verdict = |Summary { id, title, .. }| Verdict { id, title, ..Verdict::default() };
-    let members = some_members(selection).await?;
+    let members = some_members(&app, selection).await?;
     check_given_secrets(&app, &members, options).await?;
-    let mut run = SuiteRun { status: Status::Running, tests: members.into_iter().map(verdict).collect() };
+    let tests = members.into_iter().map(verdict).collect();
+    let (mut run, mut session) = (SuiteRun { status: Status::Running, tests, ..SuiteRun::default() }, None);
     for at in 0..run.tests.len() {
         run.tests[at].status = Status::Running;
         app.suite = Some(run.clone());
-        let prepared = async {
-            let test = library::read(&app, Some(&run.tests[at].id)).await?;
-            options_for(&app, &test, options).await.map(|options| (test, options))
-        };
-        let outcome = match prepared.await {
-            Ok((test, _)) if test.details.skip.is_some() => Ok(Run::skipped(&test).unwrap_or_default()),
-            Ok((test, options)) => {
-                let outcome;
-                // The lock comes back with the outcome, so that nothing else starts between two tests.
-                (app, outcome) = replay::play_test(app, test, options).await;
-                outcome
-            }
-            Err(error) => Err(error),
-        };
+        let outcome;
+        (app, outcome) = play_member(app, &run.tests[at].id, options, &mut session).await;
         run.tests[at].end(outcome);
         if run.tests[at].error.as_ref().is_some_and(|error| error.code == Code::Stopped) {
             break;

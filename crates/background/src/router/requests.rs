@@ -4,7 +4,7 @@ use super::view;
 use crate::agent::{self, person};
 use crate::driver::registry;
 use crate::editing::{classifier, editor, keywords, picking, values};
-use crate::library::{self, flows, heals, saving, secrets, sharing};
+use crate::library::{self, clipboard, flows, folder, heals, overview, repairs, saving, secrets, sharing};
 use crate::replay::{self, suites};
 use crate::state::{App, StateGuard};
 use crate::storage::audit;
@@ -13,7 +13,8 @@ use crate::{broker, recording, scanning};
 use reenact_api::reply::{self, Recorded, Stopped};
 use reenact_api::request::{self, BackgroundRequest, Request};
 use reenact_model::edit::{Edit, Extraction};
-use reenact_model::run::Control;
+use reenact_model::place::Place;
+use reenact_model::run::{Control, Run};
 use reenact_model::{Code, Error};
 use serde_json::{Value, json};
 
@@ -38,8 +39,30 @@ async fn stop(app: StateGuard) -> Result<Stopped, Error> {
     Ok(Stopped { recording: Some(Recorded { test: app.test()?.clone(), script, classification }) })
 }
 
+/// An edit by hand. One that points a step at another element is offered to the others that use the old one.
+async fn edit(app: &mut App, edit: Edit, within: Option<Place>) -> Result<reply::Edited, Error> {
+    let (test, list) = (app.test()?, within.unwrap_or_default());
+    let repoints = matches!(&edit, Edit::Replace { at, step }
+        if test.step_at(&list.sibling(*at)).is_ok_and(|old| old.element() != step.element()));
+    let (before, edit) = (repoints.then(|| test.clone()), edit.in_list_of(&list, test)?);
+    let edited = editor::edit_reviewed(app, edit).await?;
+    if let Some(before) = before {
+        repairs::note(app, &before).await;
+    }
+    Ok(edited)
+}
+
+async fn delete(app: &mut App, ids: &[String]) -> Result<reply::Deleted, Error> {
+    let callers = flows::callers(app, ids).await?.into_iter().map(|caller| caller.title).collect();
+    Ok(reply::Deleted { undoable: library::delete(app, ids).await?, callers })
+}
+
 #[expect(clippy::unit_arg, reason = "a feature that returns nothing is answered with `Done`")]
 pub async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Error> {
+    // What is played is what the files hold now.
+    if matches!(request, Request::Replay { test: None, .. } | Request::RunSuite { .. } | Request::SyncFolder) {
+        app = folder::sync(app).await;
+    }
     Ok(match request {
         Request::Record { tab_id, locators, at, traffic } => {
             let order = recording::Order { tab: tab_id, ranking: locators, at, traffic, by_agent: false };
@@ -88,13 +111,7 @@ pub async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Erro
             let screenshot = app.run.as_ref().and_then(|run| run.screenshot.clone());
             to::<request::Screenshot>(reply::Picture { screenshot })
         }
-        Request::Edit { edit, within } => {
-            let edit = match within {
-                Some(place) => edit.in_list_of(&place, app.test()?)?,
-                None => edit,
-            };
-            to::<request::Edit>(editor::edit_reviewed(&mut app, edit).await?)
-        }
+        Request::Edit { edit: change, within } => to::<request::Edit>(edit(&mut app, change, within).await?),
         Request::Extract { at, name, secret, unique } => {
             let how = match (secret, unique) {
                 (true, _) => Extraction::Secret,
@@ -122,13 +139,47 @@ pub async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Erro
             to::<request::SaveTest>(saving::save_test(&test).await?)
         }
         Request::Callers { id } => {
-            let tests = flows::callers(&id).await?;
+            let tests = flows::callers(&app, &[id]).await?;
             to::<request::Callers>(reply::Listing { total: tests.len(), tests })
         }
         Request::AnswerOffer { value, accept } => {
             to::<request::AnswerOffer>(values::answer_offer(&mut app, value, accept).await?)
         }
-        Request::Repoint { at, candidate } => to::<request::Repoint>(editor::repoint(&mut app, &at, candidate).await?),
+        Request::Repoint { at, candidate } => {
+            let before = app.test()?.clone();
+            editor::repoint(&mut app, &at, candidate).await?;
+            to::<request::Repoint>(repairs::note(&mut app, &before).await)
+        }
+        Request::Repair { ids } => to::<request::Repair>(repairs::apply(&mut app, &ids).await?),
+        Request::UndoRepair => to::<request::UndoRepair>(repairs::undo(&mut app).await?),
+        Request::CopySteps { places } => to::<request::CopySteps>(clipboard::copy(&mut app, &places).await?),
+        Request::PasteSteps { at } => to::<request::PasteSteps>(clipboard::paste(&mut app, &at).await?),
+        Request::DismissRun => {
+            app.require_idle()?;
+            app.run.iter_mut().for_each(Run::keep_only_offers);
+            to::<request::DismissRun>(app.remember().await)
+        }
+        Request::Examine { element } => {
+            let known = values::PageValues::of(&app).known;
+            to::<request::Examine>(reply::Pointed {
+                picked: Some(picking::examine(app, element.as_deref()).await?),
+                known,
+            })
+        }
+        Request::Overview => to::<request::Overview>(overview::list(&app).await?),
+        Request::Runs { id } => to::<request::Runs>(overview::runs(&id).await?),
+        Request::Trace { id, at } => to::<request::Trace>(overview::trace(&id, at).await?),
+        Request::Tag { ids, add, remove } => to::<request::Tag>(library::tag(&mut app, &ids, &add, &remove).await?),
+        Request::LinkFolder { key } => to::<request::LinkFolder>(folder::link(app, key).await?),
+        Request::UnlinkFolder => to::<request::UnlinkFolder>(folder::unlink(app).await?),
+        Request::SyncFolder => to::<request::SyncFolder>(()),
+        Request::ChooseEnvironment { name } => {
+            to::<request::ChooseEnvironment>(folder::choose_environment(&mut app, name).await?)
+        }
+        Request::AddToFolder { ids } => to::<request::AddToFolder>(folder::add(&mut app, &ids).await?),
+        Request::ResolveConflict { path, file_hash, keep } => {
+            to::<request::ResolveConflict>(folder::resolve(app, &path, file_hash, keep).await?)
+        }
         Request::AcceptHeal { at } => to::<request::AcceptHeal>(heals::accept(&mut app, at).await?),
         Request::Undo { edit } => to::<request::Undo>(editor::undo(&mut app, edit).await?),
         Request::Redo => to::<request::Redo>(editor::redo(&mut app).await?),
@@ -150,11 +201,10 @@ pub async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Erro
         Request::Duplicate { id } => {
             to::<request::Duplicate>(reply::Copied { id: library::duplicate(&mut app, &id).await? })
         }
-        Request::Delete { id } => {
-            let callers = flows::callers(&id).await?.into_iter().map(|caller| caller.title).collect();
-            to::<request::Delete>(reply::Deleted { undoable: library::delete(&mut app, &id).await?, callers })
-        }
-        Request::Undelete { id } => to::<request::Undelete>(library::undelete(&mut app, &id).await?),
+        Request::Delete { id } => to::<request::Delete>(delete(&mut app, &[id]).await?),
+        Request::DeleteAll { ids } => to::<request::DeleteAll>(delete(&mut app, &ids).await?),
+        Request::Undelete { id } => to::<request::Undelete>(library::undelete(&mut app, &[id]).await?),
+        Request::UndeleteAll { ids } => to::<request::UndeleteAll>(library::undelete(&mut app, &ids).await?),
         Request::Backup { after } => to::<request::Backup>(library::backup(&app, after.as_deref()).await?),
         Request::Restore { text } => to::<request::Restore>(library::restore(&mut app, &text).await?),
         Request::Scan { tab_id, locators } => to::<request::Scan>(scanning::scan(app, tab_id, locators).await?),
@@ -210,7 +260,9 @@ pub async fn answer(mut app: StateGuard, request: Request) -> Result<Value, Erro
             to::<request::ArchiveAudit>(app.show())
         }
         Request::Diagnostics => to::<request::Diagnostics>(reply::BugReport { text: view::diagnostics(&app).await }),
-        Request::Transcript => to::<request::Transcript>(app.agents.live.transcript.clone()),
+        Request::Transcript => {
+            to::<request::Transcript>(app.agents.live.transcript.as_it_stands(&app.agents.scheduler))
+        }
         Request::Tell { session, content } => {
             app.agents.live.tell(&session, &content)?;
             to::<request::Tell>(agent::commit_and_dispatch(&mut app).await)

@@ -4,8 +4,9 @@ use crate::agent::{self, publish};
 use crate::broker;
 use crate::recording::effects;
 use crate::state::lock_state;
+use crate::storage::log::OrLog;
 use reenact_api::settings::{DISPOSABLE_MARK, TEST_RUNNER_MARK};
-use reenact_chrome::global::now;
+use reenact_chrome::global::{is_headless, now};
 use reenact_chrome::runtime::own_file;
 use reenact_model::Error;
 
@@ -48,5 +49,14 @@ pub fn wake(fault: Option<Error>) {
             .iter()
             .flat_map(|recorder| recorder.open_tabs().filter(|tab| !recorder.is_paused() && !recorder.observes(*tab)));
         stranded.for_each(|tab| wasm_bindgen_futures::spawn_local(agent::tabs::drive(tab, false)));
+    });
+}
+
+/// Opens the welcome page, unless the command launched this browser or no one can see it.
+pub fn welcome() {
+    wasm_bindgen_futures::spawn_local(async {
+        if !is_headless() && own_file("/preset.json").await.is_none() {
+            reenact_chrome::tabs::create("/welcome.html").await.or_log();
+        }
     });
 }

@@ -5,18 +5,20 @@ mod lock;
 mod toolbar;
 
 use crate::storage::log::{OrLog, unawaited};
-use crate::storage::{packed, store, unpacked};
+use crate::storage::{packed, revision, store, unpacked};
 use agents::AgentState;
 pub use lock::{StateGuard, lock_state, lock_state_unless_unreadable};
+use reenact_api::folder::Link;
 use reenact_api::library;
-use reenact_api::reply::{REVISION_KEY, State};
+use reenact_api::reply::{Access, REVISION_KEY, RepairOffer, State};
 use reenact_api::settings::Settings;
 use reenact_chrome::global::now;
 use reenact_chrome::storage::{Entries, LOCAL, SESSION};
 use reenact_model::advice::Made;
 use reenact_model::classification::Classification;
-use reenact_model::edit::UndoHistory;
+use reenact_model::edit::{Edit, UndoHistory};
 use reenact_model::json::Unknown;
+use reenact_model::repair::Repair;
 use reenact_model::run::Run;
 use reenact_model::secret::Vault;
 use reenact_model::suite::SuiteRun;
@@ -30,6 +32,7 @@ use std::ops::Range;
 /// In `storage.local`, written together with the steps that they go with.
 const CURRENT: &str = "current";
 const RECORDER: &str = "recorder";
+const FOLDER: &str = "folder";
 /// In `storage.session`, which is empty after the browser has been closed.
 const AWAKE: &str = "awake";
 const UNDO: &str = "undo";
@@ -38,6 +41,8 @@ const NOTICE: &str = "notice";
 const PROPOSED: &str = "proposed";
 const SUITE: &str = "suite";
 const SEEN: &str = "seen";
+const REPAIRS: &str = "repairs";
+const COPIED: &str = "copied";
 /// The current test and the recorder, while the disk will not take them.
 const UNSAVED: &str = "unsaved";
 
@@ -50,6 +55,15 @@ pub struct SeenValues {
     pub declined: Vec<String>,
     /// What its variables stood for in its last run.
     pub values: BTreeMap<String, String>,
+}
+
+/// The elements that the current test has found anew, for the other steps that use them.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Repairs {
+    pub found: Vec<Repair>,
+    pub offer: Option<RepairOffer>,
+    /// For each test that took the last offer: its id, its version afterwards, and the edit that undoes it.
+    pub undo: Vec<(String, u32, Edit)>,
 }
 
 #[derive(Default)]
@@ -70,6 +84,12 @@ pub struct App {
     pub suite: Option<SuiteRun>,
     pub notice: Option<Error>,
     pub agents: AgentState,
+    pub repairs: Repairs,
+    /// The steps that the person has copied, as a test.
+    pub copied: Option<Test>,
+    pub folder: Option<Link>,
+    /// As of the last attempt to read the folder.
+    pub folder_access: Access,
     /// The last write of the current test failed.
     unsaved: bool,
     /// Settings from the file that the `reenact` command puts into the copy of the extension that it launches.
@@ -109,14 +129,15 @@ fn recording_cut_off(test: &Test) -> Error {
 impl App {
     async fn load() -> Result<Self, Error> {
         let session = SESSION
-            .get(&[AWAKE, UNDO, RUN, NOTICE, PROPOSED, SUITE, SEEN, UNSAVED])
+            .get(&[AWAKE, UNDO, RUN, NOTICE, PROPOSED, SUITE, SEEN, REPAIRS, COPIED, UNSAVED])
             .await
             .map_err(store::read_error)?;
-        let local = LOCAL.get(&[CURRENT, RECORDER]).await.map_err(store::read_error)?;
+        let local = LOCAL.get(&[CURRENT, RECORDER, FOLDER]).await.map_err(store::read_error)?;
         let same_browser = session.contains_key(AWAKE);
         let mut app =
             Self { settings: store::settings().await?, notice: unpacked(&session, NOTICE), ..Self::default() };
         app.recorder = unpacked(&local, RECORDER);
+        app.folder = unpacked(&local, FOLDER);
         app.load_current(&session, &local).await?;
         // The last read: a load that fails is tried again, and this one fills the outbox.
         app.agents = AgentState::load(same_browser).await?;
@@ -130,6 +151,8 @@ impl App {
             app.run.iter_mut().for_each(Run::interrupt);
             app.proposed = unpacked(&session, PROPOSED);
             app.seen = unpacked(&session, SEEN).unwrap_or_default();
+            app.repairs = unpacked(&session, REPAIRS).unwrap_or_default();
+            app.copied = unpacked(&session, COPIED);
             app.suite = unpacked(&session, SUITE);
             app.suite.iter_mut().for_each(SuiteRun::finish);
             reenact_chrome::debugger::detach_all().await;
@@ -220,6 +243,7 @@ impl App {
         self.stored_vault = self.vault.clone();
         (self.current, self.history, self.run, self.proposed) = (test, UndoHistory::default(), None, None);
         self.seen = SeenValues::default();
+        self.repairs = Repairs::default();
         self.remember().await;
         Ok(())
     }
@@ -234,15 +258,30 @@ impl App {
     }
 
     /// Takes back what the last runs say of a test, since it would not be played in the same way now.
-    pub fn outdate_results(&mut self, id: &str, changed_step: impl Fn(usize) -> bool) {
-        if self.is_current(id)
-            && let Some(run) = &mut self.run
-        {
-            run.outdate(changed_step);
+    pub fn outdate_results(&mut self, id: &str) {
+        if self.is_current(id) {
+            self.run = None;
         }
+        // It may be a flow that the current test calls.
+        self.run.iter_mut().for_each(Run::forget_flows);
         if let Some(suite) = &mut self.suite {
             suite.outdate(id);
         }
+    }
+
+    pub async fn save_folder(&mut self) -> Result<(), Error> {
+        LOCAL.set(&json!({ FOLDER: packed(&self.folder) })).await.map_err(store::write_error)?;
+        revision::advance();
+        self.show();
+        Ok(())
+    }
+
+    pub async fn keep_copied(&mut self, steps: Test) {
+        self.copied = Some(steps);
+        if SESSION.set(&json!({ COPIED: packed(&self.copied) })).await.is_err() {
+            SESSION.remove(&[COPIED]).await.or_log();
+        }
+        self.show();
     }
 
     /// Fails while the current test exists only in memory, so that nothing takes its place.
@@ -282,8 +321,10 @@ impl App {
 
     /// Stores what has to outlive the worker but not the browser.
     pub async fn remember(&mut self) {
-        let small =
-            json!({ NOTICE: packed(&self.notice), PROPOSED: packed(&self.proposed), SUITE: packed(&self.suite) });
+        let small = json!({
+            NOTICE: packed(&self.notice), PROPOSED: packed(&self.proposed), SUITE: packed(&self.suite),
+            REPAIRS: packed(&self.repairs),
+        });
         SESSION.set(&small).await.or_log();
         for (key, value) in [(UNDO, packed(&self.history)), (RUN, packed(&self.run)), (SEEN, packed(&self.seen))] {
             // What is too large is forgotten with the worker, which is better than a stale copy.
@@ -298,7 +339,8 @@ impl App {
     pub fn show(&mut self) {
         let (cards, working) = self.agents.scheduler.counts();
         if self.is_watched() {
-            toolbar::show(toolbar::Look { state: self.state(), cards, agent_at_work: working > 0 });
+            let verdict = self.run.as_ref().and_then(toolbar::Verdict::of);
+            toolbar::show(toolbar::Look { state: self.state(), cards, agent_at_work: working > 0, verdict });
         }
         announce();
     }

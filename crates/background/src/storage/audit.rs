@@ -3,7 +3,7 @@
 use super::records::Records;
 use super::{packed, unpacked};
 use crate::storage::store::read_error;
-use reenact_agent::audit::{Head, Kind, Verified, Verifier};
+use reenact_agent::audit::{Head, Kind, Row, Verified, Verifier};
 use reenact_agent::scheduler::SchedulerState;
 use reenact_api::reply::AuditLog;
 use reenact_chrome::global::now;
@@ -107,8 +107,8 @@ impl Log {
 
     pub async fn read(&self, query: &str, limit: Option<usize>) -> Result<AuditLog, Error> {
         let Some(limit) = limit else { return self.export().await };
-        let (query, mut found) = (query.to_lowercase(), Vec::new());
-        let matches = |line: &&str| query.split_whitespace().all(|word| line.to_lowercase().contains(word));
+        let mut found = Vec::new();
+        let matches = |line: &&str| query.is_empty() || Row::of(line).matches(query);
         for batch in self.numbers().rchunks(if query.is_empty() { 8 } else { BATCH }) {
             found.extend(chunks(batch).await?.concat().lines().rev().filter(matches).map(|line| format!("{line}\n")));
             if found.len() >= limit {

@@ -1,9 +1,11 @@
 //! What is kept in `chrome.storage`, and how it is read and written.
 
 pub mod audit;
+pub mod history;
 pub mod log;
 pub mod outbox;
 pub mod records;
+pub mod revision;
 pub mod sessions;
 pub mod store;
 

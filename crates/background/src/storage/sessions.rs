@@ -58,12 +58,11 @@ impl Sessions {
     }
 
     pub fn report(&mut self, session: &str, call: &str, report: Report) {
-        self.transcript.call_stands(session, call, Some(report.status));
+        self.transcript.call_reported(session, call, &report);
         self.session(session).report(call, report, now());
     }
 
     pub fn progress(&mut self, session: &str, call: &str, done: usize, all: usize) {
-        self.transcript.call_stands(session, call, None);
         self.session(session).progress(
             call,
             done as f64 / all.max(1) as f64,

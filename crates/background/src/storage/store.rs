@@ -1,6 +1,7 @@
 //! Reads and writes the library, the settings and the secrets.
 
 use crate::storage::log::OrLog;
+use crate::storage::revision;
 use reenact_api::library::{self, Header, Summary};
 use reenact_api::settings::Settings;
 use reenact_chrome::ChromeError;
@@ -27,6 +28,7 @@ pub fn write_error(failure: ChromeError) -> Error {
 }
 
 pub async fn write(entries: &Entries) -> Result<(), Error> {
+    revision::advance();
     // Twice, since a failure that passes by itself is no reason to lose what is in the bin.
     if LOCAL.set(entries).await.is_ok() || LOCAL.set(entries).await.is_ok() {
         return Ok(());
@@ -64,6 +66,10 @@ async fn summaries_of(ids: &[String]) -> Result<Vec<Summary>, Error> {
     Ok(ids.iter().zip(&keys).filter_map(|(id, key)| Some(Summary::read(id, headers.get(key)?))).collect())
 }
 
+pub async fn summary(id: &str) -> Result<Option<Summary>, Error> {
+    Ok(summaries_of(&[id.to_owned()]).await?.pop())
+}
+
 pub async fn summaries() -> Result<Vec<Summary>, Error> {
     summaries_of(&ids().await?).await
 }
@@ -86,26 +92,31 @@ pub async fn note_opened_file(name: String, id: String) -> Result<(), Error> {
     LOCAL.set(&json!({ FILES: files })).await.map_err(write_error)
 }
 
-async fn bin() -> Result<Vec<String>, Error> {
+pub async fn bin() -> Result<Vec<String>, Error> {
     let stored = LOCAL.get(&[BIN]).await.map_err(read_error)?.remove(BIN);
     Ok(stored.and_then(|ids| serde_json::from_value(ids).ok()).unwrap_or_default())
 }
 
-/// Moves a test into the bin. On a full disk it is erased, since the space is needed now, and the result is false.
-pub async fn delete(id: &str) -> Result<bool, Error> {
+/// Moves tests into the bin. On a full disk they are erased, since the space is needed now, and the result is false.
+pub async fn delete(deleted: &[String]) -> Result<bool, Error> {
     let mut ids = bin().await?;
-    ids.retain(|other| other != id);
-    ids.push(id.to_owned());
+    ids.retain(|other| !deleted.contains(other));
+    ids.extend_from_slice(deleted);
+    revision::advance();
     if LOCAL.set(&json!({ BIN: ids })).await.is_ok() {
         return Ok(true);
     }
-    erase(&[id.to_owned()]).await.map(|()| false)
+    erase(deleted).await.map(|()| false)
 }
 
 /// Takes a test out of the bin, if it is there.
 pub async fn undelete(id: &str) -> Result<(), Error> {
     let (deleted, rest): (Vec<String>, Vec<String>) = bin().await?.into_iter().partition(|other| other == id);
-    if deleted.is_empty() { Ok(()) } else { LOCAL.set(&json!({ BIN: rest })).await.map_err(write_error) }
+    if deleted.is_empty() {
+        return Ok(());
+    }
+    revision::advance();
+    LOCAL.set(&json!({ BIN: rest })).await.map_err(write_error)
 }
 
 /// Removes tests for good.
@@ -117,6 +128,7 @@ async fn erase(ids: &[String]) -> Result<(), Error> {
 }
 
 pub async fn empty_bin() -> Result<(), Error> {
+    revision::advance();
     erase(&bin().await?).await?;
     LOCAL.remove(&[BIN]).await.map_err(write_error)
 }

@@ -11,7 +11,8 @@ fn writable(text: &str) -> String {
 
 /// Jenkins takes what stands before the last dot for a package. So folders are parted by dots, and nothing else is.
 fn class_name(file: &str) -> String {
-    let bare = [crate::suite::SUFFIX, ".json", ".side"].iter().find_map(|suffix| file.strip_suffix(suffix));
+    let bare =
+        [reenact_model::project::TEST_SUFFIX, ".json", ".side"].iter().find_map(|suffix| file.strip_suffix(suffix));
     let parts = bare.unwrap_or(file).split(['/', '\\']).filter(|part| !["", ".", ".."].contains(part));
     parts.map(|part| part.replace('.', "_")).collect::<Vec<_>>().join(".")
 }

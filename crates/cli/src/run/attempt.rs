@@ -41,9 +41,7 @@ pub struct Replayed {
 
 /// The step of a test or one of its flows that a result is for.
 pub fn step_at(test: &Test, flow: Option<&str>, place: &Place) -> Option<Step> {
-    let holder = test.flow(flow);
-    let closing = || holder.details.assertions.get(place.in_steps()?.checked_sub(holder.steps.len())?);
-    holder.step_at(place).ok().cloned().or_else(|| closing().map(|assertion| assertion.as_step()))
+    test.flow(flow).step_or_assertion(place)
 }
 
 /// For a run that has no trace: the set-up, the test's own steps, and then all others that were played.

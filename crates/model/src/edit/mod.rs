@@ -1,13 +1,16 @@
 //! Changes to a test by hand. Applying one gives the edit that undoes it.
 
 mod blocks;
+mod clipboard;
 mod flows;
 mod format;
+mod offers;
 mod review;
 mod variables;
 
 pub use blocks::{Enclosure, Selection};
 pub use flows::NewFlow;
+pub use offers::Offers;
 pub use variables::Extraction;
 
 use crate::effect::FactKind;
@@ -130,15 +133,6 @@ impl Edit {
         }
     }
 
-    /// Whether steps keep their numbers.
-    pub fn keeps_order(&self) -> bool {
-        match self {
-            Self::Replace { .. } | Self::Details { .. } => true,
-            Self::Insert { .. } | Self::Delete { .. } | Self::Move { .. } => false,
-            Self::Group { edits } => edits.iter().all(Self::keeps_order),
-        }
-    }
-
     /// Where a place between two steps is after the edit.
     pub fn shift(&self, cursor: usize) -> usize {
         match self {
@@ -162,18 +156,6 @@ impl Edit {
         }
     }
 
-    /// Whether the edit can change what the step, or closing assertion, with this index does.
-    pub fn touches(&self, test: &Test, index: usize) -> bool {
-        match self {
-            Self::Replace { at, step } => *at == index && test.steps.get(index) != Some(step),
-            Self::Details { details } => index
-                .checked_sub(test.steps.len())
-                .is_some_and(|at| details.assertions.get(at) != test.details.assertions.get(at)),
-            Self::Insert { .. } | Self::Delete { .. } | Self::Move { .. } => true,
-            Self::Group { edits } => edits.iter().any(|edit| edit.touches(test, index)),
-        }
-    }
-
     /// Whether a replay after the edit could go otherwise than one before it.
     pub fn changes_playback(&self, test: &Test) -> bool {
         let played = |details: &Details| {
@@ -186,7 +168,7 @@ impl Edit {
             (mode, base_url, viewport, variables, assertions, chaos_config, security_config, around_steps)
         };
         match self {
-            Self::Replace { at, .. } => self.touches(test, *at),
+            Self::Replace { at, step } => test.steps.get(*at) != Some(step),
             Self::Details { details } => played(details) != played(&test.details),
             Self::Insert { .. } | Self::Delete { .. } | Self::Move { .. } => true,
             Self::Group { edits } => edits.iter().any(|edit| edit.changes_playback(test)),

@@ -1,29 +1,25 @@
 //! The audit log: browse, filter, export, verify and archive.
 
-use crate::backend::backend;
 use crate::files;
-use crate::widgets::Button;
-use crate::widgets::focus::asks;
 use leptos::prelude::*;
-use reenact_agent::audit::{Head, Verified};
+use reenact_agent::audit::{Head, Row, Verified};
 use reenact_api::reply::AuditLog;
 use reenact_api::request;
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::Button;
+use reenact_widgets::controls::focus::asks;
 use serde_json::Value;
 
 const PAGE: usize = 50;
 
 fn entry(line: &str) -> impl IntoView + use<> {
     let entry: Value = serde_json::from_str(line).unwrap_or_default();
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let gist = ["id", "by", "decision", "status", "origin"].iter().filter_map(|field| entry.get(field)).map(text);
-    let gist: Vec<String> = gist.chain(entry["steps"].get(0).map(text)).collect();
-    let time =
-        js_sys::Date::new(&text(&entry["time"]).into()).to_locale_string("default", &wasm_bindgen::JsValue::UNDEFINED);
+    let Row { time, kind, text } = Row::of(line);
+    let time = js_sys::Date::new(&time.into()).to_locale_string("default", &wasm_bindgen::JsValue::UNDEFINED);
     view! {
         <li>
             <details>
-                <summary><time>{String::from(time)}</time><span
-                    class="tag">{text(&entry["kind"])}</span>{gist.join(" · ")}</summary>
+                <summary><time>{String::from(time)}</time><span class="tag">{kind}</span><span>{text}</span></summary>
                 <pre>{serde_json::to_string_pretty(&entry).unwrap_or_default()}</pre>
             </details>
         </li>
@@ -88,6 +84,7 @@ pub fn Audit() -> impl IntoView {
             {move || saved.get().map(confirm)}
             <ol class="audit" aria-label="Audit entries"><For each=move || lines.get() key=Clone::clone
                 children=|line| entry(&line) /></ol>
+            {move || (held.get() > 0 && lines.with(Vec::is_empty)).then(|| view! { <p class="hint">"No entry says that."</p> })}
             {move || (lines.with(Vec::len) >= limit.get()).then(|| view! { <Button label="Show older entries"
                 class="link" act=move || limit.update(|limit| *limit *= 2) /> })}
         </section>

@@ -1,14 +1,14 @@
 //! The broker's settings, pairing, and what is published.
 
-use crate::agents::connection;
-use crate::backend::backend;
-use crate::widgets::{Button, Field, Switch, choice};
 use leptos::prelude::*;
 use reenact_agent::broker::{Broker, Version};
 use reenact_agent::privacy::Redact;
 use reenact_api::reply::Connected;
 use reenact_api::request;
 use reenact_api::settings::Settings;
+use reenact_widgets::agents::connection;
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::{Button, Field, Switch, choice};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 

@@ -4,16 +4,26 @@ mod audit;
 mod broker;
 mod policy;
 
-use crate::backend::{backend, call};
-use crate::export::format_picker;
-use crate::widgets::{Button, Field, Messages, Switch, choice, focus, icon};
 use leptos::prelude::*;
 use reenact_api::request;
 use reenact_api::settings::Settings;
 use reenact_model::format::Options as ExportOptions;
 use reenact_model::locator::strategy::{BUILT_IN, Ranking};
 use reenact_model::test::TestType;
+use reenact_widgets::backend::{backend, call};
+use reenact_widgets::controls::{Button, CheckedField, Field, Messages, Switch, choice, icon};
+use reenact_widgets::export::format_picker;
+use reenact_widgets::pages::open_workbench;
 use serde_json::json;
+
+/// A number above 0, or `None` for an empty field. `empty` says what that stands for.
+fn whole_number(text: &str, empty: &str) -> Result<Option<u32>, String> {
+    match text.trim().parse() {
+        Ok(number @ 1..) => Ok(Some(number)),
+        _ if text.trim().is_empty() => Ok(None),
+        _ => Err(format!("Write a whole number above 0, or nothing {empty}.")),
+    }
+}
 
 fn explanation(name: &str) -> Option<&'static str> {
     BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, explanation)| *explanation)
@@ -111,18 +121,18 @@ fn Exports(settings: Memo<Option<Settings>>) -> impl IntoView {
                 commit=move |on: bool| backend.change_settings(json!({ "export": { key: on } })) />
         }
     };
-    let length = Signal::derive(move || options.get().length.map(|length| length.to_string()).unwrap_or_default());
-    let limit = move |text: String| match text.trim().parse::<usize>() {
-        Ok(length @ 1..) => backend.change_settings(json!({ "export": { "length": length } })),
-        _ if text.trim().is_empty() => backend.change_settings(json!({ "export": { "length": null } })),
-        _ => backend.complain("The most steps must be a whole number above 0, or empty for all."),
+    let length = Memo::new(move |_| options.get().length.map(|length| length.to_string()).unwrap_or_default());
+    let limit = move |text: String| {
+        let length = whole_number(&text, "for all steps")?;
+        backend.change_settings(json!({ "export": { "length": length } }));
+        Ok(())
     };
     view! {
         <section class="card">
             <h2>"Export"</h2>
             <div class="toolbar">
                 {format_picker("Format", settings)}
-                <Field label="Most steps to export" hint="all" value=length commit=limit />
+                <CheckedField label="Most steps to export" hint="all" value=length commit=limit />
             </div>
             {switch("Verify: assert that each element is visible before using it", "verify", |options| options.verify)}
             {switch("Demo: pause for a second after each step", "demo", |options| options.demo)}
@@ -147,12 +157,14 @@ fn Diagnostics() -> impl IntoView {
 
 #[component]
 pub fn Options() -> impl IntoView {
-    focus::keep();
-    let settings = backend().settings();
+    let backend = backend();
+    let settings = backend.settings();
     let loaded = Memo::new(move |_| settings.with(Option::is_some));
     view! {
         <header class="masthead">
             <img src="icons/idle-48.png" alt="" width="28" height="28" /><h1>"Reenact options"</h1>
+            <span class="spacer" />
+            <Button label="Workbench" icon=icon::TABLE class="link" act=move || open_workbench(backend) />
         </header>
         <main>
             {move || loaded.get().then(|| view! {

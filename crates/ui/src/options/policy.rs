@@ -1,13 +1,14 @@
 //! `execution_policy`, in plain words. What widens it most takes a consent of its own.
 
-use crate::backend::backend;
-use crate::widgets::focus::asks;
-use crate::widgets::{Button, Field, Switch, choice};
+use super::whole_number;
 use leptos::prelude::*;
 use reenact_agent::policy::{ACTIONS, EVERY_ORIGIN, Mode, Policy, SENSITIVE};
 use reenact_api::request;
 use reenact_api::settings::Settings;
 use reenact_model::test::TestType;
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::focus::asks;
+use reenact_widgets::controls::{Button, CheckedField, Switch, choice};
 use serde_json::json;
 
 const AUTOMATIC: &str = "In automatic mode, whoever can publish to the broker clicks and types in your shared tabs, \
@@ -16,12 +17,11 @@ const AUTOMATIC: &str = "In automatic mode, whoever can publish to the broker cl
 const EVERY_SITE: &str = "With *, every tab of this browser is shared. Whoever can publish to the broker reads your mail, \
     your bank and any other site that you are logged in to, without asking. It is meant for a profile with no logins.";
 
-/// A change that waits for the person's yes.
+/// Something that the person must agree to.
 #[derive(Clone, PartialEq)]
 struct Consent {
     warning: String,
     yes: String,
-    policy: Policy,
 }
 
 fn toggled<T: PartialEq>(list: &mut Vec<T>, item: T, on: bool) {
@@ -30,36 +30,49 @@ fn toggled<T: PartialEq>(list: &mut Vec<T>, item: T, on: bool) {
 }
 
 /// What the person must agree to for the step from one policy to another.
-fn consent(before: &Policy, policy: Policy) -> Result<Policy, Box<Consent>> {
+fn consents(before: &Policy, policy: &Policy) -> Vec<Consent> {
     let automatic = |policy: &Policy| TestType::ALL.iter().any(|kind| policy.mode_for(*kind) == Mode::Automatic);
-    let freed =
-        before.require_second_approval_for.iter().find(|kind| !policy.require_second_approval_for.contains(kind));
-    let (warning, yes) = match freed.filter(|kind| SENSITIVE.contains(kind)).map(|kind| kind.name()) {
-        Some(kind) => (
-            format!(
-                "A {kind} test can disturb or damage the system that it runs against. It would take one confirmation, \
-                    or in automatic mode none."
-            ),
-            format!("Yes, treat {kind} tests like any other"),
+    let asks_twice = |policy: &Policy, kind| policy.require_second_approval_for.contains(kind);
+    let freed = SENSITIVE.iter().filter(|kind| asks_twice(before, *kind) && !asks_twice(policy, *kind));
+    let for_type = |kind: &TestType| Consent {
+        warning: format!(
+            "A {} test can disturb or damage the system that it runs against. It would take one confirmation, or in \
+             automatic mode none.",
+            kind.name()
         ),
-        None if automatic(&policy) && !automatic(before) => {
-            (AUTOMATIC.into(), "Yes, let agents act without asking".into())
-        }
-        None if policy.lists(EVERY_ORIGIN) && !before.lists(EVERY_ORIGIN) => {
-            (EVERY_SITE.into(), "Yes, share every site".into())
-        }
-        None => return Ok(policy),
+        yes: format!("Yes, treat {} tests like any other", kind.name()),
     };
-    Err(Box::new(Consent { warning, yes, policy }))
+    let others = [
+        (automatic(policy) && !automatic(before), AUTOMATIC, "Yes, let agents act without asking"),
+        (policy.lists(EVERY_ORIGIN) && !before.lists(EVERY_ORIGIN), EVERY_SITE, "Yes, share every site"),
+    ];
+    let others = others.into_iter().filter(|(is_needed, ..)| *is_needed);
+    freed
+        .map(for_type)
+        .chain(others.map(|(_, warning, yes)| Consent { warning: warning.into(), yes: yes.into() }))
+        .collect()
+}
+
+/// One on each line, or with commas between.
+fn read_sites(text: &str) -> Result<Vec<String>, String> {
+    let mut sites = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        let allowed_origins = line.split([',', ' ', '\t']).filter(|site| !site.is_empty()).map(str::to_owned).collect();
+        let mut policy = Policy { allowed_origins, ..Policy::default() };
+        policy.tidy().map_err(|error| format!("Line {number}: {error}"))?;
+        sites.extend(policy.allowed_origins);
+    }
+    Ok(sites)
 }
 
 #[component]
 pub fn PolicySettings(settings: Memo<Option<Settings>>) -> impl IntoView {
     let backend = backend();
     let (stored, send) = backend.editable(Memo::new(move |_| settings.get().unwrap_or_default().execution_policy));
-    let asked = RwSignal::new(None::<Box<Consent>>);
-    // While a consent is open the controls show the change, and go back if it is refused.
-    let policy = Memo::new(move |_| asked.get().map_or_else(|| stored.get(), |consent| consent.policy));
+    // The policy that waits for the person's yes. The controls show it, and go back if it is refused.
+    let asked = RwSignal::new(None::<Policy>);
+    let policy = Memo::new(move |_| asked.get().unwrap_or_else(|| stored.get()));
+    let needed = Memo::new(move |_| asked.get().map(|asked| consents(&stored.get(), &asked)).unwrap_or_default());
     let store = move |policy: Policy| {
         let mut fields = json!(policy);
         fields["unattended"] = policy.unattended.into();
@@ -68,24 +81,39 @@ pub fn PolicySettings(settings: Memo<Option<Settings>>) -> impl IntoView {
             request::Settings { settings: json!({ "execution_policy": fields }).as_object().cloned() }.into(),
         ));
     };
+    // A change that needs no consent is stored at once, and what was waiting for one goes on waiting.
     let change = move |apply: &dyn Fn(&mut Policy)| {
-        let mut changed = stored.get_untracked();
-        apply(&mut changed);
-        asked.set(consent(&stored.get_untracked(), changed).map(store).err());
+        let (mut before, mut wanted) = (stored.get_untracked(), policy.get_untracked());
+        let mut alone = before.clone();
+        apply(&mut alone);
+        apply(&mut wanted);
+        if consents(&before, &alone).is_empty() {
+            before = alone.clone();
+            store(alone);
+        }
+        asked.set(Some(wanted).filter(|wanted| !consents(&before, wanted).is_empty()));
     };
-    let dialog = move |consent: Box<Consent>| {
-        let Consent { warning, yes, policy } = *consent;
+    let dialog = move |needed: Vec<Consent>| {
+        let yes = match needed.as_slice() {
+            [] => return None,
+            [only] => only.yes.clone(),
+            _ => "Yes, allow all of this".to_owned(),
+        };
         let agree = move || {
-            store(policy.clone());
+            if let Some(policy) = asked.get() {
+                store(policy);
+            }
             asked.set(None);
         };
-        view! {
+        Some(view! {
             <div class="message error consent" role="alertdialog" aria-label="Consent" use:asks>
-                <p>{warning}</p>
-                <div class="buttons"><Button label="Cancel" act=move || asked.set(None) /><Button label=yes
-                    class="primary record" act=agree /></div>
+                {needed.into_iter().map(|consent| view! { <p>{consent.warning}</p> }).collect_view()}
+                <div class="buttons">
+                    <Button label="Cancel" act=move || asked.set(None) />
+                    <Button label=yes class="primary record" act=agree />
+                </div>
             </div>
-        }
+        })
     };
     let modes = vec![(Mode::Suggestion, "Ask me each time"), (Mode::Automatic, "Run it automatically")];
     let per_type = move |kind: TestType| {
@@ -115,43 +143,36 @@ pub fn PolicySettings(settings: Memo<Option<Settings>>) -> impl IntoView {
                 commit=move |on: bool| change(&|policy| toggled(&mut policy.allowed_actions, name.to_owned(), on)) />
         }
     };
-    let whole_number = move |text: String, apply: fn(&mut Policy, Option<u32>)| match text.trim() {
-        "" => change(&|policy| apply(policy, None)),
-        text => text.parse().map_or_else(
-            |_| backend.complain("That must be a whole number."),
-            |number| change(&|policy| apply(policy, Some(number))),
-        ),
+    let rate = Memo::new(move |_| {
+        policy.get().rate_limit.actions_per_minute.map(|limit| limit.to_string()).unwrap_or_default()
+    });
+    let set_rate = move |text: String| {
+        whole_number(&text, "for no limit").map(|limit| change(&|policy| policy.rate_limit.actions_per_minute = limit))
     };
-    let rate = move || policy.get().rate_limit.actions_per_minute;
+    let concurrent = Memo::new(move |_| policy.get().max_concurrent.to_string());
+    let set_concurrent = move |text: String| {
+        whole_number(&text, "for 1").map(|most| change(&|policy| policy.max_concurrent = most.unwrap_or(1)))
+    };
     let is_automatic = move || TestType::ALL.iter().any(|kind| stored.get().mode_for(*kind) == Mode::Automatic);
-    let list = move |text: String| {
-        change(&|policy| {
-            policy.allowed_origins =
-                text.split([',', ' ', '\n']).filter(|origin| !origin.is_empty()).map(str::to_owned).collect()
-        })
-    };
+    let sites = Memo::new(move |_| policy.get().allowed_origins.join("\n"));
+    let set_sites =
+        move |text: String| read_sites(&text).map(|sites| change(&|policy| policy.allowed_origins.clone_from(&sites)));
     view! {
         <section class="card">
             <h2>"What agents may do"</h2>
             {choice("When an agent wants to act in a shared tab", modes, move || policy.get().mode,
                 move |mode| change(&|policy| policy.mode = mode))}
             {move || is_automatic().then(|| view! { <p class="message error" role="alert">{AUTOMATIC}</p> })}
-            <Field label="Sites whose tabs are always shared: agents can read them, screenshots included"
-                hint="http://localhost:8000, https://staging.example.com"
-                value=Signal::derive(move || policy.get().allowed_origins.join(", ")) commit=list />
+            <CheckedField label="Sites whose tabs are always shared: agents can read them, screenshots included"
+                hint="One on each line, such as http://localhost:8000" has_lines=true value=sites commit=set_sites />
             {move || stored.get().lists(EVERY_ORIGIN).then(|| view! { <p class="message error" role="alert">{EVERY_SITE}</p> })}
             <fieldset>
                 <legend>"What may run automatically. Anything else asks you first"</legend>
                 <div class="grid">{ACTIONS.map(action)}</div>
             </fieldset>
             <div class="toolbar">
-                <Field label="Automatic actions a minute" hint="no limit"
-                    value=Signal::derive(move || rate().map(|limit| limit.to_string()).unwrap_or_default())
-                    commit=move |text| whole_number(text, |policy, limit| policy.rate_limit.actions_per_minute =
-                        limit) />
-                <Field label="Sequences running at once"
-                    value=Signal::derive(move || policy.get().max_concurrent.to_string())
-                    commit=move |text| whole_number(text, |policy, most| policy.max_concurrent = most.unwrap_or(1)) />
+                <CheckedField label="Automatic actions a minute" hint="no limit" value=rate commit=set_rate />
+                <CheckedField label="Sequences running at once" value=concurrent commit=set_concurrent />
             </div>
             <fieldset>
                 <legend>"By type of test"</legend>
@@ -168,7 +189,7 @@ pub fn PolicySettings(settings: Memo<Option<Settings>>) -> impl IntoView {
             <Switch label="No one attends this browser: refuse what would need asking"
                 on=Signal::derive(move || policy.get().unattended)
                 commit=move |on: bool| change(&|policy| policy.unattended = on) />
-            {move || asked.get().map(dialog)}
+            {move || dialog(needed.get())}
         </section>
     }
 }

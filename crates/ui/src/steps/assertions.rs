@@ -2,14 +2,19 @@
 
 use super::binding::{bound, depending_on, hinted, pick, switch, text};
 use super::editor::Draft;
-use crate::widgets::focus::asks;
-use crate::widgets::{Button, filled, sentence};
+use super::picker::Picker;
 use leptos::prelude::*;
+use reenact_api::reply::Pointed;
+use reenact_api::request;
+use reenact_model::locator::Element;
 use reenact_model::step::{Assertion, AssertionType, Scalar};
 use reenact_model::variable::generalise::{Known, fill_known, template_of};
 use reenact_model::variable::spelling::Syntax;
 use reenact_model::{Action, Step, variable};
 use reenact_protocol::page::Picked;
+use reenact_widgets::backend::call;
+use reenact_widgets::controls::focus::asks;
+use reenact_widgets::controls::{Button, Form, filled, sentence};
 
 const ASSERTIONS: [(AssertionType, &str); 15] = [
     (AssertionType::Contains, "its text contains"),
@@ -179,15 +184,70 @@ impl Subject {
         Some(Ok((state == check.state()?) != check.not))
     }
 
-    fn step(&self, check: Assertion) -> Step {
-        let element = match check.kind {
-            kind if !kind.takes_element() => return Step::new(Action::Assert(check)),
-            AssertionType::Count => &self.picked.group,
-            AssertionType::Contains | AssertionType::Equals | AssertionType::Outline => &self.picked.holder,
-            _ => &self.picked.element,
-        };
-        Step::on(Action::Assert(check), element.clone())
+    /// Gives an assertion whose kind has just been chosen the first attribute or variable that there is.
+    fn start_afresh(&self, check: &mut Assertion) {
+        let first_attribute = self.picked.attributes.first().map(|(name, _)| name.clone());
+        check.attribute = check.attribute.take().map(|usual| first_attribute.unwrap_or(usual));
+        check.name = check.name.take().map(|blank| self.known.first().map_or(blank, |known| known.name.clone()));
+        check.not = false;
+        check.regex = false;
     }
+
+    fn step(&self, check: Assertion) -> Step {
+        let (takes_element, action) = (check.kind.takes_element(), Action::Assert(check));
+        if takes_element {
+            Step::on(action.clone(), element_for(&action, self.picked.clone()))
+        } else {
+            Step::new(action)
+        }
+    }
+}
+
+/// What a step reads must not be what its element is found by, and a count is of the element and its like.
+pub fn element_for(action: &Action, picked: Picked) -> Element {
+    match action {
+        Action::Assert(check) => match check.kind {
+            AssertionType::Count => picked.group,
+            AssertionType::Contains | AssertionType::Equals | AssertionType::Outline => picked.holder,
+            _ => picked.element,
+        },
+        Action::Store(_) => picked.holder,
+        _ => picked.element,
+    }
+}
+
+/// A draft in which an assertion that gets another kind expects what the page in front shows for that kind.
+pub fn following_page(draft: Draft) -> Draft {
+    let picker = use_context::<Picker>();
+    let kind_of = |step: &Step| if let Action::Assert(check) = &step.action { Some(check.kind) } else { None };
+    let commit = move |new: Step| {
+        let old = draft.step.get_untracked().as_ref().and_then(kind_of);
+        let Some(kind) = kind_of(&new).filter(|kind| old.is_some_and(|old| old != *kind)) else {
+            return draft.commit.run(new);
+        };
+        let element = new.element().filter(|_| kind.takes_element()).map(Box::new);
+        let needs_pick = element.is_none() && kind.needs_element();
+        let fill = move |subject: Option<Subject>| {
+            let mut new = new;
+            if let (Some(subject), Action::Assert(mut check)) = (subject, new.action.clone()) {
+                subject.start_afresh(&mut check);
+                subject.expect_present(&mut check);
+                let had_element = new.element().is_some() || needs_pick;
+                let filled = if had_element { subject.step(check) } else { Step::new(Action::Assert(check)) };
+                new = Step { action: filled.action, path: filled.path, target: filled.target, ..new };
+            }
+            draft.commit.try_run(new);
+        };
+        match picker.filter(|_| needs_pick) {
+            Some(picker) => picker.pick_subject(|subject| fill(Some(subject))),
+            // If the element is not on the page, only the kind changes.
+            None => leptos::task::spawn_local(async move {
+                let seen = call(request::Examine { element }).await.ok();
+                fill(seen.and_then(|Pointed { picked, known }| Some(Subject { picked: picked?, known })));
+            }),
+        }
+    };
+    Draft { step: draft.step, commit: Callback::new(commit) }
 }
 
 #[component]
@@ -207,11 +267,7 @@ pub fn AssertionForm(subject: Subject, #[prop(into)] finish: Callback<(Option<St
             return;
         };
         if new.kind != old.kind {
-            new.attribute = new
-                .attribute
-                .and(subject.picked.attributes.first().map(|(name, _)| name.clone()).or(Some("class".into())));
-            new.name = new.name.map(|blank| subject.known.first().map_or(blank, |known| known.name.clone()));
-            (new.not, new.regex) = (false, false);
+            subject.start_afresh(&mut new);
         }
         if (new.kind, &new.attribute) != (old.kind, &old.attribute) {
             subject.expect_present(&mut new);
@@ -226,13 +282,16 @@ pub fn AssertionForm(subject: Subject, #[prop(into)] finish: Callback<(Option<St
     };
     view! {
         <section class="card" aria-label="New assertion" use:asks>
-            <p class="sentence">"About "{sentence(name)}</p>
-            {fields(draft)}
-            <div class="buttons">
-                <Button label="Add" class="primary" act=move || finish.run((Some(subject.get_value().step(check.get())),)) />
-                <Button label="Cancel" class="link" act=move || finish.run((None,)) />
-                <p class="warning" role="status">{warning}</p>
-            </div>
+            <Form>
+                <p class="sentence">"About "{sentence(name)}</p>
+                {fields(draft)}
+                <div class="buttons">
+                    <Button label="Add" class="primary" submits=true
+                        act=move || finish.run((Some(subject.get_value().step(check.get())),)) />
+                    <Button label="Cancel" class="link" act=move || finish.run((None,)) />
+                    <p class="warning" role="status">{warning}</p>
+                </div>
+            </Form>
         </section>
     }
 }

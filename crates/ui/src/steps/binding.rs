@@ -1,7 +1,7 @@
 //! Form fields that are bound to one part of a step, each by a way to read it and a way to write it.
 
-use crate::widgets::{Field, Switch, choice};
 use leptos::prelude::*;
+use reenact_widgets::controls::{Field, Switch, choice};
 
 /// For a part of the step's action: `$read` gives its value, and `$write` takes `$new`.
 macro_rules! bound {

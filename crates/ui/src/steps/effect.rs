@@ -1,23 +1,14 @@
 //! A step's effect in words, with the ways to drop a fact or make it an assertion.
 
 use super::Draft;
-use crate::backend::backend;
-use crate::replay::launcher;
-use crate::widgets::{Button, icon};
 use leptos::prelude::*;
 use reenact_model::edit::Edit;
 use reenact_model::effect::{Fact, follows};
 use reenact_model::run::RunOptions;
-
-fn capitalised(clause: &str) -> String {
-    let mut letters = clause.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
-pub fn in_words(effect: &[Fact]) -> String {
-    let clauses: Vec<String> = effect.iter().map(|fact| fact.kind.to_string()).collect();
-    if clauses.is_empty() { "Nothing follows.".into() } else { capitalised(&clauses.join("; ")) + "." }
-}
+use reenact_model::text::{count, upper_first};
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::{Button, icon};
+use reenact_widgets::replay::launcher;
 
 #[component]
 pub fn EffectEditor(draft: Draft, place: StoredValue<reenact_model::place::Place>) -> impl IntoView {
@@ -26,7 +17,7 @@ pub fn EffectEditor(draft: Draft, place: StoredValue<reenact_model::place::Place
         draft.step.with(|step| step.as_ref().filter(|step| follows(&step.action)).map(|step| step.effect.clone()))
     });
     let fact = move |fact: Fact| {
-        let words = capitalised(&fact.kind.to_string());
+        let words = upper_first(&fact.kind.to_string());
         let assertion = draft.step.with_untracked(|step| fact.as_assertion(step.as_ref()?));
         let make_assertion = assertion.map(|assertion| {
             // A second click must not add it again.
@@ -62,9 +53,15 @@ pub fn EffectEditor(draft: Draft, place: StoredValue<reenact_model::place::Place
         }
         .into_any(),
     };
+    let summary = move || match effect.get().flatten() {
+        Some(facts) if facts.is_empty() => "Then waits for nothing".to_owned(),
+        Some(facts) => format!("Then waits for {}", count(facts.len(), "thing")),
+        None => "Has no effect to wait for".to_owned(),
+    };
+    let follows = Memo::new(move |_| effect.with(Option::is_some));
     move || {
-        effect
-            .get()
-            .map(|effect| view! { <fieldset><legend>"Then playback waits for"</legend>{content(effect)}</fieldset> })
+        follows.get().then(|| {
+            view! { <details><summary>{summary}</summary><div class="form">{move || effect.get().map(content)}</div></details> }
+        })
     }
 }

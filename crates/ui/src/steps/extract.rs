@@ -1,11 +1,11 @@
 //! Turning a step's value into a variable or a secret.
 
-use crate::backend::backend;
-use crate::widgets::Button;
 use leptos::prelude::*;
 use reenact_api::request;
 use reenact_model::place::Place;
 use reenact_model::variable::{name_clashes, suggest_name};
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::{Button, Form};
 
 #[component]
 pub fn Extractor(place: StoredValue<Place>, is_typed: bool) -> impl IntoView {
@@ -30,18 +30,21 @@ pub fn Extractor(place: StoredValue<Place>, is_typed: bool) -> impl IntoView {
     };
     // Not a `Field`, which reports its text only when it is left: the warning must come before the click.
     view! {
-        <div class="toolbar">
-            <label class="field">
-                <span>"Variable name"</span>
-                <input type="text" autocomplete="off" placeholder=move || suggestion.get()
-                    on:input=move |event| typed.set(event_target_value(&event)) />
-            </label>
-        </div>
-        <div class="buttons">
-            <Button label="Make variable" act=extract(false, false) />
-            {is_typed.then(|| view! { <Button label="Make unique" act=extract(false, true) /> })}
-            <Button label="Make secret" act=extract(true, false) />
-        </div>
-        {warnings}
+        <details>
+            <summary>"Turn its value into a variable"</summary>
+            <Form>
+                <label class="field">
+                    <span>"Variable name"</span>
+                    <input type="text" autocomplete="off" placeholder=move || suggestion.get()
+                        on:input=move |event| typed.set(event_target_value(&event)) />
+                </label>
+                <div class="buttons">
+                    <Button label="Make variable" submits=true act=extract(false, false) />
+                    {is_typed.then(|| view! { <Button label="Make unique" act=extract(false, true) /> })}
+                    <Button label="Make secret" act=extract(true, false) />
+                </div>
+                {warnings}
+            </Form>
+        </details>
     }
 }

@@ -7,10 +7,14 @@ use leptos::prelude::*;
 use reenact_model::Action;
 use reenact_model::step::{Button, Choice, Typing};
 
-pub fn fields(draft: Draft) -> Vec<AnyView> {
+fn clamped(number: i64) -> u32 {
+    u32::try_from(number.max(0)).unwrap_or(u32::MAX)
+}
+
+/// Those that a recording gets right, and that are seldom changed.
+pub fn rare_fields(draft: Draft) -> Vec<AnyView> {
     let Some(step) = draft.step.get_untracked() else { return Vec::new() };
     let buttons = [(Button::Left, "left"), (Button::Middle, "middle"), (Button::Right, "right")];
-    let clamped = |new: i64| u32::try_from(new.max(0)).unwrap_or(u32::MAX);
     let typings = [
         (Typing::Fill, "replaces the content"),
         (Typing::Keys, "replaces it, key by key"),
@@ -18,10 +22,6 @@ pub fn fields(draft: Draft) -> Vec<AnyView> {
         (Typing::Paste, "is pasted where the caret is"),
     ];
     match step.action {
-        Action::Navigate => {
-            let read = move || draft.step.get()?.path;
-            vec![text("Address", (read, move |address| draft.change(|step| step.path = Some(address))))]
-        }
         Action::Click(_) => vec![
             pick("Button", &buttons, bound!(draft, Action::Click(click) => click.button, new => click.button = new)),
             pick(
@@ -34,10 +34,27 @@ pub fn fields(draft: Draft) -> Vec<AnyView> {
                 bound!(draft, Action::Click(click) => i64::from(click.hold_ms), new => click.hold_ms = clamped(new)),
             ),
         ],
-        Action::Input { .. } => vec![
-            text("Text", bound!(draft, Action::Input { value, .. } => value.clone(), new => *value = new)),
-            pick("The text", &typings, bound!(draft, Action::Input { typing, .. } => *typing, new => *typing = new)),
-        ],
+        Action::Input { .. } => {
+            vec![pick(
+                "The text",
+                &typings,
+                bound!(draft, Action::Input { typing, .. } => *typing, new => *typing = new),
+            )]
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub fn fields(draft: Draft) -> Vec<AnyView> {
+    let Some(step) = draft.step.get_untracked() else { return Vec::new() };
+    match step.action {
+        Action::Navigate => {
+            let read = move || draft.step.get()?.path;
+            vec![text("Address", (read, move |address| draft.change(|step| step.path = Some(address))))]
+        }
+        Action::Input { .. } => {
+            vec![text("Text", bound!(draft, Action::Input { value, .. } => value.clone(), new => *value = new))]
+        }
         Action::Select { value: Choice::One(_), .. } => {
             vec![text(
                 "Option",
@@ -105,7 +122,8 @@ pub fn fields(draft: Draft) -> Vec<AnyView> {
         Action::Mock(_) => network::fields(draft, true),
         Action::Keyword(_) => vec![super::keywords::arguments(draft)],
         Action::Back | Action::Forward | Action::Reload | Action::Hover | Action::Wait { ms: None } => Vec::new(),
-        Action::Wheel { .. }
+        Action::Click(_)
+        | Action::Wheel { .. }
         | Action::Drag(_)
         | Action::Upload { .. }
         | Action::Tab { .. }

@@ -1,72 +1,20 @@
-//! Adding steps and assertions by pointing at the page.
+//! The tools below the list: adding steps and assertions, undo and redo, or what can be done to a selection.
 
-use super::assertions::{AssertionForm, Subject};
-use crate::backend::{Backend, backend, call};
-use crate::widgets::{Button, choice, icon};
+use super::assertions::{AssertionForm, element_for};
+use super::editing::{Editing, Pane};
+use super::keywords::Keywords;
+use super::picker::Picker;
+use super::selection::{NewFlow, SelectionTools};
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use reenact_api::library::Summary;
-use reenact_api::reply::{Done, Pointed};
-use reenact_api::request::{self, Request};
-use reenact_model::edit::Edit;
+use reenact_api::request;
 use reenact_model::place::{List, Place};
 use reenact_model::step::{AssertionType, Call, Choice, Click, Script, Source, Store, Typing};
+use reenact_model::text::{count, lower_first};
 use reenact_model::{Action, Step};
-use reenact_protocol::page::Picked;
-
-#[derive(Clone, Copy)]
-pub struct Picker {
-    backend: Backend,
-    /// How many picks are waiting. A new one cancels the last, whose reply comes afterwards.
-    waiting: RwSignal<u32>,
-}
-
-impl Picker {
-    pub fn new() -> Self {
-        let picker = Self { backend: backend(), waiting: RwSignal::new(0) };
-        // Or the page would swallow the next click for an answer that no one takes.
-        let cancel = || drop(reenact_chrome::runtime::send_message::<Done>(&Request::CancelPick));
-        let leaving = window_event_listener(leptos::ev::pagehide, move |_| cancel());
-        on_cleanup(move || {
-            leaving.remove();
-            cancel();
-        });
-        picker
-    }
-
-    pub fn pick(self, then: impl FnOnce(Picked) + 'static) {
-        self.pick_subject(|subject| then(subject.picked));
-    }
-
-    fn pick_subject(self, then: impl FnOnce(Subject) + 'static) {
-        self.waiting.update(|waiting| *waiting += 1);
-        spawn_local(async move {
-            let reply = call(request::Pick { tab_id: None }).await;
-            let still_here = self.waiting.try_update(|waiting| *waiting -= 1).is_some();
-            match reply {
-                Ok(Pointed { picked, known }) => {
-                    picked.filter(|_| still_here).map_or((), |picked| then(Subject { picked, known }))
-                }
-                Err(error) => self.backend.complain(error.message),
-            }
-        });
-    }
-}
-
-#[component]
-pub fn PickBanner() -> impl IntoView {
-    let Picker { backend, waiting } = expect_context();
-    move || {
-        (waiting.get() > 0).then(|| {
-            view! {
-                <div class="message picking" role="status">
-                    <p>"Click an element in the page, or focus it or select its text and press Enter. Esc cancels."</p>
-                    <Button label="Cancel" class="link" act=move || backend.send(request::CancelPick) />
-                </div>
-            }
-        })
-    }
-}
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::{Button, Menu, icon};
+use reenact_widgets::steps::SoughtStep;
 
 /// The steps that can be added by hand, each as it is before its fields are filled in.
 fn blanks() -> [(&'static str, Action); 18] {
@@ -93,69 +41,89 @@ fn blanks() -> [(&'static str, Action); 18] {
     ]
 }
 
-/// A button for each shared flow in the library.
-#[component]
-fn Flows(disabled: Signal<bool>, insert: Callback<Step>) -> impl IntoView {
-    let backend = backend();
-    let (listing, own) = (backend.live(|| Some(request::Flows)), backend.current(|current| current.details.id.clone()));
-    let button = move |Summary { id, title, .. }| {
-        let call = Step::new(Action::Call(Box::new(Call { test: id, ..Call::default() })));
-        view! { <Button label=format!("Call {title}") icon=icon::PLUS disabled act=move || insert.run(call.clone()) /> }
-    };
-    move || {
-        let others: Vec<_> =
-            listing.get()?.tests.into_iter().filter(|flow| Some(&flow.id) != own.get().as_ref()).collect();
-        (!others.is_empty()).then(|| view! { <div class="buttons" role="group" aria-label="Shared flows">{others.into_iter().map(button).collect_view()}</div> })
-    }
-}
-
 fn where_steps_go(place: &Place) -> String {
     match (place.at().checked_sub(1), place.list()) {
-        (_, List::Steps) => format!("New steps go after step {}.", place.at()),
-        (Some(before), _) => {
-            format!("New steps go after {}.", reenact_model::text::lower_first(&place.sibling(before).to_string()))
-        }
-        (None, _) => format!("The next new step is {}.", reenact_model::text::lower_first(&place.to_string())),
+        (None, List::Steps) => "As the first step".into(),
+        (Some(before), _) => format!("After {}", lower_first(&place.sibling(before).to_string())),
+        (None, _) => format!("As {}", lower_first(&place.to_string())),
     }
 }
 
 #[component]
-pub fn Inserter(at: Signal<Place>, disabled: Signal<bool>, select: Callback<Option<Place>>) -> impl IntoView {
-    let (backend, picker) = (backend(), expect_context::<Picker>());
-    let (kind, asserted) = (RwSignal::new(0), RwSignal::new(None::<Subject>));
-    let insert = move |step: Step, open: bool| {
-        let place = at.get_untracked();
-        let request =
-            request::Edit { edit: Edit::Insert { at: place.at(), step: Box::new(step) }, within: Some(place.clone()) };
-        backend.request(request, move |_| _ = select.try_run(open.then_some(place)));
-    };
-    let add = move || match blanks().into_iter().nth(kind.get()) {
-        Some((_, action)) if action.has_address() => insert(Step { path: Some("/".into()), ..Step::new(action) }, true),
-        Some((_, action)) if action.needs_element() => picker.pick(move |picked| {
-            // What is stored must not be what its element is found by.
-            let element = if matches!(action, Action::Store(_)) { picked.holder } else { picked.element };
-            insert(Step::on(action, element), true);
+fn NewSteps() -> impl IntoView {
+    let (backend, editing, picker) = (backend(), expect_context::<Editing>(), expect_context::<Picker>());
+    let add = move |action: Action| match action {
+        action if action.has_address() => editing.insert_and_open(Step { path: Some("/".into()), ..Step::new(action) }),
+        action if action.needs_element() => picker.pick(move |picked| {
+            let element = element_for(&action, picked);
+            editing.insert_and_open(Step::on(action, element));
         }),
-        Some((_, action)) => insert(Step::new(action), true),
-        None => {}
+        action => editing.insert_and_open(Step::new(action)),
     };
-    let finish = move |step: Option<Step>| {
-        step.into_iter().for_each(|step| insert(step, false));
-        asserted.set(None);
+    let blank =
+        move |(label, action): (&'static str, Action)| view! { <Button label act=move || add(action.clone()) /> };
+    let (flows, own) =
+        (backend.of_library(|| Some(request::Flows)), backend.current(|current| current.details.id.clone()));
+    let others = move || {
+        flows.get().unwrap_or_default().tests.into_iter().filter(move |flow| Some(&flow.id) != own.get().as_ref())
     };
-    let kinds = blanks().into_iter().enumerate().map(|(at, (label, _))| (at, label)).collect();
+    let call = move |Summary { id, title, .. }| {
+        let call = Step::new(Action::Call(Box::new(Call { test: id, ..Call::default() })));
+        view! { <Button label=format!("Call {title}") icon=icon::CALL act=move || editing.insert_and_open(call.clone()) /> }
+    };
+    let copied = backend.about(|info| info.copied_steps);
+    let paste = move |steps: usize| {
+        view! { <Button label=format!("Paste {}", count(steps, "step")) icon=icon::COPY act=move || editing.paste(editing.insert_at.get()) /> }
+    };
     view! {
-        {move || asserted.get().map(|subject| view! { <AssertionForm subject finish /> })}
-        <div class="toolbar inserter">
-            <Button label="Add assertion" icon=icon::TARGET disabled
-                act=move || picker.pick_subject(move |subject| asserted.set(Some(subject))) />
-            {choice("Step to add", kinds, move || kind.get(), move |new| kind.set(new))}
-            <Button label="Add step" icon=icon::PLUS disabled act=add />
+        <p class="hint">{move || where_steps_go(&editing.insert_at.get())}</p>
+        {move || Some(copied.get()).filter(|steps| *steps > 0).map(paste)}
+        <div class="columns">{blanks().map(blank)}</div>
+        <hr />
+        <For each=others key=|flow| (flow.id.clone(), flow.title.clone()) children=call />
+        <Button label="Robot Framework keywords" act=move || editing.pane.set(Some(Pane::Keywords)) />
+    }
+}
+
+#[component]
+fn InsertTools() -> impl IntoView {
+    let (backend, editing, picker) = (backend(), expect_context::<Editing>(), expect_context::<Picker>());
+    let disabled = Signal::derive(move || editing.is_locked());
+    let unable = move |able: Memo<Option<bool>>| Signal::derive(move || able.get() != Some(true) || disabled.get());
+    let assert = move || picker.pick_subject(move |subject| editing.pane.set(Some(Pane::Assertion(Box::new(subject)))));
+    view! {
+        <Button label="Add assertion" icon=icon::TARGET class="quiet" disabled act=assert />
+        <Menu label="Add step" class="quiet" disabled><NewSteps /></Menu>
+        <span class="spacer" />
+        <Button label="Undo" icon=icon::UNDO class="bare" disabled=unable(backend.current(|current| current.can_undo))
+            act=move || editing.undo_or_redo(request::Undo { edit: None }) />
+        <Button label="Redo" icon=icon::REDO class="bare" disabled=unable(backend.current(|current| current.can_redo))
+            act=move || editing.undo_or_redo(request::Redo) />
+    }
+}
+
+#[component]
+pub fn StepTools() -> impl IntoView {
+    let (editing, SoughtStep(sought)) = (expect_context::<Editing>(), expect_context());
+    // The form stays until the test has taken its step, so that a value which is refused does not cost the pick.
+    let finish = move |step: Option<Step>| match step {
+        Some(step) => editing.insert(step, move |place| {
+            editing.pane.set(None);
+            editing.show(None);
+            sought.set(Some(place));
+        }),
+        None => editing.pane.set(None),
+    };
+    let pane = move |pane| match pane {
+        Pane::Assertion(subject) => view! { <AssertionForm subject=*subject finish /> }.into_any(),
+        Pane::Keywords => Keywords().into_any(),
+        Pane::NewFlow(selection) => view! { <NewFlow selection /> }.into_any(),
+    };
+    let has_selection = Memo::new(move |_| editing.selected.with(Option::is_some));
+    view! {
+        <div class="notices">{move || editing.pane.get().map(pane)}</div>
+        <div class="tools">
+            {move || if has_selection.get() { SelectionTools().into_any() } else { InsertTools().into_any() }}
         </div>
-        <Flows disabled insert=Callback::new(move |step| insert(step, true)) />
-        <p class="hint">{move || where_steps_go(&at.get())}</p>
-        <super::keywords::Keywords at=Signal::derive(move || at.get().in_steps().unwrap_or(0))
-            disabled=Signal::derive(move || disabled.get() || at.get().in_steps().is_none())
-            select=Callback::new(move |at: Option<usize>| _ = select.try_run(at.map(Place::step))) />
     }
 }

@@ -1,25 +1,31 @@
 //! Calls of keywords from Robot Framework resource files: importing a file, inserting a call, and its arguments.
 
+use super::editing::Editing;
 use super::editor::Draft;
-use crate::backend::{backend, call};
-use crate::files::{self, Chooser};
-use crate::widgets::{Button, Field, icon};
+use crate::files::Chooser;
 use leptos::prelude::*;
 use reenact_api::request;
+use reenact_chrome::file::{File, read_text};
+use reenact_model::place::Place;
 use reenact_model::resource::{self, MAX_RESOURCE_BYTES, Resource, Signature};
 use reenact_model::step::{Argument, Keyword};
 use reenact_model::{Action, sentence};
-use web_sys::File;
+use reenact_widgets::backend::{backend, call};
+use reenact_widgets::controls::focus::asks;
+use reenact_widgets::controls::{Button, Field, icon};
 
 #[component]
-pub fn Keywords(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Option<usize>>) -> impl IntoView {
-    let (backend, is_open) = (backend(), RwSignal::new(false));
-    let reply = backend.live(move || is_open.get().then_some(request::Resources { name: None, text: None }));
+pub fn Keywords() -> impl IntoView {
+    let (backend, editing) = (backend(), expect_context::<Editing>());
+    let reply = backend.live(|| Some(request::Resources { name: None, text: None }));
+    // Only the test's own list takes a call of a keyword.
+    let at = Memo::new(move |_| editing.insert_at.get().in_steps());
+    let disabled = Signal::derive(move || editing.is_locked() || at.get().is_none());
     let import = move |chosen: Vec<File>| {
         leptos::task::spawn_local(async move {
             for file in chosen {
                 let sent = async {
-                    let text = Some(files::read(&file, MAX_RESOURCE_BYTES).await?);
+                    let text = Some(read_text(&file, MAX_RESOURCE_BYTES).await?);
                     call(request::Resources { name: Some(file.name()), text }).await
                 };
                 sent.await.err().into_iter().for_each(|error| backend.complain(error.message));
@@ -32,9 +38,11 @@ pub fn Keywords(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Opti
             let keyword = name.clone();
             let insert = move || {
                 let (resource, at) = (Some(resource.get_value()), at.get_untracked());
-                let request =
-                    request::Pomer { keyword: keyword.clone(), resource, arguments: Vec::new(), at: Some(at) };
-                backend.request(request, move |_| _ = select.try_run(Some(at)));
+                let request = request::Pomer { keyword: keyword.clone(), resource, arguments: Vec::new(), at };
+                backend.request(request, move |_| {
+                    editing.pane.set(None);
+                    editing.show(at.map(Place::step));
+                });
             };
             view! {
                 <li class="line">
@@ -53,20 +61,20 @@ pub fn Keywords(at: Signal<usize>, disabled: Signal<bool>, select: Callback<Opti
         }
     };
     view! {
-        <details on:toggle=move |_| is_open.update(|is_open| *is_open = !*is_open)>
-            <summary>"Robot Framework keywords"</summary>
-            <div class="form">
-                <p class="hint">"Import a resource file to call its keywords in the Robot Framework export."</p>
-                {move || reply.with(|reply| reply.iter().flat_map(|reply| reply.resources.clone()).map(file).collect_view())}
-                <div class="buttons"><Chooser label="Import a resource file" accept=".resource,.robot,.txt" chosen=import /></div>
+        <section class="card" aria-label="Robot Framework keywords" use:asks>
+            <p class="hint">"Import a resource file to call its keywords in the Robot Framework export."</p>
+            {move || reply.with(|reply| reply.iter().flat_map(|reply| reply.resources.clone()).map(file).collect_view())}
+            <div class="buttons">
+                <Chooser label="Import a resource file" accept=".resource,.robot,.txt" chosen=import />
+                <Button label="Close" class="link" act=move || editing.pane.set(None) />
             </div>
-        </details>
+        </section>
     }
 }
 
 /// The fields of a call.
 pub fn arguments(draft: Draft) -> AnyView {
-    let (backend, picker) = (backend(), use_context::<super::insert::Picker>());
+    let (backend, picker) = (backend(), use_context::<super::picker::Picker>());
     let change = move |apply: &dyn Fn(&mut Keyword)| {
         draft.change(|step| {
             if let Action::Keyword(call) = &mut step.action {

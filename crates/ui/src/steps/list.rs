@@ -1,19 +1,20 @@
 //! The side panel's list of steps, with the set-up, the teardown, handlers, branches and loops.
 
+use super::editing::Editing;
 use super::editor::StepEditor;
-use super::insert::{Inserter, PickBanner, Picker};
 use super::offers::Offers;
-use super::rows::{candidates, offer, row_class, summary};
-use super::selection::{Selecting, SelectionBar};
-use super::{Pager, recording_hint};
-use crate::backend::{Backend, backend};
-use crate::replay::launcher;
-use crate::widgets::{Button, Switch, icon, sentence};
+use super::shortcuts;
+use leptos::ev::{DragEvent, MouseEvent};
 use leptos::prelude::*;
-use reenact_api::reply::{Block, Row, Rows, State};
+use reenact_api::reply::{Block, Row, Rows};
 use reenact_api::request;
 use reenact_model::edit::Edit;
 use reenact_model::place::{List, Place};
+use reenact_widgets::backend::{Backend, backend};
+use reenact_widgets::controls::{Button, icon, sentence};
+use reenact_widgets::metadata::Proposed;
+use reenact_widgets::steps::rows::{candidates, offer, row_class, summary};
+use reenact_widgets::steps::{Pager, recording_hint};
 
 fn find_row<'a>(rows: &'a [Row], blocks: &'a [Block], place: &Place) -> Option<&'a Row> {
     let mut all = rows.iter().chain(blocks.iter().flat_map(|block| &block.rows));
@@ -33,49 +34,50 @@ fn find_block<'a>(rows: &'a Rows, first: &Place) -> Option<&'a Block> {
 struct Tree {
     backend: Backend,
     pager: Pager,
-    /// The step whose editor is open.
-    open: RwSignal<Option<Place>>,
-    /// The end of a list that the person has chosen for new steps.
-    end: RwSignal<Option<Place>>,
+    editing: Editing,
     dragged: StoredValue<Option<Place>>,
-    selecting: Selecting,
-    select: Callback<Option<Place>>,
 }
 
 impl Tree {
     fn item(self, place: Place) -> AnyView {
-        let Self { backend, pager, open, dragged, selecting, select, .. } = self;
-        let (item, place) = (place.in_steps().map_or_else(NodeRef::new, |at| pager.item(at)), StoredValue::new(place));
+        let Self { backend, pager, editing, dragged } = self;
+        let (item, place) = (pager.item(place.clone()), StoredValue::new(place));
         let row = Memo::new(move |_| {
             let found = |rows: &Rows| find_row(&rows.rows, &rows.sections, &place.read_value()).cloned();
             pager.rows.with(|rows| found(rows.as_ref()?)).unwrap_or_default()
         });
-        let is_open =
-            Memo::new(move |_| open.get() == Some(place.get_value()) && backend.state.get() != State::Replaying);
-        let dropped = move |event: leptos::ev::DragEvent| {
+        let is_open = Memo::new(move |_| editing.open.get() == Some(place.get_value()) && !editing.is_locked());
+        // `None` while no step is selected.
+        let is_selected =
+            Memo::new(move |_| editing.selected.with(|steps| Some(steps.as_ref()?.has(&place.read_value()))));
+        let dropped = move |event: DragEvent| {
             let to = place.get_value();
             if let Some(from) = dragged.get_value().filter(|from| *from != to && from.sibling(to.at()) == to) {
                 event.stop_propagation();
                 dragged.set_value(None);
                 let edit = Edit::Move { from: from.at(), to: to.at() };
-                backend.request(request::Edit { edit, within: Some(to) }, move |_| _ = select.try_run(None));
+                backend.request(request::Edit { edit, within: Some(to) }, move |_| editing.show(None));
             }
         };
-        let clicked = move |_| match selecting.is_on.get() {
-            true => selecting.extend_to(place.get_value()),
-            false => select.run((!is_open.get()).then(|| place.get_value())),
+        let clicked = move |event: MouseEvent| {
+            if event.shift_key() || event.ctrl_key() || event.meta_key() || is_selected.get_untracked().is_some() {
+                editing.select(place.get_value(), event.shift_key());
+            } else {
+                editing.show((!is_open.get_untracked()).then(|| place.get_value()));
+            }
         };
         let blocks = move || row.with(|row| row.blocks.iter().map(|block| block.first.clone()).collect::<Vec<_>>());
         view! {
             <li node_ref=item class=move || row.with(row_class) on:dragover=|event| event.prevent_default() on:drop=dropped>
                 <button type="button" class="row" draggable="true"
-                    aria-expanded=move || (!selecting.is_on.get()).then(|| is_open.get().to_string())
-                    aria-pressed=move || selecting.is_on.get().then(|| selecting.has(&place.read_value()).to_string())
+                    aria-expanded=move || is_selected.get().is_none().then(|| is_open.get().to_string())
+                    aria-pressed=move || is_selected.get().map(|is_selected| is_selected.to_string())
+                    on:keydown=move |event| shortcuts::on_row(editing, place.get_value(), &event)
                     on:dragstart=move |_| dragged.set_value(Some(place.get_value())) on:click=clicked>
                     {move || summary(row.get())}
                 </button>
                 {offer(row)}{candidates(row)}
-                {move || is_open.get().then(|| view! { <StepEditor place=place.get_value() select /> })}
+                {move || is_open.get().then(|| view! { <StepEditor place=place.get_value() /> })}
                 <For each=blocks key=Place::clone children=move |first| self.block(first) />
             </li>
         }
@@ -98,16 +100,17 @@ impl Tree {
         let title = move || block.get().when.map_or_else(|| name.into_any(), |when| sentence(when).into_any());
         let places = move || block.with(|block| block.rows.iter().map(|row| row.place.clone()).collect::<Vec<_>>());
         let add_here = move || {
-            self.select.run(None);
-            self.end.set(Some(first.read_value().sibling(places().len())));
+            self.editing.show(None);
+            self.editing.end.set(Some(first.read_value().sibling(places().len())));
         };
+        let is_next = move || self.editing.end.get().is_some_and(|end| end.sibling(0) == first.get_value());
+        let details = self.backend.current(|current| current.details.clone());
         let remove_handler = move || {
-            let current = self.backend.current(|current| current.details.clone()).get_untracked();
-            if let (Some(mut details), List::Handler(at)) = (current, list)
+            if let (Some(mut details), List::Handler(at)) = (details.get_untracked(), list)
                 && at < details.handlers.len()
             {
                 details.handlers.remove(at);
-                self.select.run(None);
+                self.editing.show(None);
                 self.backend.edit(Edit::Details { details: Box::new(details) });
             }
         };
@@ -121,6 +124,7 @@ impl Tree {
                     })}
                 </div>
                 <ol class="steps"><For each=places key=Place::clone children=move |place| self.item(place) /></ol>
+                {move || is_next().then(|| view! { <p class="hint next" role="status">"The step that you add next goes here."</p> })}
             </div>
         }
         .into_any()
@@ -140,52 +144,27 @@ impl Tree {
 
 #[component]
 pub fn StepList() -> impl IntoView {
-    let (backend, launcher) = (backend(), launcher());
-    let (pager, open, end) = (Pager::new(backend), RwSignal::new(None::<Place>), RwSignal::new(None::<Place>));
-    provide_context(Picker::new());
-    let (steps, cursor) = (backend.current(|current| current.steps), backend.current(|current| current.cursor));
-    let is_replaying = Signal::derive(move || backend.state.get() == State::Replaying);
-    let select = Callback::new(move |place: Option<Place>| {
-        if let Some((List::Steps, at)) = place.as_ref().map(Place::outermost).filter(|_| !pager.offset.is_disposed()) {
+    let (backend, editing) = (backend(), expect_context::<Editing>());
+    let pager = Pager::new(backend);
+    let tree = Tree { backend, pager, editing, dragged: StoredValue::new(None) };
+    shortcuts::listen(editing);
+    Effect::new(move || {
+        if let Some((List::Steps, at)) = editing.open.get().as_ref().map(Place::outermost) {
             pager.turn_to(at);
         }
-        end.try_set(None);
-        open.try_set(place);
     });
-    // After the open step; else where the person said; else where the recording is; else at the end.
-    let insert_at = Signal::derive(move || {
-        let last = steps.get().unwrap_or(0);
-        let chosen = open.get().map(|place| place.sibling(place.at() + 1)).or(end.get());
-        let place = chosen.unwrap_or_else(|| Place::step(cursor.get().flatten().unwrap_or(last)));
-        place.in_steps().map_or(place.clone(), |at| Place::step(at.min(last)))
-    });
-    let selecting = Selecting::new();
-    let tree = Tree { backend, pager, open, end, dragged: StoredValue::new(None), selecting, select };
-    let unable = move |able: Memo<Option<bool>>| Signal::derive(move || able.get() != Some(true) || is_replaying.get());
-    let start_selecting = move || {
-        select.run(None);
-        selecting.switch(!selecting.is_on.get());
-    };
+    let steps = backend.current(|current| current.steps);
+    let is_empty = move || steps.get() == Some(0) && !backend.is_busy();
     view! {
-        <Offers />
-        <div class="toolbar">
-            <Button label="Undo" icon=icon::UNDO class="bare"
-                disabled=unable(backend.current(|current| current.can_undo)) act=move || backend.send(request::Undo { edit: None }) />
-            <Button label="Redo" icon=icon::REDO class="bare"
-                disabled=unable(backend.current(|current| current.can_redo)) act=move || backend.send(request::Redo) />
-            <Button label="Select steps" class="link" disabled=Signal::derive(move || backend.is_busy()) act=start_selecting />
-            <span class="spacer" />
-            <Switch label="Slow motion" on=launcher.slow commit=move |on| launcher.slow.set(on) />
-        </div>
-        <SelectionBar selecting />
         {tree.sections(true)}
         <ol class="steps" aria-label="Steps">
             <For each=move || pager.numbers() key=|at| *at children=move |at| tree.item(Place::step(at)) />
         </ol>
         {pager.controls()}
         {tree.sections(false)}
-        {recording_hint()}
-        <PickBanner />
-        <Inserter at=insert_at disabled=is_replaying select />
+        <div class="form after">
+            {move || is_empty().then(|| view! { <p class="hint">"This test has no steps yet. Add one below, or paste some."</p> })}
+            {recording_hint()}<Offers /><Proposed />
+        </div>
     }
 }

@@ -3,14 +3,14 @@
 use super::binding::{bound, depending_on, hinted, lines, pick, text};
 use super::editor::Draft;
 use super::locators::Locators;
-use crate::backend::backend;
-use crate::widgets::{Button, Field, filled};
 use leptos::prelude::*;
 use reenact_api::reply::CalledFlow;
 use reenact_api::request;
 use reenact_model::json::as_text;
 use reenact_model::step::{Call, Condition, Repeat, Scalar, Source};
 use reenact_model::{Action, Step, variable};
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::{Button, Field, filled};
 use serde_json::Value;
 
 pub fn call(draft: Draft) -> Vec<AnyView> {
@@ -114,7 +114,7 @@ pub fn condition(holder: Draft) -> Vec<AnyView> {
             _ => {}
         });
     });
-    let draft = Draft { step, commit };
+    let draft = super::assertions::following_page(Draft { step, commit });
     let has_element = move || step.with(|step| step.as_ref().map(|step| step.element().is_some()));
     let locators =
         depending_on(has_element, move |has| Vec::from_iter(has.then(|| view! { <Locators draft /> }.into_any())));

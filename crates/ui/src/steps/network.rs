@@ -2,12 +2,12 @@
 
 use super::binding::{hinted, lines, text};
 use super::editor::Draft;
-use crate::backend::backend;
-use crate::widgets::{filled, pairs_as_text, read_pairs};
 use leptos::prelude::*;
 use reenact_model::json::as_text;
 use reenact_model::step::{Exchange, Scalar};
 use reenact_model::{Action, Step};
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::{filled, pairs_as_text, read_pairs};
 
 fn exchange_of(step: &mut Step) -> Option<&mut Exchange> {
     match &mut step.action {

@@ -1,10 +1,10 @@
 //! Offers to store a value that the page made and that a later step relies on.
 
-use crate::backend::backend;
-use crate::widgets::Button;
 use leptos::prelude::*;
 use reenact_api::request;
 use reenact_model::advice::Offer;
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::Button;
 
 #[component]
 pub fn Offers() -> impl IntoView {

@@ -1,72 +1,40 @@
-//! Selecting steps that follow each other, to make a shared flow of them or move them into another list.
+//! What can be done to selected steps: copying and deleting them, making a shared flow, or moving them into a block.
 
-use crate::backend::backend;
-use crate::widgets::Button;
+use super::editing::{Editing, Pane};
 use leptos::prelude::*;
 use reenact_api::request;
 use reenact_model::edit::{Enclosure, Selection};
-use reenact_model::place::Place;
 use reenact_model::text::count;
+use reenact_widgets::backend::backend;
+use reenact_widgets::controls::focus::asks;
+use reenact_widgets::controls::{Button, Form, Menu, icon};
 
-#[derive(Clone, Copy)]
-pub struct Selecting {
-    pub is_on: RwSignal<bool>,
-    /// The step that was clicked first, and the index of the one clicked last.
-    ends: RwSignal<Option<(Place, usize)>>,
-}
-
-impl Selecting {
-    pub fn new() -> Self {
-        Self { is_on: RwSignal::new(false), ends: RwSignal::new(None) }
-    }
-
-    pub fn switch(self, on: bool) {
-        self.is_on.try_set(on);
-        self.ends.try_set(None);
-    }
-
-    /// A step in another list starts a new selection, and the first step again ends it.
-    pub fn extend_to(self, place: Place) {
-        self.ends.update(|ends| {
-            *ends = match ends.take() {
-                Some((first, _)) if first == place => None,
-                Some((first, _)) if first.sibling(place.at()) == place => Some((first, place.at())),
-                _ => Some((place.clone(), place.at())),
-            }
-        });
-    }
-
-    fn selection(self) -> Option<Selection> {
-        let (first, last) = self.ends.get()?;
-        Some(Selection { first: first.sibling(first.at().min(last)), count: first.at().abs_diff(last) + 1 })
-    }
-
-    pub fn has(self, place: &Place) -> bool {
-        let covers = |Selection { first, count }| {
-            first.sibling(place.at()) == *place && (first.at()..first.at() + count).contains(&place.at())
-        };
-        self.selection().is_some_and(covers)
-    }
-}
-
-/// The buttons that move steps. `done` follows each of them.
+/// The items of a menu that need steps which follow each other.
 #[component]
-pub fn Moves(selection: Selection, done: Callback<()>) -> impl IntoView {
-    let backend = backend();
-    let is_own = selection.first.in_steps().is_some();
+pub fn Moves(selection: Signal<Option<Selection>>) -> impl IntoView {
+    let (backend, editing) = (backend(), expect_context::<Editing>());
+    let disabled = Signal::derive(move || selection.with(Option::is_none));
+    let button = move |(label, enclosure): (&'static str, Enclosure)| {
+        let enclose = move || {
+            if let Some(selection) = selection.get() {
+                backend.request(request::Enclose { selection, enclosure }, move |_| editing.show(None));
+            }
+        };
+        view! { <Button label disabled act=enclose /> }
+    };
     let moves = [
-        ("Whenever it shows", Enclosure::Handler),
         ("Only if", Enclosure::If),
         ("Repeat", Enclosure::Repeat),
+        ("Whenever it shows", Enclosure::Handler),
         ("To setup", Enclosure::Setup),
         ("To teardown", Enclosure::Teardown),
     ];
-    let button = move |(label, enclosure): (&'static str, Enclosure)| {
-        let request = request::Enclose { selection: selection.clone(), enclosure };
-        view! { <Button label act=move || backend.request(request.clone(), move |_| _ = done.try_run(())) /> }
-    };
-    let all = moves.into_iter().chain((!is_own).then_some(("Move out", Enclosure::Steps)));
-    view! { <div class="buttons">{all.map(button).collect_view()}</div> }
+    let is_inner = Memo::new(move |_| selection.get().is_some_and(|selection| selection.first.in_steps().is_none()));
+    view! {
+        <Button label="Make a shared flow" disabled act=move || editing.pane.set(selection.get().map(Pane::NewFlow)) />
+        {moves.map(button)}
+        {move || is_inner.get().then(|| button(("Move out", Enclosure::Steps)))}
+    }
 }
 
 /// A name for a new flow, and the button that makes it.
@@ -74,46 +42,49 @@ pub fn Moves(selection: Selection, done: Callback<()>) -> impl IntoView {
 pub fn FlowNamer(#[prop(into)] make: Callback<(String,)>) -> impl IntoView {
     let title = RwSignal::new(String::new());
     view! {
-        <div class="toolbar">
+        <Form class="toolbar">
             <label class="field">
                 <span>"Name of the flow"</span>
                 <input type="text" autocomplete="off" placeholder="such as Log in" on:input=move |event| title.set(event_target_value(&event)) />
             </label>
-            <Button label="Make shared flow" class="primary" act=move || make.run((title.get(),)) />
-        </div>
+            <Button label="Make shared flow" class="primary" submits=true act=move || make.run((title.get(),)) />
+        </Form>
     }
 }
 
 #[component]
-pub fn SelectionBar(selecting: Selecting) -> impl IntoView {
-    let backend = backend();
-    let done = Callback::new(move |()| selecting.switch(false));
-    // The steps would no longer be those that were clicked.
-    let length = backend.current(|current| current.steps);
-    Effect::new(move || {
-        length.track();
-        selecting.ends.set(None);
-    });
-    let make = move |title: String| match selecting.selection() {
-        Some(selection) => backend.request(request::MakeFlow { selection, title: title.clone() }, move |_| {
-            done.try_run(());
+pub fn NewFlow(selection: Selection) -> impl IntoView {
+    let (backend, editing) = (backend(), expect_context::<Editing>());
+    let heading = format!("A shared flow of {}", count(selection.count, "step"));
+    let make = move |title: String| {
+        backend.request(request::MakeFlow { selection: selection.clone(), title: title.clone() }, move |_| {
+            editing.show(None);
             backend.say(format!("\"{}\" is in the library, for any test to call.", title.trim()), None);
-        }),
-        None => backend.complain("Click the steps first."),
+        });
     };
-    let status = move || match selecting.selection() {
-        Some(selection) => format!("{} selected.", count(selection.count, "step")),
-        None => "Click the first step, then the last.".into(),
-    };
-    move || {
-        selecting.is_on.get().then(|| {
-            view! {
-                <section class="card" aria-label="Selected steps">
-                    <div class="line"><p role="status">{status}</p><Button label="Cancel" class="link" act=done /></div>
-                    <FlowNamer make />
-                    <div class="moves">{move || selecting.selection().map(|selection| view! { <Moves selection done /> })}</div>
-                </section>
-            }
-        })
+    view! {
+        <section class="card" aria-label="New flow" use:asks>
+            <div class="line"><p>{heading}</p><Button label="Cancel" class="link" act=move || editing.pane.set(None) /></div>
+            <FlowNamer make />
+        </section>
+    }
+}
+
+#[component]
+pub fn SelectionTools() -> impl IntoView {
+    let editing = expect_context::<Editing>();
+    let selected = move || editing.selected.get();
+    let status = move || selected().map(|steps| format!("{} selected", steps.places().len()));
+    let selection = Signal::derive(move || selected()?.as_range());
+    view! {
+        <Button label="Clear the selection" icon=icon::CLOSE class="bare" act=move || editing.deselect() />
+        <p role="status">{status}</p>
+        <span class="spacer" />
+        <Button label="Copy" icon=icon::COPY class="bare" act=move || selected().iter().for_each(|steps| editing.copy(steps)) />
+        <Button label="Delete" icon=icon::BIN class="bare" act=move || selected().iter().for_each(|steps| editing.delete(steps)) />
+        <Menu label="Group" class="quiet">
+            {move || selection.with(Option::is_none).then(|| view! { <p class="hint">"Select steps that follow each other."</p> })}
+            <Moves selection />
+        </Menu>
     }
 }
