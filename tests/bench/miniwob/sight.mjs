@@ -1,0 +1,23 @@
+// The tasks whose answer is a colour, a shape or a place that no text gives.
+export const NEEDS_SIGHT = {
+  'bisect-angle': 'the angle is only drawn',
+  'chase-circle': 'where a drawn circle moves',
+  'circle-center': 'the circle is only drawn',
+  'click-color': 'the colours of blank boxes',
+  'click-shades': 'the shades of blank boxes',
+  'click-shape': 'the colours and sizes of figures',
+  'count-shape': 'the colours and sizes of figures',
+  'count-sides': 'a polygon on a canvas',
+  'drag-shapes': 'the box to drop into is only drawn',
+  'drag-shapes-2': 'the colours of figures, and drawn boxes',
+  'draw-circle': 'where a drawn point is',
+  'draw-line': 'where a drawn point is',
+  'find-midpoint': 'where two drawn points are',
+  'hover-shape': 'which square is coloured',
+  'moving-items': 'where drawn circles move',
+  'number-checkboxes': 'the pattern to copy is a picture',
+  'right-angle': 'where two drawn points are',
+  'simon-says': 'the order in which blank buttons flash',
+  'use-colorwheel-2': 'the colour to match is a swatch',
+  'visual-addition': 'the blocks to count are only drawn',
+};
