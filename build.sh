@@ -10,13 +10,15 @@ usage() {
 Usage: ./build.sh [COMMAND]
   build                   build the unpacked extension in dist/, and dist/bin/reenact (the default)
   quick [--twin]          the same unoptimised, for work on the code, and without the twin unless asked
-  run                     build, and open Chromium with the extension on a demo app
+  run                     open Chromium with the extension on a demo app; unoptimised until ./build.sh has been run once
+  command                 build only dist/bin/reenact, around the extension that is in dist/
   test                    lint, run the native tests, build, and test in a browser
   test lint               only the linters
   test unit [NAME]        only the native tests, or those with NAME in their name
   test e2e FILE...        these browser tests on the quick build; FILE is a path, or a name in tests/e2e
   test gauntlet CASE...   these cases or groups of the gauntlet on the quick build
-  test --all [PART...]    the long matrix, or parts of it: lint unit dom e2e fuzz apps flows exports reported monkey twin repeats
+  test --all [PART...]    the long matrix, or parts of it:
+                          lint unit dom e2e long fuzz apps flows exports reported monkey twin repeats plain machines firefox
   fuzz [N]                fuzz each parser for N seconds (60)
   package                 build, and pack the extension and the command into packages/
   bench                   build, and run the benchmarks
@@ -67,10 +69,17 @@ need_cargo() {
 prepare() {
   need_cargo
   need_node
-  need_wasm_tools
+  # Much of a first build uses one core, so the tools are made beside it.
+  need_wasm_tools &
+  INSTALLING=$!
   WORK=$CARGO_TARGET_DIR/$1
   say "Building the extension"
   mkdir -p "$WORK"
+}
+
+wait_for_wasm_tools() {
+  wait "$INSTALLING"
+  need_wasm_tools
 }
 
 # Makes dist/ afresh, so that nothing in it is left from an earlier build.
@@ -85,18 +94,26 @@ assemble() {
 compile_twin() {
   RUSTFLAGS=-Ctarget-feature=-reference-types,-multivalue \
     cargo build --locked --release --target $WASM_TARGET -p reenact-content --target-dir "$CARGO_TARGET_DIR/twin"
-  TWIN_INPUT=$CARGO_TARGET_DIR/twin/$WASM_TARGET/release/reenact_content.wasm
+}
+
+twin_input() {
+  echo "$CARGO_TARGET_DIR/twin/$WASM_TARGET/release/reenact_content.wasm"
 }
 
 # Builds the twin too if --twin is among the arguments.
 build_extension_quickly() {
-  local crate
+  local crate twin=
   prepare quick-bundle
-  cargo build --locked --profile quick --target $WASM_TARGET "${WASM_CRATES[@]}"
-  for crate in "${WASM_FILES[@]}"; do unless_done "$crate" "$CARGO_TARGET_DIR/$WASM_TARGET/quick/reenact_$crate.wasm" bind; done
   if [[ " $* " == *" --twin "* ]]; then
-    compile_twin
-    unless_done twin "$TWIN_INPUT" make_twin
+    compile_twin &
+    twin=$!
+  fi
+  cargo build --locked --profile quick --target $WASM_TARGET "${WASM_CRATES[@]}"
+  wait_for_wasm_tools
+  for crate in "${WASM_FILES[@]}"; do unless_done "$crate" "$CARGO_TARGET_DIR/$WASM_TARGET/quick/reenact_$crate.wasm" bind; done
+  if [ -n "$twin" ]; then
+    wait "$twin"
+    unless_done twin "$(twin_input)" make_twin
   else
     rm -f "$WORK"/twin*
   fi
@@ -115,25 +132,48 @@ build_quickly() {
 build_extension() {
   local crate compiled=$WASM_TARGET/release
   prepare bundle
-  cargo build --locked --release --target $WASM_TARGET "${WASM_CRATES[@]}"
-  compile_twin
-  unless_done twin "$TWIN_INPUT" make_twin &
+  compile_twin &
   local twin=$!
+  cargo build --locked --release --target $WASM_TARGET "${WASM_CRATES[@]}"
+  wait $twin
+  wait_for_wasm_tools
+  unless_done twin "$(twin_input)" make_twin &
+  twin=$!
   for crate in "${WASM_FILES[@]}"; do unless_done "$crate" "$CARGO_TARGET_DIR/$compiled/reenact_$crate.wasm" make_wasm; done
   wait $twin
   assemble
 }
 
-build() {
-  build_extension
+build_command() {
+  local carried=$CARGO_TARGET_DIR/bundle/extension
+  [ -f dist/manifest.json ] || fail "there is no extension in dist/. Run ./build.sh"
   say "Building the command"
+  rm -rf dist/bin
+  mkdir -p "$carried"
   # The binary carries this copy, which is left alone unless it differs, so that Cargo has nothing to do.
-  local carried=$WORK/extension
   diff -r dist "$carried" >/dev/null 2>&1 || { rm -rf "$carried" && cp -R dist "$carried"; }
   REENACT_EXTENSION=$carried cargo build --locked --profile command -p reenact
   mkdir dist/bin
-  cp "$CARGO_TARGET_DIR/command/reenact" dist/bin/
+  cp "$CARGO_TARGET_DIR/command/reenact$EXE" dist/bin/
+}
+
+build() {
+  build_extension
+  build_command
   say "Built dist/ and dist/bin/reenact. Load dist/ at chrome://extensions with Load unpacked, or try ./build.sh run"
+}
+
+# The optimised build and the command take twice as long from nothing, and the demo needs neither.
+run_demo() {
+  need_cargo
+  if [ -f "$CARGO_TARGET_DIR/command/reenact$EXE" ]; then
+    build
+  else
+    build_extension_quickly --twin
+    say "Built dist/ unoptimised. For daily use, and for the reenact command, run ./build.sh"
+  fi
+  need_browser
+  node scripts/demo.mjs
 }
 
 need_test_tools() {
@@ -181,6 +221,9 @@ need_admin_lte() {
 need_peers() {
   export PEERS=$CACHE/peers
   install_packages tests/bench "$PEERS"
+  MINIWOB=$CACHE/miniwob/miniwob/html
+  [ -d "$MINIWOB" ] || "$PYTHON_TOOLS/pip" install --quiet --no-deps --target "$CACHE/miniwob" -r tests/bench/miniwob.txt
+  export MINIWOB
 }
 
 lint() {
@@ -261,7 +304,7 @@ test_gauntlet_quickly() {
 }
 
 CORE_GROUPS=(forms frames locators navigation obstacles pointer)
-ALL_PARTS=(lint unit dom e2e fuzz apps flows exports reported monkey twin repeats)
+ALL_PARTS=(lint unit dom e2e long fuzz apps flows exports reported monkey twin repeats plain machines firefox)
 
 # Runs parts of the matrix. The release build is made once, when the first part needs it.
 run_parts() {
@@ -285,6 +328,7 @@ run_part() {
     unit) test_natively ;;
     dom) test_dom ;;
     e2e) node_tests tests/e2e/*.test.mjs tests/exports/*.test.mjs ;;
+    long) node_tests tests/long/*.test.mjs ;;
     # The share of `exports` that every commit gets.
     core)
       gauntlet --via replay,playwright "${CORE_GROUPS[@]}"
@@ -308,6 +352,17 @@ run_part() {
       ;;
     reported) gauntlet --cases tests/gauntlet/reported --via replay,playwright,playwright-python ;;
     monkey) monkey --seeds 1,2 ;;
+    plain) gauntlet --plain "${CORE_GROUPS[@]}" ;;
+    machines)
+      need_rabbitmq
+      export CYPRESS_TOOLS=$CACHE/cypress-tools
+      install_packages tests/machines "$CYPRESS_TOOLS"
+      node_tests tests/machines/*.test.mjs
+      ;;
+    firefox)
+      need_firefox
+      SELENIUM_BROWSER=firefox gauntlet --via selenium,robot forms frames locators navigation
+      ;;
     twin)
       gauntlet --twin
       gauntlet --twin --cases tests/gauntlet/reported
@@ -325,12 +380,8 @@ run_part() {
 case "${1:-build} ${2:-}" in
   "build ") build ;;
   "quick " | "quick --twin") build_quickly "${@:2}" ;;
-  "run ")
-    build
-    need_node_packages
-    need_browser
-    node scripts/demo.mjs
-    ;;
+  "run ") run_demo ;;
+  "command ") need_cargo && build_command ;;
   "test ") run_parts unit lint dom e2e core ;;
   "test lint") lint ;;
   "test unit") test_natively "${@:3}" ;;
@@ -358,6 +409,7 @@ case "${1:-build} ${2:-}" in
     node tests/bench/releases.mjs
     node tests/bench/effects.mjs
     node tests/bench/library.mjs
+    node tests/bench/miniwob.mjs
     ;;
   "help " | "--help " | "-h ") usage ;;
   *) usage >&2 && exit 2 ;;

@@ -10,6 +10,9 @@ BINARYEN=121
 # The oldest k6 that the exports are written for.
 K6_VERSION=1.2.3
 GITEA_VERSION=1.25.5
+RABBITMQ_VERSION=4.2
+# Git Bash on Windows, where Rust links with Microsoft's tools.
+if [ "${OS:-}" = Windows_NT ]; then EXE=.exe; else EXE=; fi
 mkdir -p "$CACHE"
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -36,7 +39,7 @@ has_wasm_target() {
 need_rust() {
   local conda=$CACHE/rust-$CONDA_RUST
   have cargo || PATH=$HOME/.cargo/bin:$PATH
-  have cc || apt_install build-essential || fail "install a C compiler, which Rust uses to link."
+  [ -n "$EXE" ] || have cc || apt_install build-essential || fail "install a C compiler, which Rust uses to link."
   if has_wasm_target; then return; fi
   if [ ! -x "$conda/bin/rustc" ]; then
     if have rustup && rustup target add $WASM_TARGET && has_wasm_target; then return; fi
@@ -95,6 +98,7 @@ need_wasm_pack() {
 
 # Chrome for Testing and its driver, for those who cannot install system packages. Prints the path.
 download_browser() {
+  need_node_packages >&2
   npx --no-install browsers install "$1@stable" --path "$CACHE/browsers" --format '{{path}}'
 }
 
@@ -166,6 +170,28 @@ need_gitea() {
       fail "install Gitea $GITEA_VERSION, from https://about.gitea.com, and set GITEA to the folder that has the program."
   fi
   export GITEA=${GITEA:-$folder/bin}
+}
+
+# Sets RABBITMQ to its folder of programs.
+need_rabbitmq() {
+  local folder=$CACHE/rabbitmq-$RABBITMQ_VERSION
+  if [ -z "${RABBITMQ:-}" ] && [ ! -d "$folder/bin" ]; then
+    say "Installing RabbitMQ $RABBITMQ_VERSION"
+    { have micromamba && micromamba create -q -y -p "$folder" -c conda-forge "rabbitmq-server=$RABBITMQ_VERSION"; } ||
+      fail "install RabbitMQ 4, and set RABBITMQ to the folder that has rabbitmq-server."
+  fi
+  export RABBITMQ=${RABBITMQ:-$folder/bin}
+}
+
+# Sets FIREFOX and GECKODRIVER.
+need_firefox() {
+  local folder=$CACHE/firefox
+  if [ -z "${FIREFOX:-}" ] && [ ! -x "$folder/bin/geckodriver" ]; then
+    say "Installing Firefox and geckodriver"
+    { have micromamba && micromamba create -q -y -p "$folder" -c conda-forge firefox geckodriver; } ||
+      fail "install Firefox and geckodriver, and set FIREFOX and GECKODRIVER to their paths."
+  fi
+  export FIREFOX=${FIREFOX:-$folder/bin/FirefoxApp/firefox} GECKODRIVER=${GECKODRIVER:-$folder/bin/geckodriver}
 }
 
 # Unpacks the npm package $1 as the folder $2, without the packages that it depends on.

@@ -5,7 +5,7 @@ import { launch } from '../support/extension.mjs';
 import { servePages } from '../support/pages.mjs';
 import { chart } from './speed/chart.mjs';
 
-const PARTS = ['describe', 'recording', 'replay', 'memory', 'mcp', 'weight', 'growth'];
+const PARTS = ['describe', 'recording', 'replay', 'memory', 'mcp', 'screens', 'growth'];
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { chart: { type: 'string' } } });
 const figure = value => (value >= 100 ? Math.round(value) : Number(value.toPrecision(value >= 10 ? 3 : 2))).toLocaleString('en');
 

@@ -31,6 +31,7 @@ test('a tab that the person stops sharing while recording stays unshared, and no
   const { page, tabId } = await open(`${COUNTER}<input aria-label="Note">`);
   await browser.send({ operation: 'record', tabId });
   const panel = await browser.panel();
+  await button(panel, 'Agent').click();
   await expect(panel.getByLabel('Share this tab')).toBeChecked();
   await panel.getByLabel('Share this tab').uncheck();
   await eventually(async () => !(await sharing()).front.shared, 'the tab was taken back');

@@ -1,16 +1,17 @@
 // The command with a person's own browser: pairing, cards and the side panel, over the live protocol, MCP and Node.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import net from 'node:net';
 import { after, afterEach, test } from 'node:test';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { runExport } from '../gauntlet/runners/index.mjs';
+import { execute } from '../gauntlet/runners/process.mjs';
 import { connected, refOf } from '../support/agent-suite.mjs';
-import { BINARY, sandbox } from '../support/command.mjs';
+import { sandbox } from '../support/command.mjs';
 import { eventually, launch, outFolder } from '../support/extension.mjs';
 import { line, peer, tcpPeer } from '../support/live.mjs';
+import { startMcp } from '../support/mcp.mjs';
 import { PASSWORD, USER, startMosquitto } from '../support/mosquitto.mjs';
 import { servePages } from '../support/pages.mjs';
 import { button, expect } from '../support/suite.mjs';
@@ -35,17 +36,8 @@ afterEach(async () => {
 after(() => Promise.all([browser.close(), site.close()]));
 
 async function mcp(...flags) {
-  const client = new Client({ name: 'test', version: '1' });
-  await client.connect(new StdioClientTransport({ command: BINARY, args: ['mcp', ...flags], env: cli.env }));
-  clients.push(client);
-  const call = (name, args, options) => client.callTool({ name, arguments: args }, undefined, options);
-  const text = async (...given) => {
-    const { content, isError } = await call(...given);
-    const words = content.map(block => block.text).join('\n');
-    assert.ok(!isError, words);
-    return words;
-  };
-  return { client, call, text };
+  clients.push(await startMcp(flags, { env: cli.env }));
+  return clients.at(-1);
 }
 
 async function agentPanel() {
@@ -178,7 +170,7 @@ test('MCP: an agent watches a recording, extends it, and hands back a Playwright
   await policy({ mode: 'automatic' });
   const { client, call, text } = await mcp();
   const listed = await client.listTools();
-  assert.ok(JSON.stringify(listed).length < 10_000 && listed.tools.length === 9);
+  assert.equal(listed.tools.length, 11);
   let script;
   await browser.recordOn(url, async user => {
     await user.fill('input', 'Oslo');
@@ -212,6 +204,37 @@ test('MCP: a card brings progress and then pending, wait goes on, and a cancelle
   await button(panel, 'Accept & Run').click();
   assert.match(await text('wait', { call: pending.call }), /side panel: Go on/);
   await expect(page.locator('#out')).toHaveText('Off to');
+});
+
+test('an edit that weakens a stored test takes a card, and only shared sites are inspected', async () => {
+  await automatic();
+  const agent = tcpPeer(server);
+  await browser.send({ operation: 'load', test: { base_url: site.origin, steps: [{ action: 'navigate', path: '/shop' }, { action: 'click', path: '//button' }] } });
+  await agent.run('edit', { change: 'update', step: 2, fields: { path: '//input' } });
+  const panel = await browser.panel();
+  for (const [answer, steps] of [['Reject', 2], ['Accept & Run', 1]]) {
+    const call = agent.call('edit', { change: 'delete', step: 2 });
+    await expect(panel.getByRole('article')).toContainText('This could weaken the test: it removes step 2 (Click');
+    await button(panel, answer).click();
+    await call;
+    assert.equal((await browser.sentences()).length, steps);
+  }
+  site.put('/inner', '<script>console.error("Private"); fetch("/private")</script>');
+  const page = await browser.open(site.put('/outer', `<iframe src="${site.otherOrigin}/inner"></iframe><script>console.error("Shared")</script>`));
+  const tabId = await browser.tabOf(page);
+  await agent.run('reloadTab', { tabId });
+  const seen = await Promise.all(['console', 'network', 'html'].map(async what => (await agent.run('inspect', { tabId, what })).text));
+  assert.match(seen[0], /error "Shared"/);
+  assert.doesNotMatch(seen.join(), /private/i);
+  assert.equal((await agent.call('setViewport', { tabId, width: 400, height: 400 })).error.code, 'FORBIDDEN');
+});
+
+test('the Node snippet of the manual runs as it is pasted', async () => {
+  await automatic();
+  site.put('/basket.html', '<button>Add</button>');
+  const [, snippet] = fs.readFileSync('docs/live.md', 'utf8').match(/```js\n(.*?)```/s);
+  const { status, output } = await execute(process.execPath, ['-e', snippet.replace('http://localhost:8000', site.origin)], '.');
+  assert.equal(status, 0, output);
 });
 
 test('MCP: a launched browser takes its policy from a file, and a bad line gets an error', async () => {

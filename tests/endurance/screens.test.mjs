@@ -108,7 +108,7 @@ test('the side panel and the popup', async () => {
   await button(panel, 'More for this step').click();
   await look(panel, 'panel-menu');
   await panel.keyboard.press('Escape');
-  await stepRow(panel, 'Click Add member').click({ modifiers: ['Shift'] });
+  await panel.locator('.row').last().click({ modifiers: ['Shift'] });
   await look(panel, 'panel-selection');
   await choose(panel, 'Group', 'Only if');
   await send({ operation: 'makeFlow', selection: { first: 0, count: 4 }, title: 'Sign in' });

@@ -17,6 +17,7 @@ const { values: options, positionals: names } = parseArgs({
     recorder: { type: 'string', default: 'reenact' },
     extension: { type: 'string', default: 'dist' },
     twin: { type: 'boolean', default: false },
+    plain: { type: 'boolean', default: false },
     jobs: { type: 'string', default: '1' },
     via: { type: 'string', default: 'replay' },
     'page-objects': { type: 'boolean', default: false },

@@ -51,7 +51,7 @@ export async function launch(options = {}) {
 
     /** Opens the side panel the way a person does, from the popup. */
     async panel() {
-      await (await popup()).getByRole('button', { name: 'Side panel' }).click();
+      await (await popup()).getByRole('button', { name: 'Side panel', exact: true }).click();
       return surface('panel');
     },
 

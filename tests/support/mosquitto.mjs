@@ -48,8 +48,8 @@ function strictly(port, limit) {
   }).unref();
 }
 
-/** `more` has further lines for its configuration, and `others` further logins, with the same password. */
-export async function startMosquitto(more = '', others = []) {
+/** `more` and `forWebSockets` have further lines for its configuration, and `others` further logins, with the same password. */
+export async function startMosquitto(more = '', others = [], forWebSockets = '') {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'reenact-mosquitto-'));
   const file = name => path.join(folder, name);
   const [port, ws, wss] = [await freePort(), await freePort(), await freePort()];
@@ -68,6 +68,7 @@ listener ${port} 127.0.0.1
 listener ${ws} 127.0.0.1
 protocol websockets
 socket_domain ipv4
+${forWebSockets}
 listener ${wss} 127.0.0.1
 protocol websockets
 socket_domain ipv4

@@ -68,6 +68,14 @@ impl Broker {
         format!("{}/{}/", self.prefix, self.client_id)
     }
 
+    /// The id that the broker knows the connection by. A broker allows one connection for each, whatever its topics.
+    pub fn connection_id(&self) -> String {
+        match self.client_id == Self::default().client_id && self.prefix != DEFAULT_PREFIX {
+            true => format!("{}-{:08x}", self.client_id, reenact_model::text::hash(&self.prefix)),
+            false => self.client_id.clone(),
+        }
+    }
+
     pub fn check_topics(&self) -> Result<(), Error> {
         let invalid = |message: &str| Err(Error::new(Code::InvalidRequest, message));
         if !is_topic_level(&self.client_id) {

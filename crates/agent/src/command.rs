@@ -1,10 +1,12 @@
 //! The commands that are not steps: test orchestration, tabs, reading a page, recording and export.
 
+use super::edit::EditRequest;
 use super::lifecycle::{Outcome, Start};
 use reenact_model::format::{Format, ImageFormat, Options};
 use reenact_model::id::TabId;
 use reenact_model::step::Scalar;
 use reenact_model::storage_state::StorageState;
+use reenact_model::test::Viewport;
 use reenact_model::trace::{TraceOptions, WriteRequest};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -53,6 +55,10 @@ pub enum Command {
         format: ImageFormat,
         /// For JPEG, from 0 to 100.
         quality: Option<u8>,
+        /// A ref or an XPath: show only that element.
+        within: Option<String>,
+        #[serde(default)]
+        full_page: bool,
     },
     Snapshot {
         tab_id: Option<TabId>,
@@ -60,7 +66,33 @@ pub enum Command {
         within: Option<String>,
         #[serde(default)]
         changes_only: bool,
+        #[serde(flatten)]
+        excerpt: Excerpt,
     },
+    Inspect {
+        tab_id: Option<TabId>,
+        what: Aspect,
+        /// For `html` and `style`: a ref or an XPath. Without it, the page's markup, or the faults in its layout.
+        within: Option<String>,
+        /// For `style`: those to tell beside the usual ones.
+        #[serde(default)]
+        properties: Vec<String>,
+        #[serde(flatten)]
+        excerpt: Excerpt,
+    },
+    /// Gives one of the agent's own tabs a size in CSS pixels, until it closes.
+    SetViewport {
+        tab_id: Option<TabId>,
+        width: u32,
+        height: u32,
+    },
+    /// Plays several steps, up to the first that fails.
+    Act {
+        steps: Vec<Value>,
+        #[serde(flatten)]
+        options: PlayOptions,
+    },
+    Edit(Box<EditRequest>),
     #[serde(alias = "record")]
     StartRecording {
         tab_id: Option<TabId>,
@@ -69,7 +101,9 @@ pub enum Command {
         extend: bool,
     },
     #[serde(alias = "stop")]
-    StopRecording,
+    StopRecording {
+        title: Option<String>,
+    },
     ListTests {
         #[serde(default)]
         query: String,
@@ -95,7 +129,30 @@ pub enum Command {
     },
 }
 
-pub const NAMES: [&str; 20] = [
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Aspect {
+    Console,
+    Network,
+    Html,
+    Style,
+}
+
+/// Which lines of a long answer are wanted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Excerpt {
+    /// Only the lines that have this text, in any case.
+    pub search: Option<String>,
+    /// From 1. The result then has `page` and `pages`.
+    pub page: Option<usize>,
+}
+
+pub const NAMES: [&str; 24] = [
+    "inspect",
+    "setViewport",
+    "act",
+    "edit",
     "startTest",
     "endTest",
     "getTestStatus",
@@ -127,6 +184,10 @@ pub struct Opening {
     /// Milliseconds to stay after the page has loaded, up to ten minutes.
     pub duration: u32,
     pub auto_close: bool,
+    /// The tab's size in CSS pixels, until it closes.
+    pub viewport: Option<Viewport>,
+    /// Whether the result has the first page of the outline.
+    pub outline: bool,
 }
 
 /// What any request that plays steps may say beside them.
@@ -145,6 +206,8 @@ pub struct PlayOptions {
     pub learn_effects: bool,
     /// Whether an outline or a screenshot that has no baseline, or another, passes and gets a new one into its result.
     pub update_baselines: bool,
+    /// Whether the result waits for what the page does a moment after the last step, such as showing suggestions.
+    pub settle: bool,
     /// For `replay`: whether the result of a run that fails, heals or drifts tells what happened at each step.
     pub trace: Option<TraceOptions>,
     #[schemars(skip)]
@@ -188,7 +251,13 @@ pub enum EndingState {
 impl Command {
     /// Whether it shows the agent a page.
     pub fn reads_page(&self) -> bool {
-        matches!(self, Self::GetPageMetadata { .. } | Self::CaptureScreenshot { .. } | Self::Snapshot { .. })
+        matches!(
+            self,
+            Self::GetPageMetadata { .. }
+                | Self::CaptureScreenshot { .. }
+                | Self::Snapshot { .. }
+                | Self::Inspect { .. }
+        )
     }
 
     /// Whether it is answered at once, even while other work hangs.
@@ -198,7 +267,14 @@ impl Command {
 
     /// Whether doing it again after a restart does no harm.
     pub fn can_repeat(&self) -> bool {
-        !matches!(self, Self::StartTest(_) | Self::CloseTab { .. } | Self::StartRecording { .. } | Self::StopRecording)
+        !matches!(
+            self,
+            Self::StartTest(_)
+                | Self::CloseTab { .. }
+                | Self::StartRecording { .. }
+                | Self::StopRecording { .. }
+                | Self::Edit(_)
+        )
     }
 
     /// `None` if it needs no tab; else the tab that it names, if any.
@@ -207,6 +283,19 @@ impl Command {
             Self::CloseTab { tab_id } => Some(Some(*tab_id)),
             Self::GetPageMetadata { tab_id } | Self::CaptureScreenshot { tab_id, .. } => Some(*tab_id),
             Self::Snapshot { tab_id, .. } | Self::StartRecording { tab_id, .. } => Some(*tab_id),
+            Self::Inspect { tab_id, .. } | Self::SetViewport { tab_id, .. } => Some(*tab_id),
+            Self::Edit(request) => request.element.as_ref().map(|_| request.tab_id),
+            _ => None,
+        }
+    }
+
+    /// The ref or XPath of the element that it is about.
+    pub fn element(&self) -> Option<&str> {
+        match self {
+            Self::Snapshot { within, .. } | Self::Inspect { within, .. } | Self::CaptureScreenshot { within, .. } => {
+                within.as_deref()
+            }
+            Self::Edit(request) => request.element.as_deref(),
             _ => None,
         }
     }
@@ -227,7 +316,14 @@ impl Command {
             Self::CaptureScreenshot { .. } => "Take a screenshot of the page".into(),
             Self::Snapshot { .. } => "Read the page's text and controls".into(),
             Self::StartRecording { .. } => "Start recording, your own clicks and typing included".into(),
-            Self::StopRecording => "Stop the recording".into(),
+            Self::Inspect { what: Aspect::Console, .. } => "Read the page's console".into(),
+            Self::Inspect { what: Aspect::Network, .. } => "List the page's requests".into(),
+            Self::Inspect { what: Aspect::Html, .. } => "Read the page's markup, hidden parts included".into(),
+            Self::Inspect { what: Aspect::Style, .. } => "Read the page's layout and style".into(),
+            Self::SetViewport { width, height, .. } => format!("Make its own tab {width} by {height}"),
+            Self::Act { .. } => "Play some steps".into(),
+            Self::Edit(request) => request.in_words(),
+            Self::StopRecording { .. } => "Stop the recording".into(),
             Self::ListTests { .. } => "List the tests of shared sites".into(),
             Self::GetTest { .. } | Self::Export { .. } => "Read a test, with what was typed in it".into(),
             Self::Replay { .. } => "Replay a test".into(),

@@ -31,6 +31,9 @@ pub struct Approval {
     pub origins: Vec<String>,
     /// Elements as the steps name them, each with what the card showed for it.
     pub pins: Vec<(Element, Element)>,
+    /// Why the card asked.
+    #[serde(default)]
+    pub reason: String,
 }
 
 /// What the person has to be asked.
@@ -113,7 +116,10 @@ fn judge(
         Work::Command(Command::CloseTab { tab_id }) if !scope.sharing.owns(*tab_id) => {
             return forbidden("An agent closes only the tabs that it opened.");
         }
-        Work::Command(Command::CloseTab { .. }) => (Vec::new(), None),
+        Work::Command(Command::SetViewport { .. }) if !id.is_some_and(|tab| scope.sharing.owns(tab)) => {
+            return forbidden("An agent resizes only the tabs that it opened.");
+        }
+        Work::Command(Command::CloseTab { .. } | Command::SetViewport { .. }) => (Vec::new(), None),
         _ if tab.is_some_and(|tab| address::check_page(&tab.url).is_err()) => {
             return Err(Error::new(Code::PageOffLimits, "Agents work in http and https pages only."));
         }
@@ -121,7 +127,7 @@ fn judge(
             let actions = actions_of(play, scope.policy)?;
             (origins_of(play, here.clone())?, objection(&mut actions.into_iter()))
         }
-        Work::Command(Command::StartRecording { .. } | Command::StopRecording) => {
+        Work::Command(Command::StartRecording { .. } | Command::StopRecording { .. }) => {
             (here.iter().cloned().collect(), objection(&mut [RECORD].into_iter()))
         }
         // To share a tab is to let it be read.
@@ -173,8 +179,26 @@ impl Permit {
     /// a step is not to show the page; to approve a request to read is.
     pub fn may_read(&self, scope: Scope<'_>, tab: Option<TabId>, origin: &str) -> bool {
         let asked_to_read = matches!(&self.proposal.work, Work::Command(command)
-            if command.reads_page() || matches!(command, Command::GetTest { .. } | Command::Export { .. }));
+            if command.reads_page() || matches!(command, Command::GetTest { .. } | Command::Export { .. } | Command::Edit(_)));
         scope.covers(tab, origin) || (asked_to_read && self.approves(origin))
+    }
+
+    /// Asked once it is known what an edit of a test would do. `objection` says how it weakens the test. An approval
+    /// counts only if its card said just that.
+    pub fn may_edit(&self, scope: Scope<'_>, objection: Option<String>) -> Result<(), Question> {
+        let Work::Command(Command::Edit(request)) = &self.proposal.work else { return Ok(()) };
+        let is_given = request.test.is_some();
+        let is_allowed = |actions: &[&str]| scope.policy.objection(&self.proposal.types, actions.iter().copied());
+        let reason = match objection {
+            Some(_) if is_given && request.may_weaken => None,
+            Some(objection) => is_allowed(&[RECORD, policy::WEAKEN]).map(|_| objection),
+            None => is_allowed(&[RECORD]).filter(|_| !is_given && self.approval.is_none()),
+        };
+        let origins = self.approval.iter().flat_map(|approval| approval.origins.clone()).collect();
+        match reason.filter(|reason| self.approval.as_ref().is_none_or(|approval| approval.reason != *reason)) {
+            Some(reason) => Err(Question { reason, origins }),
+            None => Ok(()),
+        }
     }
 
     pub fn may_close(&self, scope: Scope<'_>, tab: TabId) -> bool {

@@ -1,9 +1,11 @@
 //! Remote work: what an agent may ask for, the one gate that it passes, and the scheduler that keeps track of it.
 
+pub mod activity;
 pub mod audit;
 pub mod broker;
 pub mod card;
 pub mod command;
+pub mod edit;
 pub mod fixture;
 pub mod gate;
 pub mod ledger;

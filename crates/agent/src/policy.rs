@@ -16,10 +16,11 @@ pub const CLIPBOARD: &str = "clipboard";
 pub const RECORD: &str = "record";
 pub const REQUEST: &str = "request";
 pub const MOCK: &str = "mock";
+pub const WEAKEN: &str = "weaken";
 pub const SENSITIVE: [TestType; 3] = [TestType::Chaos, TestType::Security, TestType::Load];
 
 /// The names in `allowed_actions`, each in plain words.
-pub const ACTIONS: [(&str, &str); 23] = [
+pub const ACTIONS: [(&str, &str); 24] = [
     ("navigate", "Open an address"),
     ("back", "Go back"),
     ("forward", "Go forward"),
@@ -37,12 +38,13 @@ pub const ACTIONS: [(&str, &str); 23] = [
     ("tab", "Move between tabs"),
     ("wait", "Wait"),
     ("assert", "Check the page"),
-    (RECORD, "Start or stop recording"),
+    (RECORD, "Record or repair a test"),
     ("upload", "Upload a file"),
     (DOWNLOAD, "Cause a download"),
     (CLIPBOARD, "Use the clipboard"),
     (REQUEST, "Send a request with your cookies"),
     (MOCK, "Answer the page's requests"),
+    (WEAKEN, "Remove or loosen a test's steps"),
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -82,7 +84,7 @@ pub struct Policy {
 
 impl Default for Policy {
     fn default() -> Self {
-        let guarded = ["upload", DOWNLOAD, CLIPBOARD, REQUEST, MOCK];
+        let guarded = ["upload", DOWNLOAD, CLIPBOARD, REQUEST, MOCK, WEAKEN];
         let everyday = ACTIONS.iter().map(|(name, _)| *name).filter(|name| !guarded.contains(name));
         Self {
             mode: Mode::Suggestion,
@@ -102,7 +104,7 @@ impl Default for Policy {
 impl Policy {
     /// For a browser on a fresh profile, which holds none of the person's logins.
     pub fn for_fresh_profile() -> Self {
-        let in_the_page = ACTIONS.iter().map(|(name, _)| *name).filter(|name| ![REQUEST, MOCK].contains(name));
+        let in_the_page = ACTIONS.iter().map(|(name, _)| *name).filter(|name| ![REQUEST, MOCK, WEAKEN].contains(name));
         Self {
             mode: Mode::Automatic,
             allowed_actions: in_the_page.map(str::to_owned).collect(),
@@ -204,7 +206,7 @@ pub fn is_playable(step: &Step) -> bool {
 
 fn caused_by_chord(chord: &Chord) -> Option<&'static str> {
     let held = |modifier| chord.modifiers.contains(&modifier);
-    let command = held(Modifier::Control) || held(Modifier::Meta);
+    let command = [Modifier::Control, Modifier::Meta, Modifier::ControlOrMeta].into_iter().any(held);
     match chord.key.key.to_lowercase().as_str() {
         "c" | "v" | "x" | "insert" if command => Some(CLIPBOARD),
         "insert" | "delete" if held(Modifier::Shift) => Some(CLIPBOARD),

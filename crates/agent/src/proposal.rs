@@ -9,7 +9,7 @@ use reenact_model::test::{Origin, TestType};
 use reenact_model::text::sha256;
 use reenact_model::time::Timestamp;
 use reenact_model::{Action, Code, Error, Step, Test, json, text, variable};
-use reenact_protocol::outline::REF_PREFIX;
+use reenact_protocol::outline::{FOCUS, REF_PREFIX};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const FRESH_MS: f64 = 5.0 * 60_000.0;
 const LONGEST_ID: usize = 200;
 const LONGEST_STAY_MS: u32 = 600_000;
+const VIEWPORT_LENGTHS: std::ops::RangeInclusive<u32> = 50..=8000;
 
 /// Where the answers to a request go.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -297,7 +298,7 @@ impl Play {
 /// Takes the options out of a message. Its `variables` may be values, or declarations as in a test file.
 fn options(message: &mut Value) -> Result<PlayOptions, Error> {
     let Some(fields) = message.as_object_mut() else { return Ok(PlayOptions::default()) };
-    let names = ["tabId", "tab_id", "timeoutMs", "values", "screenshot", "learnEffects", "updateBaselines"];
+    let names = ["tabId", "tab_id", "timeoutMs", "values", "screenshot", "learnEffects", "updateBaselines", "settle"];
     let mut given: json::Unknown = names.iter().filter_map(|name| fields.shift_remove_entry(*name)).collect();
     if fields.get("variables").and_then(Value::as_object).is_some_and(|all| !all.values().any(Value::is_object)) {
         given.extend(fields.shift_remove("variables").map(|values| ("values".to_owned(), values)));
@@ -332,6 +333,50 @@ fn spell_out(step: &mut Value) {
             *value = variable::reference(name).into();
         }
     }
+}
+
+/// A command that names no element types at the focus, and checks a text in the whole page.
+fn supply_element(step: &mut Value) {
+    let Some(fields) = step
+        .as_object_mut()
+        .filter(|fields| ["path", "target"].iter().all(|name| fields.get(*name).is_none_or(Value::is_null)))
+    else {
+        return;
+    };
+    let is = |name: &str, value: &str| fields.get(name).is_some_and(|own| own == value);
+    if is("action", "input") {
+        fields.insert("path".into(), format!("{REF_PREFIX}{FOCUS}").into());
+        fields.entry("typing").or_insert("caret".into());
+    } else if is("action", "assert") && (is("assertionType", "contains") || !fields.contains_key("assertionType")) {
+        fields.insert("path".into(), "//body".into());
+        fields.entry("assertionType").or_insert("contains".into());
+    }
+}
+
+/// The steps of a command, in the lowest format that holds them.
+fn commanded(steps: Vec<Value>) -> Result<Test, Error> {
+    let (mut test, is_batch) = (Test::default(), steps.len() > 1);
+    if steps.is_empty() || steps.len() > reenact_model::test::MAX_STEPS {
+        return Err(invalid("Could not read steps: there must be from 1 to 10,000."));
+    }
+    test.details.format = 1;
+    for (number, mut value) in (1..).zip(steps) {
+        spell_out(&mut value);
+        supply_element(&mut value);
+        let has_options = ["timeout_ms", "optional"].iter().any(|name| !value[name].is_null());
+        let format = if has_options || reenact_model::version::calls_for_format_2(&value) { 2 } else { 1 };
+        test.details.format = test.details.format.max(format);
+        let name = if is_batch { format!("Step {number}") } else { "The command".into() };
+        let step = Step::read_in(value, format).map_err(|reason| invalid(format!("{name} is not valid: {reason}.")))?;
+        reenact_model::test::check_nesting(&step)?;
+        test.steps.push(step);
+    }
+    Ok(test)
+}
+
+fn check_viewport(width: u32, height: u32) -> Result<(), Error> {
+    let fits = VIEWPORT_LENGTHS.contains(&width) && VIEWPORT_LENGTHS.contains(&height);
+    fits.then_some(()).ok_or_else(|| invalid("A viewport's width and height must be from 50 to 8,000."))
 }
 
 /// A suggestion that has metadata and no steps.
@@ -380,15 +425,12 @@ fn command(mut value: Value) -> Result<Work, Error> {
     let one = |step: Step| Test { steps: vec![step], ..Test::default() };
     if !command::NAMES.contains(&name) {
         let options = options(&mut value).map_err(in_command)?;
-        spell_out(&mut value);
-        let format = if reenact_model::version::calls_for_format_2(&value) { 2 } else { 1 };
-        let step = Step::read(value).map_err(|reason| invalid(format!("The command is not valid: {reason}.")))?;
-        reenact_model::test::check_nesting(&step)?;
-        let mut test = one(step);
-        test.details.format = format;
-        return Ok(Work::Play(Box::new(Play::new(test, options, false))));
+        return Ok(Work::Play(Box::new(Play::new(commanded(vec![value])?, options, false))));
     }
-    let given = if name == "replay" { options(&mut value).map_err(in_command)? } else { PlayOptions::default() };
+    let plays = ["replay", "act", "openUrl", "reloadTab"].contains(&name);
+    let mut own = if name == "replay" || name == "act" { None } else { Some(json!({ "settle": value["settle"] })) };
+    let given =
+        if plays { options(own.as_mut().unwrap_or(&mut value)).map_err(in_command)? } else { PlayOptions::default() };
     let play = match json::tagged(value, "action")
         .map_err(|reason| invalid(format!("The command is not valid: {reason}.")))?
     {
@@ -396,9 +438,14 @@ fn command(mut value: Value) -> Result<Work, Error> {
             return Err(Error::new(Code::LimitExceeded, "The duration is over the limit of ten minutes."));
         }
         Command::OpenUrl { url, opening } => {
+            opening.viewport.map(|size| check_viewport(size.width, size.height)).transpose()?;
             let url = reenact_model::address::resolve(&url, None)
                 .map_err(|error| invalid(format!("Could not read url. {error}")))?;
             Play { opening: Some(opening), ..Play::new(one(Step::navigate(variable::escape(&url))), given, true) }
+        }
+        Command::Act { steps, .. } => Play::new(commanded(steps)?, given, false),
+        resizing @ Command::SetViewport { width, height, .. } => {
+            return check_viewport(width, height).map(|()| Work::Command(resizing));
         }
         Command::ReloadTab { tab_id } => {
             Play::new(one(Step::new(Action::Reload)), PlayOptions { tab_id, ..given }, false)

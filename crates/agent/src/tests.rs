@@ -314,7 +314,7 @@ fn a_saved_card_keeps_the_elements_that_it_showed() {
     browser.scheduler.previewed(JobId(1), vec![(element("//input"), element("//input[@id='pin']"))], Vec::new());
     let saved = browser.scheduler.as_test(&Answer::new("a", None, Verdict::Save), &browser.policy).unwrap();
     let paths: Vec<_> = saved.steps.iter().filter_map(|step| step.path.as_deref()).collect();
-    assert_eq!(paths, ["//input[@id='pin']", "//input", "/next", "//input"]);
+    assert_eq!(paths, ["/", "//input[@id='pin']", "//input", "/next", "//input"]);
 }
 
 #[test]

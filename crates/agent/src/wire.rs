@@ -24,6 +24,19 @@ pub const SUGGESTIONS: &str = "suggestions";
 /// What the extension subscribes to, under `{prefix}/{clientId}/`.
 pub const INBOUND: [&str; 6] = [CONTROL, SUGGESTIONS, PLANS, ASSERTIONS, EXECUTIONS, "live/+/in"];
 
+/// Under `{prefix}/`. Any message on it has each browser publish its status again, since some brokers send no retained
+/// message to a wildcard.
+pub const ROLL_CALL: &str = "roll-call";
+/// A browser with a dot in its client id also publishes that id here. To RabbitMQ a dot is a slash, which `+` does not
+/// match.
+pub const ROLL_CALL_ANSWER: &str = "roll-call/answer";
+
+/// The rest of a topic that begins with `start`. RabbitMQ delivers each dot as a slash.
+pub fn topic_below<'a>(topic: &'a str, start: &str) -> Option<&'a str> {
+    let (head, rest) = topic.split_at_checked(start.len())?;
+    head.bytes().zip(start.bytes()).all(|(got, wanted)| got == wanted || (got, wanted) == (b'/', b'.')).then_some(rest)
+}
+
 pub fn too_large() -> Error {
     Error::new(Code::LimitExceeded, "The message is larger than the limit of 16 MiB.")
 }

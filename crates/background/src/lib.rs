@@ -43,7 +43,7 @@ pub fn start(fault: Option<String>) {
     runtime::on_first_install(router::startup::welcome);
     router::browsing::listen();
     library::folder::listen();
-    driver::listen(agent::downloads::on_tab_event, agent::on_debugger_cancelled);
+    driver::listen(agent::on_tab_event, agent::on_debugger_cancelled);
     agent::listen();
     recording::traffic::listen();
     recording::effects::listen();

@@ -36,6 +36,12 @@ pub fn user_agent() -> String {
     crate::field(&crate::field(&js_sys::global(), "navigator"), "userAgent").as_string().unwrap_or_default()
 }
 
+pub fn is_mac() -> bool {
+    crate::field(&crate::field(&js_sys::global(), "navigator"), "platform")
+        .as_string()
+        .is_some_and(|name| name.starts_with("Mac"))
+}
+
 pub fn is_headless() -> bool {
     user_agent().contains("HeadlessChrome")
 }

@@ -56,6 +56,11 @@ pub fn reload(tab: TabId) -> Pending<()> {
     run("tabs.reload", &[tab.0.into()])
 }
 
+/// 1 at 100%.
+pub fn zoom(tab: TabId) -> Pending<f64> {
+    call("tabs.getZoom", &[tab.0.into()])
+}
+
 pub fn remove(tab: TabId) -> Pending<()> {
     run("tabs.remove", &[tab.0.into()])
 }

@@ -9,6 +9,7 @@ use clap::Args;
 use reenact_agent::broker::{Broker, DEFAULT_PREFIX};
 use reenact_agent::policy::Policy;
 use reenact_api::settings::Settings;
+use reenact_model::storage_state::StorageState;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
@@ -43,6 +44,39 @@ pub struct Options {
     storage_state: Option<PathBuf>,
     #[command(flatten)]
     chrome: chrome::Choice,
+}
+
+/// The options with their files read, and their faults found.
+pub struct Launch {
+    options: Options,
+    pub policy: Policy,
+    state: Option<StorageState>,
+    executable: Option<PathBuf>,
+}
+
+const NO_DISPLAY: &str = "There is no display, so the browser is headless, and what takes a person's approval is refused. \
+    For a window, pass DISPLAY or WAYLAND_DISPLAY on to reenact.";
+
+impl Options {
+    /// Returns what it has said, if it did. An MCP client does not pass the display on to its servers.
+    pub fn go_headless_without_display(&mut self) -> Option<&'static str> {
+        let has_display = ["DISPLAY", "WAYLAND_DISPLAY"]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
+        if !self.launch || self.headless || has_display || !cfg!(target_os = "linux") {
+            return None;
+        }
+        self.headless = true;
+        crate::files::warn(&[NO_DISPLAY.to_owned()]);
+        Some(NO_DISPLAY)
+    }
+
+    pub fn check(self) -> Result<Launch> {
+        let policy = Policy { is_disposable: self.headless, ..policy(self.policy.as_deref(), self.headless)? };
+        let state = self.storage_state.as_deref().map(chrome::read_storage_state).transpose()?;
+        let executable = self.launch.then(|| self.chrome.find()).transpose()?;
+        Ok(Launch { options: self, policy, state, executable })
+    }
 }
 
 pub struct BrowserConnection {
@@ -86,11 +120,12 @@ fn lasting_broker(port: Option<u16>) -> Result<(Address, Hosting)> {
 
 impl BrowserConnection {
     /// With `shared`, a launched Chrome is on the lasting broker, where other commands find it.
-    pub async fn open(options: Options, shared: bool) -> Result<Self> {
-        let policy = policy(options.policy.as_deref(), options.headless)?;
-        let policy = Policy { is_disposable: options.headless, ..policy };
-        let state = options.storage_state.as_deref().map(chrome::read_storage_state).transpose()?;
-        let executable = options.launch.then(|| options.chrome.find()).transpose()?;
+    pub async fn open(mut options: Options, shared: bool) -> Result<Self> {
+        options.go_headless_without_display();
+        Self::start(options.check()?, shared).await
+    }
+
+    pub async fn start(Launch { options, policy, state, executable }: Launch, shared: bool) -> Result<Self> {
         let (address, hosting) = match &options.broker {
             Some(url) => (Address::parse(url)?, None),
             None if options.launch && !shared && options.port.is_none() => (broker::host_private().await?, None),

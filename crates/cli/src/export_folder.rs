@@ -49,7 +49,7 @@ pub fn relative_path(from: &Path, to: &Path) -> String {
     ups.chain(downs).collect::<Vec<_>>().join("/")
 }
 
-fn bytes_of(file: &File) -> Result<Vec<u8>> {
+pub fn bytes_of(file: &File) -> Result<Vec<u8>> {
     match file.encoding {
         Some(_) => base64::engine::general_purpose::STANDARD
             .decode(&file.content)

@@ -64,7 +64,7 @@ enum Command {
     /// Speak the live protocol on standard input and output
     Live(browser_connection::Options),
     /// Speak MCP on standard input and output
-    Mcp(browser_connection::Options),
+    Mcp(mcp::Options),
     /// Write a page for an orchestrated test, with its metadata and banner
     Fixture(files::Fixture),
     /// Work with an audit log that was exported from the options page

@@ -33,6 +33,12 @@ if (!('locate' in cy)) {
   });
 }
 
+// --- focusedOrBody
+/** Unlike cy.focused(), this does not fail when nothing has the focus. */
+function focusedOrBody(): Cypress.Chainable<JQuery> {
+  return cy.document().then(({ activeElement, body }) => cy.wrap(Cypress.$((activeElement as HTMLElement | null) ?? body)));
+}
+
 // --- missing
 function missing(name: string): never {
   throw new Error(`Set the environment variable CYPRESS_${name}.`);

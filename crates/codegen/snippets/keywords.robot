@@ -6,14 +6,24 @@ Library           SeleniumLibrary
 # --- Start Browser
 Start Browser
     VAR    ${BASE_URL}    ${BASE_URL.rstrip('/')}    scope=TEST
-    ${options}=    Evaluate    selenium.webdriver.ChromeOptions()    modules=selenium.webdriver
-    IF    $CHROME    Evaluate    setattr($options, 'binary_location', $CHROME)
-    IF    $HEADLESS.lower() not in ('0', 'false', 'no')    Evaluate    $options.add_argument('--headless=new')
-    # Chrome will not start as root, as in most containers, with its sandbox on.
-    IF    hasattr(os, 'geteuid') and os.geteuid() == 0    Evaluate    $options.add_argument('--no-sandbox')
-    ${driver}=    Evaluate    $CHROMEDRIVER or shutil.which('chromedriver')
-    ${service}=    Evaluate    selenium.webdriver.ChromeService($driver)    modules=selenium.webdriver
-    Create Webdriver    Chrome    options=${options}    service=${service}
+    ${is_headless}=    Evaluate    $HEADLESS.lower() not in ('0', 'false', 'no')
+    IF    $SELENIUM_BROWSER.lower() == 'firefox'
+        ${options}=    Evaluate    selenium.webdriver.FirefoxOptions()    modules=selenium.webdriver
+        IF    $FIREFOX    Evaluate    setattr($options, 'binary_location', $FIREFOX)
+        IF    $is_headless    Evaluate    $options.add_argument('-headless')
+        ${driver}=    Evaluate    $GECKODRIVER or shutil.which('geckodriver')
+        ${service}=    Evaluate    selenium.webdriver.FirefoxService($driver)    modules=selenium.webdriver
+        Create Webdriver    Firefox    options=${options}    service=${service}
+    ELSE
+        ${options}=    Evaluate    selenium.webdriver.ChromeOptions()    modules=selenium.webdriver
+        IF    $CHROME    Evaluate    setattr($options, 'binary_location', $CHROME)
+        IF    $is_headless    Evaluate    $options.add_argument('--headless=new')
+        # Chrome will not start as root, as in most containers, with its sandbox on.
+        IF    hasattr(os, 'geteuid') and os.geteuid() == 0    Evaluate    $options.add_argument('--no-sandbox')
+        ${driver}=    Evaluate    $CHROMEDRIVER or shutil.which('chromedriver')
+        ${service}=    Evaluate    selenium.webdriver.ChromeService($driver)    modules=selenium.webdriver
+        Create Webdriver    Chrome    options=${options}    service=${service}
+    END
     Set Selenium Timeout    ${TIMEOUT}
     Set Selenium Implicit Wait    ${TIMEOUT}
 

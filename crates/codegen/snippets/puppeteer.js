@@ -121,7 +121,8 @@ async function hover(page, selector, offset) {
 }
 
 // --- holding
-async function holding(page, keys, action) {
+async function holding(page, names, action) {
+  const keys = names.map(name => name.replace('ControlOrMeta', process.platform === 'darwin' ? 'Meta' : 'Control'));
   for (const key of keys) await page.keyboard.down(key);
   await action();
   for (const key of keys) await page.keyboard.up(key);

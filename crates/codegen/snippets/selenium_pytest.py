@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,22 +22,41 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 TIMEOUT = 10
 
 
-# --- driver: exceptions, Iterator, os, pytest, shutil, suppress, webdriver, WebDriver
-@pytest.fixture
-def driver() -> Iterator[WebDriver]:
+# --- start_browser: os, shutil, webdriver, WebDriver
+def start_browser() -> WebDriver:
+    """Chrome, or Firefox with SELENIUM_BROWSER=firefox."""
+    is_headless = os.environ.get("HEADLESS", "").lower() not in ("0", "false", "no")
+    if os.environ.get("SELENIUM_BROWSER", "").lower() == "firefox":
+        firefox = webdriver.FirefoxOptions()
+        firefox.binary_location = os.environ.get("FIREFOX", "")
+        if is_headless:
+            firefox.add_argument("-headless")
+        gecko = webdriver.FirefoxService(os.environ.get("GECKODRIVER") or shutil.which("geckodriver"))
+        return webdriver.Firefox(options=firefox, service=gecko)
     options = webdriver.ChromeOptions()
     options.binary_location = os.environ.get("CHROME", "")
-    if os.environ.get("HEADLESS", "").lower() not in ("0", "false", "no"):
+    if is_headless:
         options.add_argument("--headless=new")
     # Chrome will not start as root, as in most containers, with its sandbox on.
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.add_argument("--no-sandbox")
     service = webdriver.ChromeService(os.environ.get("CHROMEDRIVER") or shutil.which("chromedriver"))
-    with webdriver.Chrome(options=options, service=service) as driver:
+    return webdriver.Chrome(options=options, service=service)
+
+
+# --- driver: exceptions, Iterator, pytest, start_browser, suppress, WebDriver
+@pytest.fixture
+def driver() -> Iterator[WebDriver]:
+    with start_browser() as driver:
         yield driver
         # Quitting would cut off a script of the page that has yet to finish, as after a dialog.
         with suppress(exceptions.WebDriverException):
             driver.execute_script("")
+
+
+# --- command_key: Keys, sys
+def command_key() -> str:
+    return Keys.COMMAND if sys.platform == "darwin" else Keys.CONTROL
 
 
 # --- Locator

@@ -29,12 +29,13 @@ const ACTIVE_MARKS: [&str; 9] = [
 /// A module, and the names that can be taken from it. Without any, the module itself is imported.
 pub type Import = (&'static str, &'static [&'static str]);
 
-const STANDARD: [Import; 12] = [
+const STANDARD: [Import; 13] = [
     ("base64", &[]),
     ("json", &[]),
     ("os", &[]),
     ("re", &[]),
     ("shutil", &[]),
+    ("sys", &[]),
     ("time", &[]),
     ("uuid", &[]),
     ("collections.abc", &["Callable", "Iterator"]),

@@ -79,7 +79,14 @@ async fn answer(request: ToPage) -> JsValue {
         ToPage::Scroll { held, to: position } => reply::<request::Scroll>(play::controls::scroll(held, position).await),
         ToPage::Pick(ranking) => done::<request::Pick>(pick::pick(&ranking).await),
         ToPage::Examine(ranking) => reply::<request::Examine>(held::held().map(|held| pick::facts(&held, &ranking))),
-        ToPage::Outline { prefix, held } => reply::<request::Outline>(outline::outline(prefix, held)),
+        ToPage::Outline { prefix, subject } => reply::<request::Outline>(outline::outline(prefix, &subject)),
+        ToPage::HearListeners => reply::<request::HearListeners>(outline::hear_listeners()),
+        ToPage::Markup { held, hides_values } => reply::<request::Markup>(outline::markup(held, hides_values)),
+        ToPage::SimulateKey { chord, unless_heard } => {
+            reply::<request::SimulateKey>(play::untrusted::press(&chord, unless_heard))
+        }
+        ToPage::FinishClick => reply::<request::FinishClick>(play::untrusted::finish_click()),
+        ToPage::HasTaken(text) => reply::<request::HasTaken>(play::taken::check(&text).await),
         ToPage::FocusIsInFrame => done::<request::FocusIsInFrame>(outline::focus_is_in_frame()),
         ToPage::Scan { ranking, limit, highlight_ms } => {
             done::<request::Scan>(outline::scan(&ranking, limit, highlight_ms))
@@ -96,7 +103,7 @@ async fn answer(request: ToPage) -> JsValue {
         ToPage::Ending(ranking) => done::<request::Ending>(ending::ending(&ranking)),
         ToPage::Unguard => reply::<request::Unguard>(play::probe::unguard()),
         ToPage::Metadata => done::<request::Metadata>(outline::metadata()),
-        ToPage::Hold(reference) => reply::<request::Hold>(outline::hold(&reference)),
+        ToPage::Hold { reference, any_words } => reply::<request::Hold>(outline::hold(&reference, any_words)),
         ToPage::Mask => reply::<request::Mask>(secrets::mask().await),
         ToPage::Observe(ranking) => reply::<request::Observe>(observe::start(ranking)),
         ToPage::Guard { point, dressed, whole_click } => {

@@ -10,9 +10,12 @@ pub enum Modifier {
     Alt,
     Meta,
     Shift,
+    /// The platform's command key: Meta on a Mac, and Control elsewhere.
+    ControlOrMeta,
 }
 
 impl Modifier {
+    /// Those that are keys.
     pub const ALL: [Self; 4] = [Self::Control, Self::Alt, Self::Meta, Self::Shift];
 
     pub fn name(self) -> &'static str {
@@ -21,7 +24,24 @@ impl Modifier {
             Self::Alt => "Alt",
             Self::Meta => "Meta",
             Self::Shift => "Shift",
+            Self::ControlOrMeta => "ControlOrMeta",
         }
+    }
+
+    /// The key that this is on a Mac, or on another system.
+    pub fn on_platform(self, is_mac: bool) -> Self {
+        match self {
+            Self::ControlOrMeta if is_mac => Self::Meta,
+            Self::ControlOrMeta => Self::Control,
+            key => key,
+        }
+    }
+
+    /// Keys that were held on a Mac or on another system, as they would be held on any.
+    pub fn portable(held: &[Self], is_mac: bool) -> Vec<Self> {
+        let has_both = held.contains(&Self::Control) && held.contains(&Self::Meta);
+        let is_command = |key: Self| !has_both && key == Self::ControlOrMeta.on_platform(is_mac);
+        held.iter().map(|key| if is_command(*key) { Self::ControlOrMeta } else { *key }).collect()
     }
 
     fn parse(name: &str) -> Option<Self> {
@@ -30,6 +50,7 @@ impl Modifier {
             "alt" | "option" => Some(Self::Alt),
             "meta" | "cmd" | "command" => Some(Self::Meta),
             "shift" => Some(Self::Shift),
+            "controlormeta" => Some(Self::ControlOrMeta),
             _ => None,
         }
     }
@@ -151,6 +172,30 @@ impl Chord {
         Ok(Self { modifiers, key })
     }
 
+    pub fn on_platform(&self, is_mac: bool) -> Self {
+        Self { modifiers: self.modifiers.iter().map(|held| held.on_platform(is_mac)).collect(), key: self.key.clone() }
+    }
+
+    /// A chord that was pressed in a text, as one that moves the caret alike on every system. Control there means
+    /// "by a word", which a Mac says with Option.
+    pub fn portable_in_text(&self, is_mac: bool) -> Self {
+        let (shift, others): (Vec<_>, Vec<_>) = self.modifiers.iter().partition(|held| **held == Modifier::Shift);
+        let (held, name) = match (others.as_slice(), self.key.name(), is_mac) {
+            ([Modifier::ControlOrMeta], "ArrowLeft", true) => (None, "Home"),
+            ([Modifier::ControlOrMeta], "ArrowRight", true) => (None, "End"),
+            ([Modifier::ControlOrMeta], "ArrowUp", true) => (Some(Modifier::Control), "Home"),
+            ([Modifier::ControlOrMeta], "ArrowDown", true) => (Some(Modifier::Control), "End"),
+            ([Modifier::Alt], name @ ("ArrowLeft" | "ArrowRight" | "Backspace" | "Delete"), true)
+            | (
+                [Modifier::ControlOrMeta],
+                name @ ("ArrowLeft" | "ArrowRight" | "Backspace" | "Delete" | "Home" | "End"),
+                false,
+            ) => (Some(Modifier::Control), name),
+            _ => return self.clone(),
+        };
+        Self { modifiers: held.into_iter().chain(shift).collect(), key: Key::named(name).unwrap_or(self.key.clone()) }
+    }
+
     /// Whether the chord is a command, as opposed to typing.
     pub fn is_shortcut(&self) -> bool {
         self.modifiers.iter().any(|modifier| *modifier != Modifier::Shift)
@@ -185,5 +230,25 @@ mod tests {
         assert_eq!(facts('$'), ("Digit4".into(), 52, true));
         assert_eq!(facts('.'), ("Period".into(), 190, false));
         assert_eq!(facts('é'), (String::new(), 0, false));
+    }
+}
+
+#[cfg(test)]
+mod platform_tests {
+    use super::*;
+
+    #[test]
+    fn a_chord_in_a_text_means_the_same_on_every_system() {
+        let recorded = |text: &str, is_mac| {
+            let Chord { modifiers, key } = Chord::parse(text).unwrap();
+            Chord { modifiers: Modifier::portable(&modifiers, is_mac), key }.portable_in_text(is_mac).to_string()
+        };
+        let on_mac =
+            ["Meta+b", "Control+b", "Meta+Shift+ArrowLeft", "Meta+ArrowDown", "Alt+Backspace", "Control+Meta+b"];
+        let expected =
+            ["ControlOrMeta+b", "Control+b", "Shift+Home", "Control+End", "Control+Backspace", "Control+Meta+b"];
+        assert_eq!(on_mac.map(|text| recorded(text, true)), expected);
+        let elsewhere = ["Control+b", "Meta+b", "Control+ArrowLeft"].map(|text| recorded(text, false));
+        assert_eq!(elsewhere, ["ControlOrMeta+b", "Meta+b", "Control+ArrowLeft"]);
     }
 }

@@ -241,7 +241,11 @@ mod tests {
 
     #[test]
     fn a_selection_needs_a_tag_and_a_type() {
-        let selection = Selection { tags: vec!["@Billing".into(), "x".into()], types: vec![TestType::Smoke] };
+        let selection = Selection {
+            tags: vec!["@Billing".into(), "x".into()],
+            types: vec![TestType::Smoke],
+            ids: Default::default(),
+        };
         assert!(selection.takes(&["billing".into()], TestType::Smoke));
         assert!(!selection.takes(&["billing".into()], TestType::Load) && !selection.takes(&[], TestType::Smoke));
     }

@@ -55,12 +55,11 @@ pub fn connect(options: &Options) -> Built {
     Ok(introduce!(v5_0::Connect::builder(), options).props(properties).build()?.into())
 }
 
-pub fn subscribe(options: &Options, packet: u16) -> Built {
+pub fn subscribe(legacy: bool, topics: &[String], packet: u16) -> Built {
     // No Local and Retain As Published, which 3.1.1 lacks.
-    let how = SubOpts::new().set_qos(Qos::AtLeastOnce).set_nl(!options.legacy).set_rap(!options.legacy);
-    let entries =
-        options.subscriptions.iter().map(|topic| SubEntry::new(topic.as_str(), how)).collect::<Result<Vec<_>, _>>()?;
-    either!(options.legacy, Subscribe, |builder| builder.packet_id(packet).entries(entries))
+    let how = SubOpts::new().set_qos(Qos::AtLeastOnce).set_nl(!legacy).set_rap(!legacy);
+    let entries = topics.iter().map(|topic| SubEntry::new(topic.as_str(), how)).collect::<Result<Vec<_>, _>>()?;
+    either!(legacy, Subscribe, |builder| builder.packet_id(packet).entries(entries))
 }
 
 pub fn publish(legacy: bool, packet: u16, topic: &str, payload: &[u8], retain: bool) -> Built {

@@ -1,7 +1,8 @@
 //! What each action does.
 
 use crate::Player;
-use crate::driver::PointerAction;
+use crate::attachment::{Input, is_cut_off};
+use crate::driver::{InputDriver, PointerAction};
 use crate::elements::{ElementHandle, Purpose};
 use crate::scope::Binding;
 use crate::tab_state::tab_crashed;
@@ -179,11 +180,29 @@ impl Player {
         need: Actionability,
         click: &Click,
     ) -> Result<(), Error> {
-        let input = self.input().await;
+        let input = self.input_or_fallback().await?;
         if !input.is_trusted() {
             self.step.acted.set(true);
             return input.click(handle.frame, handle.point.unwrap_or_default(), click, false).await;
         }
+        match self.click_trusted(&*input, handle, need, click).await {
+            Err(refusal) if is_cut_off(&refusal) && *click == Click::default() => {
+                self.fall_back(&refusal)?;
+                // If no answer comes, the click took the page away.
+                let has_begun = self.driver.call(handle.frame, request::FinishClick).await.unwrap_or(self.has_acted());
+                if has_begun { Ok(()) } else { Err(Error::new(Code::ElementNotReady, refusal.message)) }
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn click_trusted(
+        &self,
+        input: &dyn InputDriver,
+        handle: &ElementHandle,
+        need: Actionability,
+        click: &Click,
+    ) -> Result<(), Error> {
         let in_field = need == Actionability::Typing;
         let clicked = if (in_field || handle.found.is_toggle) && self.is_frameless().await {
             // A move alone is held back until the next frame is drawn, and a field or box has no need of that frame.
@@ -206,6 +225,16 @@ impl Player {
         }
         // For a field, focusing comes next and tells the same.
         match if in_field { Landing::Reached } else { self.landing(handle.frame).await } {
+            // Chrome may have acknowledged input that it then dropped with the debugger.
+            Landing::Reached
+                if !in_field && self.with_tab(|tab| !tab.attached && !tab.closed) && *click == Click::default() =>
+            {
+                Err(self
+                    .attach()
+                    .await
+                    .err()
+                    .unwrap_or(Error::new(Code::Unsupported, "Chrome threw the debugger out for a moment.")))
+            }
             Landing::Reached => Ok(()),
             Landing::Blocked => Err(page::press_blocked()),
             Landing::Slipped => {
@@ -217,6 +246,7 @@ impl Player {
     }
 
     async fn click(&self, element: &Element, need: Actionability, click: &Click) -> Result<(), Error> {
+        self.note_foreign_key(&click.modifiers);
         self.retrying(async || self.click_handle(&self.ready_element(element, need).await?, need, click).await).await
     }
 
@@ -256,15 +286,47 @@ impl Player {
 
     async fn press(&self, element: Option<&Element>, chord: &str) -> Result<(), Error> {
         let chord = Chord::parse(chord).map_err(invalid)?;
-        if let Some(element) = element {
-            self.retrying(async || {
-                let handle = self.ready_element(element, Actionability::Keys).await?;
-                self.driver.call(handle.frame, request::Focus { replace: false }).await
-            })
-            .await?;
+        if chord.key.text.is_some() {
+            self.note_foreign_key(&chord.modifiers);
         }
+        let focus = async |element| {
+            let handle = self.ready_element(element, Actionability::Keys).await?;
+            self.driver.call(handle.frame, request::Focus { replace: false }).await.map(|_| handle.frame)
+        };
+        let frame = match element {
+            Some(element) => self.retrying(async || focus(element).await).await?,
+            None => Frame::top(self.tab()),
+        };
         self.step.acted.set(true);
-        self.press_chord(&chord).await
+        let (refusal, unless_heard) = match self.input().await {
+            Input::DomEvents(fallback) => (fallback.refusal, false),
+            // Without an element, no page has listened for whether the key came.
+            Input::Trusted(input) => match input.press(self.tab(), &chord).await {
+                Err(refusal) if is_cut_off(&refusal) && element.is_some() => (refusal, true),
+                outcome => return outcome,
+            },
+        };
+        if element.is_none() && self.driver.call_or_inject(frame, request::FocusIsInFrame).await? {
+            return Err(refusal);
+        }
+        self.fall_back(&refusal)?;
+        match self.driver.call_to_act(frame, request::SimulateKey { chord: chord.to_string(), unless_heard }).await {
+            Err(error) if error.code == Code::Unsupported => Err(refusal),
+            // The real key has taken the page away.
+            Err(error) if error.code == Code::Browser && unless_heard => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    /// A test from before `ControlOrMeta`, or one written by hand, may hold the other platform's command key.
+    fn note_foreign_key(&self, modifiers: &[Modifier]) {
+        let foreign = Modifier::ControlOrMeta.on_platform(!self.driver.is_mac());
+        if modifiers.contains(&foreign) && self.options.is_test {
+            let (name, key) = (self.step.name.borrow(), foreign.name());
+            self.note(&format!(
+                "{name} holds {key}, which is not the command key here. For that key, write ControlOrMeta."
+            ));
+        }
     }
 
     async fn point_on(&self, element: &Element, offset: Option<Point>) -> Result<Point, Error> {

@@ -16,6 +16,8 @@ use reenact_protocol::request;
 const HEAL_AFTER_MS: f64 = 1500.0;
 /// How long a content script waits before it reports back.
 const ROUND_MS: f64 = 300.0;
+/// How long a single command waits for a path with several matches to have one, once the page is quiet.
+const AMBIGUOUS_MS: u32 = 500;
 const HIGHLIGHT_MS: u32 = 400;
 /// Longer than anyone looks at one step.
 const HELD_HIGHLIGHT_MS: u32 = 3_600_000;
@@ -145,6 +147,11 @@ impl Player {
             };
             if self.with_tab(|tab| tab.crashed) {
                 return Err(tab_crashed());
+            }
+            let is_guess =
+                self.is_commanded() && element.target.fingerprint.is_none() && element.target.alternatives.is_empty();
+            if is_guess && error.code == Code::ElementAmbiguous && self.with_tab(|tab| tab.is_quiet()) {
+                self.timeout_ms.update(|ms| ms.min(AMBIGUOUS_MS));
             }
             // A page that goes away in mid-question says less than the last one that answered.
             let telling = last_error.take().filter(|_| error.code == Code::Browser).unwrap_or(error);

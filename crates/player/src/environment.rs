@@ -62,6 +62,7 @@ impl Player {
                 self.add_route(route).await?;
             }
         }
+        self.prepared_tabs.borrow_mut().insert(self.tab());
         let watches = is_first_time && self.options.is_test && self.plan.mode == RunMode::Plain;
         if watches && self.with_tab(|tab| tab.attached && !tab.unresponsive && !tab.crashed) {
             self.driver.within(PAGE_TIMEOUT_MS, self.driver.watch_console(self.tab(), true)).await;

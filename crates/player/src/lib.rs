@@ -5,6 +5,7 @@
 
 mod actions;
 mod assertions;
+mod attachment;
 mod baselines;
 mod drag;
 pub mod driver;

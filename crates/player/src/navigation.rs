@@ -39,10 +39,12 @@ impl Player {
 
     pub(crate) async fn navigate(&self, url: &str) -> Result<(), Error> {
         self.check_origin(url).await?;
-        match self.attach().await {
-            Ok(()) => self.load(Navigation::To(url.to_owned())).await,
-            Err(_) => self.driver.navigate_unattached(self.tab(), url).await,
+        if self.attach().await.is_ok() {
+            return self.load(Navigation::To(url.to_owned())).await;
         }
+        self.driver.navigate_unattached(self.tab(), url).await?;
+        // The refusal may have been for the page that it has left, such as a new tab's.
+        self.input_or_fallback().await.map(drop)
     }
 
     pub(crate) async fn reload(&self) -> Result<(), Error> {

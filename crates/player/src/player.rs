@@ -1,6 +1,5 @@
 //! The state of one run.
 
-use crate::driver::{DomEventDriver, InputDriver};
 use crate::effects::{Baseline, Judging};
 use crate::elements::InspectedElement;
 use crate::findings::Findings;
@@ -24,7 +23,6 @@ use reenact_model::{Error, Step};
 use reenact_protocol::page::Frame;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::ops::Deref;
 use std::rc::Rc;
 
 /// A browser as all runs share it.
@@ -156,23 +154,9 @@ pub struct Player {
     /// The cookies and tokens that a trace has seen, which its pictures hide too.
     pub(crate) credentials: RefCell<Vault>,
     pub(crate) reported_exceptions: RefCell<BTreeSet<String>>,
-}
-
-/// The input that the current tab takes just now. A password manager can end trusted input in the middle of a run.
-pub(crate) enum Input<'a> {
-    Trusted(&'a dyn InputDriver),
-    DomEvents(DomEventDriver<'a>),
-}
-
-impl<'a> Deref for Input<'a> {
-    type Target = dyn InputDriver + 'a;
-
-    fn deref(&self) -> &Self::Target {
-        match self {
-            Self::Trusted(input) => *input,
-            Self::DomEvents(input) => input,
-        }
-    }
+    /// The tabs that have been given the test's emulation, headers and mocks.
+    pub(crate) prepared_tabs: RefCell<BTreeSet<TabId>>,
+    pub(crate) has_reported_dom_events: Cell<bool>,
 }
 
 impl Player {
@@ -225,17 +209,9 @@ impl Player {
         self.driver.by(deadline, self.registry.until_tab(tab, test)).await
     }
 
-    /// Takes control of the current tab unless it has. A popup keeps the size that its page gave it.
-    pub(crate) async fn attach(&self) -> Result<(), Error> {
-        let viewport = self.options.viewport.filter(|_| !self.with_tab(|tab| tab.is_popup));
-        self.driver.attach(self.tab(), viewport).await
-    }
-
-    pub(crate) async fn input(&self) -> Input<'_> {
-        match self.attach().await {
-            Ok(()) => Input::Trusted(self.driver.trusted_input()),
-            Err(refusal) => Input::DomEvents(DomEventDriver { pages: &*self.driver, refusal }),
-        }
+    /// The steps are an agent's commands, which no recording has seen work.
+    pub(crate) fn is_commanded(&self) -> bool {
+        !self.options.is_test && self.options.authorizer.is_some() && self.plan.mode == crate::plan::RunMode::Plain
     }
 
     /// Lets the run into a page of the current tab that is at this address.

@@ -1,11 +1,13 @@
 //! A picture of the page, with secrets hidden, and for an agent the frames that are not shared.
 
 use crate::Player;
-use crate::driver::PAGE_TIMEOUT_MS;
+use crate::driver::{Area, PAGE_TIMEOUT_MS, Shot};
+use crate::elements::Purpose;
 use crate::hooks::ScreenshotScope;
 use reenact_model::format::ImageFormat;
+use reenact_model::locator::Element;
 use reenact_model::{Code, Error};
-use reenact_protocol::page::Frame;
+use reenact_protocol::page::{Actionability, Frame};
 use reenact_protocol::request;
 
 const SCREENSHOT_MS: u32 = 10_000;
@@ -17,21 +19,25 @@ fn no_answer() -> Error {
 impl Player {
     /// The current tab as a data URL. It fails if anything that has to be hidden cannot be.
     pub async fn screenshot(&self, format: ImageFormat, quality: Option<u8>) -> Result<String, Error> {
+        let shot = Shot { format, quality, area: Area::Screen };
         match &self.options.authorizer {
-            Some(authorizer) => {
-                self.screenshot_within(Some(&*authorizer.screenshot_scope().await), format, quality).await
-            }
-            None => self.screenshot_within(None, format, quality).await,
+            Some(authorizer) => self.screenshot_within(Some(&*authorizer.screenshot_scope().await), shot).await,
+            None => self.screenshot_within(None, shot).await,
         }
     }
 
-    /// The same, of no more than `scope` sees.
-    pub async fn screenshot_within(
-        &self,
-        scope: Option<&dyn ScreenshotScope>,
-        format: ImageFormat,
-        quality: Option<u8>,
-    ) -> Result<String, Error> {
+    /// Scrolls an element into view, and says where it is.
+    pub async fn area_of(&self, element: &Element) -> Result<Area, Error> {
+        self.restart_clock();
+        let in_view = Purpose::Destination(Actionability::Drop { offset: None, scroll: true });
+        let handle = self.wait_for_element(element, in_view).await?;
+        let centre =
+            handle.point.ok_or_else(|| Error::new(Code::ElementNotReady, "It cannot be scrolled into view."))?;
+        Ok(Area::Part { centre, size: self.driver.call(handle.frame, request::Size).await? })
+    }
+
+    /// A picture of no more than `scope` sees.
+    pub async fn screenshot_within(&self, scope: Option<&dyn ScreenshotScope>, shot: Shot) -> Result<String, Error> {
         let tab = self.tab();
         if self.registry.dialog_in(tab).is_some() {
             return Err(no_answer());
@@ -44,12 +50,12 @@ impl Player {
                     _ => self.mask_secrets(*frame, scope).await?,
                 }
             }
-            let picture = self.driver.screenshot(tab, format, quality).await?;
+            let picture = self.driver.screenshot(tab, shot).await?;
             if scope.is_some() && self.driver.origins(tab).await != frames {
                 let message = "The page's frames changed during the screenshot. Try again.";
                 return Err(Error::new(Code::ElementNotReady, message));
             }
-            Ok(format!("data:{};base64,{picture}", format.media_type()))
+            Ok(format!("data:{};base64,{picture}", shot.format.media_type()))
         };
         let picture = self.driver.within(SCREENSHOT_MS, shooting).await.unwrap_or_else(|| Err(no_answer()));
         self.driver.call_all(tab, request::Conceal(None)).await;

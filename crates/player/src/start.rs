@@ -60,6 +60,8 @@ impl Player {
             failing_write,
             credentials: RefCell::default(),
             reported_exceptions: RefCell::default(),
+            prepared_tabs: RefCell::default(),
+            has_reported_dom_events: Cell::default(),
         };
         player.prepare_headers()?;
         player.enter_tab(number, tab).await?;

@@ -136,6 +136,8 @@ pub struct TabState {
     pub console: Vec<ConsoleLine>,
     /// While a run is traced.
     pub traffic: Option<Traffic>,
+    /// The driver reports its console and all its requests for an agent, between runs too.
+    pub is_observed: bool,
     pub routes: Routes,
     /// While a security test watches: what has gone wrong since it last looked.
     pub page_errors: Option<Vec<PageError>>,

@@ -15,6 +15,9 @@ pub enum TrafficEvent {
         url: String,
         /// It is for a page or for a script's data. Others are kept only if they fail.
         is_apps: bool,
+        /// The address of the document that it is for, and whether it loads that into the tab's top frame.
+        document: String,
+        loads_page: bool,
         /// The status with which the request of the same id was redirected here.
         redirected_with: Option<u16>,
     },
@@ -51,7 +54,7 @@ pub struct Traffic {
 impl Traffic {
     pub(crate) fn apply(&mut self, event: TrafficEvent, now: Timestamp) {
         match event {
-            TrafficEvent::Sent { id, method, url, is_apps, redirected_with } => {
+            TrafficEvent::Sent { id, method, url, is_apps, redirected_with, .. } => {
                 self.end(&id, now, |request| request.status = redirected_with);
                 if self.open.len() < MOST_KEPT {
                     let request = TracedRequest { method, url, ..TracedRequest::default() };

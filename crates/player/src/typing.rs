@@ -2,7 +2,8 @@
 
 use crate::Player;
 use crate::actions::invalid;
-use crate::driver::TextEntry;
+use crate::attachment::is_cut_off;
+use crate::driver::{InputDriver, TextEntry};
 use crate::elements::ElementHandle;
 use reenact_model::key::Chord;
 use reenact_model::locator::Element;
@@ -48,14 +49,42 @@ impl Player {
         if text.is_empty() && !holds_text {
             return Ok(());
         }
-        let input = self.input().await;
+        let input = self.input_or_fallback().await?;
         self.step.acted.set(true);
-        if input.is_trusted() && holds_text && replace && (text.is_empty() || typing == Typing::Keys) {
-            input.press(self.tab(), &Chord::parse("Delete").map_err(invalid)?).await?;
-        }
         // The recorder has seen that this field needs no single keys. Of an agent's field, no one knows.
         let at_once = self.options.is_test && element.target.fingerprint.is_some() && !field.found.is_cramped;
-        input.type_text(field.frame, text_entry(text, typing, at_once)).await
+        let deletes = input.is_trusted() && holds_text && replace && (text.is_empty() || typing == Typing::Keys);
+        match self.type_over(&*input, field.frame, text_entry(text, typing, at_once), deletes).await {
+            // No one knows how many keys came, so all of the text goes in afresh.
+            Err(refusal) if is_cut_off(&refusal) && replace => {
+                self.fall_back(&refusal)?;
+                if self.driver.call(field.frame, request::Focus { replace }).await? || !text.is_empty() {
+                    self.driver.call_to_act(field.frame, request::Simulate { text: Some(text.to_owned()) }).await?;
+                }
+                Ok(())
+            }
+            Ok(()) if self.is_commanded() && recorded.effect.is_none() => self.check_taken(field.frame, text).await,
+            outcome => outcome,
+        }
+    }
+
+    async fn type_over(
+        &self,
+        input: &dyn InputDriver,
+        frame: Frame,
+        text: TextEntry<'_>,
+        deletes: bool,
+    ) -> Result<(), Error> {
+        if deletes {
+            input.press(self.tab(), &Chord::parse("Delete").map_err(invalid)?).await?;
+        }
+        input.type_text(frame, text).await
+    }
+
+    /// Any other error says that the typing has taken the page away.
+    async fn check_taken(&self, frame: Frame, text: &str) -> Result<(), Error> {
+        let verdict = self.driver.call(frame, request::HasTaken(text.to_owned())).await;
+        verdict.or_else(|error| if error.code == Code::NoEffect { Err(error) } else { Ok(()) })
     }
 
     /// The real clipboard is the person's, so the page gets an event of the same kind.
@@ -70,7 +99,7 @@ impl Player {
         self.step.acted.set(true);
         match self.driver.call(frame, request::Paste(text.to_owned())).await? {
             true => Ok(()),
-            false => self.input().await.type_text(frame, text_entry(text, Typing::Paste, true)).await,
+            false => self.input_or_fallback().await?.type_text(frame, text_entry(text, Typing::Paste, true)).await,
         }
     }
 

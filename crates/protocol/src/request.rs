@@ -110,6 +110,12 @@ page_requests! {
     Focus { replace: bool } -> bool;
     /// Click the held element, or type into it, by DOM events.
     Simulate { text: Option<String> } -> ();
+    /// Press a key by DOM events, or with `unless_heard` only if the page has heard no real one since `Focus`.
+    SimulateKey { chord: String, unless_heard: bool } -> ();
+    /// End the guard, and complete by DOM events a click that was cut off. The reply is false if it had not begun.
+    FinishClick -> bool;
+    /// It fails if the held field has not taken the text that was typed since `Focus`.
+    HasTaken(String) -> ();
     /// Set a control that takes no text, such as a date or a slider.
     SetValue(String) -> ();
     Select { choices: Vec<String>, by: Option<OptionKey>, group: Option<String> } -> ();
@@ -140,11 +146,14 @@ page_requests! {
     CancelPick -> ();
     /// What an assertion could say about the held element.
     Examine(Ranking) -> Picked;
-    /// What the frame shows, or with `held` that element. Absent if the document has no letters for its refs yet and
-    /// none are given.
-    Outline { prefix: Option<String>, held: bool } -> Option<outline::Outline>;
-    /// Hold the element with this ref, if it is still what it was.
-    Hold(String) -> ();
+    /// Absent if the document has no letters for its refs yet and none are given.
+    Outline { prefix: Option<String>, subject: outline::Subject } -> Option<outline::Outline>;
+    /// From now on, take note of the elements that are announced as having a listener.
+    HearListeners -> ();
+    /// Hold the element with this ref, if it is still what it was. With `any_words`, a text may have changed.
+    Hold { reference: String, any_words: bool } -> ();
+    /// The markup of the held element or the document, without scripts and secrets, in lines.
+    Markup { held: bool, hides_values: bool } -> Vec<String>;
     /// Whether keys would go to a frame inside this one.
     FocusIsInFrame -> bool;
     /// Every control of the frame, each outlined for a while.

@@ -37,7 +37,7 @@ fn is_click(step: &Step) -> bool {
 }
 
 fn is_paste(chord: &str) -> bool {
-    ["Control+v", "Meta+v", "Shift+Insert"].contains(&chord)
+    ["ControlOrMeta+v", "Control+v", "Meta+v", "Shift+Insert"].contains(&chord)
 }
 
 impl Recorder {

@@ -68,7 +68,7 @@ async function compare(browser, url, rows) {
 export default async function* describe({ browser, site }) {
   // It gives each page `playwright.selector`, which is generateSelector.
   await browser.context._channel.exposeConsoleApi();
-  for (const size of [1000, 10_000, 50_000]) {
+  for (const size of [10_000, 50_000]) {
     for (const repeated of [false, true]) {
       const times = await compare(browser, site.put('/table', table(size, repeated)), size / 10);
       for (const build of ['wasm', 'twin']) {

@@ -1,6 +1,9 @@
-// Over MCP: a click beside Playwright MCP, and a snapshot beside chrome-devtools-mcp.
+// Over MCP: a click beside agent-browser, and a snapshot beside Playwright MCP and chrome-devtools-mcp.
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import os from 'node:os';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { launchOptions } from '../../gauntlet/browser.mjs';
@@ -8,15 +11,15 @@ import { refOf } from '../../support/agent-suite.mjs';
 import { BINARY } from '../../support/command.mjs';
 import { PASSWORD, startDjango } from '../../support/django.mjs';
 import { outFolder } from '../../support/extension.mjs';
-import { against, inTurns, median, timed } from './measure.mjs';
+import { against, inTurns, median, timed, under } from './measure.mjs';
 import { form } from './pages.mjs';
 
 const CHROME = launchOptions.executablePath;
 const peer = name => path.join(process.env.PEERS, 'node_modules/.bin', name);
 
-async function connect(command, args) {
+async function connect(command, args, more = {}) {
   const cwd = outFolder(`bench-${path.basename(command)}`);
-  const env = { ...process.env, CHROME, REENACT_HOME: cwd, CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: '1', CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: '1' };
+  const env = { ...process.env, CHROME, REENACT_HOME: cwd, CHROME_DEVTOOLS_MCP_NO_USAGE_STATISTICS: '1', CHROME_DEVTOOLS_MCP_NO_UPDATE_CHECKS: '1', ...more };
   const client = new Client({ name: 'bench', version: '1' });
   await client.connect(new StdioClientTransport({ command, args, env, cwd, stderr: 'ignore' }));
   async function call(name, given = {}) {
@@ -30,20 +33,50 @@ async function connect(command, args) {
 
 async function click(ours, site) {
   const url = site.put('/counter', `<button onclick="this.nextSibling.textContent = 'Clicks: ' + ++clicks">Add</button><output>None</output><script>clicks = 0</script>${form.html}`);
-  const theirs = await connect(peer('playwright-mcp'), ['--headless', '--isolated', '--no-sandbox', '--executable-path', CHROME, '--timeout-settle', '0']);
+  // Its own program, without the Node script that npm puts in front of it.
+  const program = path.join(process.env.PEERS, `node_modules/agent-browser/bin/agent-browser-${os.platform()}-${os.arch()}`);
+  await promisify(execFile)('chmod', ['+x', program]);
+  const theirs = await connect(program, ['mcp'], { AGENT_BROWSER_EXECUTABLE_PATH: CHROME, AGENT_BROWSER_ARGS: '--no-sandbox', AGENT_BROWSER_SESSION: 'bench' });
+  try {
+    const [outline] = await Promise.all([ours('tabs', { action: 'open', url }), theirs('agent_browser_open', { url })]);
+    const look = () => theirs('agent_browser_snapshot', { interactive: false });
+    const [own, other] = [refOf(outline, 'button "Add"'), refOf(await look(), 'button "Add"')];
+    const times = await inTurns(41, {
+      ours: round => timed(async () => assert.match(await ours('act', { action: 'click', ref: own }), new RegExp(`\\+ .*Clicks: ${round + 1}"`))),
+      theirs: round => timed(async () => {
+        await theirs('agent_browser_click', { selector: `@${other}` });
+        assert.match(await look(), new RegExp(`Clicks: ${round + 1}\\b`));
+      }),
+    });
+    return against("A click with what changed, beside agent-browser's click and snapshot", median(times.ours), median(times.theirs), 'ms', 1.5);
+  } finally {
+    await theirs('agent_browser_close');
+    await theirs.close();
+  }
+}
+
+async function snapshotTime(ours, site) {
+  const rows = Array.from({ length: 100 }, (_, at) => `<tr><td><input type=checkbox aria-label="Select ${at}"><td><a href="/${at}">User ${at}</a><td>user${at}@example.com<td>Staff`);
+  const url = site.put('/users', `<h1>Users</h1><table>${rows.join('')}</table>`);
+  const theirs = await connect(peer('playwright-mcp'), ['--headless', '--isolated', '--no-sandbox', '--executable-path', CHROME]);
   try {
     await Promise.all([ours('tabs', { action: 'open', url }), theirs('browser_navigate', { url })]);
-    const [own, other] = [refOf(await ours('snapshot'), 'button "Add"'), refOf(await theirs('browser_snapshot'), 'button "Add"')];
-    const rounds = 41;
-    const times = await inTurns(rounds, {
-      ours: round => timed(async () => assert.match(await ours('act', { action: 'click', ref: own }), new RegExp(`\\+ .*Clicks: ${round + 1}"`))),
-      theirs: () => timed(() => theirs('browser_click', { element: 'Add', target: other })),
-    });
-    assert.match(await theirs('browser_snapshot'), new RegExp(`Clicks: ${rounds + 1}`));
-    return against('One click over MCP, with what changed', median(times.ours), median(times.theirs), 'ms', 3);
+    const reading = (call, tool) => () => timed(async () => assert.match(await call(tool), /user99@example/));
+    const times = await inTurns(21, { ours: reading(ours, 'snapshot'), theirs: reading(theirs, 'browser_snapshot') });
+    return against("A snapshot of a table of 100 rows, beside Playwright MCP's", median(times.ours), median(times.theirs), 'ms', 1);
   } finally {
     await theirs.close();
   }
+}
+
+async function boxes(ours, site) {
+  let calls = 0;
+  const counted = (...given) => ++calls && ours(...given);
+  const labels = Array.from({ length: 11 }, (_, at) => `Box ${at}.`);
+  const outline = await counted('tabs', { action: 'open', url: site.put('/boxes', labels.map(label => `<p><label><input type=checkbox> ${label}</label>`).join('')) });
+  const answer = await counted('act', { steps: labels.map(label => ({ action: 'check', ref: refOf(outline, label), value: 'true' })) });
+  assert.equal(answer.match(/^\+ .*\(checked\)/gm).length, 11);
+  return under('Opening a page and ticking 11 boxes', calls, 4, 'calls');
 }
 
 async function snapshot(ours) {
@@ -80,7 +113,9 @@ export default async function* mcp({ site }) {
   const ours = await connect(BINARY, ['mcp', '--launch', '--headless']);
   try {
     yield await click(ours, site);
+    yield await snapshotTime(ours, site);
     yield await snapshot(ours);
+    yield await boxes(ours, site);
   } finally {
     await ours.close();
   }

@@ -1,5 +1,6 @@
 // Drives the unpacked extension through the messages that its own pages send (docs/messages.md).
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from '@playwright/test';
@@ -14,13 +15,21 @@ function withTwinOnly(extension, out) {
   return copy;
 }
 
-export async function start({ extension, twin, out, profile = '', alongside = [], flags = [] }) {
+/** No more than it takes to drive it. Playwright's own flags turn off prompts, popup blocking, HTTPS upgrades and throttling. */
+function plainly(profile) {
+  const folder = profile || fs.mkdtempSync(path.join(os.tmpdir(), 'plain-'));
+  if (!profile) process.once('exit', () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  const sandbox = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
+  return ['--headless', '--remote-debugging-pipe', '--no-first-run', '--disable-dev-shm-usage', ...sandbox, `--user-data-dir=${folder}`, 'about:blank'];
+}
+
+export async function start({ extension, twin, plain, out, profile = '', alongside = [], flags = [] }) {
   const folder = path.resolve(twin ? withTwinOnly(extension, out) : extension);
   const manifest = JSON.parse(fs.readFileSync(path.join(folder, 'manifest.json')));
   const context = await chromium.launchPersistentContext(profile, {
     ...launchOptions,
-    args: [...launchOptions.args, ...flags, `--load-extension=${[folder, ...alongside]}`],
-    ignoreDefaultArgs: ['--disable-extensions', '--disable-back-forward-cache'],
+    args: [...launchOptions.args, ...flags, `--load-extension=${[folder, ...alongside]}`, ...(plain ? plainly(profile) : [])],
+    ignoreDefaultArgs: plain || ['--disable-extensions', '--disable-back-forward-cache'],
     viewport: null,
   });
   // Without a listener Playwright dismisses dialogs itself, ahead of the replay.

@@ -86,6 +86,7 @@ impl Scheduler {
             page,
             origins,
             pins: Vec::new(),
+            reason: reason.clone(),
         };
         let (route, details) =
             (job.proposal.route.clone(), json!({ "by": "policy", "decision": "ask", "reason": reason }));

@@ -3,7 +3,6 @@
 use super::{Effect, Job, JobId, Phase, Scheduler, World};
 use crate::audit::Kind;
 use crate::card::LIFE_MS;
-use crate::command::Command;
 use crate::gate::{self, Decision, Permit, TabFacts};
 use crate::policy::Policy;
 use crate::proposal::{self, Proposal, Work};
@@ -65,8 +64,7 @@ impl Scheduler {
                 let paths = play.test.steps.iter().filter_map(|step| step.path.as_deref());
                 play.options.tab_id.or_else(|| paths.filter(|path| path.starts_with(REF_PREFIX)).find_map(by_ref))
             }
-            Work::Command(Command::Snapshot { tab_id: None, within: Some(within), .. }) => by_ref(within),
-            Work::Command(command) => command.tab()?,
+            Work::Command(command) => command.tab()?.or_else(|| by_ref(command.element()?)),
             Work::Stored { .. } | Work::Classify(_) => return None,
         };
         Some(job.tab.or(named))

@@ -237,11 +237,11 @@ impl AgentRun {
         }
     }
 
-    async fn resolve_ref(&self, tab: TabId, element: Element) -> Result<Element, Error> {
+    async fn resolve_ref(&self, tab: TabId, element: Element, action: Option<&Action>) -> Result<Element, Error> {
         let Some(reference) = element.path.strip_prefix(REF_PREFIX) else { return Ok(element) };
         self.check_origin(tab, &driver().origin_of(Frame::top(tab)).await.unwrap_or_default()).await?;
         self.exact.set(true);
-        ReadScope::now(&self.permit).await.element(tab, reference).await
+        ReadScope::now(&self.permit).await.element(tab, reference, action).await
     }
 
     /// The step with the elements that a card showed for it, or that its refs stand for.
@@ -251,12 +251,12 @@ impl AgentRun {
         self.exact.set(pinned.is_some());
         let mut step = pinned.unwrap_or_else(|| given.clone());
         if let Some(element) = step.element().filter(|element| element.path.starts_with(REF_PREFIX)) {
-            step.set_element(self.resolve_ref(tab, element).await?);
+            step.set_element(self.resolve_ref(tab, element, Some(&given.action)).await?);
         }
         if let Action::Drag(drag) = &mut step.action
             && let Some(to) = drag.to.take()
         {
-            drag.to = Some(self.resolve_ref(tab, to).await?);
+            drag.to = Some(self.resolve_ref(tab, to, None).await?);
         }
         // What an assertion is about may change its words.
         self.exact.set(self.exact.get() && !matches!(step.action, Action::Assert(_) | Action::Store(_)));

@@ -1,8 +1,9 @@
 //! Carries out the commands that are not steps.
 
-use super::reading::{self, LARGEST_OUTLINE, ReadScope};
-use super::{commit_and_dispatch, tabs};
-use crate::driver::{browser, registry};
+use super::reading::ReadScope;
+use super::{activity, commit_and_dispatch, editing, inspecting, tabs};
+use crate::driver::{browser, observation, registry};
+use crate::editing::editor;
 use crate::state::{App, StateGuard, lock_state};
 use crate::storage::store;
 use crate::{library, recording};
@@ -12,15 +13,15 @@ use reenact_agent::lifecycle::{Outcome, TestEnded};
 use reenact_agent::scheduler::JobId;
 use reenact_agent::wire::{Report, Status, WireError};
 use reenact_chrome::global::now;
+use reenact_model::edit::Edit;
 use reenact_model::id::TabId;
+use reenact_model::test::{Details, Viewport};
 use reenact_model::{Code, Error, Test};
-use reenact_player::plan::Plan;
-use reenact_player::{Player, PlayerOptions, Runner};
-use reenact_protocol::outline;
+use reenact_player::Runner;
 use serde_json::{Value, json};
 use std::rc::Rc;
 
-enum CommandError {
+pub(super) enum CommandError {
     Fault(WireError),
     Ask(Question),
 }
@@ -33,12 +34,16 @@ impl<T: Into<WireError>> From<T> for CommandError {
 
 pub async fn run(job_id: JobId, permit: &Rc<Permit>, command: &Command) {
     let outcome = if command.reads_page() {
-        let reading = registry().unless_stopped(Runner::Agent(job_id), read(job_id, permit, command)).await;
+        let reading = registry().unless_stopped(Runner::Agent(job_id), inspecting::read(job_id, permit, command)).await;
         reading.map_err(CommandError::from)
     } else {
         carry_out(permit, command).await
     };
     browser().finish(Runner::Agent(job_id)).await;
+    let tab = match permit.tab().filter(|_| matches!(outcome, Err(CommandError::Ask(_)))) {
+        Some(tab) => reenact_chrome::tabs::get(tab).await.ok().map(tabs::facts),
+        None => None,
+    };
     let mut app = lock_state().await;
     let App { agents, settings, .. } = &mut *app;
     match outcome {
@@ -49,44 +54,10 @@ pub async fn run(job_id: JobId, permit: &Rc<Permit>, command: &Command) {
             agents.scheduler.finish(job_id, Report::ended(status, fault), &[]);
         }
         Err(CommandError::Ask(question)) => {
-            agents.scheduler.escalate(job_id, 0, question, None, &settings.execution_policy, now())
+            agents.scheduler.escalate(job_id, 0, question, tab, &settings.execution_policy, now())
         }
     }
     commit_and_dispatch(&mut app).await;
-}
-
-async fn read(job_id: JobId, permit: &Rc<Permit>, command: &Command) -> Result<Value, Error> {
-    let tab = permit.tab().ok_or_else(|| Error::new(Code::NoSuchTab, "No tab was named."))?;
-    let read_scope = ReadScope::now(permit).await;
-    let mut fields = json!({});
-    if let Some(dialog) = registry().dialog_in(tab) {
-        fields["dialog"] = read_scope.dialog(&dialog, read_scope.sees(tab, &dialog.address));
-        if !matches!(command, Command::Snapshot { .. }) {
-            return Err(Error::new(Code::UnexpectedDialog, "A dialog is open. Answer it with a dialog step."));
-        }
-    } else if let Command::Snapshot { within, changes_only, .. } = command {
-        let lines = read_scope.outline(tab, within.as_deref()).await?;
-        let before = if within.is_none() { reading::remember(tab, &lines).await } else { None };
-        let lines = match before.filter(|_| *changes_only) {
-            Some(before) => outline::changes(&read_scope.write(&before), &read_scope.write(&lines)),
-            None => read_scope.write(&lines),
-        };
-        fields["outline"] = outline::join(&lines, LARGEST_OUTLINE).into();
-    } else if let Command::CaptureScreenshot { format, quality, .. } = command {
-        let options = PlayerOptions { ranking: read_scope.ranking.clone(), ..PlayerOptions::default() };
-        let player = Player::start(browser(), Runner::Agent(job_id), Plan::default(), options, (0, tab)).await?;
-        let image = player.screenshot_within(Some(&read_scope), *format, *quality).await?;
-        fields = json!({ "dataUrl": image, "format": format, "timestamp": now().whole_ms() });
-    } else {
-        fields["metadata"] = read_scope.metadata(tab).await?;
-    }
-    // The tab may have moved on meanwhile, or the person taken it back.
-    let mut result = ReadScope::now(permit).await.whereabouts(tab).await?;
-    result
-        .as_object_mut()
-        .into_iter()
-        .for_each(|result| result.extend(fields.as_object().cloned().unwrap_or_default()));
-    Ok(result)
 }
 
 pub async fn shared_tabs(app: &App) -> Vec<Value> {
@@ -108,9 +79,8 @@ pub async fn end_test(mut app: StateGuard, id: &str, outcome: Outcome, aborted: 
     lock_state().await.agents.scheduler.state.lifecycle.cleaned_up(&open, now().whole_ms())
 }
 
-/// A test from the library as it may leave the browser.
-fn readable(app: &App, permit: &Permit, test: Test) -> Result<Test, CommandError> {
-    let all = [&test].into_iter().chain(test.details.flows.values());
+pub(super) fn check_readable(app: &App, permit: &Permit, test: &Test) -> Result<(), CommandError> {
+    let all = [test].into_iter().chain(test.details.flows.values());
     let origins = Vec::from_iter(all.flat_map(Test::origins).collect::<std::collections::BTreeSet<String>>());
     let unplaced = origins.is_empty() && permit.approval().is_none() && !app.settings.execution_policy.lists("*");
     if unplaced || origins.iter().any(|origin| !permit.may_read(app.scope(), None, origin)) {
@@ -119,11 +89,19 @@ fn readable(app: &App, permit: &Permit, test: Test) -> Result<Test, CommandError
             origins,
         }));
     }
-    // `reenact record` saves the person's own test, which needs its uploads.
-    Ok(if app.settings.execution_policy.is_test_runner { test } else { app.settings.privacy.redact.test(&test) })
+    Ok(())
 }
 
-async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, CommandError> {
+/// A test from the library as it may leave the browser.
+fn readable(app: &App, permit: &Permit, test: Test) -> Result<Test, CommandError> {
+    check_readable(app, permit, &test)?;
+    // A browser of the command's own has only tests that are to be saved as files, and those need their uploads.
+    let policy = &app.settings.execution_policy;
+    let is_whole = policy.is_test_runner || (policy.is_disposable && app.settings.privacy.redact == Default::default());
+    Ok(if is_whole { test } else { app.settings.privacy.redact.test(&test) })
+}
+
+async fn carry_out(permit: &Rc<Permit>, command: &Command) -> Result<Value, CommandError> {
     let mut app = lock_state().await;
     let lifecycle = &mut app.agents.scheduler.state.lifecycle;
     Ok(match command {
@@ -152,8 +130,23 @@ async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, CommandE
                 .await?;
             json!({ "tabId": permit.tab(), "testId": lock_state().await.test()?.details.id })
         }
-        Command::StopRecording => {
-            let (app, _) = recording::stop(app).await?;
+        Command::Edit(request) => {
+            drop(app);
+            editing::edit(permit, request).await?
+        }
+        Command::SetViewport { width, height, .. } => {
+            drop(app);
+            let tab = permit.tab().ok_or_else(|| Error::new(Code::NoSuchTab, "No tab was named."))?;
+            activity::watch(tab, true).await?;
+            observation::set_viewport(tab, Viewport { width: *width, height: *height }).await?;
+            json!({ "tabId": tab, "width": width, "height": height })
+        }
+        Command::StopRecording { title } => {
+            let (mut app, _) = recording::stop(app).await?;
+            if let Some(title) = title.as_deref().map(str::trim).filter(|title| !title.is_empty()) {
+                let details = Box::new(Details { title: title.to_owned(), ..app.test()?.details.clone() });
+                editor::edit(&mut app, Edit::Details { details }).await?;
+            }
             json!({ "testId": app.test()?.details.id, "steps": app.test()?.steps.len() })
         }
         Command::ListTests { query } => {
@@ -165,7 +158,9 @@ async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, CommandE
             json!({ "tests": tests })
         }
         Command::GetTest { test_id } => {
-            json!({ "test": readable(&app, permit, library::read(&app, test_id.as_deref()).await?)? })
+            let stored = library::read(&app, test_id.as_deref()).await?;
+            let test = readable(&app, permit, stored.clone())?;
+            json!({ "masked": test != stored, "test": test })
         }
         Command::Export { test_id, test, format, options } => {
             let test = match test {
@@ -175,11 +170,15 @@ async fn carry_out(permit: &Permit, command: &Command) -> Result<Value, CommandE
                     readable(&app, permit, library::flows::with_flows(&app, stored).await?)?
                 }
             };
-            json!(reenact_codegen::export(&test, *format, options))
+            let mut result = json!(reenact_codegen::export(&test, *format, options));
+            result["title"] = test.details.title.into();
+            result
         }
         Command::OpenUrl { .. }
         | Command::ReloadTab { .. }
         | Command::Replay { .. }
+        | Command::Act { .. }
+        | Command::Inspect { .. }
         | Command::GetPageMetadata { .. }
         | Command::CaptureScreenshot { .. }
         | Command::Snapshot { .. } => {

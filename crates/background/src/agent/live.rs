@@ -11,7 +11,7 @@ use reenact_agent::wire::is_topic_level;
 use reenact_chrome::global::now;
 use reenact_model::locator::{Element, Fingerprint, Target};
 use reenact_model::{Error, Step, sentence};
-use reenact_protocol::outline::{Line, REF_PREFIX};
+use reenact_protocol::outline::{REF_PREFIX, name_of};
 use serde_json::json;
 
 /// What a call would do. Where it names an element by a ref, this has the name from the snapshot.
@@ -20,9 +20,8 @@ fn for_transcript(app: &App, proposal: &Proposal) -> String {
     let named = |element: &Element| {
         let reference = element.path.strip_prefix(REF_PREFIX)?;
         let (tab, _) = app.agents.scheduler.state.refs.document(reference)?;
-        let mut items = app.agents.outlines.get(&tab)?.iter().rev().flatten().flat_map(Line::items);
-        let item = items.find(|item| item.reference.as_deref() == Some(reference))?;
-        let print = Fingerprint { role: item.role.clone(), name: item.name.clone(), ..Fingerprint::default() };
+        let (role, name) = app.agents.outlines.get(&tab)?.iter().rev().find_map(|lines| name_of(reference, lines))?;
+        let print = Fingerprint { role: role.into(), name: name.into(), ..Fingerprint::default() };
         Some(Element {
             path: element.path.clone(),
             target: Target { fingerprint: Some(Box::new(print)), ..Target::default() },

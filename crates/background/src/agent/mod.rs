@@ -1,9 +1,13 @@
 //! Remote work in the browser: feeds the scheduler, stores what it decides, and starts what it permits.
 
+mod activity;
+mod aftermath;
 mod authorize;
 mod commands;
 pub mod downloads;
+mod editing;
 pub mod inbound;
+mod inspecting;
 mod isolation;
 mod live;
 mod observer;
@@ -12,6 +16,7 @@ mod plays;
 mod preview;
 pub mod publish;
 pub mod reading;
+mod refs;
 mod run;
 pub mod tabs;
 pub mod undo;
@@ -25,9 +30,11 @@ use reenact_agent::proposal::{Kind, Work};
 use reenact_agent::scheduler::{Effect, JobId, Next, Phase, World};
 use reenact_agent::wire::{Outbound, Report, Status};
 use reenact_chrome::global::{now, sleep};
+use reenact_model::id::TabId;
 use reenact_model::time::Timestamp;
 use reenact_player::Runner;
-use serde_json::json;
+use reenact_player::tab_state::TabEvent;
+use serde_json::{Value, json};
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
 
@@ -37,6 +44,18 @@ pub fn listen() {
     recording::set_observer(&observer::AgentsFollow);
     downloads::listen();
     tabs::listen();
+}
+
+pub fn on_tab_event(tab: TabId, event: &TabEvent) {
+    downloads::on_tab_event(tab, event);
+    activity::on_tab_event(tab, event);
+}
+
+/// Adds the fields of one object to another.
+fn extend(result: &mut Value, fields: Value) {
+    if let (Value::Object(result), Value::Object(fields)) = (result, fields) {
+        result.extend(fields);
+    }
 }
 
 fn commit_after(ms: u32) {

@@ -1,29 +1,28 @@
 //! Has the player run permitted steps, and makes of what happened a result that may leave the browser.
 
+use super::aftermath::Aftermath;
 use super::reading::{self, ReadScope};
 use super::run::AgentRunResult;
 use super::{commit_and_dispatch, progress, tabs};
-use crate::driver::{browser, registry};
+use crate::driver::{browser, driver, registry};
 use crate::state::agents::Latest;
 use crate::state::{App, lock_state};
 use crate::storage::store;
+use reenact_agent::command::Excerpt;
 use reenact_agent::gate::Permit;
 use reenact_agent::proposal::{Kind, Play, Proposal, Route};
 use reenact_agent::scheduler::JobId;
 use reenact_agent::wire::{Report, Status};
 use reenact_chrome::global::now;
-use reenact_model::id::TabId;
 use reenact_model::place::Place;
 use reenact_model::text::sha256;
 use reenact_model::{Code, Error, flow, run};
 use reenact_player::Runner;
 use reenact_player::plan::Plan;
-use reenact_protocol::outline;
+use reenact_protocol::outline::{REF_PREFIX, Subject};
+use reenact_protocol::page::{Actionability, Search};
 use serde_json::json;
 use std::rc::Rc;
-
-/// How much of what changed comes with a result.
-const LARGEST_CHANGES: usize = 6000;
 
 /// `home` is the origin that the work starts on.
 pub async fn plan(app: &App, proposal: &Proposal, play: &Play, home: Option<&str>) -> Result<Plan, Error> {
@@ -115,7 +114,7 @@ async fn attend(job_id: JobId, permit: &Rc<Permit>) -> Result<(AgentRunResult, R
         }
     }
     let played = super::run::play(job_id, permit.clone(), plan).await?;
-    let report = report(permit, play, &played, tells_changes).await;
+    let report = report(job_id, permit, play, &played, tells_changes).await;
     Ok((played, report))
 }
 
@@ -151,8 +150,36 @@ fn conceal_page(run: &mut run::Run) {
     *run = run::Run { status, steps, inner, ..run::Run::default() };
 }
 
-async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells_changes: bool) -> Report {
+async fn report(
+    job_id: JobId,
+    permit: &Rc<Permit>,
+    play: &Play,
+    played: &AgentRunResult,
+    tells_changes: bool,
+) -> Report {
     let (tab, read_scope) = (played.tab, ReadScope::now(permit).await);
+    let cut_short = |step: &run::StepResult| {
+        step.error
+            .as_ref()
+            .is_some_and(|error| matches!(error.code, Code::Stopped | Code::UnexpectedDialog | Code::Browser))
+    };
+    let is_readable =
+        !played.run.steps.iter().any(cut_short) && played.question.is_none() && registry().dialog_in(tab).is_none();
+    let settling = play.test.steps.last().filter(|_| play.options.settle && played.run.error().is_none());
+    let aftermath = Aftermath { scope: &read_scope, tab, began: played.began, settling };
+    let looking = async {
+        Ok(match &play.opening {
+            _ if !is_readable => None,
+            Some(opening) if opening.outline => aftermath.outline().await.and_then(|lines| {
+                super::inspecting::excerpt("outline", lines, &Excerpt { page: Some(1), search: None }).ok()
+            }),
+            _ if tells_changes => aftermath.changes().await.map(|changes| json!({ "changes": changes })),
+            _ => None,
+        })
+    };
+    let shown = registry().unless_stopped(Runner::Agent(job_id), looking).await.unwrap_or_default();
+    // The tab may have moved on meanwhile, or the person taken it back.
+    let read_scope = &ReadScope::now(permit).await;
     let seen = read_scope.whereabouts(tab).await;
     let is_closed = seen.as_ref().is_err_and(|error| error.code == Code::NoSuchTab);
     // A new tab whose first page did not load is still empty, and so has nothing to keep from the sender.
@@ -166,20 +193,24 @@ async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells
     if !discloses {
         conceal_page(&mut run);
     }
-    let cut_short = |step: &run::StepResult| {
-        step.error
-            .as_ref()
-            .is_some_and(|error| matches!(error.code, Code::Stopped | Code::UnexpectedDialog | Code::Browser))
-    };
-    let tells_changes = tells_changes && !run.steps.iter().any(cut_short);
     if let Some(dialog) = registry().dialog_in(tab) {
         result["dialog"] = read_scope.dialog(&dialog, seen.is_ok() && read_scope.sees(tab, &dialog.address));
-    } else if tells_changes
-        && seen.is_ok()
-        && played.question.is_none()
-        && let Some(changes) = changes(&read_scope, tab).await
+    } else if let Some(shown) = shown.filter(|_| seen.is_ok()) {
+        super::extend(&mut result, shown);
+    }
+    if seen.is_ok() && discloses && permit.proposal().kind != Kind::Run {
+        Aftermath { scope: read_scope, ..aftermath }.tell_activity(&mut result).await;
+    }
+    if seen.is_ok()
+        && discloses
+        && is_readable
+        && let Some(candidates) = candidates(read_scope, play, played).await
     {
-        result["changes"] = changes.into();
+        result["candidates"] = candidates.into();
+    }
+    if permit.proposal().kind == Kind::Command && play.test.steps.len() > 1 {
+        let done = run.steps.iter().filter(|step| step.status == run::Status::Passed || step.skipped.is_some()).count();
+        super::extend(&mut result, json!({ "done": done, "steps": run.steps.len() }));
     }
     if let Some(state) = &played.storage_state {
         result["storageState"] = json!(state);
@@ -214,18 +245,17 @@ async fn report(permit: &Rc<Permit>, play: &Play, played: &AgentRunResult, tells
     Report { status, result: Some(result), error: error.map(Into::into) }
 }
 
-/// What is different from the last outline of the tab. After a load, that is the new page.
-async fn changes(read_scope: &ReadScope, tab: TabId) -> Option<String> {
-    let lines = read_scope.outline(tab, None).await.ok()?;
-    let before = reading::remember(tab, &lines).await.unwrap_or_default();
-    let prefix = |lines: &[outline::Line]| {
-        lines
-            .iter()
-            .flat_map(outline::Line::items)
-            .find_map(|item| outline::prefix_of(item.reference.as_deref()?).map(str::to_owned))
+/// For a step whose element was not found, or not alone: the elements that it may have meant, each with its ref.
+async fn candidates(read_scope: &ReadScope, play: &Play, played: &AgentRunResult) -> Option<String> {
+    let is_lost = |error: &Error| matches!(error.code, Code::ElementNotFound | Code::ElementAmbiguous);
+    let (flow, place, _) = played.run.results().find(|(.., result)| result.error.as_ref().is_some_and(is_lost))?;
+    let element =
+        play.test.flow(flow).step_or_assertion(&place)?.element().filter(|own| !own.path.starts_with(REF_PREFIX))?;
+    let search = Search::new(element, Actionability::Attached, read_scope.ranking.clone());
+    let reading = async {
+        let frame = driver().frame_of(played.tab, &search).await.ok()?;
+        read_scope.frame_lines(frame, Subject::Candidates(Box::new(search)), &mut Default::default()).await.ok()
     };
-    let is_new_page = prefix(&before).zip(prefix(&lines)).is_some_and(|(then, now)| then != now);
-    let written = read_scope.write(&lines);
-    let changes = if is_new_page { written } else { outline::changes(&read_scope.write(&before), &written) };
-    Some(outline::join(&changes, LARGEST_CHANGES))
+    let lines = reenact_chrome::global::within(reenact_player::driver::PAGE_TIMEOUT_MS, reading).await??;
+    Some(read_scope.write(&lines).join("\n")).filter(|written| !written.is_empty())
 }

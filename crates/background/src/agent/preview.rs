@@ -22,7 +22,7 @@ async fn find(read_scope: &ReadScope, tab: TabId, named: &Element) -> Result<Ele
     let search =
         Search { aside: true, ..Search::new(named.clone(), Actionability::Attached, read_scope.ranking.clone()) };
     if let Some(reference) = named.path.strip_prefix(REF_PREFIX) {
-        return read_scope.element(tab, reference).await;
+        return read_scope.element(tab, reference, None).await;
     }
     let frame = driver().frame_of(tab, &search).await?;
     let found: Found = driver().call_or_inject(frame, request::Seek(Box::new(search))).await?;

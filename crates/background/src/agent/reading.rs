@@ -1,6 +1,7 @@
 //! Reading a page for an agent. Nothing is taken from a frame that is not shared.
 
-use crate::driver::{driver, registry};
+use super::activity;
+use crate::driver::{driver, observation, registry};
 use crate::state::{App, lock_state};
 use reenact_agent::gate::Permit;
 use reenact_agent::policy::Policy;
@@ -9,7 +10,6 @@ use reenact_agent::sharing::{Scope, SharedTabs};
 use reenact_chrome::global::within;
 use reenact_chrome::scripting::{self, World};
 use reenact_model::id::{FrameId, TabId};
-use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::scan::Control;
 use reenact_model::secret::Vault;
@@ -17,13 +17,13 @@ use reenact_model::{Code, Error, address};
 use reenact_player::driver::PAGE_TIMEOUT_MS;
 use reenact_player::hooks::ScreenshotScope;
 use reenact_player::tab_state::Dialog;
-use reenact_protocol::outline::{self, Item, Line, Outline, Piece, REF_PREFIX};
-use reenact_protocol::page::{Actionability, Frame, Search};
+use reenact_protocol::outline::{self, Item, Line, Outline, Piece, Subject, WrittenLine};
+use reenact_protocol::page::Frame;
 use reenact_protocol::request;
 use serde_json::{Value, json};
 use std::rc::Rc;
 
-const READ_MS: u32 = 15_000;
+pub(super) const READ_MS: u32 = 15_000;
 const OUTLINES_KEPT: usize = 3;
 const MOST_FRAMES: usize = 50;
 pub const LARGEST_OUTLINE: usize = 1024 * 1024;
@@ -38,7 +38,21 @@ pub struct ReadScope {
     pub ranking: Ranking,
 }
 
-fn silent() -> Error {
+/// A tab's outline at one moment.
+pub struct Reading {
+    pub lines: Vec<Line>,
+    pub is_changing: bool,
+}
+
+/// What has been learned on the way through a tab's frames.
+#[derive(Default)]
+pub(super) struct Survey {
+    frames_read: usize,
+    is_changing: bool,
+    has_new_elements: bool,
+}
+
+pub(super) fn silent() -> Error {
     Error::new(
         Code::Browser,
         "The page does not answer. It may be frozen, or show a dialog that only the person can close.",
@@ -71,6 +85,10 @@ impl ReadScope {
         Self::new(&*lock_state().await, Some(permit.clone()))
     }
 
+    pub fn is_disposable(&self) -> bool {
+        self.policy.is_disposable
+    }
+
     /// `address` is any URL on the origin in question.
     pub fn sees(&self, tab: TabId, address: &str) -> bool {
         let scope = Scope { policy: &self.policy, sharing: &self.sharing };
@@ -81,7 +99,7 @@ impl ReadScope {
     }
 
     /// A sandboxed frame says "null", and goes by the address that it was checked under.
-    fn believes(&self, tab: TabId, origin: &str) -> Result<(), Error> {
+    pub(super) fn believes(&self, tab: TabId, origin: &str) -> Result<(), Error> {
         if origin == "null" || self.sees(tab, origin) { Ok(()) } else { Err(Error::not_shared()) }
     }
 
@@ -102,33 +120,78 @@ impl ReadScope {
         json!({ "type": dialog.kind, "message": read.then(|| self.secrets.redact(&dialog.message)) })
     }
 
+    fn write_line(&self, line: &Line) -> String {
+        line.write(&|value| self.redact.value(value), &self.secrets)
+    }
+
     pub fn write(&self, lines: &[Line]) -> Vec<String> {
-        lines.iter().map(|line| line.write(&|value| self.redact.value(value), &self.secrets)).collect()
+        lines.iter().map(|line| self.write_line(line)).collect()
+    }
+
+    pub fn changes(&self, before: &[Line], after: &[Line]) -> Vec<String> {
+        // Most of a page stays as it is, and need not be written.
+        let start = before.iter().zip(after).take_while(|(then, now)| then == now).count();
+        let end =
+            before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(|(then, now)| then == now).count();
+        let written = |lines: &[Line]| -> Vec<WrittenLine> {
+            lines[start..lines.len() - end]
+                .iter()
+                .map(|line| WrittenLine::new(line, &|line| self.write_line(line)))
+                .collect()
+        };
+        outline::changes(&written(before), &written(after))
+    }
+
+    /// Has the frames learn which of their elements have listeners. Without the debugger, an outline does without.
+    async fn find_listeners(&self, tab: TabId) {
+        if self.permit.is_none() || activity::watch(tab, false).await.is_err() {
+            return;
+        }
+        let frames = driver().origins(tab).await.into_iter().take(MOST_FRAMES);
+        let seen = frames.filter(|(_, origin)| origin.as_ref().is_some_and(|origin| self.sees(tab, origin)));
+        let hearing = seen.map(|(frame, _)| driver().call_or_inject(frame, request::HearListeners));
+        within(PAGE_TIMEOUT_MS, futures::future::join_all(hearing)).await;
+        observation::announce_listeners(tab, |origin| self.sees(tab, origin)).await;
     }
 
     /// The outline of a tab, or of one element in it.
     pub async fn outline(&self, tab: TabId, inside: Option<&str>) -> Result<Vec<Line>, Error> {
+        self.read(tab, inside, inside.map_or(Subject::Document, |_| Subject::Held)).await
+    }
+
+    /// With `held`, the subject is about the element that this ref or XPath names.
+    pub async fn read(&self, tab: TabId, held: Option<&str>, subject: Subject) -> Result<Vec<Line>, Error> {
         let reading = async {
             let _tab_lock = registry().tab_lock(tab).lock_owned().await;
-            let frame = match inside.map(|inside| inside.trim_start_matches(REF_PREFIX)) {
-                None => Frame::top(tab),
-                Some(reference) if outline::prefix_of(reference).is_some() => self.hold(tab, reference).await?,
-                Some(path) => {
-                    self.believes(tab, &driver().origin_of(Frame::top(tab)).await.unwrap_or_default())?;
-                    let element = Element { path: path.to_owned(), ..Element::default() };
-                    let search = Search::new(element, Actionability::Attached, self.ranking.clone());
-                    driver()
-                        .call_or_inject(Frame::top(tab), request::Seek(Box::new(search)))
-                        .await
-                        .map(|_| Frame::top(tab))?
-                }
-            };
-            self.frame_lines(frame, inside.is_some(), &mut 0).await
+            self.find_listeners(tab).await;
+            let frame = self.hold_named(tab, held).await?;
+            self.frame_lines(frame, subject, &mut Survey::default()).await
         };
         within(READ_MS, reading).await.ok_or_else(silent)?
     }
 
-    async fn frame_lines(&self, frame: Frame, held: bool, frames_read: &mut usize) -> Result<Vec<Line>, Error> {
+    /// Listeners are looked for again only if the page has new elements.
+    pub async fn outline_after_step(&self, tab: TabId) -> Result<Reading, Error> {
+        let reading = async {
+            let (_tab_lock, mut survey) = (registry().tab_lock(tab).lock_owned().await, Survey::default());
+            let mut lines = self.frame_lines(Frame::top(tab), Subject::Document, &mut survey).await?;
+            if survey.has_new_elements {
+                self.find_listeners(tab).await;
+                survey = Survey::default();
+                lines = self.frame_lines(Frame::top(tab), Subject::Document, &mut survey).await?;
+            }
+            Ok(Reading { lines, is_changing: survey.is_changing })
+        };
+        within(READ_MS, reading).await.ok_or_else(silent)?
+    }
+
+    pub(super) async fn frame_lines(
+        &self,
+        frame: Frame,
+        subject: Subject,
+        survey: &mut Survey,
+    ) -> Result<Vec<Line>, Error> {
+        let enters_frames = matches!(subject, Subject::Document | Subject::Held);
         let tree = driver().origins(frame.tab).await;
         let is_seen = |other: &Frame| {
             tree.iter().any(|(known, origin)| {
@@ -138,35 +201,41 @@ impl ReadScope {
         if !is_seen(&frame) {
             return Err(Error::not_shared());
         }
-        let mut read: Option<Outline> = driver().call_or_inject(frame, request::Outline { prefix: None, held }).await?;
+        let mut read: Option<Outline> =
+            driver().call_or_inject(frame, request::Outline { prefix: None, subject: subject.clone() }).await?;
         if read.is_none() {
             let prefix = Some(lock_state().await.agents.scheduler.state.refs.new_prefix());
-            read = driver().call_or_inject(frame, request::Outline { prefix, held }).await?;
+            read = driver().call_or_inject(frame, request::Outline { prefix, subject }).await?;
         }
         let read = read.ok_or_else(silent)?;
         self.believes(frame.tab, &read.origin)?;
         lock_state().await.agents.scheduler.state.refs.note_document(read.prefix, frame.tab, frame.id);
+        survey.is_changing |= read.is_changing;
+        survey.has_new_elements |= read.has_new_elements;
         let (mut lines, mut children) = (Vec::new(), None);
         for mut line in read.lines {
             let mut nested = Vec::new();
             for piece in &mut line.pieces {
                 let Piece::Item(Item { role, reference: Some(reference), states, .. }) = piece else { continue };
-                if role != "frame" {
+                if role != "frame" || !enters_frames {
                     continue;
                 }
-                *frames_read += 1;
+                survey.frames_read += 1;
                 if children.is_none() {
                     children = Some(driver().child_frames(frame, is_seen).await);
                 }
-                let child = match (&children, driver().call(frame, request::Hold(reference.clone())).await) {
-                    (Some(children), Ok(())) if *frames_read <= MOST_FRAMES => {
+                let child = match (
+                    &children,
+                    driver().call(frame, request::Hold { reference: reference.clone(), any_words: false }).await,
+                ) {
+                    (Some(children), Ok(())) if survey.frames_read <= MOST_FRAMES => {
                         driver().held_child(frame, children).await.ok().flatten()
                     }
                     _ => None,
                 };
                 let inner = match child {
                     Some((child, _)) => {
-                        within(PAGE_TIMEOUT_MS * 2, Box::pin(self.frame_lines(child, false, frames_read))).await
+                        within(PAGE_TIMEOUT_MS * 2, Box::pin(self.frame_lines(child, Subject::Document, survey))).await
                     }
                     None => None,
                 };
@@ -180,41 +249,6 @@ impl ReadScope {
             lines.extend(nested);
         }
         Ok(lines)
-    }
-
-    /// Has a ref's frame hold its element. If the ref is stale, the error suggests another.
-    pub async fn hold(&self, tab: TabId, reference: &str) -> Result<Frame, Error> {
-        let stale =
-            |reason: &str| Error::new(Code::StaleRef, format!("The ref {reference} no longer holds: {reason}."));
-        let document =
-            lock_state().await.agents.scheduler.state.refs.document(reference).filter(|(own, _)| *own == tab);
-        let frame = Frame {
-            tab,
-            id: document.ok_or_else(|| stale("no recent snapshot of this tab has it. Take a new one"))?.1,
-        };
-        let error = match driver().call(frame, request::Hold(reference.to_owned())).await {
-            Ok(()) => return Ok(frame),
-            Err(error) if error.code == Code::StaleRef => error,
-            Err(_) => stale("its page has been left"),
-        };
-        let now = within(READ_MS, self.frame_lines(Frame::top(tab), false, &mut 0))
-            .await
-            .and_then(Result::ok)
-            .unwrap_or_default();
-        let app = lock_state().await;
-        let mut earlier = app.agents.outlines.get(&tab).into_iter().flatten().rev();
-        let hint = earlier
-            .find_map(|then| outline::replacement(reference, then, &now))
-            .unwrap_or("Take a new snapshot.".into());
-        Err(Error::new(Code::StaleRef, self.secrets.redact(&format!("{error} {hint}"))))
-    }
-
-    /// The element that a ref stands for, as a recording would describe it.
-    pub async fn element(&self, tab: TabId, reference: &str) -> Result<Element, Error> {
-        let frame = self.hold(tab, reference).await?;
-        let mut element: Element = driver().call(frame, request::Describe(self.ranking.clone())).await?;
-        element.target.frames = driver().frame_elements(frame, &self.ranking).await?;
-        Ok(element)
     }
 
     pub async fn metadata(&self, tab: TabId) -> Result<Value, Error> {
@@ -293,6 +327,10 @@ pub async fn remember(tab: TabId, lines: &[Line]) -> Option<Vec<Line>> {
         kept.push(lines.to_vec());
     }
     before
+}
+
+pub async fn last_outline(tab: TabId) -> Option<Vec<Line>> {
+    lock_state().await.agents.outlines.get(&tab)?.last().cloned()
 }
 
 pub async fn has_outline(tab: TabId) -> bool {

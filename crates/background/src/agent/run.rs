@@ -1,8 +1,8 @@
 //! An agent's run: the player's hooks for it, which exist only with a `Permit`.
 
 use super::authorize::AuthorizedStep;
-use super::{isolation, tabs, undo};
-use crate::driver::{browser, driver, registry};
+use super::{activity, isolation, tabs, undo};
+use crate::driver::{browser, driver, observation, registry};
 use crate::state::lock_state;
 use async_trait::async_trait;
 use reenact_agent::command::Opening;
@@ -65,6 +65,7 @@ pub(super) struct AgentRun {
 /// What happened. It holds the page's own words, and is not for the agent as it is.
 pub struct AgentRunResult {
     pub run: Run,
+    pub began: Timestamp,
     /// The tab that it ended in.
     pub tab: TabId,
     /// The steps that ran, in words.
@@ -165,9 +166,14 @@ impl AgentRun {
         let player = Player::start(browser(), self.runner, plan, options, (number, tab)).await?;
         lock_state().await.agents.scheduler.state.sharing.extend_own(tab, self.permit.approval());
         self.previewed.set(registry().read_tab(tab, |state| (tab, state.loads)));
+        self.watch(tab).await;
+        if let Some(size) = opening.viewport {
+            observation::set_viewport(tab, size).await?;
+        }
         if opening.capture_console {
             driver().watch_console(tab, true).await?;
         }
+        let began = now();
         let mut warnings = Vec::new();
         if let Some(isolated) = &isolated {
             let unapplied =
@@ -200,6 +206,7 @@ impl AgentRun {
         let console = self.stay(player.tab(), &opening).await;
         Ok(AgentRunResult {
             run,
+            began,
             tab: player.tab(),
             done: self.done.take(),
             question: self.asked_at.take(),
@@ -209,6 +216,15 @@ impl AgentRun {
             console,
             storage_state,
         })
+    }
+
+    /// A tab that takes no debugger is played in all the same. A test has its trace instead.
+    async fn watch(&self, tab: TabId) {
+        if self.permit.proposal().kind != Kind::Run
+            && let Err(error) = activity::watch(tab, false).await
+        {
+            log::info!("could not watch an agent's tab: {error}");
+        }
     }
 
     /// Stays on a page that `openUrl` opened for as long as it asks, and returns what the console said.

@@ -105,6 +105,7 @@ pub async fn drive(tab: TabId, driven: bool) {
 pub fn taken_over(app: &mut App, tab: TabId) {
     if app.agents.scheduler.state.sharing.owns(tab) {
         app.agents.scheduler.state.tab_left(tab);
+        super::activity::forget(tab);
         app.agents.scheduler.audit(Kind::Sharing, json!({ "tab": tab, "taken_over": true }));
     }
 }
@@ -141,6 +142,7 @@ pub fn closed(tab: TabId) {
     change_state(move |app| {
         app.agents.driven.remove(&tab);
         app.agents.outlines.remove(&tab);
+        super::activity::forget(tab);
         let known = app.agents.scheduler.state.sharing.knows(tab);
         app.agents.scheduler.state.tab_left(tab);
         known

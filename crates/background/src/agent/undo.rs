@@ -19,7 +19,7 @@ use reenact_model::{Code, Error, Step, Test, variable};
 use reenact_player::driver::PAGE_TIMEOUT_MS;
 use reenact_player::plan::Plan;
 use reenact_player::{Player, PlayerOptions, Runner};
-use reenact_protocol::outline::{Line, Outline};
+use reenact_protocol::outline::{Line, Outline, Subject};
 use reenact_protocol::page::{Actionability, ControlState, Found, Frame, Search};
 use reenact_protocol::request;
 use reenact_recorder::PerformedStep;
@@ -88,7 +88,11 @@ pub async fn read_field(frame: Frame, element: &Element, ranking: &Ranking) -> O
 
 /// `None` also for a document that has no letters for its refs, unless `prefix` offers some.
 async fn outline(frame: Frame, prefix: Option<String>, held: bool) -> Option<Outline> {
-    driver().call(frame, request::Outline { prefix, held }).await.ok().flatten()
+    driver()
+        .call(frame, request::Outline { prefix, subject: if held { Subject::Held } else { Subject::Document } })
+        .await
+        .ok()
+        .flatten()
 }
 
 fn changed_since() -> Error {
@@ -166,7 +170,10 @@ impl Field<'_> {
     async fn hold(&self, ranking: &Ranking) -> Result<(Element, Found), Error> {
         let element = match self.reference {
             Some(reference) => {
-                driver().call(self.frame, request::Hold(reference.to_owned())).await.map_err(|_| changed_since())?;
+                driver()
+                    .call(self.frame, request::Hold { reference: reference.to_owned(), any_words: false })
+                    .await
+                    .map_err(|_| changed_since())?;
                 driver().call(self.frame, request::Describe(ranking.clone())).await?
             }
             None => self.change.element.clone(),

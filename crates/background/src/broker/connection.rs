@@ -5,10 +5,9 @@ use futures::channel::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use reenact_agent::broker::{Broker, Version};
 use reenact_chrome::global::{now, sleep, within};
 use reenact_chrome::socket::{self, Socket};
-use reenact_mqtt::{Event, Link, LinkError, Message, Options};
+use reenact_mqtt::{Event, Link, LinkError, Message, Options, TICK_MS};
 
 const OPEN_MS: u32 = 10_000;
-const TICK_MS: u32 = 4000;
 
 pub enum Input {
     Socket(socket::Event),
@@ -32,6 +31,7 @@ pub fn explain(trouble: LinkError) -> String {
     match trouble {
         LinkError::Credentials => "The broker refused the user name or password.".into(),
         LinkError::Version => "The broker closed the connection. It may not speak this version of MQTT.".into(),
+        LinkError::Quota => "The broker ended the connection: this browser is over its quota there.".into(),
         LinkError::Other(sentence) => sentence,
     }
 }
@@ -48,6 +48,24 @@ impl Connection {
             }
             outcome => outcome,
         }
+    }
+
+    /// As `dial`, for a session that outlasts the connection. In 3.1.1 one that starts clean does not, so that only
+    /// clears the way for a second.
+    pub async fn dial_lasting(broker: &Broker, options: Options) -> Result<Self, LinkError> {
+        let mut first = Self::dial(broker, options.clone()).await?;
+        if !options.clean || !first.link.is_legacy() {
+            return Ok(first);
+        }
+        first.link.disconnect();
+        while first.drain().is_some() {}
+        // The broker closes it once it has dropped the session.
+        within(1000, async {
+            while !matches!(first.received.next().await, Some(Input::Socket(socket::Event::Closed)) | None) {}
+        })
+        .await;
+        drop(first);
+        Self::dial(&Broker { version: Version::V3, ..broker.clone() }, Options { clean: false, ..options }).await
     }
 
     async fn open(url: &str, options: Options) -> Result<Self, LinkError> {

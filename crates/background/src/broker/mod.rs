@@ -16,7 +16,7 @@ use reenact_chrome::global::{now, sleep};
 use reenact_chrome::storage::SESSION;
 use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
-use reenact_mqtt::{Event, LinkError, Message, Options, SESSION_S};
+use reenact_mqtt::{Event, Link, LinkError, Message, Options, SESSION_S};
 use serde_json::json;
 use std::cell::{Cell, RefCell};
 use wasm_bindgen_futures::spawn_local;
@@ -102,22 +102,29 @@ fn presence(online: bool) -> String {
 }
 
 async fn keep(broker: Broker, era: u32) {
-    let mut wait = FIRST_RETRY_MS;
+    let (mut wait, mut hears_roll_call) = (FIRST_RETRY_MS, true);
     while is_current(era) {
         let last_online =
             SESSION.get(&[LAST_ONLINE]).await.unwrap_or_default().get(LAST_ONLINE).and_then(|time| time.as_f64());
         let options = Options {
-            client_id: broker.client_id.clone(),
+            client_id: broker.connection_id(),
             // A 3.1.1 broker would keep commands for ever, and one without a `time` would then run as if new.
             clean: last_online.is_none_or(|time| now() - Timestamp(time) > f64::from(SESSION_S) * 1000.0),
             will: Some((broker.root() + wire::STATUS, presence(false))),
             subscriptions: wire::INBOUND.iter().map(|topic| broker.root() + topic).collect(),
             ..Options::default()
         };
-        let trouble = match Connection::dial(&broker, options).await {
-            Ok(connection) => {
+        let trouble = match Connection::dial_lasting(&broker, options).await {
+            Ok(mut connection) => {
                 let since = now();
-                let trouble = serve(connection, &broker, era).await;
+                if hears_roll_call {
+                    connection.link.try_to_subscribe(format!("{}/{}", broker.prefix, wire::ROLL_CALL));
+                }
+                let trouble = serve(&mut connection, &broker, era).await;
+                hears_roll_call &= !connection.link.is_trying_to_subscribe();
+                if trouble == LinkError::Quota {
+                    outbox::with(outbox::Outbox::was_over_quota);
+                }
                 wait = if now() - since > 1000.0 { FIRST_RETRY_MS } else { wait };
                 trouble
             }
@@ -130,13 +137,22 @@ async fn keep(broker: Broker, era: u32) {
     }
 }
 
-async fn serve(mut connection: Connection, broker: &Broker, era: u32) -> LinkError {
+fn answer_roll_call(link: &mut Link, broker: &Broker) {
+    if link.can_publish() {
+        link.publish(&(broker.root() + wire::STATUS), presence(true).as_bytes(), true);
+    }
+    if link.can_publish() && broker.client_id.contains('.') {
+        link.publish(&format!("{}/{}", broker.prefix, wire::ROLL_CALL_ANSWER), broker.client_id.as_bytes(), false);
+    }
+}
+
+async fn serve(connection: &mut Connection, broker: &Broker, era: u32) -> LinkError {
     let (root, status) = (broker.root(), broker.root() + wire::STATUS);
     if is_current(era) {
         outbox::with(outbox::Outbox::connection_lost);
         connection.link.publish(&status, presence(true).as_bytes(), true);
         note(era, |state| (state.connection, state.trouble) = (Some(connection.inputs.clone()), None));
-        std::mem::take(&mut connection.early).into_iter().for_each(|message| deliver(message, &root, &connection));
+        std::mem::take(&mut connection.early).into_iter().for_each(|message| deliver(message, &root, connection));
     }
     let (mut noted_at, mut resumes_at) = (Timestamp::EPOCH, Timestamp::EPOCH);
     while is_current(era) {
@@ -155,7 +171,14 @@ async fn serve(mut connection: Connection, broker: &Broker, era: u32) -> LinkErr
         }
         match connection.next().await.filter(|_| is_current(era)) {
             Some(Event::Ended(trouble)) => return trouble,
-            Some(Event::Message(message)) => deliver(message, &root, &connection),
+            Some(Event::Message(message)) => {
+                if wire::topic_below(&message.topic, &broker.prefix).and_then(|rest| rest.strip_prefix('/'))
+                    == Some(wire::ROLL_CALL)
+                {
+                    answer_roll_call(&mut connection.link, broker);
+                }
+                deliver(message, &root, connection);
+            }
             Some(Event::Published(packet, refusal)) => {
                 if let Some(trouble) = outbox::with(|outbox| outbox.published(packet, refusal)) {
                     note(era, |state| state.trouble = Some(trouble));
@@ -177,7 +200,7 @@ async fn serve(mut connection: Connection, broker: &Broker, era: u32) -> LinkErr
 fn deliver(message: Message, root: &str, connection: &Connection) {
     let Some(receive) = RECEIVER.get() else { return };
     let (packet, inputs) = (message.packet, connection.inputs.clone());
-    let storing = receive(message.topic.strip_prefix(root).map(str::to_owned), message);
+    let storing = receive(wire::topic_below(&message.topic, root).map(str::to_owned), message);
     spawn_local(async move {
         storing.await;
         packet.into_iter().for_each(|packet| _ = inputs.unbounded_send(Input::Acknowledge(packet)));
@@ -189,8 +212,12 @@ fn deliver(message: Message, root: &str, connection: &Connection) {
 pub async fn try_out(broker: &Broker) -> Result<Connected, Error> {
     Broker { enabled: true, ..broker.clone() }.check()?;
     let subscriptions = vec![broker.root() + wire::CONTROL];
-    let options =
-        Options { client_id: format!("{}-test", broker.client_id), clean: true, subscriptions, ..Options::default() };
+    let options = Options {
+        client_id: format!("{}-test", broker.connection_id()),
+        clean: true,
+        subscriptions,
+        ..Options::default()
+    };
     let mut connection =
         Connection::dial(broker, options).await.map_err(|trouble| Error::new(Code::NotConnected, explain(trouble)))?;
     connection.link.disconnect();

@@ -22,6 +22,7 @@ pub async fn emulate(tab: TabId, emulation: &Emulation, clock_shift_ms: Option<f
     let unknown = |what: &str, name: &str| Error::new(Code::InvalidTest, format!("Chrome knows no {what} {name}."));
     let size = session::with(tab, |session| {
         session.is_emulating = true;
+        session.is_phone = emulation.mobile;
         session.viewport.unwrap_or(PHONE)
     });
     if let Some(zone) = &emulation.timezone {

@@ -11,23 +11,28 @@ use serde_json::{Value, json};
 use std::cell::LazyCell;
 
 /// The starts of the names of the events that are worth reading.
-const FOLLOWED: [&str; 7] =
-    ["Page.", "Input.", "Network.requestWillBeSent", "Network.loading", "Runtime.", "Fetch.", "Inspector."];
+const FOLLOWED: [&str; 8] =
+    ["Page.", "Input.", "Log.", "Network.requestWillBeSent", "Network.loading", "Runtime.", "Fetch.", "Inspector."];
 
 /// `on_event` hears of each event of a run's tab, and `on_cancel` of Cancel on Chrome's debugger banner.
 pub fn listen(on_event: fn(TabId, &TabEvent), on_cancel: fn()) {
     debugger::on_event(move |tab, method, parameters| {
-        let watches = registry().read_tab(tab, |state| (state.page_errors.is_some(), state.traffic.is_some()));
+        let watches = registry()
+            .read_tab(tab, |state| (state.page_errors.is_some(), state.traffic.is_some() || state.is_observed));
         let Some((watches_errors, is_traced)) = watches else { return };
         let is_followed = FOLLOWED.iter().any(|start| method.starts_with(start)) && !method.ends_with("ExtraInfo");
         let is_wanted = is_followed || (watches_errors && method == "Network.responseReceived");
         let parameters = LazyCell::new(parameters);
         if is_traced {
-            for event in traffic::translate(method, &parameters) {
-                registry().apply(tab, TabEvent::Traffic(event), now());
+            for event in traffic::translate(tab, method, &parameters).into_iter().map(TabEvent::Traffic) {
+                on_event(tab, &event);
+                registry().apply(tab, event, now());
             }
         }
         if is_wanted && let Some(event) = take(tab, method, &parameters) {
+            if event == TabEvent::Navigated {
+                wasm_bindgen_futures::spawn_local(session::resize(tab));
+            }
             on_event(tab, &event);
             registry().apply(tab, event, now());
         }
@@ -73,6 +78,8 @@ fn translate(session: &mut Session, method: &str, event: &Value) -> Option<TabEv
         "Page.domContentEventFired" => TabEvent::DocumentParsed,
         "Page.frameNavigated" if event["frame"]["parentId"].is_null() => {
             session.main_frame = event["frame"]["id"].as_str().unwrap_or_default().to_owned();
+            session.zoom = None;
+            session.announced.clear();
             TabEvent::Navigated
         }
         "Page.navigatedWithinDocument" if in_main_frame => TabEvent::NavigatedWithinDocument,
@@ -113,6 +120,20 @@ fn translate(session: &mut Session, method: &str, event: &Value) -> Option<TabEv
             let context = &event["context"];
             session.contexts.insert(context["id"].as_u64()?, context["origin"].as_str()?.to_owned());
             return None;
+        }
+        "Runtime.executionContextDestroyed" => {
+            session.contexts.remove(&event["executionContextId"].as_u64()?);
+            return None;
+        }
+        "Runtime.executionContextsCleared" => {
+            session.contexts.clear();
+            return None;
+        }
+        // The browser's own lines, as on CORS or a security policy. A failed request is reported by itself.
+        "Log.entryAdded" if event["entry"]["source"] != "network" && event["entry"]["level"] == "error" => {
+            let entry = &event["entry"];
+            let origin = reenact_model::address::origin(entry["url"].as_str()?)?;
+            TabEvent::Console { level: "error".into(), message: entry["text"].as_str()?.into(), origin }
         }
         "Input.dragIntercepted" => {
             session.drag = Some(event["data"].clone());

@@ -1,9 +1,10 @@
 //! The mouse and the keyboard, as the DevTools protocol drives them.
 
+use super::editing;
 use super::session::{self, command};
 use async_trait::async_trait;
 use futures::future::{try_join, try_join_all};
-use reenact_chrome::global::sleep;
+use reenact_chrome::global::{is_mac, sleep};
 use reenact_model::Error;
 use reenact_model::id::TabId;
 use reenact_model::key::{Chord, Key, Modifier};
@@ -19,22 +20,13 @@ const FRAME_MS: u32 = 16;
 pub struct TrustedInput;
 
 fn modifier_bits(modifiers: &[Modifier]) -> u8 {
-    let bit = |modifier: &Modifier| match modifier {
+    let bit = |modifier: &Modifier| match modifier.on_platform(is_mac()) {
         Modifier::Alt => 1,
-        Modifier::Control => 2,
+        Modifier::Control | Modifier::ControlOrMeta => 2,
         Modifier::Meta => 4,
         Modifier::Shift => 8,
     };
     modifiers.iter().fold(0, |bits, modifier| bits | bit(modifier))
-}
-
-/// On a Mac these belong to the menu bar, which a synthetic key never reaches.
-fn mac_command(chord: &Chord) -> Option<&'static str> {
-    let commands = [("a", "selectAll"), ("c", "copy"), ("v", "paste"), ("x", "cut"), ("z", "undo")];
-    commands
-        .iter()
-        .find(|(key, _)| chord.modifiers == [Modifier::Meta] && chord.key.key == *key)
-        .map(|(_, command)| *command)
 }
 
 /// The key going down, and coming up.
@@ -48,7 +40,7 @@ fn stroke(chord: &Chord) -> [Value; 2] {
     let text = key.text.filter(|_| !chord.is_shortcut());
     down["type"] = if text.is_some() { "keyDown" } else { "rawKeyDown" }.into();
     down["text"] = text.map(String::from).unwrap_or_default().into();
-    down["commands"] = json!(mac_command(chord).as_slice());
+    down["commands"] = json!(editing::command(&chord.on_platform(is_mac()), is_mac()).as_slice());
     [down, up]
 }
 
@@ -73,7 +65,7 @@ async fn release_button(tab: TabId, at: Point) -> Result<(), Error> {
 /// Presses the modifier keys one after the other, or lets them go.
 async fn hold(tab: TabId, modifiers: &[Modifier], down: bool) -> Result<(), Error> {
     for (at, modifier) in modifiers.iter().enumerate() {
-        let Some(key) = Key::named(modifier.name()) else { continue };
+        let Some(key) = Key::named(modifier.on_platform(is_mac()).name()) else { continue };
         let held = if down { &modifiers[..=at] } else { &modifiers[at + 1..] };
         let [press, release] = stroke(&Chord { key, modifiers: held.to_vec() });
         command(tab, KEY_EVENT, if down { press } else { release }).await?;

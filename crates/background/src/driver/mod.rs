@@ -5,15 +5,18 @@
 pub mod arrivals;
 pub mod capture;
 mod downloads;
+mod editing;
 mod emulation;
 mod events;
 mod files;
 mod http;
 mod input;
 mod network;
+pub mod observation;
 mod pages;
 pub mod profile;
 pub mod requests;
+mod screenshot;
 mod scripts;
 mod session;
 mod traffic;
@@ -23,7 +26,6 @@ pub use events::listen;
 pub use pages::workable_tab;
 use reenact_chrome::{ChromeError, global, tabs};
 use reenact_model::emulation::Emulation;
-use reenact_model::format::ImageFormat;
 use reenact_model::id::TabId;
 use reenact_model::step::UploadFile;
 use reenact_model::storage_state::Cookie;
@@ -32,7 +34,7 @@ use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use reenact_player::driver::{
     CallError, Cookies, Download, FrameInfo, HistoryEntry, HttpRequest, HttpResponse, Injection, InputDriver,
-    Navigation, NavigationStart, TabInfo,
+    Navigation, NavigationStart, Shot, TabInfo,
 };
 use reenact_player::routes::Interference;
 use reenact_player::{Browser, Driver, RunRegistry};
@@ -72,6 +74,10 @@ fn tab_info(tab: Result<tabs::Tab, ChromeError>) -> Result<TabInfo, Error> {
 
 #[async_trait(?Send)]
 impl Driver for DevToolsDriver {
+    fn is_mac(&self) -> bool {
+        global::is_mac()
+    }
+
     fn now(&self) -> Timestamp {
         global::now()
     }
@@ -142,6 +148,12 @@ impl Driver for DevToolsDriver {
     async fn navigate(&self, tab: TabId, navigation: &Navigation) -> Result<NavigationStart, Error> {
         let started = match navigation {
             Navigation::To(url) => command(tab, "Page.navigate", json!({ "url": url })).await?,
+            // Unlike the reload below, this does not ask whether to send a form again. The person said yes to that.
+            Navigation::Reload
+                if registry().read_tab(tab, |state| state.attached && !state.lacks_events) == Some(true) =>
+            {
+                command(tab, "Page.reload", json!({})).await?
+            }
             Navigation::Reload => {
                 return tabs::reload(tab).await.map(|()| NavigationStart::Loading).map_err(browser_error);
             }
@@ -152,13 +164,30 @@ impl Driver for DevToolsDriver {
         };
         match started["errorText"].as_str().filter(|reason| !reason.is_empty()) {
             _ if started["isDownload"] == true => Ok(NavigationStart::Download),
+            Some(reason @ "net::ERR_BLOCKED_BY_CLIENT") if matches!(navigation, Navigation::To(url) if url.starts_with("http:")) =>
+            {
+                let advice = "Chrome may be warning that the site has no HTTPS. Open it once yourself and choose Continue \
+                    to site, or turn off \"Always use secure connections\" in Chrome's settings";
+                Err(Error::new(Code::NavigationFailed, format!("The page did not load: {reason}. {advice}.")))
+            }
             Some(reason) => Err(Error::new(Code::NavigationFailed, format!("The page did not load: {reason}."))),
             None => Ok(NavigationStart::Loading),
         }
     }
 
     async fn navigate_unattached(&self, tab: TabId, url: &str) -> Result<(), Error> {
-        tabs::open(tab, url).await.map_err(browser_error)
+        tabs::open(tab, url).await.map_err(browser_error)?;
+        // Only the error page tells of a failure. A page that takes longer is left to the next step.
+        for _ in 0..100 {
+            global::sleep(50).await;
+            if self.tab(tab).await?.has_loaded {
+                break;
+            }
+        }
+        if pages::shows_error_page(tab).await {
+            return Err(Error::new(Code::NavigationFailed, "The page did not load: Chrome shows its error page."));
+        }
+        Ok(())
     }
 
     async fn history_entry(&self, tab: TabId, offset: i64) -> Result<Option<HistoryEntry>, Error> {
@@ -228,15 +257,11 @@ impl Driver for DevToolsDriver {
     }
 
     async fn watch_console(&self, tab: TabId, enabled: bool) -> Result<(), Error> {
+        let enabled = enabled || registry().read_tab(tab, |state| state.is_observed) == Some(true);
         command(tab, if enabled { "Runtime.enable" } else { "Runtime.disable" }, json!({})).await.map(drop)
     }
 
-    async fn screenshot(&self, tab: TabId, format: ImageFormat, quality: Option<u8>) -> Result<String, Error> {
-        let mut request = json!({ "format": format });
-        if let Some(quality) = quality.filter(|_| format == ImageFormat::Jpeg) {
-            request["quality"] = quality.into();
-        }
-        let picture = command(tab, "Page.captureScreenshot", request).await?["data"].as_str().map(str::to_owned);
-        picture.ok_or_else(|| Error::new(Code::Browser, "Chrome gave no picture."))
+    async fn screenshot(&self, tab: TabId, shot: Shot) -> Result<String, Error> {
+        screenshot::take(tab, shot).await
     }
 }

@@ -104,6 +104,11 @@ fn has_own_origin(url: &str) -> bool {
     !url.is_empty() && !["about:", "data:", "blob:null"].iter().any(|scheme| url.starts_with(scheme))
 }
 
+pub async fn shows_error_page(tab: TabId) -> bool {
+    let tree = web_navigation::all_frames(tab).await.ok().flatten().unwrap_or_default();
+    tree.iter().any(|frame| frame.frame_id == FrameId::TOP && frame.error_occurred)
+}
+
 fn frame_info<'a>(frame: &'a web_navigation::Frame, tree: &'a [web_navigation::Frame]) -> FrameInfo {
     let parent_of =
         |inner: &&'a web_navigation::Frame| tree.iter().find(|outer| outer.frame_id == inner.parent_frame_id);

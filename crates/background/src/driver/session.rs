@@ -3,7 +3,7 @@
 use super::{browser_error, registry};
 use futures::future::join_all;
 use reenact_chrome::global::{now, sleep, within};
-use reenact_chrome::{ChromeError, Pending, debugger, tabs, web_navigation};
+use reenact_chrome::{ChromeError, debugger, tabs, web_navigation};
 use reenact_model::id::TabId;
 use reenact_model::key::Modifier;
 use reenact_model::test::Viewport;
@@ -13,17 +13,24 @@ use reenact_player::routes::Interference;
 use reenact_player::tab_state::TabEvent;
 use serde_json::{Value, json};
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// How long the debugger stays in a tab for the next run.
 const LINGER_MS: u32 = 3000;
 
 #[derive(Default)]
 pub struct Session {
-    /// The size that the run wants the tab to have, and whether it has been given that.
+    /// The size that the run wants the tab to have, and the one that an agent has given it.
     pub viewport: Option<Viewport>,
-    is_sized: bool,
+    pub lasting_viewport: Option<Viewport>,
+    /// The size that it has been given, and the zoom that this allows for.
+    sized: Option<(Viewport, f64)>,
+    /// Absent from a load until it has been asked for: each site has a zoom of its own.
+    pub zoom: Option<f64>,
+    /// How long the debugger stays after its last use, if longer than usual.
+    pub linger_ms: u32,
     pub is_emulating: bool,
+    pub is_phone: bool,
     /// The DevTools id of the top frame.
     pub main_frame: String,
     /// The tab's one frame, if it is known to have no other.
@@ -32,6 +39,8 @@ pub struct Session {
     pub frame_changes: u32,
     /// The origin of each of the page's script contexts, while the console is watched.
     pub contexts: HashMap<u64, String>,
+    /// The nodes of its page whose listeners have been announced.
+    pub announced: HashSet<u64>,
     /// What the browser's own drag and drop is carrying, and whether the page has been told that it has come.
     pub drag: Option<Value>,
     pub drag_has_entered: bool,
@@ -64,8 +73,9 @@ pub fn is_attached(tab: TabId) -> bool {
 /// The debugger has left the tab, and all that it had set there is gone.
 pub fn detached(tab: TabId) {
     if_any(tab, |session| {
-        let (viewport, frame_changes) = (session.viewport, session.frame_changes.wrapping_add(1));
-        *session = Session { viewport, frame_changes, ..Session::default() };
+        let Session { viewport, lasting_viewport, linger_ms, frame_changes, .. } = *session;
+        let frame_changes = frame_changes.wrapping_add(1);
+        *session = Session { viewport, lasting_viewport, linger_ms, frame_changes, ..Session::default() };
         Some(())
     });
     registry().apply(tab, TabEvent::Detached, now());
@@ -73,46 +83,64 @@ pub fn detached(tab: TabId) {
 
 /// Why Chrome would not let the debugger into a tab, as a sentence without its full stop.
 pub fn refusal_cause(ChromeError(reason): &ChromeError) -> &str {
-    match reason.contains("chrome-extension://") {
-        true => {
-            "Another extension, such as a password manager, has put a frame in this page. Turn it off for this site"
-        }
-        false => reason.trim_end_matches('.'),
+    if reason.contains("chrome-extension://") {
+        "Another extension, such as a password manager, has put a frame in this page. Turn it off for this site"
+    } else if reason.contains("policy") || reason.contains("Cannot attach to this target") {
+        "It keeps debuggers out of this tab, as it does under the policy DeveloperToolsAvailability"
+    } else if is_thrown_out(reason) {
+        "It has thrown the debugger out, as it does when a password manager puts a frame in the page"
+    } else {
+        reason.trim_end_matches('.')
     }
+}
+
+fn is_thrown_out(reason: &str) -> bool {
+    ["chrome-extension://", "Detached while handling", "is not attached"].iter().any(|words| reason.contains(words))
 }
 
 fn refusal(failure: ChromeError) -> Error {
     Error::new(Code::Unsupported, format!("Chrome allows no trusted input here. {}.", refusal_cause(&failure)))
 }
 
-/// Starts to give the tab its run's viewport, unless it has that.
-fn resize(tab: TabId) -> Option<Pending<Value>> {
-    let size = with(tab, |session| session.viewport.filter(|_| !std::mem::replace(&mut session.is_sized, true)))?;
-    let metrics = json!({ "width": size.width, "height": size.height, "deviceScaleFactor": 0, "mobile": false });
-    Some(debugger::send(tab, "Emulation.setDeviceMetricsOverride", &metrics))
+/// Gives the tab its viewport, unless it has that. A viewport is in CSS pixels, and Chrome takes those before the zoom.
+pub async fn resize(tab: TabId) {
+    let wanted = |session: &mut Session| Some((session.viewport.or(session.lasting_viewport)?, session.zoom));
+    let Some((size, known)) = if_any(tab, wanted) else { return };
+    let zoom = match known {
+        Some(zoom) => zoom,
+        None => tabs::zoom(tab).await.unwrap_or(1.0),
+    };
+    let is_new = |session: &mut Session| {
+        session.zoom = Some(zoom);
+        // A phone has no zoom, and its size is set with the rest of its emulation.
+        Some(session.sized.replace((size, zoom)) != Some((size, zoom)) && !session.is_phone)
+    };
+    if if_any(tab, is_new) == Some(true) {
+        let [width, height] = [size.width, size.height].map(|length| (f64::from(length) * zoom).ceil() as u32);
+        let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false });
+        within(PAGE_TIMEOUT_MS, debugger::send(tab, "Emulation.setDeviceMetricsOverride", &metrics)).await;
+    }
 }
 
 /// Attaches the debugger unless it is.
 pub async fn attach(tab: TabId) -> Result<(), Error> {
     if is_attached(tab) {
-        if let Some(resized) = resize(tab) {
-            within(PAGE_TIMEOUT_MS, resized).await;
-        }
+        resize(tab).await;
         return Ok(());
     }
     debugger::attach(tab).await.map_err(refusal)?;
     registry().with_tab(tab, |state| state.attached = true);
     let send = |method, parameters| debugger::send(tab, method, &parameters);
     let tree = send("Page.getFrameTree", json!({}));
-    let enabled = join_all(resize(tab).into_iter().chain([
+    let enabled = join_all([
         send("Page.enable", json!({})),
         send("Network.enable", json!({ "maxTotalBufferSize": 0, "maxPostDataSize": 0 })),
         // Or a window that lacks the focus fires no focus events and draws no frames.
         send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
-    ]));
+    ]);
     if let Some(Ok(tree)) = within(PAGE_TIMEOUT_MS, tree).await {
         with(tab, |session| session.main_frame = tree["frameTree"]["frame"]["id"].as_str().unwrap_or_default().into());
-        enabled.await;
+        futures::join!(enabled, resize(tab));
     } else {
         // The debugger tells of no crash that came before it.
         let has_crashed = tabs::get(tab).await.is_ok_and(|tab| tab.has_crashed());
@@ -138,7 +166,14 @@ pub async fn reattach(tab: TabId) {
 /// Sends a DevTools command.
 pub async fn command(tab: TabId, method: &str, parameters: Value) -> Result<Value, Error> {
     attach(tab).await?;
-    debugger::send(tab, method, &parameters).await.map_err(browser_error)
+    match debugger::send(tab, method, &parameters).await {
+        Err(failure) if is_thrown_out(&failure.0) && tabs::get(tab).await.is_ok() => {
+            detach(tab).await;
+            detached(tab);
+            Err(refusal(failure))
+        }
+        outcome => outcome.map_err(browser_error),
+    }
 }
 
 async fn leave(tab: TabId) {
@@ -150,19 +185,28 @@ async fn leave(tab: TabId) {
     }
 }
 
+/// Lets go of a tab that an agent no longer has.
+pub fn shorten_stay(tab: TabId) {
+    let was_staying = if_any(tab, |session| Some(std::mem::take(&mut session.linger_ms) > 0)) == Some(true);
+    if was_staying && registry().read_tab(tab, |state| state.runner.is_none()) == Some(true) {
+        wasm_bindgen_futures::spawn_local(leave(tab));
+    }
+}
+
 /// A lingering debugger also stays for as long as a dialog is open, since only one that was attached before it opened
-/// can answer it. None lingers in a tab that it has resized, or in which it emulates something.
+/// can answer it. None lingers in a tab that a run has resized, or in which it emulates something.
 pub async fn release(tab: TabId, linger: bool) {
-    if !linger || with(tab, |session| session.is_sized || session.is_emulating) {
+    if !linger || with(tab, |session| session.viewport.is_some() || session.is_emulating) {
         return leave(tab).await;
     }
     let last_use = registry().read_tab(tab, |state| state.uses);
+    let until = now() + f64::from(with(tab, |session| session.linger_ms));
     wasm_bindgen_futures::spawn_local(async move {
         loop {
             sleep(LINGER_MS).await;
             let state = registry().read_tab(tab, |state| {
                 let is_left_alone = state.runner.is_none() && (Some(state.uses) == last_use || !state.attached);
-                (is_left_alone, state.dialog.is_some() && !state.closed)
+                (is_left_alone, !state.closed && (state.dialog.is_some() || (state.attached && now() < until)))
             });
             match state {
                 Some((true, true)) => {}

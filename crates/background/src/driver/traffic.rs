@@ -1,5 +1,7 @@
 //! Turns the DevTools protocol's network events into those of a trace.
 
+use super::session;
+use reenact_model::id::TabId;
 use reenact_model::secret::is_secret_name;
 use reenact_player::traffic::TrafficEvent;
 use serde_json::Value;
@@ -24,7 +26,7 @@ fn status(response: &Value) -> Option<u16> {
 }
 
 /// `event` is read only if it is of use.
-pub fn translate(method: &str, event: &impl Deref<Target = Value>) -> Vec<TrafficEvent> {
+pub fn translate(tab: TabId, method: &str, event: &impl Deref<Target = Value>) -> Vec<TrafficEvent> {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let id = || text(&event["requestId"]);
     match method {
@@ -37,9 +39,12 @@ pub fn translate(method: &str, event: &impl Deref<Target = Value>) -> Vec<Traffi
             }
             let is_apps = ["Document", "XHR", "Fetch"].iter().any(|kind| event["type"] == *kind);
             let (method, redirected_with) = (text(&request["method"]), status(&event["redirectResponse"]));
+            let in_top_frame =
+                || session::if_any(tab, |session| Some(event["frameId"] == session.main_frame)) == Some(true);
+            let (document, loads_page) = (text(&event["documentURL"]), event["type"] == "Document" && in_top_frame());
             vec![
                 credentials(&request["headers"]),
-                TrafficEvent::Sent { id: id(), method, url, is_apps, redirected_with },
+                TrafficEvent::Sent { id: id(), method, url, is_apps, document, loads_page, redirected_with },
             ]
         }
         "Network.requestWillBeSentExtraInfo" => vec![credentials(&event["headers"])],

@@ -43,6 +43,8 @@ pub struct AgentState {
     pub latest: Option<Latest>,
     /// The last few outlines of each tab, the latest last.
     pub outlines: HashMap<TabId, Vec<Vec<Line>>>,
+    /// The elements of the refs that steps have used last, for a check that one is gone.
+    pub described: Vec<(String, reenact_model::locator::Element)>,
     /// Until when each tab was driven by an agent.
     pub driven: HashMap<TabId, Timestamp>,
     pub joiner: Joiner,

@@ -4,7 +4,8 @@ use crate::storage::log::unawaited;
 use reenact_agent::{parts, wire};
 use reenact_chrome::global::now;
 use reenact_chrome::storage::LOCAL;
-use reenact_mqtt::Link;
+use reenact_model::time::Timestamp;
+use reenact_mqtt::{Link, Refusal};
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
@@ -17,6 +18,10 @@ const EVENTS_PER_SECOND: u32 = 50;
 const HEADER_BYTES: usize = 16;
 /// A broker that drops the connection over a smaller message than this has another reason.
 const SMALL_BYTES: usize = 2048;
+/// After a refusal for the quota, nothing is sent for this long, and then twice as long each time.
+const QUOTA_PAUSE_MS: f64 = 1000.0;
+/// Some brokers say the same when one subscriber's queue is full, and the others get the message each time.
+const MOST_QUOTA_RETRIES: u32 = 5;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OutboundMessage {
@@ -49,6 +54,9 @@ pub struct Outbox {
     learned: Option<usize>,
     /// The letter that was in flight when the last connection broke.
     suspect: Option<u64>,
+    /// How often the broker's quota has refused each letter, and until when nothing is sent.
+    over_quota: HashMap<u64, u32>,
+    paused_until: Timestamp,
 }
 
 thread_local!(static OUTBOX: RefCell<Outbox> = RefCell::default());
@@ -86,6 +94,7 @@ impl Outbox {
     }
 
     fn forget(&mut self, number: u64) {
+        self.over_quota.remove(&number);
         self.bytes -= self.outbound_messages.remove(&number).map_or(0, |outbound| outbound.payload.len());
         unawaited(LOCAL.remove(&[key(number)]));
     }
@@ -100,6 +109,9 @@ impl Outbox {
     pub fn send(&mut self, link: &mut Link, root: &str, configured: Option<u32>) -> bool {
         let limits = [link.largest_packet(), configured.map(|bytes| bytes as usize), self.learned];
         let limit = limits.into_iter().flatten().fold(wire::MAX_MESSAGE_BYTES, usize::min);
+        if now() < self.paused_until {
+            return true;
+        }
         while link.can_publish() {
             if let Some((number, payload)) = self.parts.pop_front() {
                 let topic = self.outbound_messages.get(&number).map(|outbound| format!("{root}{}", outbound.topic));
@@ -124,15 +136,28 @@ impl Outbox {
     }
 
     /// The broker has answered a packet. Returns what to tell the person, if it would not take it.
-    pub fn published(&mut self, packet: u16, refusal: Option<String>) -> Option<String> {
+    pub fn published(&mut self, packet: u16, refusal: Option<Refusal>) -> Option<String> {
         let (number, size) = self.flying.remove(&packet)?;
         let outbound = self.outbound_messages.get(&number)?;
-        if refusal.as_deref().is_some_and(|reason| reason != "NotAuthorized") && size > SMALL_BYTES {
-            self.learned = Some(size / 2);
+        let goes_again = match refusal {
+            Some(Refusal::Other(_)) if size > SMALL_BYTES => {
+                self.learned = Some(size / 2);
+                true
+            }
+            Some(Refusal::Quota) => {
+                let refusals = self.over_quota.entry(number).or_default();
+                self.paused_until = now() + QUOTA_PAUSE_MS * f64::from(1 << *refusals);
+                *refusals += 1;
+                *refusals <= MOST_QUOTA_RETRIES
+            }
+            _ => false,
+        };
+        if goes_again {
             self.unsent[usize::from(outbound.is_unasked())].insert(number);
             self.flying.retain(|_, (other, _)| *other != number);
             self.parts.retain(|(other, _)| *other != number);
-            return None;
+            return (refusal == Some(Refusal::Quota))
+                .then(|| "The broker's quota is used up, so messages wait.".into());
         }
         let trouble = refusal.map(|reason| format!("The broker refused a message on {}: {reason}.", outbound.topic));
         if !self.flying.values().any(|(other, _)| *other == number)
@@ -155,6 +180,12 @@ impl Outbox {
         for (number, outbound) in &self.outbound_messages {
             self.unsent[usize::from(outbound.is_unasked())].insert(*number);
         }
+    }
+
+    /// The broker has ended the connection over its quota, and not over the size of what was in flight.
+    pub fn was_over_quota(&mut self) {
+        self.flying.clear();
+        self.paused_until = now() + QUOTA_PAUSE_MS;
     }
 
     pub fn broker_changed(&mut self) {

@@ -8,7 +8,7 @@ use futures::{SinkExt, StreamExt};
 use reenact_agent::parts;
 use reenact_agent::wire::MAX_MESSAGE_BYTES;
 use reenact_model::time::Timestamp;
-use reenact_mqtt::{Event, Link, LinkError, Message, Options};
+use reenact_mqtt::{Event, Link, LinkError, Message, Options, TICK_MS};
 use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
 use tokio::sync::mpsc;
@@ -29,6 +29,17 @@ pub enum News {
     Message(Message),
     /// This many bytes of what was posted have gone, or been dropped.
     Taken(usize),
+}
+
+/// What the connection is to do.
+pub enum Post {
+    Publish {
+        topic: String,
+        payload: String,
+    },
+    /// These two may be refused, and no one is told.
+    TryToPublish(String),
+    TryToSubscribe(String),
 }
 
 struct OpenSocket {
@@ -135,6 +146,9 @@ impl Connection {
                     "{url} refused the login. Put it in the URL, or in \
                 REENACT_BROKER_USERNAME and REENACT_BROKER_PASSWORD"
                 ),
+                (LinkError::Quota, _) => {
+                    anyhow!("{url} takes no more connections from this login: its quota is used up")
+                }
                 (LinkError::Version, _) => anyhow!("{url} closed the connection. Check that this port speaks MQTT"),
                 (LinkError::Other(reason), _) => anyhow!(
                     "cannot connect to {url}: {}. Check that the broker runs there",
@@ -143,8 +157,8 @@ impl Connection {
             })
     }
 
-    /// Connects, and from then on stays connected. It publishes each topic and payload that is posted.
-    pub async fn start(self, news: mpsc::Sender<News>) -> Result<mpsc::UnboundedSender<(String, String)>> {
+    /// Connects, and from then on stays connected. It does what is posted.
+    pub async fn start(self, news: mpsc::Sender<News>) -> Result<mpsc::UnboundedSender<Post>> {
         let mut line = Ok(self.dial().await?);
         let (post, mut posted) = mpsc::unbounded_channel();
         tokio::spawn(async move {
@@ -162,7 +176,8 @@ impl Connection {
                 news.send(News::Down(reason)).await.ok()?;
                 sleep(wait).await;
                 wait = (wait * 2).min(LONGEST_RETRY);
-                while let Ok((_, payload)) = posted.try_recv() {
+                while let Ok(dropped) = posted.try_recv() {
+                    let Post::Publish { payload, .. } = dropped else { continue };
                     log::debug!("dropped a message of {} bytes while the broker was away", payload.len());
                     news.send(News::Taken(payload.len())).await.ok()?;
                 }
@@ -178,12 +193,14 @@ impl Connection {
 /// Returns why the connection ended, or `None` if no one listens any more.
 async fn carry(
     mut line: OpenSocket,
-    posted: &mut mpsc::UnboundedReceiver<(String, String)>,
+    posted: &mut mpsc::UnboundedReceiver<Post>,
     news: &mpsc::Sender<News>,
 ) -> Option<String> {
     news.send(News::Up).await.ok()?;
     let mut arrived: VecDeque<Message> = std::mem::take(&mut line.early).into();
-    let (mut pieces, mut ticks) = (VecDeque::<(String, String)>::new(), interval(Duration::from_secs(4)));
+    let (mut pieces, mut ticks) =
+        (VecDeque::<(String, String)>::new(), interval(Duration::from_millis(TICK_MS.into())));
+    let mut tried = None;
     loop {
         while line.link.can_publish()
             && let Some((topic, payload)) = pieces.pop_front()
@@ -193,10 +210,12 @@ async fn carry(
         while let Some(event) = arrived.pop_front().map(Event::Message).or_else(|| line.drain()) {
             match event {
                 Event::Ended(LinkError::Other(reason)) => return Some(reason),
+                Event::Ended(LinkError::Quota) => return Some("the broker's quota is used up".into()),
+                Event::Published(packet, _) if tried == Some(packet) => tried = None,
                 Event::Ended(_) => return Some("the broker ended the connection".into()),
-                Event::Published(_, Some(reason)) => {
-                    crate::files::complain(&format!("the broker refused a message: {reason}. Check its access rules."))
-                }
+                Event::Published(_, Some(reason)) => crate::files::complain(&format!(
+                    "the broker refused a message: {reason}. Check its access rules and limits."
+                )),
                 Event::Message(message) => {
                     message.packet.into_iter().for_each(|packet| line.link.acknowledge(packet));
                     news.send(News::Message(message)).await.ok()?;
@@ -213,7 +232,17 @@ async fn carry(
                 None => return Some("the connection to the broker was lost".into()),
             },
             letter = posted.recv(), if pieces.is_empty() => {
-                let (topic, payload) = letter?;
+                let (topic, payload) = match letter? {
+                    Post::Publish { topic, payload } => (topic, payload),
+                    Post::TryToPublish(topic) => {
+                        tried = line.link.can_publish().then(|| line.link.publish(&topic, b"{}", false)).flatten();
+                        continue;
+                    }
+                    Post::TryToSubscribe(topic) => {
+                        line.link.try_to_subscribe(topic);
+                        continue;
+                    }
+                };
                 // A browser's WebSocket and a broker's both take frames of 16 MiB at most, header included.
                 let largest = line.link.largest_packet().unwrap_or(usize::MAX).min(MAX_MESSAGE_BYTES / 2);
                 let room = largest.saturating_sub(topic.len() + 16);

@@ -1,13 +1,15 @@
 //! Says why a browser could not be started.
 
 use reenact_model::text::shorten;
+use std::path::Path;
 use std::process::ExitStatus;
+use std::time::Duration;
 
 const OLDEST_VERSION: u32 = 140;
 const SHOWN_LINES: usize = 5;
 
 /// What a browser that has ended may have printed, and what that means.
-const CAUSES: [(&[&str], &str); 5] = [
+const CAUSES: [(&[&str], &str); 8] = [
     (
         &["Missing X server", "cannot open display", "Failed to connect to Wayland"],
         "there is no display for its window. Run it headless, or under xvfb-run",
@@ -18,8 +20,30 @@ const CAUSES: [(&[&str], &str); 5] = [
     ),
     (&["error while loading shared libraries"], "a library that it needs is not installed"),
     (&["No space left on device"], "the disk with the temporary folder is full"),
+    (&["requires the chromium snap"], "it only stands in for a snap that is not installed. Run: snap install chromium"),
+    (
+        &["is not a snap cgroup", "cannot create user data directory"],
+        "its snap cannot start in this account or service. Choose a Chrome that is no snap with --chrome",
+    ),
+    (&["Socket path too long"], "the path of the temporary folder is too long for it. Set TMPDIR to a shorter one"),
     (&["Exec format error"], "it is not a program for this machine"),
 ];
+
+const PIPE_REFUSED: &str = "remote debugging is disallowed";
+
+/// What a managed browser says, and the policy behind that.
+const POLICIES: [(&str, &str); 3] = [
+    (PIPE_REFUSED, "RemoteDebuggingAllowed"),
+    ("disabled by the administrator", "ExtensionInstallBlocklist"),
+    ("blocked by the administrator", "ExtensionInstallBlocklist"),
+];
+
+/// A browser whose policy forbids the DevTools pipe says so in its log, and then runs on without answering.
+pub async fn until_refused(log: &Path) {
+    while !std::fs::read_to_string(log).is_ok_and(|printed| printed.contains(PIPE_REFUSED)) {
+        tokio::time::sleep(Duration::from_millis(250)).await;
+    }
+}
 
 /// What is known about a launch that failed.
 pub struct LaunchReport {
@@ -41,6 +65,12 @@ impl LaunchReport {
             return format!(
                 "it is too old. It is version {version}, and Reenact needs {OLDEST_VERSION} or later. Update it, or \
                  choose another with --chrome"
+            );
+        }
+        let says = |words: &str| self.log.contains(words) || self.error.contains(words);
+        if let Some((_, policy)) = POLICIES.iter().find(|(sign, _)| says(sign)) {
+            return format!(
+                "its administrator's policy {policy} forbids what Reenact needs. Choose a browser that is not managed with --chrome"
             );
         }
         let Some(exit) = self.exit else { return self.error.trim_end_matches('.').to_owned() };

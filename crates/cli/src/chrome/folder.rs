@@ -4,7 +4,7 @@ use crate::logging::OrLog;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Once;
+use std::sync::Mutex;
 use std::time::Duration;
 
 const PREFIX: &str = "reenact-";
@@ -17,8 +17,8 @@ pub struct Folder {
 }
 
 /// Removes the folders whose commands were killed. One without a lock file is not known to be ours.
-fn remove_abandoned() {
-    let entries = fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten();
+fn remove_abandoned(parent: &Path) {
+    let entries = fs::read_dir(parent).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)) {
         let is_free = || File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok());
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) && is_free() {
@@ -28,14 +28,25 @@ fn remove_abandoned() {
     }
 }
 
+/// Where to make a browser's folder. A snap has a temporary folder of its own, and of ours sees only what is in the
+/// home folder and not hidden.
+pub fn parent(executable: &Path, is_confined: bool) -> PathBuf {
+    let is_snap = executable.starts_with("/snap");
+    let Some(home) = dirs::home_dir().filter(|_| is_confined || is_snap) else { return std::env::temp_dir() };
+    Some(home.join("snap/chromium/common")).filter(|own| own.is_dir()).unwrap_or(home)
+}
+
 impl Folder {
-    pub fn make() -> io::Result<Self> {
-        static SWEEP: Once = Once::new();
-        SWEEP.call_once(remove_abandoned);
+    pub fn make(parent: &Path) -> io::Result<Self> {
+        static SWEPT: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+        if let Some(mut swept) = SWEPT.lock().ok().filter(|swept| swept.iter().all(|own| own != parent)) {
+            remove_abandoned(parent);
+            swept.push(parent.to_owned());
+        }
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let mut folder = Self { path: builder.prefix(PREFIX).tempdir()?.keep(), lock: None };
+        let mut folder = Self { path: builder.prefix(PREFIX).tempdir_in(parent)?.keep(), lock: None };
         // It gets its name only once it is locked, or another command could take the folder for abandoned.
         let lock = tempfile::NamedTempFile::new_in(&folder.path)?;
         if lock.as_file().lock().or_log("the temporary folder has no locks").is_some() {

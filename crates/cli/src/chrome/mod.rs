@@ -5,6 +5,7 @@
 mod diagnosis;
 mod extension;
 mod find;
+mod flags;
 mod folder;
 mod process;
 mod storage;
@@ -24,6 +25,7 @@ use reenact_model::storage_state::StorageState;
 use serde_json::json;
 use std::ffi::OsString;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 pub use storage::read_storage_state;
 
@@ -32,45 +34,13 @@ const START: Duration = Duration::from_secs(60);
 /// The browser makes a socket in its temporary folder, and the path of one can be only so long.
 const LONGEST_TEMPORARY: usize = 50;
 
-const HEADLESS_FLAGS: [&str; 3] = [
-    "--headless=new",
-    // A test may close the last tab.
-    "--keep-alive-for-test",
-    // V8 optimises a wasm function once it has done this much work, which is ten times the usual. A test is over before
-    // that would pay off for most of Reenact's own, and an app's hot functions still get there within milliseconds.
-    "--js-flags=--wasm-tiering-budget=130000000",
-];
-
-const FLAGS: [&str; 13] = [
-    // `Extensions.loadUnpacked` is the one way that branded Chrome leaves for loading an unpacked extension.
-    "--enable-unsafe-extension-debugging",
-    "--silent-debugger-extension-api",
-    "--no-first-run",
-    "--no-default-browser-check",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-dev-shm-usage",
-    "--disable-backgrounding-occluded-windows",
-    "--password-store=basic",
-    "--use-mock-keychain",
-    "--window-size=1280,860",
-    // These draw parts of the address bar as web pages, which takes a second of processor time at the start.
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,\
-        PreloadTopChromeWebUI",
-];
+/// A browser has been found not to see the temporary folder, as a snap does not.
+static IS_CONFINED: AtomicBool = AtomicBool::new(false);
 
 pub struct Chrome {
     // In this order: the process must end before its folder goes.
     process: Process,
     folder: Folder,
-}
-
-fn is_root() -> bool {
-    #[cfg(unix)]
-    return nix::unistd::geteuid().is_root();
-    #[cfg(not(unix))]
-    false
 }
 
 impl Chrome {
@@ -81,7 +51,9 @@ impl Chrome {
         policy: &Policy,
         state: Option<&StorageState>,
     ) -> Result<Self> {
-        let folder = Folder::make().context("cannot make a temporary folder")?;
+        let parent = folder::parent(executable, IS_CONFINED.load(Ordering::Relaxed));
+        let folder =
+            Folder::make(&parent).with_context(|| format!("cannot make a temporary folder in {}", parent.display()))?;
         let root = folder.path();
         extension::unpack(&root.join("extension"))?;
         write_scratch(
@@ -108,10 +80,7 @@ impl Chrome {
 
         let mut profile = OsString::from("--user-data-dir=");
         profile.push(root.join("profile"));
-        let own = std::env::var("REENACT_CHROME_FLAGS").unwrap_or_default();
-        // Chrome will not start as root with its sandbox on.
-        let depending = HEADLESS_FLAGS.into_iter().filter(|_| headless).chain(is_root().then_some("--no-sandbox"));
-        let flags = FLAGS.into_iter().chain(depending).chain(own.split_whitespace()).map(OsString::from);
+        let flags = flags::all(headless)?.into_iter().map(OsString::from);
         let flags: Vec<OsString> = flags.chain([profile, "about:blank".into()]).collect();
         let mut variables = vec![("CHROME_CONFIG_HOME", root)];
         variables.extend((root.as_os_str().len() <= LONGEST_TEMPORARY).then_some(("TMPDIR", root)));
@@ -128,11 +97,16 @@ impl Chrome {
         state: Option<&StorageState>,
         hub: &Hub,
     ) -> Result<Self> {
+        let was_confined = IS_CONFINED.load(Ordering::Relaxed);
         let mut chrome = Self::start(executable, headless, broker, policy, state)?;
         let mut online = hub.online.clone();
         let mut product = None;
+        let log_file = chrome.folder.path().join("log");
         let setting_up = async {
-            let version = chrome.process.call(None, "Browser.getVersion", json!({})).await?;
+            let version = tokio::select! {
+                version = chrome.process.call(None, "Browser.getVersion", json!({})) => version?,
+                () = diagnosis::until_refused(&log_file) => return Err(anyhow!("it refuses the DevTools pipe")),
+            };
             product = version["product"].as_str().map(str::to_owned);
             log::info!("the browser is {}", version["product"]);
             if let Some(state) = state {
@@ -152,8 +126,25 @@ impl Chrome {
             .await
             .unwrap_or_else(|_| Err(anyhow!("it was not ready within a minute")));
         let Err(error) = outcome else { return Ok(chrome) };
+        // A browser that runs has written to its profile, and then that is not the folder that we see.
+        let is_elsewhere = product.is_some()
+            && std::fs::read_dir(chrome.folder.path().join("profile")).is_ok_and(|entries| entries.count() == 1);
+        if is_elsewhere && !was_confined {
+            log::info!("the browser cannot see {}", chrome.folder.path().display());
+            IS_CONFINED.store(true, Ordering::Relaxed);
+            drop(chrome);
+            return Box::pin(Self::paired(executable, headless, broker, policy, state, hub)).await;
+        }
+        let error = if is_elsewhere {
+            anyhow!(
+                "it is confined, and cannot see {}. Set TMPDIR to a folder that it can, or choose another with --chrome",
+                chrome.folder.path().display()
+            )
+        } else {
+            error
+        };
         let exit = chrome.process.exit_status().await;
-        let printed = std::fs::read(chrome.folder.path().join("log")).or_log("could not read the browser's output");
+        let printed = std::fs::read(log_file).or_log("could not read the browser's output");
         let log = String::from_utf8_lossy(&printed.unwrap_or_default()).into_owned();
         let report = LaunchReport { error: format!("{error:#}"), product, exit, log };
         Err(anyhow!("cannot use {}: {}", executable.display(), report.explain()))

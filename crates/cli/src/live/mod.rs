@@ -4,7 +4,8 @@ mod client;
 mod hub;
 pub mod listen;
 pub mod relay;
+mod roll_call;
 pub mod stream;
 
-pub use client::{Call, Client, Update};
+pub use client::{Client, Update};
 pub use hub::Hub;

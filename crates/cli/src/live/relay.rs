@@ -1,10 +1,11 @@
 //! Carries calls to the browser on the `live/` topics, and sends again what may have been lost: the browser runs a
 //! call's id only once.
 
-use crate::broker::connection::{News, now};
+use super::roll_call::{ANSWERS_MS, RollCall};
+use crate::broker::connection::{News, Post, now};
 use reenact_agent::live::{Message, Type};
 use reenact_agent::parts::Joiner;
-use reenact_agent::wire::{Presence, Report, Status};
+use reenact_agent::wire::{Presence, ROLL_CALL_ANSWER, Report, Status, is_topic_level, topic_below};
 use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use serde_json::{Value, json};
@@ -61,9 +62,12 @@ pub struct Relay {
     greeted: HashSet<String>,
     joiners: HashMap<String, Joiner>,
     heard: VecDeque<(String, Heard)>,
-    post: mpsc::UnboundedSender<(String, String)>,
+    post: mpsc::UnboundedSender<Post>,
     backlog: usize,
     questions: u64,
+    roll_call: RollCall,
+    /// The client ids with a dot that have answered it.
+    dotted: BTreeSet<String>,
 }
 
 impl Relay {
@@ -71,7 +75,7 @@ impl Relay {
         ["status", "live/+/out"].map(|topic| format!("{prefix}/{}/{topic}", client_id.unwrap_or("+"))).into()
     }
 
-    pub fn new(prefix: &str, wanted: Option<String>, post: mpsc::UnboundedSender<(String, String)>) -> Self {
+    pub fn new(prefix: &str, wanted: Option<String>, post: mpsc::UnboundedSender<Post>) -> Self {
         Self {
             prefix: format!("{prefix}/"),
             browser: wanted.clone(),
@@ -86,6 +90,8 @@ impl Relay {
             post,
             backlog: 0,
             questions: 0,
+            roll_call: RollCall::default(),
+            dotted: BTreeSet::new(),
         }
     }
 
@@ -114,7 +120,9 @@ impl Relay {
             is_new.then(|| Message::new(Type::SessionStart, session, json!({ "session_type": "relay" }), now()).line());
         for line in greeting.into_iter().chain([line]) {
             self.backlog += line.len();
-            _ = self.post.send((format!("{}{browser}/live/{session}/in", self.prefix), line));
+            _ = self
+                .post
+                .send(Post::Publish { topic: format!("{}{browser}/live/{session}/in", self.prefix), payload: line });
         }
     }
 
@@ -212,11 +220,22 @@ impl Relay {
     pub fn hear(&mut self, news: News) {
         match news {
             News::Up => self.up = Ok(now()),
-            News::Down(reason) => (self.up, self.online) = (Err(reason), BTreeSet::new()),
+            News::Down(reason) => {
+                self.up = Err(reason);
+                self.online.clear();
+                self.dotted.clear();
+                self.roll_call.connection_lost();
+            }
             News::Taken(bytes) => self.backlog = self.backlog.saturating_sub(bytes),
             News::Message(message) => {
-                let topic = message.topic.strip_prefix(&self.prefix).unwrap_or_default();
-                match topic.split('/').collect::<Vec<_>>()[..] {
+                let topic = topic_below(&message.topic, &self.prefix).unwrap_or_default();
+                if topic == ROLL_CALL_ANSWER {
+                    return self.follow(String::from_utf8_lossy(&message.payload).into_owned());
+                }
+                let known = self.wanted.iter().chain(&self.dotted);
+                let restored =
+                    known.filter_map(|id| Some(format!("{id}/{}", topic_below(topic, &format!("{id}/"))?))).next();
+                match restored.as_deref().unwrap_or(topic).split('/').collect::<Vec<_>>()[..] {
                     [browser, "status"] => self.status(
                         browser,
                         serde_json::from_slice(&message.payload).is_ok_and(|status: Presence| status.online),
@@ -235,6 +254,14 @@ impl Relay {
                     _ => {}
                 }
             }
+        }
+    }
+
+    /// Subscribes to a browser that the wildcards miss. Its retained status comes then.
+    fn follow(&mut self, id: String) {
+        if self.wanted.is_none() && is_topic_level(&id) && self.dotted.insert(id.clone()) {
+            let topics = Self::subscriptions(self.prefix.trim_end_matches('/'), Some(&id));
+            topics.into_iter().for_each(|topic| _ = self.post.send(Post::TryToSubscribe(topic)));
         }
     }
 
@@ -332,11 +359,15 @@ impl Relay {
     }
 
     pub fn tick(&mut self) {
+        if let (Ok(since), None, true) = (&self.up, &self.wanted, self.online.is_empty()) {
+            self.roll_call.posts(&self.prefix, *since).into_iter().for_each(|post| _ = self.post.send(post));
+        }
         // A call that one browser may have run is never sent to another.
         let is_free = self.wanted.is_none() && !self.requests.values().flatten().any(|(_, request)| request.ever_sent);
         if !self.is_online()
             && is_free
             && self.up.as_ref().is_ok_and(|since| now() - *since >= CENSUS_MS)
+            && self.roll_call.called.is_none_or(|called| now() - called >= ANSWERS_MS)
             && let [only] = self.candidates()[..]
         {
             self.browser = Some(only.clone());

@@ -2,15 +2,22 @@
 
 mod answer;
 mod arguments;
+mod caller;
+mod replaying;
 mod schema;
+mod session;
+mod splice;
 mod stdio;
 mod tools;
+mod workspace;
 
 use crate::PASSED;
 use crate::browser_connection::{self, BrowserConnection};
-use crate::live::{Call, Client, Update};
+use crate::live::Client;
 use crate::logging::OrLog;
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use caller::{Browser, Caller};
+use clap::Args;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
@@ -18,9 +25,13 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
+use session::Session;
 use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
+use tokio::task::JoinHandle;
 use tokio::time::{Instant, interval_at, sleep_until};
 
 /// Clients give up after about a minute.
@@ -28,21 +39,35 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 const PROGRESS: Duration = Duration::from_secs(2);
 const MOST_PENDING: usize = 256;
 
+#[derive(Args)]
+#[group(skip)]
+pub struct Options {
+    #[command(flatten)]
+    connection: browser_connection::Options,
+    /// Let the agent remove, disable or loosen the steps of a test, and overwrite a test's file, without a card
+    #[arg(long)]
+    allow_weakening: bool,
+    /// Give test files the secret in the environment variable NAME, to be typed on SITE only
+    #[arg(long, value_name = "NAME=SITE", value_parser = replaying::secret_and_site)]
+    secret: Vec<(String, String)>,
+}
+
 /// A call that has not been answered yet.
 struct Waiting {
-    call: Call,
+    id: String,
+    task: JoinHandle<CallToolResult>,
     /// What it is doing, in words.
-    state: String,
-    full: bool,
+    state: watch::Receiver<String>,
+    cancel: watch::Sender<bool>,
 }
 
 struct Server {
-    client: Client,
+    browser: Browser,
+    session: Arc<Session>,
     pending: Mutex<VecDeque<Waiting>>,
-}
-
-fn complaint(text: String) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(text)])
+    calls: AtomicU64,
+    /// To be told with the next answer.
+    notice: Mutex<Option<&'static str>>,
 }
 
 impl Server {
@@ -50,59 +75,48 @@ impl Server {
         let (deadline, mut ticks) = (Instant::now() + CALL_TIMEOUT, interval_at(Instant::now() + PROGRESS, PROGRESS));
         for notices in 1.. {
             tokio::select! {
-                update = waiting.call.next() => waiting.state = match update {
-                    Update::Done(report) => return answer::answer(report, waiting.full),
-                    Update::Card(reason) => format!("Waiting for the person to answer a card in the browser. {reason}"),
-                    Update::Progress(words) => words,
-                },
+                ended = &mut waiting.task => return ended.unwrap_or_else(|error| answer::complaint(&error.to_string())),
+                Ok(()) = waiting.state.changed() => {}
                 () = context.ct.cancelled() => {
-                    self.client.interrupt(&waiting.call.id).await;
-                    return complaint("Cancelled.".into());
+                    waiting.cancel.send_replace(true);
+                    return answer::complaint("Cancelled.");
                 }
                 () = sleep_until(deadline) => break,
                 _ = ticks.tick() => {}
             }
             if let Some(token) = context.meta.get_progress_token() {
-                context
-                    .peer
-                    .notify_progress(ProgressNotificationParam::new(token, notices.into()).with_message(&waiting.state))
-                    .await
-                    .or_log("could not tell the MCP client of progress");
+                let notice =
+                    ProgressNotificationParam::new(token, notices.into()).with_message(waiting.state.borrow().clone());
+                context.peer.notify_progress(notice).await.or_log("could not tell the MCP client of progress");
             }
         }
-        let text = json!({ "status": "pending", "call": waiting.call.id, "state": waiting.state,
+        let text = json!({ "status": "pending", "call": waiting.id, "state": *waiting.state.borrow(),
             "next": "Use the wait tool with this call. Do not repeat it." });
         let mut pending = self.pending.lock().await;
         pending.push_back(waiting);
-        if pending.len() > MOST_PENDING
-            && let Some(oldest) = pending.pop_front()
-        {
-            self.client.interrupt(&oldest.call.id).await;
+        if pending.len() > MOST_PENDING {
+            pending.pop_front().iter().for_each(|oldest| _ = oldest.cancel.send_replace(true));
         }
         CallToolResult::success(vec![ContentBlock::text(text.to_string())])
     }
 
-    async fn begin(&self, request: CallToolRequestParams) -> Result<Result<Waiting, String>, ErrorData> {
-        let mut arguments = request.arguments.unwrap_or_default();
-        if request.name == tools::WAIT {
+    async fn begin(&self, call: tools::Call, context: &RequestContext<RoleServer>) -> Result<Waiting> {
+        if call.command == tools::WAIT {
             let mut pending = self.pending.lock().await;
-            let at = pending.iter().position(|waiting| arguments.get("call").is_some_and(|id| *id == waiting.call.id));
-            let waiting = at.and_then(|at| pending.remove(at));
-            if let Some(waiting) = waiting.as_ref().filter(|_| arguments.get("cancel") == Some(&json!(true))) {
-                self.client.interrupt(&waiting.call.id).await;
+            let at = pending.iter().position(|waiting| call.arguments.get("call").is_some_and(|id| *id == waiting.id));
+            let waiting = at.and_then(|at| pending.remove(at)).ok_or_else(|| anyhow!("No such call is pending."))?;
+            if call.arguments.get("cancel") == Some(&json!(true)) {
+                waiting.cancel.send_replace(true);
             }
-            return Ok(waiting.ok_or("No such call is pending.".into()));
+            return Ok(waiting);
         }
-        let unknown = || ErrorData::invalid_params(format!("There is no tool {}.", request.name), None);
-        let full = arguments.shift_remove("full") == Some(json!(true));
-        Ok(match tools::command(&request.name, &mut arguments).ok_or_else(unknown)? {
-            Ok(command) => Ok(Waiting {
-                call: self.client.call(&command, arguments.into()).await,
-                state: "Under way".into(),
-                full,
-            }),
-            Err(reason) => Err(reason),
-        })
+        let ((report, state), (cancel, cancelled)) = (watch::channel("Under way".to_owned()), watch::channel(false));
+        let caller = Caller { browser: self.browser.clone(), peer: context.peer.clone(), state: report, cancelled };
+        let session = self.session.clone();
+        let task = tokio::spawn(async move {
+            session.carry_out(&caller, call).await.unwrap_or_else(|error| answer::refusal(&error))
+        });
+        Ok(Waiting { id: format!("call-{}", self.calls.fetch_add(1, Ordering::Relaxed) + 1), task, state, cancel })
     }
 }
 
@@ -127,43 +141,74 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let mut result = match self.begin(request).await? {
+        let unknown = || ErrorData::invalid_params(format!("There is no tool {}.", request.name), None);
+        let call = tools::read(&request.name, request.arguments.unwrap_or_default()).ok_or_else(unknown)?;
+        let mut result = match async { self.begin(call?, &context).await }.await {
             Ok(waiting) => self.attend(waiting, &context).await,
-            Err(reason) => complaint(reason),
+            Err(error) => answer::refusal(&error),
         };
         // MCP has no way to speak to a model between its calls.
+        let said = self.browser.borrow().iter().flatten().flat_map(Client::take_said).collect::<Vec<_>>();
         result.content.extend(
-            self.client
-                .take_said()
-                .iter()
-                .map(|said| ContentBlock::text(format!("From the person, in Reenact's side panel: {said}"))),
+            said.iter().map(|said| ContentBlock::text(format!("From the person, in Reenact's side panel: {said}"))),
         );
+        result.content.extend(self.notice.lock().await.take().map(ContentBlock::text));
         Ok(result.into())
     }
 }
 
-pub async fn serve(options: browser_connection::Options) -> Result<i32> {
-    let reach = BrowserConnection::open(options, false).await?;
-    let client = Client::open(&reach.hub, "mcp").await?;
-    let (transport, written) = stdio::guarded();
-    reach
-        .during(async {
-            // It fails if the input ends before the handshake, and then there is nothing to serve.
-            match (Server { client: client.clone(), pending: Mutex::default() }).serve(transport).await {
-                Ok(running) => {
-                    let reason = running.waiting().await?;
-                    log::info!("the MCP session has ended: {reason:?}");
-                }
-                // The error may quote the client's message.
-                Err(_) => log::warn!("the MCP client did not complete the handshake"),
+async fn speak(server: Server) {
+    let (browser, (transport, written)) = (server.browser.clone(), stdio::guarded());
+    // It fails if the input ends before the handshake, and then there is nothing to serve.
+    match server.serve(transport).await {
+        Ok(running) => {
+            let reason = running.waiting().await;
+            log::info!("the MCP session has ended: {reason:?}");
+        }
+        // The error may quote the client's message.
+        Err(_) => log::warn!("the MCP client did not complete the handshake"),
+    }
+    let client = browser.borrow().clone();
+    if let Some(Ok(client)) = client {
+        client.close().await;
+    }
+    if let Some(Ok(outcome)) =
+        tokio::time::timeout(PROGRESS, written).await.or_log("the last MCP answers were not written")
+    {
+        outcome.or_log("could not write to the MCP client");
+    }
+}
+
+pub async fn serve(Options { mut connection, allow_weakening, secret }: Options) -> Result<i32> {
+    let notice = Mutex::new(connection.go_headless_without_display());
+    let mut launch = connection.check()?;
+    if allow_weakening {
+        launch.policy.allowed_actions.push(reenact_agent::policy::WEAKEN.into());
+    }
+    let (announce, browser) = watch::channel(None);
+    let session = Arc::new(Session::new(allow_weakening, replaying::Secret::all_from_environment(secret)?));
+    let server =
+        Server { browser: browser.clone(), session, pending: Mutex::default(), calls: AtomicU64::default(), notice };
+    // The client is answered while the browser starts. If that fails, each call says why.
+    let connecting = async {
+        let opening = async {
+            let connection = BrowserConnection::start(launch, false).await?;
+            Ok::<_, anyhow::Error>((Client::open(&connection.hub, "mcp").await?, connection))
+        };
+        match opening.await {
+            Ok((client, connection)) => {
+                announce.send_replace(Some(Ok(client)));
+                connection.during(std::future::pending()).await
             }
-            client.close().await;
-            if let Some(Ok(outcome)) =
-                tokio::time::timeout(PROGRESS, written).await.or_log("the last MCP answers were not written")
-            {
-                outcome.or_log("could not write to the MCP client");
+            Err(error) => {
+                crate::files::complain(&format!("{error:#}"));
+                announce.send_replace(Some(Err(format!("{error:#}"))));
+                std::future::pending().await
             }
-            Ok(PASSED)
-        })
-        .await
+        }
+    };
+    tokio::select! {
+        () = speak(server) => Ok(if matches!(*browser.borrow(), Some(Err(_))) { crate::COULD_NOT_RUN } else { PASSED }),
+        ended = connecting => ended,
+    }
 }

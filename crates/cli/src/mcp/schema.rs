@@ -14,11 +14,24 @@ pub fn of<T: JsonSchema>() -> Unknown {
     std::mem::take(schema.ensure_object())
 }
 
+/// For an enum that is tagged by `action`: the names of each variant's fields.
+pub fn variants<T: JsonSchema>() -> Vec<(String, Vec<String>)> {
+    let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
+    let schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    let fields = |variant: &Value| {
+        let properties = variant["properties"].as_object()?;
+        let names = properties.keys().filter(|name| *name != "action").cloned().collect();
+        Some((properties.get("action")?["const"].as_str()?.to_owned(), names))
+    };
+    schema["oneOf"].as_array().into_iter().flatten().filter_map(fields).collect()
+}
+
 fn simplify(schema: &mut Schema) {
     transform_subschemas(&mut simplify, schema);
     let Some(keywords) = schema.as_object_mut() else { return };
     keywords.retain(|name, _| {
-        !["$schema", "title", "format", "minimum", "maximum", "additionalProperties"].contains(&name.as_str())
+        !["$schema", "title", "format", "default", "minimum", "maximum", "additionalProperties"]
+            .contains(&name.as_str())
     });
     if let Some(Value::String(description)) = keywords.get_mut("description") {
         *description = description.replace('\n', " ");

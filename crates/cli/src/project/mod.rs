@@ -35,22 +35,28 @@ pub struct Project {
 
 impl Choice {
     pub fn find(&self) -> Result<Project> {
-        let working_folder = Path::new(".").canonicalize().context("cannot find the working folder")?;
-        let found = working_folder.ancestors().find(|folder| folder.join(FILE_NAME).exists()).map(Path::to_owned);
-        let (has_file, folder) = (found.is_some(), found.unwrap_or_else(|| working_folder.clone()));
-        let mut project = Project { settings: project::Project::default(), has_file, folder, working_folder };
-        if has_file {
-            let file = project.path(FILE_NAME);
-            project.settings = project::Project::read(files::read_json(&file)?, self.env.as_deref())
-                .with_context(|| file.display().to_string())?;
-        } else if self.env.is_some() {
-            bail!("--env names an environment of {FILE_NAME}, and there is none here or in a folder above");
-        }
-        Ok(project)
+        Project::around(Path::new("."), self.env.as_deref())
     }
 }
 
 impl Project {
+    /// The project whose file is in a folder or above it.
+    pub fn around(start: &Path, environment: Option<&str>) -> Result<Self> {
+        let working_folder = Path::new(".").canonicalize().context("cannot find the working folder")?;
+        let start = start.canonicalize()?;
+        let found = start.ancestors().find(|folder| folder.join(FILE_NAME).exists()).map(Path::to_owned);
+        let (has_file, folder) = (found.is_some(), found.unwrap_or(start));
+        let mut project = Self { settings: project::Project::default(), has_file, folder, working_folder };
+        if has_file {
+            let file = project.path(FILE_NAME);
+            project.settings = project::Project::read(files::read_json(&file)?, environment)
+                .with_context(|| file.display().to_string())?;
+        } else if environment.is_some() {
+            bail!("--env names an environment of {FILE_NAME}, and there is none here or in a folder above");
+        }
+        Ok(project)
+    }
+
     /// A path in the project file, from the working folder.
     pub fn path(&self, written: &str) -> PathBuf {
         let written = if cfg!(windows) { written.to_owned() } else { written.replace('\\', "/") };

@@ -18,6 +18,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub const VALUE_ADVICE: &str = "Use --var, a column of --data, or the environment.";
+
 #[derive(Args)]
 pub struct Values {
     /// Run against this site, not the one that was recorded
@@ -32,6 +34,10 @@ pub struct Values {
 }
 
 impl Values {
+    pub fn only(var: Vec<(String, String)>) -> Self {
+        Self { base_url: None, var, prefer_env: false }
+    }
+
     pub fn base_url<'a>(&'a self, project: &'a Project) -> Option<&'a str> {
         self.base_url.as_deref().or(project.settings.base_url.as_deref())
     }
@@ -105,6 +111,7 @@ pub struct CaseMaker<'a> {
     confirms_security: bool,
     /// Over an outside broker a secret is only named. The browser there has its value, or declines.
     withholds_secrets: bool,
+    reads_environment: bool,
     warnings: BTreeSet<String>,
     ids: BTreeSet<String>,
 }
@@ -112,7 +119,21 @@ pub struct CaseMaker<'a> {
 impl<'a> CaseMaker<'a> {
     pub fn new(project: &'a Project, given: &'a Values) -> Result<Self> {
         let (defaults, warnings, ids) = (project.defaults()?, BTreeSet::new(), BTreeSet::new());
-        Ok(Self { project, given, defaults, confirms_security: false, withholds_secrets: false, warnings, ids })
+        Ok(Self {
+            project,
+            given,
+            defaults,
+            confirms_security: false,
+            withholds_secrets: false,
+            reads_environment: true,
+            warnings,
+            ids,
+        })
+    }
+
+    /// For an agent, whose test could name any variable, and is put to the gate.
+    pub fn without_environment(project: &'a Project, given: &'a Values) -> Result<Self> {
+        Ok(Self { reads_environment: false, confirms_security: true, ..Self::new(project, given)? })
     }
 
     /// A row's value goes before `--var`, that before the project's value and the test's default, those before the
@@ -126,11 +147,12 @@ impl<'a> CaseMaker<'a> {
         let mut declared =
             [test].into_iter().chain(test.details.flows.values()).filter_map(|own| own.details.variables.get(name));
         let default = of_project.as_ref().or_else(|| declared.find_map(|known| known.default.as_ref()));
-        let from_environment = std::env::var(name).ok().filter(|found| Some(found) != default).filter(|_| {
-            let is_used = default.is_none() || self.given.prefer_env;
-            self.warnings.extend(environment_warning(name, is_used));
-            is_used
-        });
+        let from_environment =
+            std::env::var(name).ok().filter(|found| self.reads_environment && Some(found) != default).filter(|_| {
+                let is_used = default.is_none() || self.given.prefer_env;
+                self.warnings.extend(environment_warning(name, is_used));
+                is_used
+            });
         let imported = || secrets.get(name).map(|secret| secret.expose().to_owned());
         from_environment.or(of_project).or_else(imported).map(Scalar::Text)
     }
@@ -158,7 +180,7 @@ impl<'a> CaseMaker<'a> {
                 if error.code == reenact_model::Code::MissingVariable
                     && error.variables.iter().all(|name| !test.summary(None).stores.contains(name)) =>
             {
-                Err(format!("{error} Use --var, a column of --data, or the environment."))
+                Err(format!("{error} {VALUE_ADVICE}"))
             }
             Err(error) => Err(error.message),
         }
@@ -197,18 +219,28 @@ impl<'a> CaseMaker<'a> {
         rows.iter().map(case).collect()
     }
 
-    pub fn login(&mut self, file: &Path) -> Case {
+    /// The one test of a file.
+    pub fn single(&mut self, file: &Path) -> Case {
         let test = files::read_tests(file).and_then(|read| {
             anyhow::ensure!(
                 read.tests.len() == 1,
-                "{} has {} tests, and the login is one",
+                "{} has {} tests, and must have one",
                 file.display(),
                 read.tests.len()
             );
-            anyhow::ensure!(read.tests[0].details.skip.is_none(), "it is the project's login, and says skip");
             Linker::default().link(&read, 0, file)
         });
         self.cases_of(Member { file: file.to_owned(), test }, &[None]).swap_remove(0)
+    }
+
+    pub fn login(&mut self, file: &Path) -> Case {
+        let case = self.single(file);
+        match case.test.details.skip {
+            Some(_) => {
+                Case { values: Err("it is the project's login, and says skip".into()), test: Arc::default(), ..case }
+            }
+            None => case,
+        }
     }
 
     pub fn warn(self) {

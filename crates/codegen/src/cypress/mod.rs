@@ -17,6 +17,15 @@ pub struct Cypress;
 
 const CONFIGURATION: &str = "export default { e2e: { specPattern: '*.cy.ts', supportFile: false } };\n";
 
+/// Cypress compiles a spec by the nearest of these, and refuses one that has none.
+const TYPESCRIPT: &str = r#"{
+  "compilerOptions": { "target": "ES2022", "lib": ["ES2022", "DOM", "DOM.Iterable"], "types": ["cypress"], "strict": true },
+  "include": ["*.cy.ts"]
+}
+"#;
+const NEEDS: &str =
+    "// Needs Cypress 15.10 or later, the typescript package, and a tsconfig.json in this folder or above.";
+
 /// The steps, inside a callback that has the test's variables if there are any.
 fn body(script: &Script<'_>, out: &mut Writer, uses: &Uses) {
     let (parameters, steps) = (script.parameters(), steps::write(script, uses));
@@ -52,7 +61,7 @@ impl Translator for Cypress {
         out.indented(|out| body(script, out, uses));
         out.line("});");
         let test = out.finish();
-        let head = format!("/// <reference types=\"cypress\" />\n{}export {{}};", heading(script));
+        let head = format!("/// <reference types=\"cypress\" />\n{}{NEEDS}\nexport {{}};", heading(script));
         let base = format!(
             "const baseURL = (Cypress.config('baseUrl') ?? {}).replace(/\\/$/, '');",
             string(script.base_url())
@@ -67,7 +76,10 @@ impl Translator for Cypress {
     }
 
     fn beside_suite(&self) -> Vec<File> {
-        vec![File::text("cypress.config.mjs".into(), CONFIGURATION.into())]
+        vec![
+            File::text("cypress.config.mjs".into(), CONFIGURATION.into()),
+            File::text("tsconfig.json".into(), TYPESCRIPT.into()),
+        ]
     }
 
     fn warnings(&self, script: &Script<'_>) -> Vec<String> {
@@ -86,7 +98,7 @@ impl Translator for Cypress {
                 Some("Cypress has only single and double clicks")
             }
             Action::Press { value }
-                if Chord::parse(value).is_ok_and(|chord| steps::keys(&chord).is_none() && value != "Tab") =>
+                if Chord::parse(value).is_ok_and(|chord| steps::typed(&chord).or(steps::pressed(&chord)).is_none()) =>
             {
                 Some("Cypress cannot press these keys")
             }

@@ -15,8 +15,29 @@ fn modifier_name(modifier: Modifier) -> String {
     if modifier == Modifier::Control { "ctrl".into() } else { modifier.name().to_lowercase() }
 }
 
-/// A chord as `type` takes it, if it can.
-pub fn keys(chord: &Chord) -> Option<String> {
+const IS_MAC: &str = "Cypress.platform === 'darwin'";
+
+/// The keys that `cy.press` knows by a name, with that name.
+const PRESSED: [(&str, &str); 15] = [
+    ("ArrowDown", "DOWN"),
+    ("ArrowLeft", "LEFT"),
+    ("ArrowRight", "RIGHT"),
+    ("ArrowUp", "UP"),
+    ("Backspace", "BACKSPACE"),
+    ("Delete", "DELETE"),
+    ("End", "END"),
+    ("Enter", "ENTER"),
+    ("Escape", "ESC"),
+    ("Home", "HOME"),
+    ("Insert", "INSERT"),
+    ("PageDown", "PAGEDOWN"),
+    ("PageUp", "PAGEUP"),
+    ("Space", "SPACE"),
+    ("Tab", "TAB"),
+];
+
+/// A chord as the argument of `type`, if that can type it.
+pub fn typed(chord: &Chord) -> Option<String> {
     let key = match chord.key.key.as_str() {
         "{" => "{{}".to_owned(),
         "Delete" => "{del}".to_owned(),
@@ -27,7 +48,31 @@ pub fn keys(chord: &Chord) -> Option<String> {
         name if name.chars().count() == 1 => name.to_owned(),
         name => format!("{{{}arrow}}", name.strip_prefix("Arrow")?.to_lowercase()),
     };
-    Some(chord.modifiers.iter().map(|held| format!("{{{}}}", modifier_name(*held))).chain([key]).collect())
+    let on = |is_mac| {
+        let held = chord.modifiers.iter().map(|held| format!("{{{}}}", modifier_name(held.on_platform(is_mac))));
+        string(&(held.collect::<String>() + &key))
+    };
+    Some(if on(true) == on(false) { on(false) } else { format!("{IS_MAC} ? {} : {}", on(true), on(false)) })
+}
+
+/// A key as the argument of `cy.press`, which sends a real one to whatever has the focus, and holds no other.
+pub fn pressed(chord: &Chord) -> Option<String> {
+    let named = PRESSED
+        .iter()
+        .find(|(key, _)| *key == chord.key.name())
+        .map(|(_, name)| format!("Cypress.Keyboard.Keys.{name}"));
+    named.or_else(|| chord.key.text.map(|_| string(&chord.key.key))).filter(|_| chord.modifiers.is_empty())
+}
+
+/// In a field, `type` does all that a key does there, such as sending its form. Elsewhere only a real key does.
+fn press(element: Option<&str>, is_field: bool, chord: &Chord, uses: &Uses) -> Option<String> {
+    Some(match (element, typed(chord), pressed(chord)) {
+        (Some(on), Some(keys), real) if is_field || real.is_none() => format!("{on}.type({keys});"),
+        (_, _, Some(key)) => {
+            format!("{}cy.press({key});", element.map(|on| format!("{on}.focus();\n")).unwrap_or_default())
+        }
+        (_, keys, None) => format!("{}.type({});", uses.call("focusedOrBody", ""), keys?),
+    })
 }
 
 fn pause(ms: u32) -> String {
@@ -60,7 +105,10 @@ fn action(script: &Script<'_>, group: &ActionWithSignals, uses: &Uses) -> Option
     let element = subject(step).map(|element| locate(&element, counts, uses));
     let on = element.as_deref().unwrap_or("cy");
     Some(match &step.action {
-        Action::Navigate => format!("cy.visit({});", address(step.path.as_deref().unwrap_or_default(), uses)),
+        Action::Navigate => format!(
+            "cy.visit({}, {{ failOnStatusCode: false }});",
+            address(step.path.as_deref().unwrap_or_default(), uses)
+        ),
         Action::Back => "cy.go('back');".into(),
         Action::Forward => "cy.go('forward');".into(),
         Action::Reload => "cy.reload();".into(),
@@ -83,14 +131,10 @@ fn action(script: &Script<'_>, group: &ActionWithSignals, uses: &Uses) -> Option
                 uses.add("isChecked")
             )
         }
-        Action::Press { value } => match Chord::parse(value).ok().as_ref().and_then(keys) {
-            Some(keys) if element.is_some() => format!("{on}.type({});", string(&keys)),
-            Some(keys) => format!("cy.document().its('activeElement').type({});", string(&keys)),
-            None => {
-                element.iter().map(|on| format!("{on}.focus();\n")).collect::<String>()
-                    + "cy.press(Cypress.Keyboard.Keys.TAB);"
-            }
-        },
+        Action::Press { value } => {
+            let is_field = fingerprint(step).is_none_or(|print| print.role == "textbox" || print.tag == "input");
+            press(element.as_deref(), is_field, &Chord::parse(value).ok()?, uses)?
+        }
         Action::Hover => format!("{on}.trigger('mouseover');\n{on}.trigger('mouseenter', {{ bubbles: false }});"),
         Action::Scroll { x, y } => format!("{on}.scrollTo({x}, {y}, {{ ensureScrollable: false }});"),
         Action::Wheel { delta, offset } => {
@@ -128,7 +172,14 @@ fn click(on: &str, click: &Click) -> String {
         (_, 2) => "dblclick",
         _ => "click",
     };
-    let held: Vec<String> = click.modifiers.iter().map(|held| format!("{}Key: true", modifier_name(*held))).collect();
+    let held: Vec<String> = click
+        .modifiers
+        .iter()
+        .map(|held| match held {
+            Modifier::ControlOrMeta => format!("[{IS_MAC} ? 'metaKey' : 'ctrlKey']: true"),
+            _ => format!("{}Key: true", modifier_name(*held)),
+        })
+        .collect();
     let at = click.offset.map(|at| format!("{}, {}", at.x, at.y));
     let arguments: Vec<String> = at.into_iter().chain((!held.is_empty()).then(|| object(&held))).collect();
     format!("{on}.{command}({});", arguments.join(", "))

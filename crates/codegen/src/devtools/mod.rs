@@ -4,7 +4,7 @@ mod expression;
 mod steps;
 
 use super::{Script, Translator, query};
-use reenact_model::key::Chord;
+use reenact_model::key::{Chord, Modifier};
 use reenact_model::{Action, Step, Test};
 use serde_json::{Map, Value, json};
 
@@ -12,6 +12,16 @@ pub struct Devtools;
 
 fn pretty(value: &Value) -> String {
     serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
+}
+
+fn holds_command_key(action: &Action) -> bool {
+    match action {
+        Action::Click(click) => click.modifiers.contains(&Modifier::ControlOrMeta),
+        Action::Press { value } => {
+            Chord::parse(value).is_ok_and(|chord| chord.modifiers.contains(&Modifier::ControlOrMeta))
+        }
+        _ => false,
+    }
 }
 
 impl Translator for Devtools {
@@ -46,6 +56,10 @@ impl Translator for Devtools {
             (
                 framed,
                 "Chrome Recorder knows a frame by its number, which is taken from its position. A step before each use fails if it is wrong.",
+            ),
+            (
+                script.has(holds_command_key),
+                "Chrome Recorder has no name for the command key, so Control is written. On a Mac, change it to Meta.",
             ),
             (!script.parameters().is_empty(), "Chrome Recorder has no variables, so their defaults are written out."),
         ];

@@ -64,7 +64,7 @@ fn failure(reason: &str) -> Value {
 }
 
 fn holding(modifiers: &[Modifier], steps: Vec<Value>) -> Vec<Value> {
-    let each = |kind| modifiers.iter().map(move |held| json!({ "type": kind, "key": held.name() }));
+    let each = |kind| modifiers.iter().map(move |held| json!({ "type": kind, "key": held.on_platform(false).name() }));
     each("keyDown").chain(steps).chain(each("keyUp")).collect()
 }
 

@@ -168,7 +168,14 @@ impl Translator for Robot {
             .chain(resources::imports(script))
             .map(|path| format!("Resource          {}", cell(&path)));
         let fixtures = "Test Setup        Start Browser\nTest Teardown     Close All Browsers".to_owned();
-        let browser = [("CHROME", ""), ("CHROMEDRIVER", ""), ("HEADLESS", "true")];
+        let browser = [
+            ("SELENIUM_BROWSER", "chrome"),
+            ("CHROME", ""),
+            ("CHROMEDRIVER", ""),
+            ("FIREFOX", ""),
+            ("GECKODRIVER", ""),
+            ("HEADLESS", "true"),
+        ];
         let browser =
             browser.map(|(name, default)| variable(&format!("${{{name}}}"), &format!("%{{{name}={default}}}")));
         let viewport = script.test.details.viewport;

@@ -59,13 +59,14 @@ fn modifier_name(modifier: Modifier) -> &'static str {
         Modifier::Alt => "ALT",
         Modifier::Meta => "META",
         Modifier::Shift => "SHIFT",
+        Modifier::ControlOrMeta => "${{'COMMAND' if sys.platform == 'darwin' else 'CONTROL'}}",
     }
 }
 
 fn keys(chord: &str) -> String {
     let Ok(chord) = Chord::parse(chord) else { return cell(chord) };
     let key = key_name(&chord.key).unwrap_or_else(|| chord.key.name().replace('+', "ADD"));
-    cell(&chord.modifiers.iter().map(|held| modifier_name(*held)).chain([key.as_str()]).collect::<Vec<_>>().join("+"))
+    chord.modifiers.iter().map(|held| modifier_name(*held)).chain([cell(&key).as_str()]).collect::<Vec<_>>().join("+")
 }
 
 fn tab_variable(tab: u32) -> String {

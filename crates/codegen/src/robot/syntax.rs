@@ -8,7 +8,11 @@ use reenact_model::variable::{self, Part};
 use std::fmt::Write;
 
 /// Robot ignores case and underscores in names, so these are compared that way.
-const TAKEN: [&str; 25] = [
+const TAKEN: [&str; 29] = [
+    "SELENIUMBROWSER",
+    "FIREFOX",
+    "GECKODRIVER",
+    "ISHEADLESS",
     "ABSOLUTEADDRESS",
     "EXPECTEDSTATE",
     "ELEMENT",

@@ -54,7 +54,10 @@ fn holding(modifiers: &[Modifier], actions: &str, uses: &Uses) -> String {
     let each = |verb| {
         modifiers
             .iter()
-            .map(|key| format!(".{verb}({}.{})", uses.add("Keys"), key.name().to_uppercase()))
+            .map(|key| match key {
+                Modifier::ControlOrMeta => format!(".{verb}({})", uses.call("command_key", "")),
+                _ => format!(".{verb}({}.{})", uses.add("Keys"), key.name().to_uppercase()),
+            })
             .collect::<String>()
     };
     format!("{}{actions}{}.perform()", each("key_down"), each("key_up"))

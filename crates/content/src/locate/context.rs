@@ -52,6 +52,17 @@ fn parts_of(page: &Page, row: &Node) -> Option<(&'static str, Vec<Node>)> {
     (parts.len() > 1).then_some((name, parts))
 }
 
+/// The row, with the parts of it that a grid has in other containers.
+pub fn row_parts(row: &Node) -> Vec<Node> {
+    let beside = || {
+        let index =
+            reenact_model::locator::selector::css_attribute("", "aria-rowindex", &row.attribute("aria-rowindex")?);
+        let grid = row.closest("[role=grid], [role=treegrid], [role=table]").filter(|_| row.tag() != "tr")?;
+        Some(grid.query(&index).filter(|part| part.matches(ROWS)).collect())
+    };
+    beside().unwrap_or_else(|| vec![row.clone()])
+}
+
 /// The ways to name a row by any of its parts.
 fn split_row(page: &Page, row: &Node, element: &Node) -> Vec<Relation> {
     let Some((name, parts)) = parts_of(page, row) else { return Vec::new() };

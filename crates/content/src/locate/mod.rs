@@ -8,6 +8,7 @@ mod fingerprint;
 mod path;
 mod resolve;
 
+pub use context::row_parts;
 pub use describe::{describe, describe_holder, group};
 pub use find::find;
 pub use fingerprint::{icon, label};

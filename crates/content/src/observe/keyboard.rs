@@ -5,7 +5,7 @@ use super::pointer::modifiers;
 use super::{Observer, outbox};
 use crate::dom::Node;
 use reenact_chrome::field;
-use reenact_chrome::global::now;
+use reenact_chrome::global::{is_mac, now};
 use reenact_model::key::{Chord, Key, Modifier};
 use reenact_protocol::gesture::Gesture;
 use web_sys::Event;
@@ -41,10 +41,11 @@ impl Observer {
         // In a field, AltGr and a Mac's Option make characters that the key does not have by itself.
         let is_made =
             chord.key.text.is_some_and(|c| !c.is_ascii_alphanumeric() && !c.is_whitespace()) && chord.key.code != code;
-        let has_option = chord.modifiers.contains(&Modifier::Alt) && !chord.modifiers.contains(&Modifier::Meta);
+        let pressed = chord.on_platform(is_mac()).modifiers;
+        let has_option = pressed.contains(&Modifier::Alt) && !pressed.contains(&Modifier::Meta);
         if is_made
             && has_option
-            && (element.is_text_field() || element.is_editable() || chord.modifiers.contains(&Modifier::Control))
+            && (element.is_text_field() || element.is_editable() || pressed.contains(&Modifier::Control))
         {
             chord.modifiers.clear();
         }
@@ -54,6 +55,9 @@ impl Observer {
             && let Some(physical) = Key::at(&code)
         {
             chord.key = physical;
+        }
+        if element.is_text_field() || element.is_editable() {
+            chord = chord.portable_in_text(is_mac());
         }
         let character = chord.key.text.filter(|c| *c != '\r' && !chord.is_shortcut());
         if character.is_some_and(|c| c != ' ') {

@@ -5,6 +5,7 @@ use super::{Change, Observer, outbox};
 use crate::dom::events::point_of;
 use crate::dom::{Node, Page, aria, element_at};
 use reenact_chrome::field;
+use reenact_chrome::global::is_mac;
 use reenact_chrome::global::now;
 use reenact_model::key::Modifier;
 use reenact_model::point::Point;
@@ -32,7 +33,9 @@ impl Press {
 
 pub fn modifiers(event: &Event) -> Vec<Modifier> {
     let held = ["ctrlKey", "altKey", "metaKey", "shiftKey"].map(|name| field(event, name).is_truthy());
-    Modifier::ALL.into_iter().zip(held).filter_map(|(modifier, held)| held.then_some(modifier)).collect()
+    let held: Vec<Modifier> =
+        Modifier::ALL.into_iter().zip(held).filter_map(|(modifier, held)| held.then_some(modifier)).collect();
+    Modifier::portable(&held, is_mac())
 }
 
 /// The element that a step should name for a press on `target`.
@@ -91,7 +94,11 @@ impl Observer {
     pub(super) fn pointer_down(&mut self, event: &Event, target: &Node) {
         self.press = None;
         let point = point_of(event);
+        let mut held = modifiers(event);
+        let is_control_click = is_mac() && held.contains(&Modifier::Control);
+        held.retain(|key| !is_control_click || *key != Modifier::Control);
         let button = match field(event, "button").as_f64().unwrap_or(0.0) as u8 {
+            0 if is_control_click => Button::Right,
             0 => Button::Left,
             1 => Button::Middle,
             2 => Button::Right,
@@ -121,7 +128,7 @@ impl Observer {
             return;
         }
         let offset = position_matters(&element, point).then(|| offset_in(&element, point));
-        let click = Click { button, count: 1, modifiers: modifiers(event), offset, hold_ms: 0 };
+        let click = Click { button, count: 1, modifiers: held, offset, hold_ms: 0 };
         outbox::push(Gesture::Pressed { on: subject.clone(), click, unlocks: element.flag("readOnly") });
         self.controls.opener = Some(subject.clone());
         if button == Button::Left {

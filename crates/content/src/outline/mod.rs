@@ -1,38 +1,64 @@
 //! What an agent may see of a frame, and the refs by which it names what it saw.
 
+mod clickable;
+mod draft;
 mod item;
+mod layout;
+mod markup;
 mod refs;
 mod walk;
 
 use crate::dom::{Node, Page, document, window};
 use crate::{highlight, locate, secrets, wire};
+pub use clickable::hear_listeners;
+use draft::{DraftLine, Kind};
+pub use markup::markup;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
 use reenact_model::secret::SecretKind;
-use reenact_protocol::outline::{Line, Outline, Piece};
-use reenact_protocol::page::{ControlState, Inspection, PageMetadata, Reply};
+use reenact_protocol::outline::{Line, Outline, Piece, Subject};
+use reenact_protocol::page::{ControlState, Inspection, PageMetadata, Reply, Search};
 pub use refs::hold;
 use wasm_bindgen::prelude::*;
 
 const FRAMES: &str = "iframe, frame, object, embed";
+const MOST_CANDIDATES: usize = 10;
+const BUSY: &str = "[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])";
 
-pub fn outline(prefix: Option<String>, held: bool) -> Reply<Option<Outline>> {
+fn candidates(page: &Page, search: &Search) -> Reply<Vec<DraftLine>> {
+    let mut found = locate::matches(page, &search.element)?;
+    found.retain(Node::is_visible);
+    if found.len() < 2 {
+        found = locate::nearest(page, &search.element, &search.ranking);
+    }
+    Ok(found.iter().take(MOST_CANDIDATES).map(|node| DraftLine::naming(page, node).in_its_row(node)).collect())
+}
+
+pub fn outline(prefix: Option<String>, subject: &Subject) -> Reply<Option<Outline>> {
     let Some(prefix) = refs::prefix(prefix) else { return Ok(None) };
     crate::frames::listen();
     let page = Page::new(false);
-    let top = if held { crate::held::held()? } else { document() };
-    let (mut lines, named) = walk::walk(&page, &top);
-    refs::assign(&mut lines, named, &prefix);
-    Ok(Some(Outline { origin: window().origin(), prefix, lines }))
+    let drafts = match subject {
+        Subject::Document => walk::walk(&page, &document(), true),
+        Subject::Held => walk::walk(&page, &crate::held::held()?, true),
+        Subject::Candidates(search) => candidates(&page, search)?,
+        Subject::Style(properties) => layout::style(&page, &crate::held::held()?, properties),
+        Subject::LayoutFaults => layout::faults(&page),
+    };
+    let is_changing = crate::play::is_text_in_motion(&page) || page.query(None, BUSY).any(|sign| sign.is_visible());
+    let (lines, has_new_elements) = (refs::assign(drafts, &prefix), clickable::take_has_new_elements());
+    Ok(Some(Outline { origin: window().origin(), prefix, lines, is_changing, has_new_elements }))
 }
 
 pub fn lines(held: bool) -> Reply<Vec<Line>> {
     let top = if held { crate::held::held()? } else { document() };
-    Ok(walk::walk(&Page::new(false), &top).0)
+    Ok(walk::walk(&Page::new(false), &top, false).into_iter().map(DraftLine::without_refs).collect())
 }
 
 pub fn controls(page: &Page) -> impl Iterator<Item = Node> + use<> {
-    walk::walk(page, &document()).1.into_iter().filter(|named| named.is_control).map(|named| named.node)
+    let named =
+        walk::walk(page, &document(), false).into_iter().flat_map(|line| line.pieces).filter_map(|(_, named)| named);
+    named.filter(|named| named.kind == Kind::Control).map(|named| named.node)
 }
 
 pub fn scan(ranking: &Ranking, limit: usize, highlight_ms: u32) -> Vec<Element> {
@@ -47,11 +73,11 @@ pub fn scan(ranking: &Ranking, limit: usize, highlight_ms: u32) -> Vec<Element> 
 
 /// The texts and names that the frame shows, without what its fields hold.
 pub fn texts() -> Vec<String> {
-    let pieces = walk::walk(&Page::new(false), &document()).0.into_iter().flat_map(|line| line.pieces);
-    let text = |piece| match piece {
+    let pieces = walk::walk(&Page::new(false), &document(), false).into_iter().flat_map(|line| line.pieces);
+    let text = |(piece, _)| match piece {
         Piece::Text(text) => Some(text),
         Piece::Item(item) => Some(item.name).filter(|name| !name.is_empty()),
-        Piece::Border => None,
+        Piece::Border | Piece::TextRef(_) | Piece::Remark(_) => None,
     };
     pieces.filter_map(text).collect()
 }

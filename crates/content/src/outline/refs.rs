@@ -1,25 +1,35 @@
 //! A ref stands for one element as it was when it was seen. A page that reuses the element ends the ref.
 
+use super::draft::{DraftLine, Kind, Named};
 use super::item;
-use super::walk::Named;
-use crate::dom::{Node, Page, aria};
+use crate::dom::{Node, NodeSet, Page, aria};
 use js_sys::WeakMap;
 use reenact_model::text::hash;
 use reenact_model::{Code, Error};
-use reenact_protocol::outline::{Item, Line, Piece};
+use reenact_protocol::outline::{FOCUS, Line, Piece};
 use reenact_protocol::page::Reply;
 use std::cell::RefCell;
 use wasm_bindgen::prelude::*;
 
 /// How much of the text around an element says which one it is.
 const CONTEXT: u32 = 300;
+/// For how many later refs the ref of a text that has changed is still good for an assertion.
+const OUTDATED_KEPT: u32 = 5000;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Identity {
+    own: u32,
+    /// Of the text around it, without its own.
+    place: u32,
+}
 
 struct Seen {
     number: u32,
     node: Node,
+    kind: Kind,
     /// Whether the text around it is part of what it is: it is in a row, or had namesakes.
     placed: bool,
-    identity: u32,
+    identity: Identity,
 }
 
 #[derive(Default)]
@@ -40,6 +50,19 @@ impl Refs {
     fn number_of(&self, node: &Node) -> Option<u32> {
         self.numbers.get(node.unchecked_ref()).as_f64().map(|number| number as u32)
     }
+
+    /// The number that the element had, if it is still the same thing, or else a new one.
+    fn number_for(&mut self, Named { node, kind }: Named, name: &str, has_namesakes: bool) -> u32 {
+        let known = self.number_of(&node).and_then(|number| self.get(number));
+        if let Some(seen) = known.filter(|seen| seen.identity == identity(&node, kind, name, seen.placed)) {
+            return seen.number;
+        }
+        let placed = kind != Kind::Section && (has_namesakes || node.closest(aria::ROWS).is_some());
+        self.last += 1;
+        self.numbers.set(node.unchecked_ref(), &self.last.into());
+        self.seen.push(Seen { number: self.last, identity: identity(&node, kind, name, placed), node, kind, placed });
+        self.last
+    }
 }
 
 thread_local!(static REFS: RefCell<Refs> = RefCell::default());
@@ -52,63 +75,90 @@ pub fn prefix(offered: Option<String>) -> Option<String> {
     })
 }
 
-fn identity(node: &Node, role: &str, name: &str, placed: bool) -> u32 {
-    let own = node.raw_text().trim().length();
-    let around = || {
-        node.closest(aria::ROWS).or_else(|| node.lineage().take(6).find(|outer| outer.raw_text().trim().length() > own))
-    };
-    // A bare box has no name but its text, and one link can be made to lead to another record.
-    let text = if role == "clickable" { Some(node.clone()) } else { None };
-    let texts = placed
-        .then(around)
-        .flatten()
-        .into_iter()
-        .chain(text)
-        .map(|node| String::from(node.raw_text().trim().slice(0, CONTEXT)));
-    hash(&[role, name, &node.attribute("href").unwrap_or_default(), &texts.collect::<String>()].join("\n"))
+fn opening(node: &Node) -> String {
+    node.raw_text().trim().slice(0, CONTEXT).into()
 }
 
-/// Gives each named element its ref: the one that it had, if it is still the same thing.
-pub fn assign(lines: &mut [Line], named: Vec<Named>, prefix: &str) {
+fn identity(node: &Node, kind: Kind, name: &str, placed: bool) -> Identity {
+    let role = if kind == Kind::Text { String::new() } else { item::role(node) };
+    // A text and a bare box have no name but their text, and one link can be made to lead to another record.
+    let is_bare = kind != Kind::Section && (kind != Kind::Control || !item::is_control(node));
+    let text = if is_bare { opening(node) } else { String::new() };
+    let around = || match node.closest(aria::ROWS) {
+        Some(row) => crate::locate::row_parts(&row).iter().map(opening).collect::<String>(),
+        None => {
+            let own = node.raw_text().trim().length();
+            let outer = node.lineage().take(6).find(|outer| outer.raw_text().trim().length() > own);
+            outer.as_ref().map(opening).unwrap_or_default()
+        }
+    };
+    Identity {
+        own: hash(
+            &[role.as_str(), if is_bare { &text } else { name }, &node.attribute("href").unwrap_or_default()]
+                .join("\n"),
+        ),
+        place: if placed { hash(&around().replacen(&text, "", 1)) } else { 0 },
+    }
+}
+
+/// Gives each element of some lines its ref.
+pub fn assign(drafts: Vec<DraftLine>, prefix: &str) -> Vec<Line> {
     let (once, twice) = (js_sys::Set::new(&JsValue::UNDEFINED), js_sys::Set::new(&JsValue::UNDEFINED));
-    let key = |item: &Item| JsValue::from(hash(&item.name) ^ hash(&item.role));
-    for key in lines.iter().flat_map(Line::items).map(key) {
-        if once.has(&key) { &twice } else { &once }.add(&key);
+    let key = |role: &str, name: &str| JsValue::from(hash(name) ^ hash(role));
+    // A text in an element that has a ref of its own needs none.
+    let items = NodeSet::new();
+    for (piece, named) in drafts.iter().flat_map(|line| &line.pieces) {
+        if let (Piece::Item(item), Some(named)) = (piece, named) {
+            let key = key(&item.role, &item.name);
+            if once.has(&key) { &twice } else { &once }.add(&key);
+            items.insert(&named.node);
+        }
     }
     REFS.with_borrow_mut(|refs| {
-        for Named { node, line, piece, is_control } in named {
-            let Some(Piece::Item(item)) = lines.get_mut(line).and_then(|line| line.pieces.get_mut(piece)) else {
-                continue;
-            };
-            let known = refs.number_of(&node).and_then(|number| refs.get(number));
-            let number =
-                match known.filter(|seen| seen.identity == identity(&node, &item.role, &item.name, seen.placed)) {
-                    Some(seen) => seen.number,
-                    None => {
-                        let placed = is_control && (twice.has(&key(item)) || node.closest(aria::ROWS).is_some());
-                        refs.last += 1;
-                        refs.numbers.set(node.unchecked_ref(), &refs.last.into());
-                        let identity = identity(&node, &item.role, &item.name, placed);
-                        refs.seen.push(Seen { number: refs.last, identity, node, placed });
-                        refs.last
+        let mut lines = Vec::with_capacity(drafts.len());
+        for DraftLine { depth, pieces: drafted, .. } in drafts {
+            let mut pieces = Vec::with_capacity(drafted.len());
+            for (mut piece, named) in drafted {
+                let mut text_ref = None;
+                match (&mut piece, named) {
+                    (Piece::Item(item), Some(named)) => {
+                        let number = refs.number_for(named, &item.name, twice.has(&key(&item.role, &item.name)));
+                        item.reference = Some(format!("{prefix}{number}"));
                     }
-                };
-            item.reference = Some(format!("{prefix}{number}"));
+                    (_, Some(named)) if !items.has(&named.node) => {
+                        text_ref = Some(Piece::TextRef(format!("{prefix}{}", refs.number_for(named, "", false))));
+                    }
+                    _ => {}
+                }
+                pieces.push(piece);
+                pieces.extend(text_ref);
+            }
+            lines.push(Line { depth, pieces });
         }
         let mut seen = std::mem::take(&mut refs.seen);
-        seen.retain(|seen| seen.node.is_connected() && refs.number_of(&seen.node) == Some(seen.number));
+        let is_recent_text = |seen: &Seen| seen.kind != Kind::Control && seen.number + OUTDATED_KEPT > refs.last;
+        seen.retain(|seen| {
+            seen.node.is_connected() && (is_recent_text(seen) || refs.number_of(&seen.node) == Some(seen.number))
+        });
         refs.seen = seen;
-    });
+        lines
+    })
 }
 
-pub fn hold(reference: &str) -> Reply<()> {
+pub fn hold(reference: &str, any_words: bool) -> Reply<()> {
+    if reference == FOCUS {
+        let focused = Node::focused().filter(|focused| !focused.matches(super::FRAMES));
+        let field = focused.filter(|focused| !focused.is_page() || focused.is_editable());
+        return field.map(crate::held::hold).ok_or_else(|| Error::new(Code::ElementNotFound, "Nothing has the focus."));
+    }
     let stale = |reason: &str| Error::new(Code::StaleRef, format!("The ref {reference} no longer holds: {reason}."));
     REFS.with_borrow(|refs| {
         let number = refs.prefix.as_deref().and_then(|prefix| reference.strip_prefix(prefix)?.parse().ok());
         let number: u32 = number.ok_or_else(|| stale("its page has been left"))?;
-        let Seen { node, placed, identity: then, .. } =
+        let Seen { node, kind, placed, identity: then, .. } =
             refs.get(number).filter(|seen| seen.node.is_connected()).ok_or_else(|| stale("its element is gone"))?;
-        if identity(node, &item::role(node), &item::name(&Page::new(false), node), *placed) != *then {
+        let now = identity(node, *kind, &item::name(&Page::new(false), node), *placed);
+        if now.place != then.place || (now.own != then.own && !(any_words && *kind != Kind::Control)) {
             return Err(stale("its element now stands for something else"));
         }
         crate::held::hold(node.clone());

@@ -37,6 +37,8 @@ pub fn focus(replace: bool) -> Reply<bool> {
         return Err(page::press_blocked());
     }
     let element = held()?;
+    super::taken::note(&element);
+    super::untrusted::listen_for_key();
     let had_focus = element.has_focus();
     if !had_focus {
         element.focus();

@@ -1,6 +1,6 @@
 //! Keeps a press from landing on the wrong element when the page moves at the last moment.
 
-use super::ready::reaches;
+use super::ready::{is_another_extensions, reaches};
 use super::{held, not_ready};
 use crate::dom::element_at;
 use crate::dom::events::{Listeners, target_of};
@@ -11,10 +11,15 @@ use std::cell::{Cell, RefCell};
 const EVENTS: [&str; 8] =
     ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
 
+pub const CLICK: [&str; 5] = ["pointerdown", "mousedown", "pointerup", "mouseup", "click"];
+
 thread_local! {
-    static GUARD: RefCell<Option<Listeners>> = const { RefCell::new(None) };
+    /// With the point that is aimed at.
+    static GUARD: RefCell<Option<(Listeners, Point)>> = const { RefCell::new(None) };
     /// What has become of the first press, once there has been one.
     static LANDING: Cell<Option<Landing>> = const { Cell::new(None) };
+    /// The position in `EVENTS` of the last one that the page has heard.
+    static HEARD: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
 pub fn arm(point: Point, dressed: bool, whole_click: bool) -> Reply<()> {
@@ -23,6 +28,7 @@ pub fn arm(point: Point, dressed: bool, whole_click: bool) -> Reply<()> {
     let hit = element_at(point).filter(|hit| reaches(&element, hit, dressed));
     hit.ok_or_else(|| not_ready("Something else came under the pointer.".into()))?;
     LANDING.set(None);
+    HEARD.set(None);
     let awaits_release = Cell::new(whole_click);
     let listeners = Listeners::new(false, move |event| {
         if !event.is_trusted() {
@@ -44,13 +50,23 @@ pub fn arm(point: Point, dressed: bool, whole_click: bool) -> Reply<()> {
         if LANDING.get() == Some(Landing::Blocked) || (LANDING.get() == Some(Landing::Slipped) && kind == "click") {
             event.prevent_default();
             event.stop_immediate_propagation();
+        } else {
+            HEARD.set(EVENTS.iter().position(|own| *own == kind));
         }
     });
-    GUARD.set(Some(listeners.on_window(&EVENTS)));
+    GUARD.set(Some((listeners.on_window(&EVENTS), point)));
     Ok(())
 }
 
 pub fn landed() -> Landing {
-    GUARD.take();
-    LANDING.take().unwrap_or_default()
+    let aimed_at = GUARD.take().map(|(_, point)| point);
+    // The page hears nothing of a press in a frame that has just come over it.
+    let is_in_frame = || aimed_at.and_then(element_at).is_some_and(|hit| is_another_extensions(&hit));
+    LANDING.take().unwrap_or_else(|| if is_in_frame() { Landing::Blocked } else { Landing::Reached })
+}
+
+/// Ends the guard. Returns the events of a plain click that the page has not heard yet, or `None` if it has heard none.
+pub fn rest_of_click() -> Option<&'static [&'static str]> {
+    landed();
+    HEARD.take().map(|last| CLICK.get(last + 1..).unwrap_or_default())
 }

@@ -8,6 +8,7 @@ pub mod probe;
 mod reading;
 mod ready;
 mod stable;
+pub mod taken;
 pub mod untrusted;
 pub mod upload;
 
@@ -17,10 +18,12 @@ use crate::held::{self, held};
 use crate::locate::{self, Resolved};
 pub use assertion::assert;
 pub use reading::{read, size};
+pub use ready::reaches;
 use reenact_chrome::global::now;
 use reenact_model::locator::{Element, Shadow};
 use reenact_model::{Code, Error};
 use reenact_protocol::page::{Actionability, Found, Reply, Search};
+pub use stable::is_text_in_motion;
 
 /// How often a wait looks again when the document reports no change.
 const POLL_MS: u32 = 50;
@@ -30,6 +33,7 @@ pub fn release() -> Reply<()> {
     guard::landed();
     crate::watch::playback::forget();
     upload::forget();
+    untrusted::forget();
     keyboard::forget();
     locate::forget_used();
     crate::frames::forget();

@@ -74,10 +74,16 @@ fn at_offset(element: &Node, offset: Point) -> Point {
 /// Whether a press on `hit` is a press on `element`, and not on a control of its own inside it.
 /// With `dressed`, a field's floating label or placeholder may lie on top.
 pub fn reaches(element: &Node, hit: &Node, dressed: bool) -> bool {
+    // A tab or a menu's item is one control, though libraries make its face a link.
     let inner_control = || {
+        let is_face = |inner: &Node| {
+            element.matches("[role=tab], [role=menuitem]")
+                && inner.tag() == "a"
+                && inner.raw_text().trim() == element.raw_text().trim()
+        };
         hit.drawn_lineage()
             .take_while(|outer| outer != element)
-            .any(|outer| outer.matches("a[href], button, select, textarea"))
+            .any(|outer| outer.matches("a[href], button, select, textarea") && !is_face(&outer))
     };
     let dressing = || {
         element
@@ -86,9 +92,18 @@ pub fn reaches(element: &Node, hit: &Node, dressed: bool) -> bool {
             .take(3)
             .any(|wrapper| wrapper.holds(hit) && wrapper.rect().height < 3.0 * element.rect().height.max(24.0))
     };
+    // A library's select lays what is chosen over its input.
+    let dressed = dressed || element.matches("input[role=combobox]");
     (element.holds(hit) && !inner_control())
         || hit.labelled_control().as_ref() == Some(element)
         || (dressed && dressing() && !hit.operated().matches("a[href], button"))
+}
+
+/// Whether it is a frame such as a password manager's menu. While one is there, a click goes by DOM events, which no
+/// cover is in the way of.
+pub fn is_another_extensions(hit: &Node) -> bool {
+    const FRAME: &str = "iframe[src^='chrome-extension:']";
+    hit.matches(FRAME) || hit.any_root().is_some_and(|root| root.query(FRAME).next().is_some())
 }
 
 fn free_point(element: &Node, offset: Option<Point>, dressed: bool) -> Result<Point, Option<Node>> {
@@ -105,7 +120,9 @@ fn free_point(element: &Node, offset: Option<Point>, dressed: bool) -> Result<Po
             .filter(|point| viewport().contains(**point))
             .filter_map(|point| Some((*point, element_at(*point)?)))
     };
-    let free = hits().find(|(_, hit)| reaches(element, hit, dressed));
+    let free = hits()
+        .find(|(_, hit)| reaches(element, hit, dressed))
+        .or_else(|| hits().find(|(_, hit)| is_another_extensions(hit)));
     free.map(|(point, _)| point).ok_or_else(|| hits().next().map(|(_, cover)| cover))
 }
 

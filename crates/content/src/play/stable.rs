@@ -86,6 +86,23 @@ fn moves_popup(animation: &Node) -> bool {
         && has_content()
 }
 
+/// Whether something with words in it is briefly fading, sliding or unfolding.
+pub fn is_text_in_motion(page: &Page) -> bool {
+    let moves_text = |animation: Node| {
+        let effect = field(&animation, "effect");
+        let length = field(&invoke(&effect, "getComputedTiming", &[]), "endTime").as_f64();
+        let property = field(&animation, "transitionProperty").as_string();
+        field(&animation, "playState") == "running"
+            && !highlight::is_ours(&animation)
+            && length.is_some_and(|ms| ms <= 2.0 * LONGEST_POPUP_MS)
+            && property.is_none_or(|name| {
+                ["opacity", "transform", "visibility", "height"].iter().any(|own| name.ends_with(own))
+            })
+            && Node::of(field(&effect, "target")).is_some_and(|target| target.raw_text().trim().length() > 0)
+    };
+    page.roots_in(None).take(MOST_ROOTS).any(|root| nodes(invoke(root, "getAnimations", &[])).take(50).any(moves_text))
+}
+
 /// Libraries ignore a click that comes while their popup is on its way, also one that should close it.
 pub async fn wait_for_popups(page: &Page) {
     let deadline = now() + LONGEST_POPUP_MS;

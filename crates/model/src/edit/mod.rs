@@ -7,11 +7,13 @@ mod format;
 mod offers;
 mod review;
 mod variables;
+mod weakening;
 
 pub use blocks::{Enclosure, Selection};
 pub use flows::NewFlow;
 pub use offers::Offers;
 pub use variables::Extraction;
+pub use weakening::{Judge, Sighting};
 
 use crate::effect::FactKind;
 use crate::locator::Element;

@@ -61,7 +61,7 @@ impl Offers {
             let id = step.as_ref().and_then(|step| step.options.id.as_ref());
             let by_id = placed.iter().find(|(_, own)| id.is_some() && own.options.id.as_ref() == id);
             let Some(place) = by_id.map(|(place, _)| place.clone()).or(place) else { continue };
-            let deed = |step: Step| (step.element(), step.alone().action, step.effect);
+            let deed = |step: Step| (step.element(), step.alone().action, step.path, step.effect);
             if flow.is_some() || (step.is_some() && step.map(deed) == test.step_or_assertion(&place).map(deed)) {
                 *run.result_mut(flow.as_deref(), &place) = result;
             }

@@ -1,5 +1,6 @@
 //! How a step says which element it means: frames, ranked locators and a fingerprint.
 
+mod corrected;
 pub mod fingerprint;
 pub mod generated;
 pub mod heal;

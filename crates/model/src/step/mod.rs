@@ -88,6 +88,10 @@ impl Step {
     /// Reads a step from outside, in the format that its fields call for, or says what is wrong with it.
     pub fn read(value: serde_json::Value) -> Result<Self, String> {
         let format = if crate::version::calls_for_format_2(&value) { 2 } else { 1 };
+        Self::read_in(value, format)
+    }
+
+    pub fn read_in(value: serde_json::Value, format: u32) -> Result<Self, String> {
         crate::version::read_step(value, format).and_then(|step| step.check_in(format).map(|()| step))
     }
 
@@ -110,7 +114,7 @@ impl Step {
     pub fn element(&self) -> Option<Element> {
         let element =
             Element { path: self.path.clone().unwrap_or_default(), target: self.target.clone().unwrap_or_default() };
-        (!self.action.has_address() && element.can_be_sought()).then_some(element)
+        (!self.action.has_address() && element.can_be_sought()).then(|| element.as_meant())
     }
 
     /// The texts in this step, apart from the steps that it holds, that may hold `{{VARIABLES}}`.

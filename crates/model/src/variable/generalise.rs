@@ -311,7 +311,7 @@ mod tests {
 
     #[test]
     fn a_value_that_is_in_the_markup_by_chance_stays() {
-        let click = json!({ "action": "click", "path": "//*[@type='submit']", "target": { "fingerprint": { "tag": "button", "name": "Send" } } });
+        let click = json!({ "action": "click", "path": "//*[@type='submit']", "target": { "fingerprint": { "tag": "button", "name": "Send", "attributes": { "type": "submit" } } } });
         assert_eq!(generalised("submit", click)["path"], "//*[@type='submit']");
     }
 }

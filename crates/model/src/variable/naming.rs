@@ -17,7 +17,8 @@ static SYSTEM_NAMES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
 });
 
 /// The settings that exported scripts read.
-const EXPORT_NAMES: [&str; 5] = ["BASE_URL", "CHROME", "CHROMEDRIVER", "HEADLESS", "STEP_TIMEOUT"];
+const EXPORT_NAMES: [&str; 8] =
+    ["BASE_URL", "CHROME", "CHROMEDRIVER", "FIREFOX", "GECKODRIVER", "HEADLESS", "SELENIUM_BROWSER", "STEP_TIMEOUT"];
 
 const MOST_WORDS: usize = 4;
 

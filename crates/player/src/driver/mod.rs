@@ -14,6 +14,7 @@ pub use input::{InputDriver, PointerAction, TextEntry};
 use reenact_model::emulation::Emulation;
 use reenact_model::format::ImageFormat;
 use reenact_model::id::{FrameId, TabId, WindowId};
+use reenact_model::point::Point;
 use reenact_model::step::UploadFile;
 use reenact_model::storage_state::Cookie;
 use reenact_model::test::Viewport;
@@ -124,8 +125,31 @@ pub enum DownloadState {
     Failed(String),
 }
 
+/// What a screenshot shows. All but `Screen` are in CSS pixels, and scaled down to a size that models take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Area {
+    /// The viewport, in the screen's own pixels.
+    Screen,
+    Viewport,
+    Page,
+    /// In the viewport's coordinates. It may reach outside.
+    Part {
+        centre: Point,
+        size: Point,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shot {
+    pub format: ImageFormat,
+    pub quality: Option<u8>,
+    pub area: Area,
+}
+
 #[async_trait(?Send)]
 pub trait Driver {
+    /// Whether the browser runs on a Mac, whose command key is Meta.
+    fn is_mac(&self) -> bool;
     fn now(&self) -> Timestamp;
     async fn sleep(&self, ms: u32);
     /// A text that nothing else has.
@@ -190,7 +214,7 @@ pub trait Driver {
     async fn last_download(&self, since: Timestamp, url: Option<&str>) -> Option<Download>;
     async fn download_contains(&self, tab: TabId, path: &str, text: &str) -> Result<bool, Error>;
     /// The picture in base64.
-    async fn screenshot(&self, tab: TabId, format: ImageFormat, quality: Option<u8>) -> Result<String, Error>;
+    async fn screenshot(&self, tab: TabId, shot: Shot) -> Result<String, Error>;
 }
 
 fn typed_reply<R: PageRequest>(reply: &str) -> Result<R::Reply, Error> {

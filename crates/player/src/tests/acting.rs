@@ -109,9 +109,17 @@ fn without_the_debugger_plain_clicks_and_typing_go_by_dom_events() {
 }
 
 #[test]
+fn without_the_debugger_a_key_goes_by_dom_events_and_the_run_says_so() {
+    let browser = page_with(&["//a"]);
+    browser.refuses_debugger.set(true);
+    let run = play(&browser, &[json!({ "action": "press", "value": "Enter" })]);
+    assert_eq!(browser.deeds(), ["untrusted key Enter"]);
+    assert!(run.notes[0].contains("played by DOM events"), "{:?}", run.notes);
+}
+
+#[test]
 fn without_the_debugger_other_input_fails_with_the_reason() {
-    let others =
-        [json!({ "action": "click", "path": "//a", "count": 2 }), json!({ "action": "press", "value": "Enter" })];
+    let others = [json!({ "action": "click", "path": "//a", "count": 2 }), json!({ "action": "hover", "path": "//a" })];
     for step in others {
         let browser = page_with(&["//a"]);
         browser.refuses_debugger.set(true);

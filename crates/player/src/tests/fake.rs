@@ -12,7 +12,6 @@ use futures::task::{ArcWake, waker};
 use reenact_model::effect::Role;
 use reenact_model::effect::observed::{Change, Outcome, Request, RequestEvent, RequestKind, Sight, What};
 use reenact_model::emulation::Emulation;
-use reenact_model::format::ImageFormat;
 use reenact_model::id::{FrameId, TabId};
 use reenact_model::key::Chord;
 use reenact_model::locator::Element;
@@ -228,7 +227,9 @@ impl FakeBrowser {
             ToPage::Landed => json!(self.landing.take()),
             ToPage::Look { sought, .. } => json!(self.look(sought)),
             ToPage::Nearest(_) => json!([]),
-            ToPage::Watch { .. } => Value::Null,
+            ToPage::FocusIsInFrame => json!(false),
+            ToPage::Watch { .. } | ToPage::HasTaken(_) => Value::Null,
+            ToPage::SimulateKey { chord, .. } => json!(self.note(format!("untrusted key {chord}"))),
             ToPage::Focus { .. } => json!(self.with_held(|element| !element.text.is_empty())),
             ToPage::IsChecked => json!(self.with_held(|element| element.checked)),
             ToPage::Simulate { text: None } => json!(self.click_held("untrusted click")),
@@ -243,6 +244,10 @@ impl FakeBrowser {
 
 #[async_trait(?Send)]
 impl Driver for FakeBrowser {
+    fn is_mac(&self) -> bool {
+        false
+    }
+
     fn now(&self) -> Timestamp {
         Timestamp(self.clock.get())
     }
@@ -403,7 +408,7 @@ impl Driver for FakeBrowser {
         Ok(())
     }
 
-    async fn screenshot(&self, _tab: TabId, _format: ImageFormat, _quality: Option<u8>) -> Result<String, Error> {
+    async fn screenshot(&self, _tab: TabId, _shot: crate::driver::Shot) -> Result<String, Error> {
         self.note("screenshot");
         Ok("picture".into())
     }

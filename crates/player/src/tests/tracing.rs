@@ -14,8 +14,15 @@ fn a_late_answer_goes_to_the_step_that_sent_its_request_and_no_secret_goes_with_
     let browser = page_with(&[]);
     let save = button(|browser| {
         let (id, url) = ("1".to_owned(), format!("{SITE}/save/{PASSWORD}?key=7"));
-        let sent =
-            TrafficEvent::Sent { id: id.clone(), method: "POST".into(), url, is_apps: true, redirected_with: None };
+        let sent = TrafficEvent::Sent {
+            id: id.clone(),
+            method: "POST".into(),
+            url,
+            document: String::new(),
+            loads_page: false,
+            is_apps: true,
+            redirected_with: None,
+        };
         browser.emit(TabEvent::Traffic(sent));
         browser.emit(TabEvent::Traffic(TrafficEvent::Credentials(vec!["t0ken-4711".into()])));
         browser.emit(TabEvent::Console { level: "log".into(), message: "as t0ken-4711".into(), origin: SITE.into() });

@@ -59,7 +59,7 @@ pub fn RunButton() -> impl IntoView {
         let mut ids = if is_all { bench.shown.get() } else { bench.selected.get() };
         // The login is played for the tests that start from it.
         ids.retain(|id| {
-            bench.line(id).is_some_and(|line| !line.test.summary.shared && !(is_all && line.test.is_login))
+            bench.line(id).is_some_and(|line| !(line.test.summary.shared || (is_all && line.test.is_login)))
         });
         ids
     });

@@ -33,6 +33,18 @@ if (sampleResult instanceof org.apache.jmeter.protocol.http.sampler.HTTPSampleRe
   if (failed && !failed.contains('Status')) results.extractions.incrementAndGet()
 }";
 
+/// In BeanShell, which compiles nothing. JMeter's Groovy cannot read the classes of a newer Java than it knows, and
+/// JMeter then only logs each script's failure.
+const GUARD: &str = "\
+SampleResult.setIgnore();
+if (props.get(\"load.results\") == null) {
+  String reason = \"The plan's Groovy did not run on Java \" + System.getProperty(\"java.version\") + \". Run JMeter 5 on Java 17 or 21, and see jmeter.log.\";
+  log.error(reason);
+  System.err.println(reason);
+  if (org.apache.jmeter.JMeter.isNonGUI()) System.exit(1);
+  SampleResult.setStopTestNow(true);
+}";
+
 fn failing(name: &str, reason: &str) -> String {
     groovy("JSR223Sampler", name, &format!("{FAIL}fail({})", groovy_string(reason)))
 }
@@ -48,7 +60,7 @@ fn group(class: &str, name: &str, profile: &LoadProfile, children: &[String]) ->
         flag("ThreadGroup.scheduler", profile.duration().is_some()),
         number("ThreadGroup.duration", profile.duration().unwrap_or(0).saturating_add(profile.ramp_up())),
         flag("ThreadGroup.same_user_on_next_iteration", false),
-        text("ThreadGroup.on_sample_error", "startnextloop"),
+        text("ThreadGroup.on_sample_error", if class == "SetupThreadGroup" { "continue" } else { "startnextloop" }),
         part("ThreadGroup.main_controller", "LoopController", &loops),
     ];
     node([class, &format!("{class}Gui")], name, &properties, children)
@@ -70,11 +82,15 @@ def counter = {{ new java.util.concurrent.atomic.AtomicLong() }}
 props.put('load.results', [times: [].asSynchronized(), errors: counter(), extractions: counter(), flows: counter()])",
         flow.environment.iter().map(entry).collect::<String>()
     );
+    let guard = [text("scriptLanguage", "beanshell"), text("script", GUARD)];
     group(
         "SetupThreadGroup",
         "Before",
         &LoadProfile::default(),
-        &[groovy("JSR223Sampler", "Read the environment", &script)],
+        &[
+            groovy("JSR223Sampler", "Read the environment", &script),
+            node(["JSR223Sampler", "TestBeanGUI"], "Check that Groovy runs", &guard, &[]),
+        ],
     )
 }
 

@@ -1,12 +1,19 @@
 //! A page as an agent reads it: a compact outline with roles, names, states and refs.
 
+mod changes;
+mod pages;
+mod stale;
+
+pub use changes::{WrittenLine, changes};
+pub use pages::{PAGE_BYTES, join, pages, search};
 use reenact_model::secret::Vault;
-use reenact_model::text::shorten;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+pub use stale::{element_of, name_of, replacement};
 
 /// In a step's `path`, this is followed by a ref.
 pub const REF_PREFIX: &str = "ref=";
+/// In the place of a ref: the element that has the focus.
+pub const FOCUS: &str = "focus";
 const REF_MARK: &str = " [ref=";
 
 /// What one frame shows.
@@ -16,6 +23,25 @@ pub struct Outline {
     /// The letters that all refs of its document start with.
     pub prefix: String,
     pub lines: Vec<Line>,
+    /// Something is fading or sliding, or says that it is loading.
+    pub is_changing: bool,
+    /// It shows elements that no earlier outline of this document did.
+    pub has_new_elements: bool,
+}
+
+/// What of a frame an outline is about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Document,
+    /// The element that the frame holds.
+    Held,
+    /// The elements that a search may have meant: its several matches, or those most like the one that is gone.
+    Candidates(Box<crate::page::Search>),
+    /// The held element's box and style, with these properties beside the usual ones.
+    Style(Vec<String>),
+    /// What is covered, cut off or outside the page.
+    LayoutFaults,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +56,10 @@ pub enum Piece {
     /// Between two cells of a row.
     Border,
     Item(Item),
+    /// The ref of the text before it.
+    TextRef(String),
+    /// Reenact's own words.
+    Remark(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,6 +98,8 @@ impl Line {
         let piece = |piece: &Piece| match piece {
             Piece::Text(text) => quoted(text),
             Piece::Border => "|".into(),
+            Piece::TextRef(reference) => format!("{}{reference}]", REF_MARK.trim_start()),
+            Piece::Remark(words) => words.clone(),
             Piece::Item(Item { role, name, states, value, options, reference }) => {
                 let mut text = if name.is_empty() { role.clone() } else { format!("{role} {}", quoted(name)) };
                 text.extend(reference.iter().map(|reference| format!("{REF_MARK}{reference}]")));
@@ -84,65 +116,23 @@ impl Line {
         self.pieces.iter().filter_map(|piece| if let Piece::Item(item) = piece { Some(item) } else { None })
     }
 
+    /// Of its items and its texts.
+    pub fn references(&self) -> impl Iterator<Item = &str> {
+        self.pieces.iter().filter_map(|piece| match piece {
+            Piece::Item(item) => item.reference.as_deref(),
+            Piece::TextRef(reference) => Some(reference),
+            Piece::Text(_) | Piece::Border | Piece::Remark(_) => None,
+        })
+    }
+
     /// Its words without refs or states.
     fn wording(&self) -> String {
         let word = |piece: &Piece| match piece {
             Piece::Text(text) | Piece::Item(Item { name: text, .. }) => text.clone(),
-            Piece::Border => String::new(),
+            Piece::Border | Piece::TextRef(_) | Piece::Remark(_) => String::new(),
         };
-        self.pieces.iter().map(word).collect::<Vec<_>>().join(" ")
+        reenact_model::text::normalize(&self.pieces.iter().map(word).collect::<Vec<_>>().join(" "))
     }
-}
-
-/// The lines that went, after `- `, and those that came, after `+ `.
-pub fn changes(before: &[String], after: &[String]) -> Vec<String> {
-    fn surplus(lines: &[String], others: &[String], sign: char) -> Vec<String> {
-        let mut counts: HashMap<&str, isize> = HashMap::new();
-        others.iter().for_each(|line| *counts.entry(line.trim_start()).or_default() += 1);
-        let unmatched = lines.iter().map(|line| line.trim_start()).filter(|line| {
-            let left = counts.entry(line).or_default();
-            *left -= 1;
-            *left < 0
-        });
-        unmatched.map(|line| format!("{sign} {line}")).collect()
-    }
-    [surplus(before, after, '-'), surplus(after, before, '+')].concat()
-}
-
-/// The lines as one text of about `limit` bytes at most.
-pub fn join(lines: &[String], limit: usize) -> String {
-    let ends = lines.iter().scan(0, |used, line| {
-        *used += line.len() + 1;
-        Some(*used)
-    });
-    let kept = ends.take_while(|end| *end <= limit).count();
-    let cut = (kept < lines.len())
-        .then(|| format!("({} more lines: take a snapshot, within a ref if need be)", lines.len() - kept));
-    lines[..kept].iter().cloned().chain(cut).collect::<Vec<_>>().join("\n")
-}
-
-/// What to tell an agent whose ref no longer holds: the element of the page now that is most like the one it meant.
-pub fn replacement(reference: &str, then: &[Line], now: &[Line]) -> Option<String> {
-    fn items(lines: &[Line]) -> impl Iterator<Item = (&Line, &Item)> {
-        lines.iter().flat_map(|line| line.items().map(move |item| (line, item)))
-    }
-    let (line, meant) = items(then).find(|(_, item)| item.reference.as_deref() == Some(reference))?;
-    let overlap = reenact_model::locator::fingerprint::overlap;
-    let context = line.wording();
-    let scored = items(now)
-        .filter(|(_, item)| item.role == meant.role && item.reference.is_some())
-        .map(|(other, item)| (overlap(&meant.name, &item.name) + overlap(&context, &other.wording()), other, item));
-    let (_, other, item) =
-        scored.filter(|(score, ..)| *score > 0.5).reduce(|best, next| if next.0 > best.0 { next } else { best })?;
-    let place = (other.pieces.len() > 1)
-        .then(|| format!(", in {}", quoted(&shorten(reenact_model::text::normalize(&other.wording()).as_str(), 80))));
-    let reference = item.reference.as_deref()?;
-    Some(format!(
-        "The likely replacement is {} {}{REF_MARK}{reference}]{}.",
-        item.role,
-        quoted(&item.name),
-        place.unwrap_or_default()
-    ))
 }
 
 #[cfg(test)]
@@ -172,9 +162,15 @@ mod tests {
     }
 
     #[test]
-    fn changes_count_repeated_lines() {
-        let lines = |text: &str| text.split(',').map(str::to_owned).collect::<Vec<_>>();
-        assert_eq!(changes(&lines("a,b,b"), &lines("b, a,c")), ["- b", "+ c"]);
+    fn a_removed_element_is_sought_in_its_own_row() {
+        let element = element_of("a2", &[row("Ada", "a1"), row("Ben", "a2")]).unwrap();
+        assert_eq!(element.target.locators[0].within.as_ref().unwrap().says[0].text, "Ben");
+        assert_eq!(element_of("a2", &[row("Ben", "a2")]).unwrap().target.locators[0].within, None);
+        assert_eq!(element_of("a2", &[row("Ben", "a1"), row("Ben", "a2")]), None);
+    }
+
+    #[test]
+    fn refs_start_with_the_letters_of_their_document() {
         assert_eq!([0, 25, 26, 702].map(prefix), ["a", "z", "aa", "aaa"]);
         assert_eq!(["ab12", "12", "ab", "//a[1]"].map(prefix_of), [Some("ab"), None, None, None]);
     }

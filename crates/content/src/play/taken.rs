@@ -1,0 +1,66 @@
+//! Whether a field has taken what was typed into it. A page may ignore keys, drop some, or put its own value back.
+
+use super::held;
+use crate::dom::events::next_change;
+use crate::dom::{Node, Page};
+use crate::secrets;
+use reenact_chrome::global::now;
+use reenact_model::text::shorten;
+use reenact_model::{Code, Error};
+use reenact_protocol::page::Reply;
+use std::cell::RefCell;
+
+/// How long a page has to draw the value that it has accepted.
+const DRAW_MS: f64 = 300.0;
+
+thread_local!(static BEFORE: RefCell<String> = const { RefCell::new(String::new()) });
+
+fn content(field: &Node) -> String {
+    if field.is_field() { field.value() } else { field.inner_text() }
+}
+
+/// Notes what a field holds before it is typed into.
+pub fn note(field: &Node) {
+    BEFORE.set(if field.is_text_field() || field.is_editable() { content(field) } else { String::new() });
+}
+
+/// A mask adds, drops and changes everything else.
+fn letters_and_digits(text: &str) -> String {
+    text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+fn has_taken(field: &Node, text: &str) -> bool {
+    let (now, typed) = (content(field), letters_and_digits(text));
+    let held = letters_and_digits(&now);
+    // A field of tags, or a terminal, shows the text elsewhere.
+    let has_passed_it_on = || {
+        now.is_empty() && !typed.is_empty() && letters_and_digits(&crate::outline::texts().concat()).contains(&typed)
+    };
+    if BEFORE.with_borrow(|before| *before == now) {
+        return now == text || (held == typed && (!typed.is_empty() || text.is_empty())) || has_passed_it_on();
+    }
+    let mut rest = held.chars();
+    // A row of boxes for a code moves the focus on with each digit.
+    typed.chars().all(|wanted| rest.any(|found| found == wanted)) || !field.has_focus() || has_passed_it_on()
+}
+
+pub async fn check(text: &str) -> Reply<()> {
+    let deadline = now() + DRAW_MS;
+    // The page may draw another field in its place.
+    while let Some(field) = held().ok().filter(|field| !has_taken(field, text)) {
+        if now() > deadline {
+            let still = if BEFORE.take() == content(&field) { "still " } else { "" };
+            let message = match secrets::kind(&Page::around(&field), &field) {
+                Some(_) => format!("The page did not take it all. The field {still}holds something else."),
+                None => format!(
+                    "The page did not take it all. The field {still}holds \"{}\".",
+                    shorten(&content(&field), 200)
+                ),
+            };
+            return Err(Error::new(Code::NoEffect, message));
+        }
+        next_change(30).await;
+    }
+    BEFORE.take();
+    Ok(())
+}

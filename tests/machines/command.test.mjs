@@ -1,0 +1,48 @@
+// The command with browsers that are confined or managed. Each gets a mount namespace of its own, which takes Linux.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { after, test } from 'node:test';
+import { launchOptions } from '../gauntlet/browser.mjs';
+import { serveAgentPages } from '../support/agent-pages.mjs';
+import { sandbox } from '../support/command.mjs';
+
+const cli = sandbox();
+const site = await serveAgentPages();
+after(site.close);
+site.put('/', `<button onclick="fetch('/heard?what=' + event.isTrusted)">Go</button>`);
+const steps = [{ action: 'navigate', path: '/' }, { action: 'click', path: '//button' }];
+const file = cli.write('a.reenact.json', { base_url: site.origin, steps });
+
+/** A browser that starts after some shell commands, which no other process sees the mounts of. */
+function confined(name, commands) {
+  const script = `#!/bin/sh\nexec unshare --map-root-user --mount sh -c '${commands} && exec "$0" --no-sandbox "$@"' ${launchOptions.executablePath} "$@"\n`;
+  fs.chmodSync(path.join(cli.folder, cli.write(name, script)), 0o755);
+  return ['--chrome', path.join(cli.folder, name)];
+}
+
+function managed(policy) {
+  const folder = path.dirname(path.join(cli.folder, cli.write(`${Object.keys(policy)}/policies/managed/policy.json`, policy)));
+  return confined('managed', `mount --bind ${path.resolve(folder, '../..')} /etc/chromium`);
+}
+
+test('a browser with a temporary folder of its own, as a snap has, gets one in the home folder', async () => {
+  const home = path.dirname(path.join(cli.folder, cli.write('person/notes', '')));
+  const { code, stderr } = await cli.run(['run', file, ...confined('snap', `mount -t tmpfs none ${cli.env.TMPDIR}`)], { more: { HOME: home } });
+  assert.equal(code, 0, stderr);
+  assert.deepEqual([site.take(), fs.readdirSync(home).filter(name => name.startsWith('reenact')), cli.leftovers()], [['true'], [], []]);
+});
+
+test('a policy that keeps the debugger or the extension out is named', async () => {
+  for (const policy of [{ DeveloperToolsAvailability: 2 }, { RemoteDebuggingAllowed: false }, { ExtensionInstallBlocklist: ['*'] }]) {
+    const { stdout, stderr } = await cli.run(['run', file, ...managed(policy)]);
+    assert.match(stdout + stderr, new RegExp(`policy .*${Object.keys(policy)}`));
+    site.take();
+  }
+});
+
+test('a flag can hold a space, and a staging site needs no HTTPS', async () => {
+  const REENACT_CHROME_FLAGS = `--host-resolver-rules="MAP staging.example.com:80 ${new URL(site.origin).host}" --enable-features=HttpsFirstBalancedModeAutoEnable`;
+  const { code, stdout, stderr } = await cli.run(['run', file, '--base-url', 'http://staging.example.com'], { more: { REENACT_CHROME_FLAGS } });
+  assert.deepEqual([code, site.take()], [0, ['true']], stdout + stderr);
+});
