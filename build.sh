@@ -15,7 +15,7 @@ Usage: ./build.sh [COMMAND]
   test                    lint, run the native tests, build, and test in a browser
   test lint               only the linters
   test unit [NAME]        only the native tests, or those with NAME in their name
-  test e2e FILE...        these browser tests on the quick build; FILE is a path, or a name in tests/e2e
+  test e2e FILE...        these browser tests on the quick build; FILE is a path, or a name in tests/e2e or tests/long
   test gauntlet CASE...   these cases or groups of the gauntlet on the quick build
   test --all [PART...]    the long matrix, or parts of it:
                           lint unit dom e2e long fuzz apps flows exports reported monkey twin repeats plain machines firefox
@@ -274,7 +274,7 @@ node_tests() {
   node --test --test-concurrency=2 --test-reporter=spec "$@"
 }
 
-# Takes paths, names of files in tests/e2e, --twin, and flags of Node's test runner such as --test-name-pattern=TEXT.
+# Takes paths, names of files in tests/e2e or tests/long, --twin, and flags of Node's test runner such as --test-name-pattern=TEXT.
 test_files_quickly() {
   local argument flags=() files=()
   for argument; do
@@ -286,8 +286,10 @@ test_files_quickly() {
       files+=("$argument")
     elif [ -f "tests/e2e/${argument%.test.mjs}.test.mjs" ]; then
       files+=("tests/e2e/${argument%.test.mjs}.test.mjs")
+    elif [ -f "tests/long/${argument%.test.mjs}.test.mjs" ]; then
+      files+=("tests/long/${argument%.test.mjs}.test.mjs")
     else
-      fail "there is no test file $argument, here or in tests/e2e."
+      fail "there is no test file $argument, here, in tests/e2e or in tests/long."
     fi
   done
   [ ${#files[@]} -gt 0 ] || fail "name a test file, as in: ./build.sh test e2e panel"

@@ -26,8 +26,8 @@ test('a snapshot goes through frames and shadow roots, without hidden text or se
     'navigation#',
     ' link "Home"#',
     'table#',
-    ' "Ada" | button "Remove"#',
-    ' "Ben" | button "Remove"#',
+    ' "Ada"# | button "Remove"#',
+    ' "Ben"# | button "Remove"#',
     'status#',
     'button "More"#',
     'textbox "Name"# (required) = "kim" password "Password"# (secret) textbox "Note"# (secret)',
@@ -206,7 +206,7 @@ test('the popup shows the running test, and Abort closes its tabs', async () => 
   const card = await agent.command({ action: 'openUrl', url: site.put('/basket', '<p>Empty') });
   await browser.send({ operation: 'decide', id: card.id, decision: 'accept' });
   const { tabId } = (await agent.final(card)).result;
-  assert.equal(await snapshot({ tabId }), '"Empty"');
+  assert.match(await snapshot({ tabId }), /^"Empty" \[ref=\w+]$/);
   await browser.control.bringToFront();
   const popup = await browser.popup();
   await expect(popup.getByText('Running the test Basket (b-3)')).toBeVisible();

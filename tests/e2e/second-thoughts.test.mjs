@@ -23,6 +23,10 @@ async function enter(box, text) {
 
 /** Rests the pointer on a control once that takes clicks, and returns a way to click there whatever is there by then. */
 async function aimAt(panel, control) {
+  // A hover that has to be tried again scrolls the list, and so aims at another place.
+  await expect(control).toHaveCSS('pointer-events', 'auto');
+  await control.hover({ trial: true });
+  await control.evaluate(own => own.closest('.agents')?.scrollTo(0, 0));
   await control.hover();
   return async clickCount => {
     await panel.mouse.down({ clickCount });

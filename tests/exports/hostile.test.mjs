@@ -52,7 +52,7 @@ async function textsIn(folder, files) {
     assert.equal(status, 0, output);
     return JSON.parse(stdout);
   }
-  return files.map(name => (name.endsWith('.json') ? inRecording : inScript)(fs.readFileSync(path.join(folder, name), 'utf8'), name));
+  return files.filter(name => name !== 'tsconfig.json').map(name => (name.endsWith('.json') ? inRecording : inScript)(fs.readFileSync(path.join(folder, name), 'utf8'), name));
 }
 
 function expectedIn(format, { title: given, label, value, start, fallback, intent, expected }) {

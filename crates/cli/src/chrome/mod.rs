@@ -137,7 +137,9 @@ impl Chrome {
         }
         let error = if is_elsewhere {
             anyhow!(
-                "it is confined, and cannot see {}. Set TMPDIR to a folder that it can, or choose another with --chrome",
+                "{}. It has written nothing to {}, so it may be confined. Set TMPDIR to a folder that it can see, or \
+                 choose another with --chrome",
+                format!("{error:#}").trim_end_matches('.'),
                 chrome.folder.path().display()
             )
         } else {

@@ -116,6 +116,7 @@ test('a flow is opened from its caller, inlined, and made again of selected step
   await click('Open Log in');
   await expect(row('Type {{PASSWORD}}')).toBeVisible();
   await choose(panel, 'Log in', 'View an order');
+  await expect(row('Log in')).toContainText('a shared flow of 4 steps');
   await row('Log in').click();
   await forStep('Put its steps here');
   await expect(row('Type lee into')).toBeVisible();
