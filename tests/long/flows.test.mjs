@@ -117,6 +117,7 @@ test('a flow is opened from its caller, inlined, and made again of selected step
   await expect(row('Type {{PASSWORD}}')).toBeVisible();
   await choose(panel, 'Log in', 'View an order');
   await expect(row('Log in')).toContainText('a shared flow of 4 steps');
+  await expect(row('Log in')).toHaveAttribute('aria-expanded', 'false');
   await row('Log in').click();
   await forStep('Put its steps here');
   await expect(row('Type lee into')).toBeVisible();

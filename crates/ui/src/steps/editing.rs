@@ -92,7 +92,8 @@ impl Editing {
             Self { backend, open, end, selected, pane: RwSignal::new(None), insert_at, sought: expect_context() };
         let id = backend.current(|current| current.details.id.clone());
         Effect::new(move || {
-            id.track();
+            // A memo that is only tracked is never computed, and so never changes.
+            id.with(|_| ());
             editing.show(None);
             editing.pane.set(None);
         });
