@@ -44,7 +44,7 @@ fn mcp_keeps_its_output_and_its_token() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
     let (output, log) = reenact(home.path(), &["mcp", "--verbose", "--port", &port], "plum-secret\n");
     assert_eq!(serde_json::from_str::<serde_json::Value>(&output).unwrap()["error"]["code"], -32700);
-    assert!(log.contains(&format!("connected to the broker at ws://127.0.0.1:{port}")), "{log}");
+    assert!(log.contains("DEBUG] read ") && log.contains("token"), "{log}");
     assert!(log.contains("did not complete the handshake"), "{log}");
     let token = std::fs::read_to_string(home.path().join("token")).unwrap();
     assert!(!log.contains(token.trim()) && !log.contains("plum-"), "{log}");
