@@ -3,6 +3,9 @@ import assert from 'node:assert/strict';
 import { inTurns, median, under } from './measure.mjs';
 import { form } from './pages.mjs';
 
+/** A word that only titles have. A number would match the site too. */
+const team = number => `team-${'abcdefghi'[number % 9]}`;
+
 export default async function* screens({ browser, site }) {
   const { test } = await browser.recordOn(site.put('/form', form.html), form.fill);
   const { popup } = await inTurns(11, {
@@ -22,7 +25,7 @@ export default async function* screens({ browser, site }) {
   });
   yield under('Popup drawn, with a test of 20 steps', median(popup), 100, 'ms');
 
-  await browser.send({ operation: 'restore', text: Array.from({ length: 1000 }, (_, at) => JSON.stringify({ ...test, id: `test-${at}`, title: `Order ${at}` })).join('\n') });
+  await browser.send({ operation: 'restore', text: Array.from({ length: 1000 }, (_, at) => JSON.stringify({ ...test, id: `test-${at}`, title: `Order ${at} of ${team(at)}` })).join('\n') });
   const bench = await browser.workbench();
   await bench.getByRole('button', { name: /^Order \d/ }).first().waitFor({ timeout: 120_000 });
   const { filter } = await inTurns(21, {
@@ -33,7 +36,7 @@ export default async function* screens({ browser, site }) {
       do await frame(); while (![...document.querySelectorAll('tbody .name button')].every(name => name.textContent.includes(text)));
       await frame();
       return performance.now() - start;
-    }, `${1 + (round % 9)}`),
+    }, team(round)),
   });
   yield under('Workbench filtered, with 1,000 tests', median(filter), 100, 'ms');
 }
