@@ -149,6 +149,11 @@ download_k6() {
     tar -xf "$1/$name.$ending" -C "$1" --strip-components 1 && rm "$1/$name.$ending"
 }
 
+# Installs packages from conda-forge into the folder $1. It fails without micromamba.
+conda_install() {
+  have micromamba && micromamba create -q -y -p "$1" -c conda-forge "${@:2}"
+}
+
 # Sets K6.
 need_k6() {
   local folder=$CACHE/k6-${K6_VERSION%.*} name
@@ -156,7 +161,7 @@ need_k6() {
     if [ -n "$name" ] && is_recent_k6 "$name"; then K6=$(command -v "$name") && export K6 && return; fi
   done
   say "Installing k6 $K6_VERSION"
-  { have micromamba && micromamba create -q -y -p "$folder" -c conda-forge "k6=$K6_VERSION"; } || download_k6 "$folder/bin" || true
+  conda_install "$folder" "k6=$K6_VERSION" || download_k6 "$folder/bin" || true
   is_recent_k6 "$folder/bin/k6" || fail "install k6 ${K6_VERSION%.*} or later, from https://k6.io, or set K6 to its path."
   export K6=$folder/bin/k6
 }
@@ -166,7 +171,7 @@ need_gitea() {
   local folder=$CACHE/gitea-$GITEA_VERSION
   if [ -z "${GITEA:-}" ] && [ ! -x "$folder/bin/gitea" ]; then
     say "Installing Gitea $GITEA_VERSION"
-    { have micromamba && micromamba create -q -y -p "$folder" -c conda-forge "gitea=$GITEA_VERSION"; } ||
+    conda_install "$folder" "gitea=$GITEA_VERSION" ||
       fail "install Gitea $GITEA_VERSION, from https://about.gitea.com, and set GITEA to the folder that has the program."
   fi
   export GITEA=${GITEA:-$folder/bin}
@@ -177,7 +182,7 @@ need_rabbitmq() {
   local folder=$CACHE/rabbitmq-$RABBITMQ_VERSION
   if [ -z "${RABBITMQ:-}" ] && [ ! -d "$folder/bin" ]; then
     say "Installing RabbitMQ $RABBITMQ_VERSION"
-    { have micromamba && micromamba create -q -y -p "$folder" -c conda-forge "rabbitmq-server=$RABBITMQ_VERSION"; } ||
+    conda_install "$folder" "rabbitmq-server=$RABBITMQ_VERSION" ||
       fail "install RabbitMQ 4, and set RABBITMQ to the folder that has rabbitmq-server."
   fi
   export RABBITMQ=${RABBITMQ:-$folder/bin}
@@ -188,7 +193,7 @@ need_firefox() {
   local folder=$CACHE/firefox
   if [ -z "${FIREFOX:-}" ] && [ ! -x "$folder/bin/geckodriver" ]; then
     say "Installing Firefox and geckodriver"
-    { have micromamba && micromamba create -q -y -p "$folder" -c conda-forge firefox geckodriver; } ||
+    conda_install "$folder" firefox geckodriver ||
       fail "install Firefox and geckodriver, and set FIREFOX and GECKODRIVER to their paths."
   fi
   export FIREFOX=${FIREFOX:-$folder/bin/FirefoxApp/firefox} GECKODRIVER=${GECKODRIVER:-$folder/bin/geckodriver}
