@@ -40,7 +40,8 @@ test('steps are selected together, copied into another test, deleted, and brough
   await browser.stopWorker();
   await choose(panel, 'Source', 'Target');
   await stepRow(panel, 'Press x').press('ControlOrMeta+v');
-  await expect.poll(keys).toBe('xbcey');
+  await expect(panel.locator('.sentence')).toHaveText([...'xbcey'].map(key => `Press ${key}`));
+  assert.equal(await keys(), 'xbcey');
   await stepRow(panel, 'Press y').click();
   await panel.getByLabel('Key').press('ControlOrMeta+z');
   await choose(panel, 'Add step', 'Paste 3 steps');

@@ -51,7 +51,9 @@ export async function launch(options = {}) {
 
     /** Opens the side panel the way a person does, from the popup. */
     async panel() {
-      await (await popup()).getByRole('button', { name: 'Side panel', exact: true }).click();
+      const opener = await popup();
+      // The popup may close itself before Playwright has heard the end of its click.
+      await opener.getByRole('button', { name: 'Side panel', exact: true }).click().catch(error => assert.ok(opener.isClosed(), error));
       return surface('panel');
     },
 
