@@ -2,8 +2,8 @@
 
 use crate::Player;
 use crate::attachment::{Input, is_cut_off};
-use crate::driver::{InputDriver, PointerAction};
-use crate::elements::{ElementHandle, Purpose};
+use crate::driver::PointerAction;
+use crate::elements::Purpose;
 use crate::scope::Binding;
 use crate::tab_state::tab_crashed;
 use futures::future::select;
@@ -13,16 +13,12 @@ use reenact_model::point::Point;
 use reenact_model::step::{Click, Typing};
 use reenact_model::test::variables_used;
 use reenact_model::{Action, Code, Error, Step};
-use reenact_protocol::page::{self, Actionability, Frame, Landing};
+use reenact_protocol::page::{Actionability, Frame};
 use reenact_protocol::request::{self, PageRequest};
 use std::pin::pin;
 
 /// How long a list that stopped short of a scroll position has to load more.
 const MORE_TO_LOAD_MS: f64 = 1500.0;
-/// How long a popup has to close after a click whose reply was lost.
-const POPUP_CLOSES_MS: f64 = 500.0;
-/// How long a page has to show that it acted on a press, before a click whose release missed is made again.
-const AFTER_SLIP_MS: u32 = 300;
 const POLL_MS: u32 = 30;
 
 pub(crate) fn invalid(message: impl Into<String>) -> Error {
@@ -135,121 +131,6 @@ impl Player {
         self.input().await.press(self.tab(), chord).await
     }
 
-    /// Puts the pointer on an element, and has its page block a press that lands on anything else.
-    pub(crate) async fn aim(
-        &self,
-        handle: &ElementHandle,
-        need: Actionability,
-        keys: &[Modifier],
-    ) -> Result<Point, Error> {
-        let point = handle.point.unwrap_or_default();
-        // A list may ignore the first move, in case it has only opened under a resting pointer.
-        if handle.found.is_popup_item {
-            self.move_pointer(Point { x: point.x - 1.0, ..point }, keys).await?;
-        }
-        let (moved, guarded) = (self.move_pointer(point, keys), self.guard(handle, need));
-        let is_frameless = self.is_frameless().await;
-        let (moved, guarded) =
-            if is_frameless { futures::join!(moved, guarded) } else { (Ok(moved.await?), guarded.await) };
-        moved?;
-        guarded.map(|()| point)
-    }
-
-    async fn guard(&self, handle: &ElementHandle, need: Actionability) -> Result<(), Error> {
-        let guard = request::Guard {
-            point: handle.found.point.unwrap_or_default(),
-            dressed: need == Actionability::Typing,
-            whole_click: matches!(need, Actionability::Pointer { enabled: true, .. }) && self.needs_whole_click(),
-        };
-        self.driver.call(handle.frame, guard).await.map_err(|error| Error::new(Code::ElementNotReady, error.message))
-    }
-
-    /// A guard sees every press in its own frame. Where there are others, it must look once the pointer is there.
-    async fn is_frameless(&self) -> bool {
-        self.attach().await.is_ok() && self.driver.frames(self.tab()).await.len() == 1
-    }
-
-    /// Ends the guard. If no answer comes, the press took the page away.
-    pub(crate) async fn landing(&self, frame: Frame) -> Landing {
-        self.driver.call(frame, request::Landed).await.unwrap_or_default()
-    }
-
-    pub(crate) async fn click_handle(
-        &self,
-        handle: &ElementHandle,
-        need: Actionability,
-        click: &Click,
-    ) -> Result<(), Error> {
-        let input = self.input_or_fallback().await?;
-        if !input.is_trusted() {
-            self.step.acted.set(true);
-            return input.click(handle.frame, handle.point.unwrap_or_default(), click, false).await;
-        }
-        match self.click_trusted(&*input, handle, need, click).await {
-            Err(refusal) if is_cut_off(&refusal) && *click == Click::default() => {
-                self.fall_back(&refusal)?;
-                // If no answer comes, the click took the page away.
-                let has_begun = self.driver.call(handle.frame, request::FinishClick).await.unwrap_or(self.has_acted());
-                if has_begun { Ok(()) } else { Err(Error::new(Code::ElementNotReady, refusal.message)) }
-            }
-            outcome => outcome,
-        }
-    }
-
-    async fn click_trusted(
-        &self,
-        input: &dyn InputDriver,
-        handle: &ElementHandle,
-        need: Actionability,
-        click: &Click,
-    ) -> Result<(), Error> {
-        let in_field = need == Actionability::Typing;
-        let clicked = if (in_field || handle.found.is_toggle) && self.is_frameless().await {
-            // A move alone is held back until the next frame is drawn, and a field or box has no need of that frame.
-            let point = handle.point.unwrap_or_default();
-            self.guard(handle, need).await?;
-            self.step.acted.set(!in_field);
-            let (moved, clicked) = futures::join!(
-                self.move_pointer(point, &click.modifiers),
-                input.click(handle.frame, point, click, in_field)
-            );
-            moved.and(clicked)
-        } else {
-            let point = self.aim(handle, need, &click.modifiers).await?;
-            self.step.acted.set(!in_field);
-            input.click(handle.frame, point, click, in_field).await
-        };
-        if let Err(error) = clicked {
-            // A popup that closes on the click takes the reply with it.
-            self.until(self.tab(), self.now() + POPUP_CLOSES_MS, |tab| tab.closed.then_some(())).await.ok_or(error)?;
-        }
-        // For a field, focusing comes next and tells the same.
-        match if in_field { Landing::Reached } else { self.landing(handle.frame).await } {
-            // Chrome may have acknowledged input that it then dropped with the debugger.
-            Landing::Reached
-                if !in_field && self.with_tab(|tab| !tab.attached && !tab.closed) && *click == Click::default() =>
-            {
-                Err(self
-                    .attach()
-                    .await
-                    .err()
-                    .unwrap_or(Error::new(Code::Unsupported, "Chrome threw the debugger out for a moment.")))
-            }
-            Landing::Reached => Ok(()),
-            Landing::Blocked => Err(page::press_blocked()),
-            Landing::Slipped => {
-                self.driver.sleep(AFTER_SLIP_MS).await;
-                let slipped = || Error::new(Code::ElementNotReady, "It keeps moving away between press and release.");
-                self.has_had_effect().await.then_some(()).ok_or_else(slipped)
-            }
-        }
-    }
-
-    async fn click(&self, element: &Element, need: Actionability, click: &Click) -> Result<(), Error> {
-        self.note_foreign_key(&click.modifiers);
-        self.retrying(async || self.click_handle(&self.ready_element(element, need).await?, need, click).await).await
-    }
-
     async fn select(
         &self,
         recorded: &Step,
@@ -319,7 +200,7 @@ impl Player {
     }
 
     /// A test from before `ControlOrMeta`, or one written by hand, may hold the other platform's command key.
-    fn note_foreign_key(&self, modifiers: &[Modifier]) {
+    pub(crate) fn note_foreign_key(&self, modifiers: &[Modifier]) {
         let foreign = Modifier::ControlOrMeta.on_platform(!self.driver.is_mac());
         if modifiers.contains(&foreign) && self.options.is_test {
             let (name, key) = (self.step.name.borrow(), foreign.name());

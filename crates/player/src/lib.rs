@@ -7,6 +7,7 @@ mod actions;
 mod assertions;
 mod attachment;
 mod baselines;
+mod clicking;
 mod drag;
 pub mod driver;
 mod effects;

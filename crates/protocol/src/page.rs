@@ -71,6 +71,8 @@ pub enum Landing {
     Blocked,
     /// The press reached the element and the release did not, so there was no click.
     Slipped,
+    /// Another extension's frame came in the middle of it, so the page may not have heard the rest.
+    Interrupted,
 }
 
 /// The guard has kept a press from landing on another element.

@@ -23,12 +23,13 @@ thread_local! {
 }
 
 pub fn arm(point: Point, dressed: bool, whole_click: bool) -> Reply<()> {
+    // Also if this fails, or what the page heard of an earlier click would pass for this one.
+    LANDING.set(None);
+    HEARD.set(None);
     let element = held()?;
     // Hovering can change the page, and the browser routes input to a frame by what it last drew.
     let hit = element_at(point).filter(|hit| reaches(&element, hit, dressed));
     hit.ok_or_else(|| not_ready("Something else came under the pointer.".into()))?;
-    LANDING.set(None);
-    HEARD.set(None);
     let awaits_release = Cell::new(whole_click);
     let listeners = Listeners::new(false, move |event| {
         if !event.is_trusted() {
@@ -60,9 +61,14 @@ pub fn arm(point: Point, dressed: bool, whole_click: bool) -> Reply<()> {
 
 pub fn landed() -> Landing {
     let aimed_at = GUARD.take().map(|(_, point)| point);
-    // The page hears nothing of a press in a frame that has just come over it.
+    // The page hears nothing of a press or a release in a frame that has just come over it.
     let is_in_frame = || aimed_at.and_then(element_at).is_some_and(|hit| is_another_extensions(&hit));
-    LANDING.take().unwrap_or_else(|| if is_in_frame() { Landing::Blocked } else { Landing::Reached })
+    let is_still_pressed = HEARD.get().and_then(|last| EVENTS.get(last)).is_some_and(|kind| kind.ends_with("down"));
+    match LANDING.take() {
+        None if is_in_frame() => Landing::Blocked,
+        Some(Landing::Reached) if is_still_pressed && is_in_frame() => Landing::Interrupted,
+        landing => landing.unwrap_or_default(),
+    }
 }
 
 /// Ends the guard. Returns the events of a plain click that the page has not heard yet, or `None` if it has heard none.
