@@ -46,6 +46,13 @@ test('the ticket office passes without a defect, and fails with each', async t =
   assert.ok(office.bookings.length >= 5 && office.bookings.length <= 30, `${office.bookings.length} flows`);
 });
 
+test('a plan whose Groovy does not compile fails, and says why', async t => {
+  assert.ok(process.env.NEW_JAVA_HOME, 'Set NEW_JAVA_HOME to a Java 23 or later.');
+  const echo = await startEcho();
+  t.after(echo.close);
+  await expectRun(echo.test, { JAVA_HOME: process.env.NEW_JAVA_HOME }, /Groovy does not run on Java \d+/);
+});
+
 test('hostile text is sent as it is', async t => {
   const echo = await startEcho();
   t.after(echo.close);

@@ -33,13 +33,15 @@ if (sampleResult instanceof org.apache.jmeter.protocol.http.sampler.HTTPSampleRe
   if (failed && !failed.contains('Status')) results.extractions.incrementAndGet()
 }";
 
-/// In BeanShell, which compiles nothing. JMeter's Groovy cannot read the classes of a newer Java than it knows, and
-/// JMeter then only logs each script's failure.
+/// In BeanShell, which compiles nothing. JMeter's Groovy cannot read the classes of a newer Java than it knows. Each
+/// thread then dies at its first script, and JMeter exits with 0.
 const GUARD: &str = "\
 SampleResult.setIgnore();
-if (props.get(\"load.results\") == null) {
-  String reason = \"The plan's Groovy did not run on Java \" + System.getProperty(\"java.version\") + \". Run JMeter 5 on Java 17 or 21, and see jmeter.log.\";
-  log.error(reason);
+try {
+  new javax.script.ScriptEngineManager().getEngineByName(\"groovy\").eval(\"new java.util.concurrent.atomic.AtomicLong()\");
+} catch (Throwable failure) {
+  String reason = \"The plan's Groovy does not run on Java \" + System.getProperty(\"java.version\") + \". Run JMeter 5 on Java 17 or 21.\";
+  log.error(reason, failure);
   System.err.println(reason);
   if (org.apache.jmeter.JMeter.isNonGUI()) System.exit(1);
   SampleResult.setStopTestNow(true);
@@ -88,8 +90,8 @@ props.put('load.results', [times: [].asSynchronized(), errors: counter(), extrac
         "Before",
         &LoadProfile::default(),
         &[
-            groovy("JSR223Sampler", "Read the environment", &script),
             node(["JSR223Sampler", "TestBeanGUI"], "Check that Groovy runs", &guard, &[]),
+            groovy("JSR223Sampler", "Read the environment", &script),
         ],
     )
 }
