@@ -33,7 +33,11 @@ test('a recording is written to a file, which replays and exports', async () => 
   assert.equal((await cli.run(['run', FILE])).code, 0);
   assert.deepEqual(site.take(), ['order', 'order']);
   for (const out of ['e2e/order.spec.ts', 'e2e/order.spec.ts', 'e2e']) await text('export', { path: FILE, out });
-  assert.deepEqual(fs.readdirSync(path.join(cli.folder, 'e2e')), ['order-a-thing.spec.ts', 'order.spec.ts']);
+  assert.deepEqual(fs.readdirSync(path.join(cli.folder, 'e2e')), ['.reenact-exports.json', 'order-a-thing.spec.ts', 'order.spec.ts']);
+  for (const out of ['e2e/order.spec.ts', 'e2e/own.spec.ts']) {
+    cli.write(out, '// Order a thing, by hand');
+    assert.match(await refusal('export', { path: FILE, out }), /exists already/);
+  }
   assert.match(await refusal('export', { path: FILE, format: 'devtools', out: FILE }), /exists already/);
 });
 
@@ -71,7 +75,13 @@ test('no edit makes a test pass on a broken app', async () => {
     { action: 'insert', step: '3', fields: { action: 'script', value: 'document.body.append("Total: 12")' } },
   ];
   for (const edit of edits) assert.match(await refusal('edit', { path: FILE, ...edit }), /could weaken the test.*--allow-weakening/);
-  assert.equal(cli.read(FILE), before);
+  // Another page lacks the old element too.
+  await text('tabs', { action: 'open', url: site.origin + site.put('/elsewhere', '<i>Total: 12</i>') });
+  assert.match(await refusal('edit', { path: FILE, action: 'repoint', step: '3', xpath: '//i' }), /could weaken the test/);
+  const files = [{ name: 'a.txt', path: 'notes.txt', content: 'YQ==' }];
+  cli.write('tests/notes.txt', 'Mine');
+  assert.match(await refusal('edit', { path: FILE, action: 'insert', fields: { action: 'upload', path: '//input', files } }), /notes\.txt exists already/);
+  assert.deepEqual([cli.read(FILE), cli.read('tests/notes.txt')], [before, 'Mine']);
   await text('edit', { action: 'insert', path: FILE, fields: { action: 'assert', assertionType: 'title', expected: 'Page' } });
   assert.equal(JSON.parse(cli.read(FILE)).steps.length, 4);
 });
@@ -108,4 +118,15 @@ test("the flag allows weakening, a client's roots confine it, and a secret goes 
   cli.write('tests/after.reenact.json', { base_url: login.origin, steps: [{ action: 'navigate', path: '/' }] });
   assert.doesNotMatch(await trusted.text('replay', { path: 'after.reenact.json' }), /plum/);
   assert.deepEqual([login.take(), other.take()], [[login.password], []]);
+
+  const steps = [{ action: 'input', path: '//input[@name="password"]', value: '{{PASSWORD}}' }, { action: 'click', path: '//button' }];
+  await trusted.text('tabs', { action: 'open', url: other.origin });
+  assert.match(await trusted.refusal('act', { steps }), /PASSWORD/);
+  await trusted.text('tabs', { action: 'open', url: login.origin });
+  await trusted.text('recording', { action: 'start' });
+  assert.match(await trusted.text('act', { steps }), /Welcome/);
+  await trusted.text('recording', { action: 'stop', path: 'recorded.reenact.json', loggedOut: true });
+  assert.doesNotMatch(cli.read('tests/recorded.reenact.json'), /plum/);
+  await trusted.text('replay', { path: 'recorded.reenact.json' });
+  assert.deepEqual([login.take(), other.take()], [[login.password, login.password], []]);
 });

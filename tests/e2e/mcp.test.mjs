@@ -99,6 +99,20 @@ test('typing that the page refuses fails, and typing that it only formats passes
   await text('act', { steps: [{ action: 'input', ref: ref('Phone'), value: '5551234' }, { action: 'input', ref: ref('Tags'), value: 'red,' }] });
 });
 
+test('a number that loses its point or sign is refused, and so is a blocked key whose text the page has anyway', async () => {
+  const { ref } = await open(site.put('/digits', `<input aria-label=Digits oninput="value = value.replace(/\\D/g, '')"><input aria-label=Shut oninput="value = ''"><p>Step 1`));
+  assert.match(await refusal('act', { action: 'input', ref: ref('Digits'), value: '1.5' }), /holds \\"15\\"/);
+  assert.match(await refusal('act', { action: 'input', ref: ref('Digits'), value: '-5' }), /holds \\"5\\"/);
+  assert.match(await refusal('act', { action: 'input', ref: ref('Shut'), value: '1' }), /did not take/);
+});
+
+test('a cookie is masked in the console lines of a page that is opened, and in markup that escapes it', async () => {
+  const page = site.put('/cookie', `<p id=shown></p><script>document.cookie = 'sid=k3y&v4lu3-98'; console.log(document.cookie); shown.textContent = document.cookie</script>`);
+  const { outline } = await open(page, { captureConsole: true });
+  assert.match(outline.split('\n')[0], /"sid=\*\*\*"/);
+  assert.match(await text('inspect', { what: 'html' }), /sid=\*\*\*/);
+});
+
 test('a long value is whole within its field, and a long page comes in pages and can be searched', async () => {
   assert.match(await text('snapshot', { within: (await open('/08')).ref('Notes') }), /word LAST"$/);
   const rows = Array.from({ length: 2000 }, (_, at) => `<tr><td>Order ${at}<td>Customer ${at}<td><button>Open</button>`);

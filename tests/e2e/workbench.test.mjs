@@ -100,6 +100,7 @@ test('a heal is offered to the tests that use its element on that page, and can 
   await offer.getByLabel('Move to Rome').uncheck();
   await button(offer, 'Repair them too').click();
   await expect.poll(names).toEqual(['City or town', 'City or town', 'City', 'City']);
+  await send({ operation: 'open', id: ids[3] });
   await button(bench, 'Undo').click();
   await expect.poll(names).toEqual(['City or town', 'City', 'City', 'City']);
 });

@@ -5,7 +5,7 @@ import { button } from './suite.mjs';
 /** Runs in the page. With a text, writes a file; with null, deletes it; otherwise reads it, or lists a folder. */
 async function reach([path, text]) {
   let folder = await navigator.storage.getDirectory();
-  const parts = ['shop-tests', ...path.split('/')];
+  const parts = ['shop-tests', ...path.replace(/^\//, '').split('/')];
   const name = parts.pop();
   for (const part of parts) folder = await folder.getDirectoryHandle(part, { create: true });
   if (!name) return (await Array.fromAsync(folder.keys())).sort();

@@ -2,9 +2,9 @@
 //!
 //! Nothing of an origin that is not shared is told. There are no headers or bodies, and query values are masked.
 
-use reenact_model::secret::{Secret, Vault};
+use reenact_model::secret::Vault;
 use reenact_model::time::Timestamp;
-use reenact_model::trace::{Logged, TracedRequest, publishable_address, with_publishable_addresses};
+use reenact_model::trace::{LONGEST_LINE, Logged, TracedRequest, publishable_address};
 use reenact_model::{address, text};
 use reenact_player::tab_state::{AnnouncedDownload, TabEvent};
 use reenact_player::traffic::TrafficEvent;
@@ -14,11 +14,8 @@ use std::collections::VecDeque;
 /// Of console lines and of requests. The oldest go.
 const MOST_KEPT: usize = 1000;
 const MOST_IN_NEWS: usize = 10;
-const LONGEST_LINE: usize = 2000;
 /// An exception's message, and the first places in its stack.
 const LINES_IN_NEWS: usize = 3;
-/// A shorter cookie is a setting, and masking it would spoil ordinary text.
-const SHORTEST_CREDENTIAL: usize = 8;
 
 struct ConsoleEntry {
     line: Logged,
@@ -93,10 +90,6 @@ impl Reader<'_> {
         let path = address::origin(self.page).and_then(|origin| whole.strip_prefix(&origin));
         format!("{} {}", request.method, path.filter(|path| path.starts_with('/')).unwrap_or(&whole))
     }
-
-    fn message(&self, line: &Logged) -> String {
-        text::shorten(&with_publishable_addresses(&self.secrets.redact_shortened(&line.message)), LONGEST_LINE)
-    }
 }
 
 impl Activity {
@@ -151,15 +144,7 @@ impl Activity {
             TrafficEvent::Ended { id, failure, cancelled } => self.change_request(&id, |request, began| {
                 *request = TracedRequest { failure, cancelled, ms: Some((now - began) as u32), ..request.clone() };
             }),
-            TrafficEvent::Credentials(values) => self.learn_credentials(values),
-        }
-    }
-
-    pub fn learn_credentials(&mut self, values: impl IntoIterator<Item = String>) {
-        for value in values.into_iter().filter(|value| value.len() >= SHORTEST_CREDENTIAL) {
-            if self.credentials.get(&value).is_none() && self.credentials.expose().len() < MOST_KEPT {
-                self.credentials.insert(value.clone(), Secret::new(value));
-            }
+            TrafficEvent::Credentials(values) => self.credentials.learn_credentials(values),
         }
     }
 
@@ -205,7 +190,7 @@ impl Activity {
         let is_error =
             |entry: &&ConsoleEntry| !entry.is_told && entry.line.level == "error" && (reader.sees)(&entry.origin);
         let brief = |entry: &ConsoleEntry| {
-            let message = reader.message(&entry.line);
+            let message = entry.line.publishable(reader.secrets);
             text::shorten(&message.lines().take(LINES_IN_NEWS).map(str::trim).collect::<Vec<_>>().join(" "), 500)
         };
         let errors = self.console.iter().filter(is_error).map(brief).collect();
@@ -227,7 +212,7 @@ impl Activity {
     /// A page's words are in quotes, so that they cannot pass for a line of their own.
     pub fn console(&self, reader: &Reader<'_>) -> Vec<String> {
         let line = |entry: &ConsoleEntry| {
-            format!("{} {}", entry.line.level, serde_json::Value::from(reader.message(&entry.line)))
+            format!("{} {}", entry.line.level, serde_json::Value::from(entry.line.publishable(reader.secrets)))
         };
         self.console.iter().filter(|entry| (reader.sees)(&entry.origin)).map(line).collect()
     }
@@ -283,7 +268,7 @@ mod tests {
     #[test]
     fn news_is_told_once_with_credentials_masked_and_nothing_of_other_sites() {
         let mut activity = Activity::default();
-        activity.learn_credentials(["cookie-value".to_owned()]);
+        activity.credentials.learn_credentials(["cookie-value".to_owned()]);
         for origin in [APP, "http://bank.test"] {
             request(&mut activity, &format!("{origin}/pay?token=abc"), Some(500));
             request(&mut activity, &format!("{origin}/slow"), None);

@@ -200,6 +200,9 @@ pub struct PlayOptions {
     pub timeout_ms: Option<u32>,
     /// Values for `{{NAME}}`. A secret given here is typed on the base URL's origin only.
     pub values: BTreeMap<String, Scalar>,
+    /// For `reenact mcp --secret`: those of `values` that are secrets, each with the one origin that it is typed on.
+    #[schemars(skip)]
+    pub secret_sites: BTreeMap<String, String>,
     /// Whether a failure comes with a screenshot.
     pub screenshot: bool,
     /// Whether each step that has no effect gets what followed it into its result.

@@ -233,7 +233,11 @@ impl EditRequest {
                 (edit, judge.objection_to_taking_out(place()?, "moves"))
             }
         };
-        let edit = edit.review(test, vault)?.edit;
+        let reviewed = edit.review(test, vault)?;
+        if let Some(name) = reviewed.concealed.first() {
+            return Err(invalid(format!("A secret's value is not written into a test. Name it, as {{{{{name}}}}}.")));
+        }
+        let edit = reviewed.edit;
         let new = changed(test, &edit)?;
         // Format 2 writes some texts otherwise, which is no change.
         let (before, after) = (test.in_format_2(), new.in_format_2());
@@ -289,6 +293,11 @@ mod tests {
         assert_eq!(
             fault(json!({ "change": "update", "step": 1, "fields": { "colour": 1 } })),
             "colour is not a field of this step."
+        );
+        let password = json!({ "action": "input", "path": "//input[@type='password']", "value": "plum-Tiger-88" });
+        assert_eq!(
+            fault(json!({ "change": "insert", "step": 1, "fields": password })),
+            "A secret's value is not written into a test. Name it, as {{PASSWORD}}."
         );
         assert_eq!(fault(json!({ "change": "repoint", "step": 1 })), "This change needs a ref or an XPath.");
     }

@@ -3,7 +3,7 @@
 use crate::proposal::Play;
 use reenact_model::Error;
 use reenact_model::run::RunOptions;
-use reenact_model::secret::{Secrets, Vault};
+use reenact_model::secret::{Secret, Secrets, Vault};
 use reenact_model::step::Scalar;
 use reenact_model::test::Details;
 use reenact_player::plan::Plan;
@@ -17,6 +17,10 @@ pub fn for_remote_work(
     secrets: &Secrets,
     home: Option<&str>,
 ) -> Result<Plan, Error> {
+    let (mut values, mut secrets) = (values.clone(), secrets.clone());
+    for (name, site) in &play.options.secret_sites {
+        secrets.extend(values.remove(name).map(|value| (name.clone(), (Secret::new(value.to_string()), site.clone()))));
+    }
     let (mut test, mut vault) = (play.test.clone(), Vault::default());
     let trusts_declarations = play.stored || !play.answered;
     for name in play.test.inputs().into_iter().map(|input| input.name).collect::<BTreeSet<_>>() {
@@ -38,7 +42,7 @@ pub fn for_remote_work(
         flows.filter(|details| !trusts_declarations || details.variables.contains_key(&name)).for_each(bind);
         known.into_iter().for_each(|(secret, _)| vault.insert(name.clone(), secret.clone()));
     }
-    let options = RunOptions { variables: values.clone(), from: Some(play.from), ..RunOptions::default() };
+    let options = RunOptions { variables: values, from: Some(play.from), ..RunOptions::default() };
     let mut plan = Plan::new(&test, &options, &vault)?;
     // Those that it does not type are kept out of what it reports all the same.
     for (name, (secret, _)) in secrets.iter().filter(|(name, _)| vault.get(name).is_none()) {

@@ -5,7 +5,7 @@
 
 use reenact_model::project::{self, Project, TEST_SUFFIX};
 use reenact_model::time::Timestamp;
-use reenact_model::{Code, Error, Test, flow, json, sentence, text};
+use reenact_model::{Code, Error, Test, address, flow, json, sentence, text};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -112,6 +112,22 @@ pub fn is_path(name: &str) -> bool {
     name.contains(['/', '\\']) || name.ends_with(".json")
 }
 
+/// A test that moves to another site gets another id, under which it has other secrets. So a password that was given
+/// for one site is never typed on the next, whatever a pull has put into the project file.
+pub fn rebase(project: &Project, test: &mut Test) {
+    let Some(base) = &project.base_url else { return };
+    let site = |test: &Test| test.details.base_url.as_deref().and_then(address::origin);
+    let (old, new) = (site(test), address::origin(base));
+    let suffix = format!("@{}", new.as_deref().unwrap_or_default());
+    if old != new {
+        for flow in test.details.flows.values_mut().filter(|flow| site(flow) == old) {
+            flow.details.id += &suffix;
+        }
+        test.details.id += &suffix;
+    }
+    test.rebase(base);
+}
+
 /// A test as lines to compare: its fields, and its steps with how their elements are found.
 fn lines(test: &Test) -> Vec<String> {
     let fields = serde_json::json!(test.details).as_object().cloned().unwrap_or_default();
@@ -158,6 +174,12 @@ impl Tracked {
 
     pub fn is_gone(&self) -> bool {
         self.file_hash.is_none() && self.test_hash.is_none() && self.problem.is_none()
+    }
+
+    /// Whether its file now holds another test, as when a pull renames one file and puts a new one in its place.
+    pub fn is_replaced_by(&self, test: &Test) -> bool {
+        let (old, new) = (&self.id_in_file, &test.details.id);
+        self.file_hash.is_some() && !old.is_empty() && !new.is_empty() && old != new
     }
 
     pub fn may_be_renamed(&self, now: Timestamp) -> bool {

@@ -21,6 +21,9 @@ struct Manifest {
     tests: BTreeMap<String, Source>,
     /// The hash of each checklist as it was written, by its file's name.
     checklists: BTreeMap<String, u32>,
+    /// The same for each file that an agent has exported under a name of its choice.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    named: BTreeMap<String, u32>,
 }
 
 /// Which test an export was made from.
@@ -131,6 +134,23 @@ impl ExportFolder {
         self.files.extend(files);
     }
 
+    fn manifest_file(&self) -> Result<(PathBuf, Vec<u8>)> {
+        Ok((self.path.join(MANIFEST), (serde_json::to_string_pretty(&self.manifest)? + "\n").into_bytes()))
+    }
+
+    /// Writes files at the given paths. It replaces only what it has written itself and no one has changed since.
+    pub fn write_named(mut self, files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+        // Git may have changed the line endings.
+        let hash = |content: &[u8]| text::hash(&String::from_utf8_lossy(content).replace("\r\n", "\n"));
+        for (path, content) in files {
+            let written = self.manifest.named.insert(relative_path(&self.path, path), hash(content));
+            if std::fs::read(path).is_ok_and(|old| old != *content && written != Some(hash(&old))) {
+                bail!("{} exists already, and is not as an export left it. Give another out", path.display());
+            }
+        }
+        output::write_all(&[files, &[self.manifest_file()?]].concat())
+    }
+
     /// Writes all that was added, and prints the paths.
     pub fn write(self) -> Result<i32> {
         let mut written = Vec::new();
@@ -147,7 +167,7 @@ impl ExportFolder {
             written.push((self.path.join(&file.name), bytes_of(file)?));
         }
         let listing: String = written.iter().map(|(path, _)| format!("{}\n", path.display())).collect();
-        written.push((self.path.join(MANIFEST), (serde_json::to_string_pretty(&self.manifest)? + "\n").into_bytes()));
+        written.push(self.manifest_file()?);
         output::write_all(&written)?;
         files::print(&listing).map(|()| PASSED)
     }

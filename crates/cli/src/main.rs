@@ -48,7 +48,7 @@ enum Command {
     Init(project::init::Options),
     /// Open a browser that is recording, and save the test on Stop
     Record(record::Options),
-    /// Find what is wrong with tests, with no browser. Exits 1 if one could not run
+    /// Find what is wrong with tests, with no browser. Exits 1 if one could not pass as it is
     Check(check::Options),
     /// Work with the reports of runs
     #[command(subcommand)]

@@ -64,6 +64,17 @@ impl Test {
         (if beside.is_empty() { self.to_file() } else { test.to_file() }, beside)
     }
 
+    /// For a copy. Its baselines get files of their own, so that accepting a new one leaves the original's alone.
+    pub fn unshare_baselines(&mut self) {
+        self.change_every_step(&mut |step| {
+            if let Action::Assert(assertion) = &mut step.action
+                && let Some(baseline) = assertion.baseline.as_mut().filter(|baseline| baseline.content.is_some())
+            {
+                baseline.path = None;
+            }
+        });
+    }
+
     /// Takes in the files beside it, which `read` gives in base64. Returns the paths of those that it did not get.
     pub fn attach(&mut self, mut read: impl FnMut(&str) -> Option<String>) -> Vec<String> {
         let mut missing = Vec::new();

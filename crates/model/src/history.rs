@@ -3,7 +3,7 @@
 use crate::run::{Run, Status};
 use crate::test::Details;
 use crate::time::Timestamp;
-use crate::{Test, text};
+use crate::{Error, Test, text};
 use serde::{Deserialize, Serialize};
 
 const MOST_RUNS: usize = 20;
@@ -21,7 +21,9 @@ pub struct RunRecord {
     pub healed: usize,
     pub drifted: usize,
     pub error: Option<String>,
-    /// See `Test::version`.
+    /// No step was played, as when the login failed. That says nothing of whether the test is flaky.
+    pub could_not_start: bool,
+    /// See `Test::version`. It changes with the test's flows too.
     pub version: u32,
     pub environment: Option<String>,
     pub has_trace: bool,
@@ -38,6 +40,12 @@ impl RunRecord {
             has_trace: !run.trace.is_empty(),
             ..Self::default()
         }
+    }
+
+    /// The same for a test that could not start.
+    pub fn of_refusal(error: &Error) -> Self {
+        let error = Some(text::shorten(&error.message, LONGEST_ERROR));
+        Self { status: Status::Failed, error, could_not_start: true, ..Self::default() }
     }
 }
 
@@ -76,7 +84,8 @@ impl History {
     pub fn flakiness(&self, version: u32, environment: Option<&str>) -> Flakiness {
         let comparable =
             self.0.iter().filter(|run| run.version == version && run.environment.as_deref() == environment);
-        let failed: Vec<bool> = comparable.map(|run| run.status == Status::Failed).collect();
+        let failed: Vec<bool> =
+            comparable.filter(|run| !run.could_not_start).map(|run| run.status == Status::Failed).collect();
         Flakiness {
             runs: failed.len(),
             failures: failed.iter().filter(|has_failed| **has_failed).count(),

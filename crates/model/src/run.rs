@@ -223,6 +223,13 @@ impl Run {
         Self { status: Status::Running, steps: vec![StepResult::default(); length], ..Self::default() }
     }
 
+    /// Of a test that never came to its first step, which carries the reason.
+    pub fn refused(length: usize, error: Error) -> Self {
+        let first = StepResult { status: Status::Failed, error: Some(error), ..StepResult::default() };
+        let steps = [first].into_iter().chain(vec![StepResult::default(); length.saturating_sub(1)]).collect();
+        Self { status: Status::Failed, steps, ..Self::default() }
+    }
+
     /// Why it failed. A step that could not be played goes before one that showed a defect.
     pub fn error(&self) -> Option<&Error> {
         self.results().filter_map(|(.., step)| step.error.as_ref()).min_by_key(|error| error.code == Code::DefectFound)

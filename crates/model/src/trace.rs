@@ -6,6 +6,7 @@ use crate::effect::observed::is_write;
 use crate::effect::shape;
 use crate::json::is_default;
 use crate::run::{Status, StepResult};
+use crate::secret::Vault;
 use crate::sentence::{self, Sentence};
 use crate::{Code, Step, address, text};
 use schemars::JsonSchema;
@@ -15,6 +16,8 @@ use std::fmt;
 
 const MOST_EVIDENCE: usize = 6;
 const LONGEST_ADDRESS: usize = 300;
+/// Of a console line, once it is masked.
+pub const LONGEST_LINE: usize = 2000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -71,6 +74,13 @@ pub struct TraceStep {
 pub struct Logged {
     pub level: String,
     pub message: String,
+}
+
+impl Logged {
+    /// Its message without secrets or query values. It is cut only afterwards, or half of a secret could be left.
+    pub fn publishable(&self, secrets: &Vault) -> String {
+        text::shorten(&with_publishable_addresses(&secrets.redact_shortened(&self.message)), LONGEST_LINE)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

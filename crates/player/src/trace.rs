@@ -7,11 +7,11 @@ use crate::{Player, RunHooks};
 use async_trait::async_trait;
 use reenact_model::format::ImageFormat;
 use reenact_model::run::{Run, Status};
-use reenact_model::secret::{Secret, Vault, is_secret_name};
+use reenact_model::secret::{Vault, is_secret_name};
 use reenact_model::sentence::Span;
 use reenact_model::time::Timestamp;
-use reenact_model::trace::{Logged, TraceOptions, TraceStep, publishable_address, with_publishable_addresses};
-use reenact_model::{address, flow, text};
+use reenact_model::trace::{Logged, TraceOptions, TraceStep, publishable_address};
+use reenact_model::{address, flow};
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 
@@ -21,10 +21,6 @@ const MOST_DETAIL_BYTES: usize = 6 * 1024 * 1024;
 const MOST_STEPS: usize = 2000;
 /// Of console lines and of requests, in each step. Errors go first.
 const MOST_LINES: usize = 100;
-const LONGEST_LINE: usize = 2000;
-/// A shorter cookie is a setting, and masking it would spoil ordinary text.
-const SHORTEST_CREDENTIAL: usize = 8;
-const MOST_CREDENTIALS: usize = 500;
 
 struct Entry {
     /// Among all the steps that were played.
@@ -64,7 +60,8 @@ impl Tracer {
         let mut all = player.scope.borrow().made_values();
         let before = self.stored.replace(all.clone());
         all.retain(|name, value| !player.plan.in_format_1.contains(&None) && before.get(name) != Some(value));
-        learn(player, all.iter().filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.clone()));
+        let credentials = all.iter().filter(|(name, _)| is_secret_name(name)).map(|(_, value)| value.clone());
+        player.credentials.borrow_mut().learn_credentials(credentials);
         all
     }
 
@@ -79,7 +76,7 @@ impl Tracer {
                     std::mem::take(&mut traffic.credentials),
                 )
             });
-            learn(player, credentials);
+            player.credentials.borrow_mut().learn_credentials(credentials);
             for line in lines {
                 if player.may_read(&line.origin).await
                     && let Some(Entry { step, .. }) = self.entries.borrow_mut().back_mut()
@@ -126,25 +123,19 @@ impl Tracer {
     }
 }
 
-fn learn(player: &Player, credentials: impl IntoIterator<Item = String>) {
-    let mut vault = player.credentials.borrow_mut();
-    let room = MOST_CREDENTIALS.saturating_sub(vault.expose().len());
-    for value in credentials.into_iter().filter(|value| value.len() >= SHORTEST_CREDENTIAL).take(room) {
-        vault.insert(value.clone(), Secret::new(value));
-    }
-}
-
 /// A page may set a cookie and show it before any request has carried it.
 async fn learn_cookies(player: &Player) {
     if player.with_tab(|tab| tab.attached && !tab.closed) {
         match player.driver.within(PAGE_TIMEOUT_MS, player.driver.all_cookies(player.tab())).await {
-            Some(Ok(cookies)) => learn(player, cookies.into_iter().map(|cookie| cookie.value)),
+            Some(Ok(cookies)) => {
+                player.credentials.borrow_mut().learn_credentials(cookies.into_iter().map(|cookie| cookie.value))
+            }
             _ => log::debug!("a trace could not read the cookies"),
         }
     }
 }
 
-/// Masks the secrets in a step. Its long texts are cut only afterwards, or half of a secret could be left.
+/// Masks the secrets in a step.
 fn mask(step: &mut TraceStep, secrets: &Vault) {
     let spans = step.spans.0.iter_mut().map(|(Span::Words(text) | Span::Name(text) | Span::Value(text))| text);
     let texts = [&mut step.reason, &mut step.drift, &mut step.heal].into_iter().flatten().chain(spans);
@@ -152,8 +143,7 @@ fn mask(step: &mut TraceStep, secrets: &Vault) {
         *text = secrets.redact_shortened(text);
     }
     for line in &mut step.console {
-        line.message =
-            text::shorten(&with_publishable_addresses(&secrets.redact_shortened(&line.message)), LONGEST_LINE);
+        line.message = line.publishable(secrets);
     }
     for url in step.address.iter_mut().chain(step.requests.iter_mut().map(|request| &mut request.url)) {
         *url = publishable_address(&secrets.redact(url));

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use reenact_api::reply::{AffectedTest, RepairOffer, Repaired};
 use reenact_api::request;
 use reenact_model::text::count;
-use reenact_widgets::backend::backend;
+use reenact_widgets::backend::{Toast, backend};
 use reenact_widgets::controls::{Button, Form};
 
 fn card(RepairOffer { changes, tests }: RepairOffer) -> impl IntoView {
@@ -33,12 +33,9 @@ fn card(RepairOffer { changes, tests }: RepairOffer) -> impl IntoView {
     };
     let repair = move || {
         backend.request(request::Repair { ids: chosen.get() }, move |Repaired { tests, problems }| {
-            let said = format!("Repaired {}.", count(tests, "test"));
-            if problems.is_empty() {
-                backend.say(said, Some(request::UndoRepair.into()))
-            } else {
-                backend.report(said, &problems)
-            }
+            let text = [vec![format!("Repaired {}.", count(tests, "test"))], problems.clone()].concat().join("\n");
+            let undo = (tests > 0).then(|| request::UndoRepair.into());
+            backend.toast.set(Some(Toast { text, is_error: !problems.is_empty(), undo }));
         });
     };
     let disabled = Signal::derive(move || backend.is_busy() || chosen.with(Vec::is_empty));

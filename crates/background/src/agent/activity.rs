@@ -55,7 +55,7 @@ pub async fn secrets(scope: &ReadScope, tab: TabId) -> Vault {
         // A person's browser has thousands, which this page cannot read.
         let host = driver().address(tab).await.unwrap_or_default();
         let own = cookies.into_iter().filter(|cookie| host.contains(cookie.domain.trim_start_matches('.')));
-        with(tab, |activity| activity.learn_credentials(own.map(|cookie| cookie.value)));
+        with(tab, |activity| activity.credentials.learn_credentials(own.map(|cookie| cookie.value)));
     }
     let mut secrets = with(tab, |activity| activity.credentials.clone());
     secrets.extend(&scope.secrets);

@@ -30,6 +30,14 @@ async fn is_gone(scope: &ReadScope, tab: TabId, element: Element) -> bool {
     !has_variables && seeking.await.is_err_and(|error| error.code == Code::ElementNotFound)
 }
 
+/// Whether the last run failed to find this element on the tab's page. Any other page lacks it too.
+async fn was_lost_in(tab: TabId, element: &Element) -> bool {
+    let address = driver().address(tab).await;
+    lock_state().await.agents.lost.as_ref().is_some_and(|(lost, page)| {
+        lost.path == element.path && lost.target.locators == element.target.locators && address.as_ref() == Some(page)
+    })
+}
+
 async fn point(scope: &ReadScope, tab: TabId, name: &str, old: Option<Element>) -> Result<Pointed, Error> {
     let _tab_lock = registry().tab_lock(tab).lock_owned().await;
     let frame = scope.hold_named(tab, Some(name)).await?;
@@ -37,7 +45,7 @@ async fn point(scope: &ReadScope, tab: TabId, name: &str, old: Option<Element>) 
     let (mut element, mut holder) = (scope.describe_held(frame, false).await?, scope.describe_held(frame, true).await?);
     [&mut element, &mut holder].into_iter().for_each(|found| scope.secrets.scrub_element(found));
     let old_is_gone = match old {
-        Some(old) => is_gone(scope, tab, old).await,
+        Some(old) => was_lost_in(tab, &old).await && is_gone(scope, tab, old).await,
         None => false,
     };
     Ok(Pointed { element, holder, sighting: Sighting { old_is_gone, text } })

@@ -35,8 +35,11 @@ use reenact_model::time::Timestamp;
 use reenact_player::Runner;
 use reenact_player::tab_state::TabEvent;
 use serde_json::{Value, json};
+use std::cell::Cell;
 use std::rc::Rc;
 use wasm_bindgen_futures::spawn_local;
+
+const SHOW_AFTER_MS: u32 = 100;
 
 pub fn listen() {
     reenact_chrome::alarms::on_alarm(|| commit_after(0));
@@ -106,8 +109,23 @@ pub async fn commit_and_dispatch(app: &mut App) {
     due.into_iter().for_each(|due| commit_by(app, due));
     if changed || stored != Ok(false) {
         app.notice = stored.err().or(app.notice.take());
-        app.show();
+        show_soon();
     }
+}
+
+/// Shows the person what agents have done. It waits a moment, so that it does not hold up the work that it tells of.
+fn show_soon() {
+    thread_local!(static IS_DUE: Cell<bool> = const { Cell::new(false) });
+    if IS_DUE.replace(true) {
+        return;
+    }
+    spawn_local(async {
+        sleep(SHOW_AFTER_MS).await;
+        let mut app = lock_state().await;
+        IS_DUE.set(false);
+        app.agents.live.store_transcript();
+        app.show();
+    });
 }
 
 async fn advance(app: &mut App) -> Vec<(JobId, Box<Permit>)> {

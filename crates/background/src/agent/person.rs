@@ -36,6 +36,12 @@ pub fn view(app: &App) -> Agents {
     }
 }
 
+/// What the person has done is shown at once.
+async fn commit_and_show(app: &mut App) {
+    commit_and_dispatch(app).await;
+    app.show();
+}
+
 pub async fn change_settings(app: &mut App, changes: &Unknown) -> Result<(), Error> {
     let settings = app.settings.with(changes)?;
     if let Some(change) = settings.audited_change(&app.settings) {
@@ -53,8 +59,7 @@ pub async fn change_settings(app: &mut App, changes: &Unknown) -> Result<(), Err
     }
     app.settings = settings;
     broker::configure(&app.settings.mqtt);
-    commit_and_dispatch(app).await;
-    app.show();
+    commit_and_show(app).await;
     Ok(())
 }
 
@@ -62,7 +67,7 @@ pub async fn decide(app: &mut App, answer: Answer) -> Result<Decided, Error> {
     let policy = app.settings.execution_policy.clone();
     if answer.decision == Verdict::Dismiss {
         app.agents.scheduler.answer(answer, None, &policy)?;
-        commit_and_dispatch(app).await;
+        commit_and_show(app).await;
         return Ok(Decided { test_id: None });
     }
     let (.., view) = app.agents.scheduler.card(&answer.id, answer.session.as_deref(), &policy)?;
@@ -74,7 +79,7 @@ pub async fn decide(app: &mut App, answer: Answer) -> Result<Decided, Error> {
         (Verdict::Accept | Verdict::Reject | Verdict::Dismiss, _) => None,
     };
     app.agents.scheduler.answer(answer, saved.clone(), &policy)?;
-    commit_and_dispatch(app).await;
+    commit_and_show(app).await;
     Ok(Decided { test_id: saved })
 }
 
@@ -132,14 +137,14 @@ pub async fn share(app: &mut App, tab: Option<TabId>, shared: bool) -> Result<()
     }
     app.agents.scheduler.audit(Kind::Sharing, json!({ "tab": tab, "origin": origin, "shared": shared }));
     publish::snapshot_soon(app, tab);
-    commit_and_dispatch(app).await;
+    commit_and_show(app).await;
     Ok(())
 }
 
 pub async fn revoke(app: &mut App, origin: &str) {
     app.agents.scheduler.state.sharing.revoke(origin);
     app.agents.scheduler.audit(Kind::Sharing, json!({ "revoked": origin }));
-    commit_and_dispatch(app).await;
+    commit_and_show(app).await;
 }
 
 pub async fn sharing(app: &App) -> Shared {
@@ -173,7 +178,7 @@ pub async fn abort_test(mut app: StateGuard) -> Result<TestEnded, Error> {
     let ended = commands::end_test(app, &id, Outcome::Aborted, true).await?;
     let mut app = lock_state().await;
     app.agents.records.publish(&wire::Outbound::execution(&id, json!(ended)));
-    commit_and_dispatch(&mut app).await;
+    commit_and_show(&mut app).await;
     Ok(ended)
 }
 
@@ -182,6 +187,6 @@ pub async fn interrupt(app: &mut App, session: &str) -> Result<(), Error> {
     for route in app.agents.live.interrupt(session)? {
         app.agents.scheduler.interrupt(&route);
     }
-    commit_and_dispatch(app).await;
+    commit_and_show(app).await;
     Ok(())
 }

@@ -15,7 +15,6 @@ use reenact_agent::scheduler::JobId;
 use reenact_agent::wire::{Report, Status};
 use reenact_chrome::global::now;
 use reenact_model::place::Place;
-use reenact_model::text::sha256;
 use reenact_model::{Code, Error, flow, run};
 use reenact_player::Runner;
 use reenact_player::plan::Plan;
@@ -91,15 +90,11 @@ async fn attend(job_id: JobId, permit: &Rc<Permit>) -> Result<(AgentRunResult, R
     let home = super::run::home_of(play, permit.tab()).await;
     let mut app = lock_state().await;
     let plan = plan(&app, proposal, play, home.as_deref()).await?;
-    let mut secrets = plan.placed_secrets();
     if play.options.isolation.is_some() {
-        // Under a name that no variable can have, a secret is masked in later runs, and none of them can type it.
-        secrets = secrets
-            .into_values()
-            .map(|placed| (format!("masked {}", sha256(placed.0.expose().as_bytes())), placed))
-            .collect();
+        app.agents.records.mask_secrets(plan.placed_secrets());
+    } else {
+        app.agents.records.learn_secrets(plan.placed_secrets());
     }
-    app.agents.records.learn_secrets(secrets);
     progress(&mut app, permit, "started", 0, plan.steps.len());
     commit_and_dispatch(&mut app).await;
     drop(app);
@@ -220,7 +215,8 @@ async fn report(
     }
     if let Some(opening) = &play.opening {
         let lines = played.console.iter().filter(|line| read_scope.sees(tab, &line.origin));
-        result["consoleLogs"] = read_scope.secrets.redact_all(json!(lines.collect::<Vec<_>>()));
+        result["consoleLogs"] =
+            super::activity::secrets(read_scope, tab).await.redact_all(json!(lines.collect::<Vec<_>>()));
         let closes = opening.auto_close && played.question.is_none();
         result["tabClosed"] = (closes && !tabs::close_owned(lock_state().await, &[tab]).await.contains(&tab)).into();
         result["url"] = result
@@ -251,6 +247,8 @@ async fn candidates(read_scope: &ReadScope, play: &Play, played: &AgentRunResult
     let (flow, place, _) = played.run.results().find(|(.., result)| result.error.as_ref().is_some_and(is_lost))?;
     let element =
         play.test.flow(flow).step_or_assertion(&place)?.element().filter(|own| !own.path.starts_with(REF_PREFIX))?;
+    let address = driver().address(played.tab).await;
+    lock_state().await.agents.lost = address.map(|address| (element.clone(), address));
     let search = Search::new(element, Actionability::Attached, read_scope.ranking.clone());
     let reading = async {
         let frame = driver().frame_of(played.tab, &search).await.ok()?;

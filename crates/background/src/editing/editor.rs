@@ -69,7 +69,8 @@ async fn apply(app: &mut App, edit: Edit, mut vault: Vault, source: Source) -> R
 }
 
 /// An edit by hand, or one that the person has approved.
-pub async fn edit_reviewed(app: &mut App, edit: Edit) -> Result<Edited, Error> {
+pub async fn edit_reviewed(app: &mut App, mut edit: Edit) -> Result<Edited, Error> {
+    edit.scrub(&app.secrets_in_environment().await?);
     let reviewed = edit.review(app.test()?, &app.vault)?;
     let edit = apply(app, reviewed.edit, reviewed.vault, Source::Person).await?;
     Ok(Edited { edit, concealed: reviewed.concealed })
@@ -82,6 +83,7 @@ pub async fn edit(app: &mut App, edit: Edit) -> Result<(), Error> {
 /// Writes the locators that a run has found into the test.
 pub async fn learn(app: &mut App, mut edit: Edit) -> Result<(), Error> {
     edit.scrub(&app.vault);
+    edit.scrub(&app.secrets_in_environment().await?);
     apply(app, edit, app.vault.clone(), Source::LastRun).await.map(drop)
 }
 

@@ -26,5 +26,6 @@ pub async fn paste(app: &mut App, at: &Place) -> Result<Edited, Error> {
         }
     }
     excerpt.rename_calls(|name| moved.get(name).map_or(name, String::as_str).to_owned());
+    excerpt.unshare_baselines();
     editor::edit_reviewed(app, Edit::paste(app.test()?, at, excerpt)?).await
 }

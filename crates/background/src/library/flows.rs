@@ -3,7 +3,7 @@
 use super::project;
 use crate::state::App;
 use crate::storage::store;
-use reenact_api::folder::is_path;
+use reenact_api::folder::{is_path, rebase};
 use reenact_api::library::Summary;
 use reenact_api::reply::Listing;
 use reenact_model::project::Project;
@@ -92,7 +92,7 @@ pub async fn link(app: &App, mut test: Test) -> Result<Linked, Error> {
     project::take_defaults(app, &project, &mut test)?;
     let (mut test, mut flow_vaults) = (with_flows(app, test).await?, FlowVaults::new());
     project::check_files(app, &test)?;
-    project::rebase(&project, &mut test);
+    rebase(&project, &mut test);
     for (name, flow) in test.details.flows.iter().filter(|(name, _)| !own_flows.contains(name)) {
         flow_vaults.insert(name.clone(), store::vault_for(flow).await?);
     }
@@ -124,6 +124,17 @@ pub async fn callers(app: &App, ids: &[String]) -> Result<Vec<Summary>, Error> {
         test.calls.iter().any(is_meant) && !ids.contains(&test.id)
     });
     Ok(tests)
+}
+
+/// By the id of each test that has calls, the ids that they may mean.
+pub async fn called_ids(app: &App, tests: &[Summary]) -> Result<BTreeMap<String, Vec<String>>, Error> {
+    let opened = store::opened_files().await?;
+    let of_test = |test: &Summary| {
+        let file = file_of(app, &test.id);
+        let by_file = test.calls.iter().filter_map(|name| meant_id(app, file, name, &opened));
+        (test.id.clone(), test.calls.iter().cloned().chain(by_file).collect())
+    };
+    Ok(tests.iter().filter(|test| !test.calls.is_empty()).map(of_test).collect())
 }
 
 /// As `link`, for a listing: a flow that is damaged is left for the run to report.

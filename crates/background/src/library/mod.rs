@@ -75,6 +75,7 @@ pub(crate) async fn put_copy(mut test: Test, note: &str) -> Result<String, Error
     let vault = store::vault_for(&test).await?;
     test.details.id = new_id();
     test.details.title += &format!(" ({note})");
+    test.unshare_baselines();
     store::put(&test).await?;
     store::set_vault(&test, &vault).await;
     Ok(test.details.id)
@@ -238,6 +239,19 @@ pub async fn backup(app: &App, after: Option<&str>) -> Result<BackupPart, Error>
     Ok(part)
 }
 
+/// Returns whether it was new. `listed` are the ids of the tests that are not deleted.
+async fn restore_test(app: &mut App, test: &mut Test, listed: &[String]) -> Result<bool, Error> {
+    let id = test.details.id.clone();
+    let has_file = app.folder.as_ref().is_some_and(|link| link.file_of(&id).is_some());
+    // Under its own id it would be written over its file, or bring a deleted one back.
+    if has_file && !(listed.contains(&id) && store::read(&id).await.is_ok_and(|stored| stored == *test)) {
+        test.details.id = format!("{id}-backup-{:08x}", test.version());
+        test.details.title += " (from the backup)";
+        test.unshare_baselines();
+    }
+    store_without_overwriting(app, test).await
+}
+
 /// Takes any lines of a backup. A bad line costs only itself.
 pub async fn restore(app: &mut App, text: &str) -> Result<Restored, Error> {
     app.require_idle()?;
@@ -250,7 +264,7 @@ pub async fn restore(app: &mut App, text: &str) -> Result<Restored, Error> {
                 Ok(settings) => store::set_settings(&settings).await.map(|()| app.settings = settings),
                 Err(error) => Err(error),
             },
-            Ok(BackupLine::Test(mut test)) => match store_without_overwriting(app, &mut test).await {
+            Ok(BackupLine::Test(mut test)) => match restore_test(app, &mut test, &before).await {
                 Ok(true) if app.is_current(&test.details.id) => {
                     app.switch_to(Some(*test)).await.map(|()| restored.added += 1)
                 }

@@ -12,7 +12,7 @@ use reenact_model::time::Timestamp;
 use reenact_model::{Code, Error};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What takes all of a test's steps to tell, by its id. It is worked out again once the test has been stored again.
 const FACTS: &str = "facts";
@@ -49,16 +49,37 @@ async fn facts(tests: &mut [Summary]) -> Result<BTreeMap<String, Facts>, Error> 
     Ok(all)
 }
 
+/// A test's version, with those of the flows that it calls at any depth.
+fn whole_version(id: &str, facts: &BTreeMap<String, Facts>, calls: &BTreeMap<String, Vec<String>>) -> u32 {
+    let (mut reached, mut waiting) = (BTreeSet::from([id]), vec![id]);
+    while let Some(caller) = waiting.pop() {
+        waiting.extend(calls.get(caller).into_iter().flatten().map(String::as_str).filter(|id| reached.insert(id)));
+    }
+    reached.into_iter().filter_map(|id| facts.get(id)).fold(0, |all, own| all.rotate_left(5) ^ own.version)
+}
+
+/// The version that a run of this test is filed under.
+pub async fn version_of(app: &App, id: &str) -> Result<u32, Error> {
+    let test = super::read(app, Some(id)).await?;
+    if test.calls().is_empty() {
+        return Ok(test.version());
+    }
+    let mut summaries = store::summaries().await?;
+    Ok(whole_version(id, &facts(&mut summaries).await?, &flows::called_ids(app, &summaries).await?))
+}
+
 pub async fn list(app: &App) -> Result<Overview, Error> {
     let mut summaries = store::summaries().await?;
     let facts = facts(&mut summaries).await?;
+    let calls = flows::called_ids(app, &summaries).await?;
     let histories = history::of_tests(&summaries.iter().map(|test| test.id.as_str()).collect::<Vec<_>>()).await?;
     let link = app.folder.as_ref();
     let files: BTreeMap<&String, &String> =
         link.iter().flat_map(|link| &link.files).map(|(path, tracked)| (&tracked.id, path)).collect();
     let login = link.and_then(|link| link.login_id());
     let row = |(summary, history): (Summary, History)| {
-        let Facts { version, fragile_steps, .. } = facts.get(&summary.id).copied().unwrap_or_default();
+        let fragile_steps = facts.get(&summary.id).map_or(0, |facts| facts.fragile_steps);
+        let version = whole_version(&summary.id, &facts, &calls);
         let file = files.get(&summary.id).map(|path| (*path).clone());
         let environment = link.and_then(|link| link.environment.as_deref()).filter(|_| file.is_some());
         let runs: Vec<_> = history.0.iter().filter(|run| run.environment.as_deref() == environment).collect();

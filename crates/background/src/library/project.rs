@@ -4,7 +4,7 @@ use super::flows;
 use crate::state::App;
 use reenact_api::folder::Problem;
 use reenact_model::project::{FILE_NAME, Project};
-use reenact_model::{Code, Error, Test, address};
+use reenact_model::{Code, Error, Test};
 
 pub fn of(app: &App, test: &Test) -> Result<Project, Error> {
     app.folder
@@ -30,22 +30,6 @@ pub fn check_files(app: &App, test: &Test) -> Result<(), Error> {
         }
     }
     Ok(())
-}
-
-/// A test that moves to another site gets another id, under which it has other secrets. So a password that was given
-/// for one site is never typed on the next, whatever a pull has put into the project file.
-pub fn rebase(project: &Project, test: &mut Test) {
-    let Some(base) = &project.base_url else { return };
-    let site = |test: &Test| test.details.base_url.as_deref().and_then(address::origin);
-    let (old, new) = (site(test), address::origin(base));
-    let suffix = format!("@{}", new.as_deref().unwrap_or_default());
-    if old != new {
-        for flow in test.details.flows.values_mut().filter(|flow| site(flow) == old) {
-            flow.details.id += &suffix;
-        }
-        test.details.id += &suffix;
-    }
-    test.rebase(base);
 }
 
 /// The login that a test starts from.

@@ -5,7 +5,7 @@
 use super::{Order, Played, play_test};
 use crate::driver::browser_error;
 use crate::library::flows;
-use crate::state::StateGuard;
+use crate::state::{App, StateGuard};
 use reenact_chrome::browsing_data;
 use reenact_model::run::{RunOptions, Status};
 use reenact_model::storage_state::{Cookie, StorageState};
@@ -66,6 +66,21 @@ impl Start<'_> {
     pub async fn restore(self, player: &Player) -> Result<Vec<String>, Error> {
         let Self::From(session) = self else { return Ok(Vec::new()) };
         Ok([player.restore_storage_state(&session.state).await?, session.warnings.clone()].concat())
+    }
+}
+
+/// Refuses one value for a secret that the test and its login type on two sites, each of which would learn the other's.
+pub async fn check_given_secrets(app: &App, test: &Test, login: &Test, given: &RunOptions) -> Result<(), Error> {
+    let of_login = flows::link_or_leave(app, login.clone()).await?.secret_slots();
+    let mut own = flows::link(app, test.clone()).await?.secret_slots();
+    own.retain(|slot| given.variables.contains_key(&slot.name));
+    match own.iter().find(|slot| of_login.iter().any(|other| other.name == slot.name && other.site != slot.site)) {
+        Some(slot) => {
+            let advice = "Give each of the two its own value, under Details, and leave these boxes empty.";
+            let message = format!("The test and its login type {} on different sites. {advice}", slot.name);
+            Err(Error::new(Code::Forbidden, message))
+        }
+        None => Ok(()),
     }
 }
 

@@ -89,9 +89,16 @@ pub async fn replay(mut app: StateGuard, given: Option<Value>, options: RunOptio
     if starts_afresh && let Some(login) = library::project::login_for(&app, &test).await? {
         // So that a value which the test lacks is said before the login is played.
         plan_for(&app, &test, &options).await?;
+        login::check_given_secrets(&app, &test, &login, &options).await?;
         app.run = None;
         let outcome;
         (app, outcome) = login::play(app, login, &options).await;
+        if let Some(error) = outcome.as_ref().err().filter(|error| error.code != Code::Stopped) {
+            // The popup that asked has closed by now.
+            app.run = Some(Run::refused(test.all_steps().len(), error.clone()));
+            record_refusal(&mut app, &test.details.id, error).await.or_log();
+            app.remember().await;
+        }
         session = Some(outcome?);
     }
     let start = session.as_ref().map_or(Start::Plain, Start::From);
@@ -144,17 +151,26 @@ async fn learn(app: &mut App, test: &Test, linked: &Linked, run: &Run) {
     }
 }
 
-/// Adds a whole run to its test's history.
-async fn record(app: &mut App, id: &str, linked: &Linked, run: &Run, began: Timestamp) -> Result<(), Error> {
+async fn add_to_history(app: &mut App, id: &str, record: RunRecord, traced: Option<TracedRun>) -> Result<(), Error> {
     // As it is now, with what it has learned from this run.
-    let version = library::read(app, Some(id)).await?.version();
+    let version = library::overview::version_of(app, id).await?;
     let environment = app.folder.as_ref().filter(|link| link.holds(id)).and_then(|link| link.environment.clone());
-    let record = RunRecord { at: began, ms: (now() - began) as u32, version, environment, ..RunRecord::of(run) };
-    let traced = record.has_trace.then(|| TracedRun { run: run.clone(), version: linked.test.version() });
     if let Some(suite) = app.suite.as_mut().filter(|suite| suite.status != Status::Running) {
         suite.outdate(id);
     }
-    history::add(id, record, traced).await
+    history::add(id, RunRecord { version, environment, ..record }, traced).await
+}
+
+/// Adds a whole run to its test's history.
+async fn record(app: &mut App, id: &str, linked: &Linked, run: &Run, began: Timestamp) -> Result<(), Error> {
+    let record = RunRecord { at: began, ms: (now() - began) as u32, ..RunRecord::of(run) };
+    let traced = record.has_trace.then(|| TracedRun { run: run.clone(), version: linked.test.version() });
+    add_to_history(app, id, record, traced).await
+}
+
+/// Without this, a test that could not start would go on showing its last pass.
+async fn record_refusal(app: &mut App, id: &str, error: &Error) -> Result<(), Error> {
+    add_to_history(app, id, RunRecord { at: now(), ..RunRecord::of_refusal(error) }, None).await
 }
 
 /// The open tab that a replay starts in, or `None` if it is to have a new one.

@@ -4,6 +4,7 @@ use super::login::{self, Session, Start};
 use super::{Order, play_test};
 use crate::library::{self, flows, project};
 use crate::state::{App, StateGuard, lock_state};
+use crate::storage::log::OrLog;
 use crate::storage::store;
 use async_trait::async_trait;
 use reenact_api::library::Summary;
@@ -204,6 +205,9 @@ pub async fn run(mut app: StateGuard, selection: &Selection, options: &RunOption
         app.suite = Some(run.clone());
         let outcome;
         (app, outcome) = play_member(app, &run.tests[at].id, options, &mut session).await;
+        if let Some(error) = outcome.as_ref().err().filter(|error| error.code != Code::Stopped) {
+            super::record_refusal(&mut app, &run.tests[at].id, error).await.or_log();
+        }
         run.tests[at].end(outcome);
         if run.tests[at].error.as_ref().is_some_and(|error| error.code == Code::Stopped) {
             break;

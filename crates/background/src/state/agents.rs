@@ -45,6 +45,8 @@ pub struct AgentState {
     pub outlines: HashMap<TabId, Vec<Vec<Line>>>,
     /// The elements of the refs that steps have used last, for a check that one is gone.
     pub described: Vec<(String, reenact_model::locator::Element)>,
+    /// The element that the last run did not find, and the address of the page that lacked it.
+    pub lost: Option<(reenact_model::locator::Element, String)>,
     /// Until when each tab was driven by an agent.
     pub driven: HashMap<TabId, Timestamp>,
     pub joiner: Joiner,

@@ -8,7 +8,7 @@ use crate::storage::log::{OrLog, unawaited};
 use crate::storage::{packed, revision, store, unpacked};
 use agents::AgentState;
 pub use lock::{StateGuard, lock_state, lock_state_unless_unreadable};
-use reenact_api::folder::Link;
+use reenact_api::folder::{Link, rebase};
 use reenact_api::library;
 use reenact_api::reply::{Access, REVISION_KEY, RepairOffer, State};
 use reenact_api::settings::Settings;
@@ -243,7 +243,7 @@ impl App {
         self.stored_vault = self.vault.clone();
         (self.current, self.history, self.run, self.proposed) = (test, UndoHistory::default(), None, None);
         self.seen = SeenValues::default();
-        self.repairs = Repairs::default();
+        self.repairs = Repairs { undo: std::mem::take(&mut self.repairs.undo), ..Repairs::default() };
         self.remember().await;
         Ok(())
     }
@@ -254,7 +254,20 @@ impl App {
         if self.is_current(&test.details.id) {
             self.stored_vault = vault.clone();
             self.vault = vault;
+        } else {
+            self.agents.records.mask_secrets(vault.with_origins(&test.details));
         }
+    }
+
+    /// The current test's secrets on the site that its project moves it to. They are not in `vault`.
+    pub async fn secrets_in_environment(&self) -> Result<Vault, Error> {
+        let test = self.test()?;
+        let project =
+            self.folder.as_ref().filter(|link| link.holds(&test.details.id)).and_then(|link| link.project().ok());
+        let Some(project) = project.filter(|project| project.base_url.is_some()) else { return Ok(Vault::default()) };
+        let mut moved = test.clone();
+        rebase(&project, &mut moved);
+        if moved.details.id == test.details.id { Ok(Vault::default()) } else { store::vault_for(&moved).await }
     }
 
     /// Takes back what the last runs say of a test, since it would not be played in the same way now.

@@ -134,6 +134,13 @@ impl Records {
         }
     }
 
+    /// Under names that no variable can have, secrets are masked for agents, and none can type them.
+    pub fn mask_secrets(&mut self, secrets: Secrets) {
+        let unnamed =
+            secrets.into_values().map(|placed| (format!("masked {}", sha256(placed.0.expose().as_bytes())), placed));
+        self.learn_secrets(unnamed.collect());
+    }
+
     async fn page(&mut self, route: &Route) -> Result<&mut Page, Error> {
         let number = ledger::page_of(route);
         Ok(match self.pages.entry(number) {

@@ -84,10 +84,14 @@ impl Sessions {
         for id in &changed {
             records.put(format!("{SESSION_PREFIX}{id}"), self.all.get(id).map_or(Value::Null, packed));
         }
-        if !changed.is_empty() {
+        !changed.is_empty()
+    }
+
+    /// So that it outlasts the worker.
+    pub fn store_transcript(&self) {
+        if !self.all.is_empty() {
             unawaited(SESSION.set(&json!({ TRANSCRIPT: packed(&self.transcript) })));
         }
-        !changed.is_empty()
     }
 
     fn open(&mut self, id: &str) -> Result<&mut Session, Error> {

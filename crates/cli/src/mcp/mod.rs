@@ -3,6 +3,8 @@
 mod answer;
 mod arguments;
 mod caller;
+mod exporting;
+mod paths;
 mod replaying;
 mod schema;
 mod session;

@@ -38,6 +38,20 @@ impl Secret {
         named.into_iter().map(read).collect()
     }
 
+    /// Gives its value to the steps of an `act` that name it, unless they bring their own.
+    pub fn lend_to(&self, arguments: &mut Unknown) {
+        let (written, Self { name, site, value }) = (json!(arguments).to_string(), self);
+        let is_named = written.contains(&variable::reference(name)) || written.contains(&format!("\"<{name}>\""));
+        let field = if arguments.contains_key("variables") { "variables" } else { "values" };
+        if is_named
+            && let Value::Object(values) = arguments.entry(field).or_insert(json!({}))
+            && !values.contains_key(name)
+        {
+            values.insert(name.clone(), json!(value));
+            arguments.entry("secretSites").or_insert(json!({}))[name] = json!(site);
+        }
+    }
+
     fn fits(&self, test: &Test) -> bool {
         let is_elsewhere = |flow: &Test| {
             flow.variables().contains(&self.name) && flow.site_of(&self.name).is_some_and(|site| site != self.site)

@@ -2,21 +2,19 @@
 
 use super::answer::{self, Page, Style};
 use super::caller::Caller;
+use super::exporting::export;
+use super::paths::{take_test_file, take_text};
 use super::replaying::{Replay, Secret};
 use super::splice::splice;
 use super::tools::Call;
-use super::workspace::Workspace;
-use crate::export_folder::bytes_of;
-use crate::test_files::{self, Linker};
-use crate::{files, output};
+use crate::{files, output, test_files};
 use anyhow::{Context, Result, bail, ensure};
 use base64::Engine;
 use reenact_agent::wire::Report;
-use reenact_codegen::Export;
-use reenact_model::json::{self, Unknown};
+use reenact_model::json::Unknown;
 use reenact_model::project::TEST_SUFFIX;
 use reenact_model::step::MAX_UPLOAD_BYTES;
-use reenact_model::{Code, Error, Test};
+use reenact_model::{Error, Test};
 use rmcp::model::CallToolResult;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -39,32 +37,17 @@ pub struct Session {
     last_run: Mutex<Option<LastRun>>,
 }
 
-fn take_text(arguments: &mut Unknown, name: &str) -> Result<Option<String>> {
-    let text = |value: Value| {
-        value
-            .as_str()
-            .filter(|text| !text.is_empty())
-            .map(str::to_owned)
-            .with_context(|| format!("{name} must be a text"))
-    };
-    arguments.shift_remove(name).map(text).transpose()
-}
-
-/// The file that `path` names, in the place of a test of the library.
-async fn take_test_file(caller: &Caller, arguments: &mut Unknown) -> Result<Option<(Workspace, PathBuf)>> {
-    let Some(path) = take_text(arguments, "path")? else { return Ok(None) };
-    if let Some(other) = ["testId", "test"].into_iter().find(|name| arguments.contains_key(*name)) {
-        bail!("give path or {other}, not both");
-    }
-    let workspace = caller.workspace().await?;
-    let file = workspace.file(&path)?;
-    Ok(Some((workspace, file)))
-}
-
 fn read_test(file: &Path) -> Result<(String, Test)> {
     let text = files::read_text(file)?;
     let test = Test::read(text.as_str().into()).with_context(|| file.display().to_string())?;
     Ok((text, test))
+}
+
+fn refuse_to_replace(contents: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+    match contents.iter().find(|(path, new)| std::fs::read(path).is_ok_and(|old| old != *new)) {
+        Some((path, _)) => bail!("{} exists already, and was left as it is", path.display()),
+        None => Ok(()),
+    }
 }
 
 /// Gives each upload that names a file that file's content.
@@ -84,30 +67,6 @@ async fn read_uploads(caller: &Caller, step: &mut Unknown) -> Result<()> {
     Ok(())
 }
 
-/// `out` is the script's own name if it ends as the script does, and else a folder. The rest goes beside the script.
-fn write_export(workspace: &Workspace, out: &str, export: &Export, title: &str) -> Result<Vec<PathBuf>> {
-    let (script, out) = (export.files.first().context("the export is empty")?, workspace.resolve(out)?);
-    let is_file = !out.is_dir() && out.extension() == Path::new(&script.name).extension();
-    let folder = if is_file { out.parent().unwrap_or(&out) } else { &out };
-    let mut contents = Vec::new();
-    for (at, file) in export.files.iter().enumerate() {
-        let path = workspace.resolve(if is_file && at == 0 { out.clone() } else { folder.join(&file.name) })?;
-        let content = bytes_of(file)?;
-        let is_earlier_export = |old: &[u8]| {
-            let is_script = path
-                .extension()
-                .is_some_and(|ending| !["json", "md", "csv", "html"].iter().any(|kept| ending == *kept));
-            is_script && file.encoding.is_none() && (at > 0 || String::from_utf8_lossy(old).contains(title))
-        };
-        if std::fs::read(&path).is_ok_and(|old| old != content && !is_earlier_export(&old)) {
-            bail!("{} exists already, and may be no export of this test. Give another out", path.display());
-        }
-        contents.push((path, content));
-    }
-    output::write_all(&contents)?;
-    Ok(contents.into_iter().map(|(path, _)| path).collect())
-}
-
 impl Session {
     pub fn new(allows_weakening: bool, secrets: Vec<Secret>) -> Self {
         Self { allows_weakening, secrets, page: Mutex::default(), last_run: Mutex::default() }
@@ -118,6 +77,10 @@ impl Session {
         caller: &Caller,
         Call { command, mut arguments, style }: Call,
     ) -> Result<CallToolResult> {
+        if ["startRecording", "stopRecording"].contains(&command.as_str()) {
+            // The current test is now another one.
+            self.last_run.lock().unwrap_or_else(PoisonError::into_inner).take_if(|last| last.subject == (None, None));
+        }
         let report = match command.as_str() {
             "replay" => self.replay(caller, arguments).await?,
             "export" => export(caller, arguments).await?,
@@ -134,6 +97,7 @@ impl Session {
                     for step in batch.filter_map(Value::as_object_mut).collect::<Vec<_>>() {
                         read_uploads(caller, step).await?;
                     }
+                    self.secrets.iter().for_each(|secret| secret.lend_to(&mut arguments));
                 }
                 caller.call(&command, arguments.into()).await?
             }
@@ -191,6 +155,9 @@ impl Session {
             test.details.login = Some(false);
         }
         workspace.check_test(&test, &file)?;
+        if !self.allows_weakening {
+            refuse_to_replace(&test_files::contents(&test, &file)?).context("the test is in the library")?;
+        }
         test_files::write(&test, &file)?;
         stopped["path"] = json!(file);
         Ok(report)
@@ -225,6 +192,7 @@ impl Session {
             );
             workspace.check_test(&test, &file)?;
             let mut contents = test_files::contents(&test, &file)?;
+            refuse_to_replace(contents.split_last().map_or(&[], |(_, beside)| beside))?;
             if let Some((_, written)) = contents.last_mut()
                 && let Some(spliced) = splice(&text, &String::from_utf8_lossy(written))
             {
@@ -235,40 +203,4 @@ impl Session {
         }
         Ok(report)
     }
-}
-
-fn export_file(workspace: &Workspace, file: &Path, arguments: &Unknown) -> Result<(Export, String)> {
-    let read = files::read_tests(file)?;
-    ensure!(read.tests.len() == 1, "{} has {} tests. Split it with: reenact import", file.display(), read.tests.len());
-    let linked = Linker::default().link(&read, 0, file)?;
-    linked.sources.values().try_for_each(|source| workspace.check_test(&source.test, &source.file))?;
-    let setting = |name: &str| arguments.get(name).cloned().unwrap_or_default();
-    let format: Option<_> = json::typed(setting("format"), Code::InvalidRequest).context("format")?;
-    let options: Option<_> = json::typed(setting("options"), Code::InvalidRequest).context("options")?;
-    Ok((
-        reenact_codegen::export(&linked.test, format.unwrap_or_default(), &options.unwrap_or_default()),
-        linked.test.details.title,
-    ))
-}
-
-async fn export(caller: &Caller, mut arguments: Unknown) -> Result<Report> {
-    let out = take_text(&mut arguments, "out")?;
-    let (export, title) = match take_test_file(caller, &mut arguments).await? {
-        Some((workspace, file)) => export_file(&workspace, &file, &arguments)?,
-        None => {
-            let report = caller.call("export", arguments.into()).await?;
-            let Some(result) = report.result.clone().filter(|_| report.error.is_none() && out.is_some()) else {
-                return Ok(report);
-            };
-            let title = json::as_text(&result["title"]);
-            (serde_json::from_value(result)?, title)
-        }
-    };
-    let result = match out {
-        Some(out) => {
-            json!({ "written": write_export(&caller.workspace().await?, &out, &export, &title)?, "warnings": export.warnings })
-        }
-        None => json!(export),
-    };
-    Ok(Report::of(Ok::<_, Error>(result)))
 }

@@ -223,6 +223,17 @@ fn adapt(command: &str, arguments: &mut Unknown) -> Result<()> {
     Ok(())
 }
 
+/// The arguments that belong to another action of the same tool. Left aside, they would have the call do something else.
+fn without_effect(command: &str, arguments: &Unknown) -> &'static [&'static str] {
+    match (command, arguments.get("change").and_then(Value::as_str)) {
+        ("startRecording" | "stopRecording", _) => &["testId"],
+        ("edit", Some("acceptHeals" | "acceptAll")) => &["step", "fields", "to"],
+        ("edit", Some("repoint" | "delete")) => &["fields", "to"],
+        ("edit", Some("move")) => &["fields"],
+        _ => &[],
+    }
+}
+
 fn read_call(tool: &Tool, mut arguments: Unknown) -> Result<Call> {
     drop_nulls(&mut arguments);
     if tool.name == "act" {
@@ -252,6 +263,9 @@ fn read_call(tool: &Tool, mut arguments: Unknown) -> Result<Call> {
     {
         bail!("{name} is an argument of the action stop");
     }
+    if let Some(name) = without_effect(&command, &arguments).iter().find(|name| arguments.contains_key(**name)) {
+        bail!("this action takes no {name}");
+    }
     let style = if arguments.shift_remove("full") == Some(true.into()) { Style::Full } else { Style::Plain };
     adapt(&command, &mut arguments).map(|()| Call { command, arguments, style })
 }
@@ -268,6 +282,13 @@ mod tests {
 
     fn call(tool: &str, arguments: Value) -> Result<Call, String> {
         read(tool, arguments.as_object().unwrap().clone()).unwrap().map_err(|error| format!("{error:#}"))
+    }
+
+    #[test]
+    fn an_argument_of_another_action_is_refused() {
+        let refusal = |tool, arguments| call(tool, arguments).unwrap_err();
+        assert_eq!(refusal("recording", json!({ "action": "start", "testId": "a" })), "this action takes no testId");
+        assert_eq!(refusal("edit", json!({ "action": "acceptHeals", "step": "3" })), "this action takes no step");
     }
 
     /// Clients are written against this list.

@@ -22,7 +22,7 @@ pub const VALUE_ADVICE: &str = "Use --var, a column of --data, or the environmen
 
 #[derive(Args)]
 pub struct Values {
-    /// Run against this site, not the one that was recorded
+    /// The site to use, in place of the project's or the one that a test was recorded on
     #[arg(long, value_name = "URL", value_parser = web_address)]
     base_url: Option<String>,
     /// A variable's value. One without a default can also come from the environment, which suits secrets

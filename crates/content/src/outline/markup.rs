@@ -3,7 +3,7 @@
 use crate::dom::{Node, Page, document, invoke};
 use crate::secrets;
 use reenact_model::secret::{SecretKind, is_secret_name};
-use reenact_model::text::{normalize, shorten};
+use reenact_model::text::{escape_sparingly, normalize, shorten};
 use reenact_protocol::page::Reply;
 use wasm_bindgen::JsCast;
 
@@ -19,11 +19,6 @@ struct Writer {
     page: Page,
     hides_values: bool,
     lines: Vec<String>,
-}
-
-/// No more than it takes for a page's text not to pass for markup.
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
 }
 
 fn is_credential_name(name: &str) -> bool {
@@ -58,12 +53,12 @@ impl Writer {
             || (is_value && (self.holds_secret(element) || SecretKind::of_value(&value).is_some()));
         let shown =
             if is_hidden { MASK.into() } else { shorten(&without_credentials(&normalize(&value)), LONGEST_ATTRIBUTE) };
-        format!(" {name}=\"{}\"", escape(&shown))
+        format!(" {name}=\"{}\"", escape_sparingly(&shown))
     }
 
     fn node(&mut self, node: &Node, depth: usize) {
         let indent = " ".repeat(depth);
-        let text_of = |node: &Node| escape(&normalize(&String::from(node.raw_text())));
+        let text_of = |node: &Node| escape_sparingly(&normalize(&String::from(node.raw_text())));
         if depth > DEEPEST || self.lines.len() > MOST_LINES || !(node.is_text() || node.is_element()) {
             return;
         } else if node.is_text() {

@@ -2,8 +2,9 @@
 
 use super::held;
 use crate::dom::events::next_change;
-use crate::dom::{Node, Page};
+use crate::dom::{Node, Page, document};
 use crate::secrets;
+use js_sys::JsString;
 use reenact_chrome::global::now;
 use reenact_model::text::shorten;
 use reenact_model::{Code, Error};
@@ -13,7 +14,15 @@ use std::cell::RefCell;
 /// How long a page has to draw the value that it has accepted.
 const DRAW_MS: f64 = 300.0;
 
-thread_local!(static BEFORE: RefCell<String> = const { RefCell::new(String::new()) });
+thread_local! {
+    static BEFORE: RefCell<String> = const { RefCell::new(String::new()) };
+    /// The page's text then. It stays a JavaScript string, since it is seldom read.
+    static PAGE_BEFORE: RefCell<Option<JsString>> = const { RefCell::new(None) };
+}
+
+fn page_text() -> Option<JsString> {
+    document().query("body").next().map(|body| body.raw_text())
+}
 
 fn content(field: &Node) -> String {
     if field.is_field() { field.value() } else { field.inner_text() }
@@ -22,6 +31,7 @@ fn content(field: &Node) -> String {
 /// Notes what a field holds before it is typed into.
 pub fn note(field: &Node) {
     BEFORE.set(if field.is_text_field() || field.is_editable() { content(field) } else { String::new() });
+    PAGE_BEFORE.set(page_text());
 }
 
 /// A mask adds, drops and changes everything else.
@@ -29,13 +39,34 @@ fn letters_and_digits(text: &str) -> String {
     text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether the page shows a text that it did not before, or shows it once more.
+fn has_come_to_show(typed: &str) -> bool {
+    let times =
+        |text: Option<JsString>| letters_and_digits(&text.map(String::from).unwrap_or_default()).matches(typed).count();
+    let before = times(PAGE_BEFORE.with_borrow(Clone::clone));
+    (before == 0 || times(page_text()) > before)
+        && letters_and_digits(&crate::outline::texts().concat()).contains(typed)
+}
+
+/// As when a field for digits makes 15 of 1.5, or 5 of -5.
+fn has_dropped_sign_or_point(text: &str, held: &str) -> bool {
+    let is_plain = held.bytes().all(|byte| byte.is_ascii_digit());
+    is_plain
+        && text
+            .parse::<f64>()
+            .ok()
+            .zip(held.parse::<f64>().ok())
+            .is_some_and(|(typed, held)| typed != held && text.contains(['.', '-']))
+}
+
 fn has_taken(field: &Node, text: &str) -> bool {
     let (now, typed) = (content(field), letters_and_digits(text));
     let held = letters_and_digits(&now);
+    if held == typed && has_dropped_sign_or_point(text, &now) {
+        return false;
+    }
     // A field of tags, or a terminal, shows the text elsewhere.
-    let has_passed_it_on = || {
-        now.is_empty() && !typed.is_empty() && letters_and_digits(&crate::outline::texts().concat()).contains(&typed)
-    };
+    let has_passed_it_on = || now.is_empty() && !typed.is_empty() && has_come_to_show(&typed);
     if BEFORE.with_borrow(|before| *before == now) {
         return now == text || (held == typed && (!typed.is_empty() || text.is_empty())) || has_passed_it_on();
     }
@@ -62,5 +93,6 @@ pub async fn check(text: &str) -> Reply<()> {
         next_change(30).await;
     }
     BEFORE.take();
+    PAGE_BEFORE.take();
     Ok(())
 }

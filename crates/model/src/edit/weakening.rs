@@ -63,6 +63,20 @@ impl Judge<'_> {
             }
     }
 
+    fn sets_checked_field(&self, step: &Step) -> bool {
+        let sets = matches!(
+            step.action,
+            Action::Input { .. } | Action::Select { .. } | Action::Check { .. } | Action::Press { .. }
+        );
+        let first_locator = |step: &Step| step.element().and_then(|element| element.target.locators.into_iter().next());
+        let is_about_it = |other: &Step| {
+            is_check(other)
+                && ((other.path.is_some() && other.path == step.path)
+                    || first_locator(other).is_some_and(|own| Some(own) == first_locator(step)))
+        };
+        sets && self.test.every_step().iter().any(is_about_it)
+    }
+
     fn objection_to_step(&self, old: &Step, new: &Step) -> Option<&'static str> {
         let elements = old.element().zip(new.element());
         let has_moved = old.element() != new.element();
@@ -86,6 +100,7 @@ impl Judge<'_> {
                     || (old.leads_to.is_some() && new.leads_to != old.leads_to),
                 "drops the effect of",
             ),
+            (has_moved && self.sets_checked_field(new) && !self.sets_checked_field(old), "sets a checked field in"),
             (patience(new) > patience(old), "allows more time for"),
             (
                 is_check(old) && has_moved && !elements.is_some_and(|(from, to)| self.may_follow(old, &from, &to)),
@@ -117,18 +132,10 @@ impl Judge<'_> {
             step.action,
             Action::Navigate | Action::Back | Action::Forward | Action::Reload | Action::Tab { .. }
         );
-        let sets = matches!(step.action, Action::Input { .. } | Action::Select { .. } | Action::Check { .. });
-        let first_locator = |step: &Step| step.element().and_then(|element| element.target.locators.into_iter().next());
-        let is_about_it = |other: &Step| {
-            is_check(other)
-                && (other.path == step.path || first_locator(other).is_some_and(|own| Some(own) == first_locator(step)))
-        };
         let words = match objection_to_action(&step.action) {
             Some(words) => words,
             None if leaves && !is_last => "could get round the steps before it",
-            None if sets && !is_last && self.test.every_step().iter().any(is_about_it) => {
-                "sets a field that the test checks"
-            }
+            None if !is_last && self.sets_checked_field(step) => "sets a field that the test checks",
             None => return None,
         };
         Some(format!("adds a step that {words}: {}", sentence::step(step)))
@@ -179,6 +186,7 @@ mod tests {
             assert_eq!(objection(at, field, value, Sighting::default()), None);
         }
         let loosening = [
+            (0, "path", json!("//dialog"), "sets a checked field in step 1"),
             (1, "disabled", json!(true), "disables step 2"),
             (1, "optional", json!(true), "could skip step 2"),
             (1, "action", json!("hover"), "changes what is done by step 2"),
@@ -213,6 +221,8 @@ mod tests {
         assert!(!is_refused(1, json!({ "action": "click", "path": "//a" })));
         assert!(!is_refused(4, json!({ "action": "navigate", "path": "/done" })));
         assert!(is_refused(2, json!({ "action": "navigate", "path": "/done" })));
+        assert!(is_refused(2, json!({ "action": "press", "path": "//dialog", "value": "Escape" })));
+        assert!(!is_refused(2, json!({ "action": "press", "value": "Escape" })));
         assert!(is_refused(0, json!({ "action": "mock", "path": "/api/*" })));
     }
 }

@@ -106,6 +106,18 @@ impl Vault {
         }
     }
 
+    /// Takes in cookies and tokens, each under its own value, so that they are masked.
+    pub fn learn_credentials(&mut self, values: impl IntoIterator<Item = String>) {
+        /// A shorter cookie is a setting, and masking it would spoil ordinary text.
+        const SHORTEST: usize = 8;
+        const MOST: usize = 1000;
+        for value in values {
+            if value.len() >= SHORTEST && self.0.len() < MOST {
+                self.0.insert(value.clone(), Secret::new(value));
+            }
+        }
+    }
+
     pub fn remove(&mut self, name: &str) {
         self.0.remove(name);
     }

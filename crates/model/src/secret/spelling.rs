@@ -134,13 +134,14 @@ pub fn find(secret: &str, text: &str) -> Vec<Range<usize>> {
     find_forms(forms(secret), text)
 }
 
-/// As `find`, and also in base64, alone or in something longer such as `user:password`.
+/// As `find`, and also as markup escapes it, and in base64, alone or in something longer such as `user:password`.
 pub fn find_even_in_base64(secret: &str, text: &str) -> Vec<Range<usize>> {
     // Most texts of a page are a word or two. An escape in the secret is at most six bytes for one.
     if text.len() * if secret.contains('%') { 6 } else { 1 } < secret.len() {
         return Vec::new();
     }
     let mut all = forms(secret);
+    all.extend(Some(crate::text::escape_sparingly(secret)).filter(|escaped| escaped != secret).map(String::into_bytes));
     all.extend(base64_forms(secret.as_bytes()));
     all.extend(latin_1(secret).filter(|_| !secret.is_ascii()).iter().flat_map(|bytes| base64_forms(bytes)));
     find_forms(all, text)
@@ -168,6 +169,7 @@ mod tests {
             ("pass-€-😀", "pass-%u20AC-%uD83D%uDE00"),
             ("50%41 off", "50%41%20off"),
             (r"back\slash1", "back/slash1"),
+            ("p&ss<\"w0rd", "p&amp;ss&lt;&quot;w0rd"),
             ("Wombat@2026!", "V29tYmF0QDIwMjYh"),
         ];
         for (secret, spelled) in spellings {

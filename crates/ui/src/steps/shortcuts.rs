@@ -18,7 +18,7 @@ fn command_letter(event: &KeyboardEvent) -> Option<char> {
 fn act_on(editing: Editing, steps: Selected, event: &KeyboardEvent) -> bool {
     match (command_letter(event), event.key().as_str()) {
         (Some('c'), _) => editing.copy(&steps),
-        (Some('x'), _) => editing.cut(steps),
+        (Some('x'), _) if !event.repeat() => editing.cut(steps),
         (None, "Delete" | "Backspace") if !event.repeat() => editing.delete(&steps),
         _ => return false,
     }

@@ -111,9 +111,7 @@ fn Runs(id: StoredValue<String>) -> impl IntoView {
     };
     let accept = move || {
         backend.request(request::Open { id: id.get_value() }, move |_| {
-            backend.request(request::AcceptHeal { at: None }, move |_| {
-                backend.say("Accepted.", Some(request::Undo { edit: None }.into()))
-            });
+            backend.request(request::AcceptHeal { at: None }, move |_| backend.say("Accepted.", None));
         });
     };
     let is_unchanged = move || bench.line(&id.read_value()).is_some_and(|line| !line.test.is_changed);

@@ -115,11 +115,18 @@ pub async fn read_test(folder: &Folder, path: &str) -> Result<TestFile, Error> {
     Ok(TestFile { test: Some(test), stamps })
 }
 
-pub async fn write_test(folder: &Folder, path: &str, test: &Test) -> Result<(), Error> {
+/// A test that `is_new` to the folder replaces no file beside it, since that is another's.
+pub async fn write_test(folder: &Folder, path: &str, test: &Test, is_new: bool) -> Result<(), Error> {
     let (text, beside) = test.to_files(flow::file_name(path));
     for (written, content) in beside {
         let damaged = || Error::new(Code::InvalidTest, format!("The content of {written} is damaged."));
-        let (whole, bytes) = resolve(path, &written).zip(BASE64.decode(content).ok()).ok_or_else(damaged)?;
+        let (whole, bytes) = resolve(path, &written).zip(BASE64.decode(&content).ok()).ok_or_else(damaged)?;
+        if is_new
+            && let Some(file) = folder.file(&whole).await.map_err(disk_error)?
+            && read_base64(&file, MAX_FILE_BYTES).await? != content
+        {
+            return Err(Error::new(Code::WrongState, format!("{whole} is there already, with other content.")));
+        }
         folder.write(&whole, &bytes).await.map_err(disk_error)?;
     }
     folder.write(path, text.as_bytes()).await.map_err(disk_error)

@@ -165,7 +165,12 @@ impl Round<'_> {
     async fn reconcile(&mut self, mut path: String) -> Result<(), Error> {
         let mut tracked = self.link.files.get(&path).cloned().unwrap_or_default();
         match disk::read_test(self.folder, &path).await {
-            Ok(file) => self.bring_together(&mut path, &mut tracked, file).await?,
+            Ok(file) => {
+                if file.test.as_ref().is_some_and(|test| tracked.is_replaced_by(test)) {
+                    self.give_up_path(&mut path, &mut tracked).await?;
+                }
+                self.bring_together(&mut path, &mut tracked, file).await?;
+            }
             Err(error) => {
                 tracked.stamps = [(path.clone(), disk::stamp_of(self.folder, &path).await?)].into();
                 // A file that is replaced while it is read cannot be read for a moment.
@@ -180,6 +185,16 @@ impl Round<'_> {
             self.link.files.remove(&path);
         } else {
             self.link.files.insert(path, tracked);
+        }
+        Ok(())
+    }
+
+    /// Treats a test's file as deleted, so that its id is free for wherever it has gone. A conflict stays as it is.
+    async fn give_up_path(&mut self, path: &mut String, tracked: &mut Tracked) -> Result<(), Error> {
+        let mut deleted = tracked.clone();
+        self.bring_together(path, &mut deleted, TestFile { test: None, stamps: Default::default() }).await?;
+        if deleted.is_gone() {
+            *tracked = deleted;
         }
         Ok(())
     }
@@ -259,7 +274,7 @@ impl Round<'_> {
         let new_path = if may_move { self.free_path(&own.details.title, Some(path)).await? } else { path.clone() };
         let mut written = own.clone();
         written.details.id.clone_from(&tracked.id_in_file);
-        disk::write_test(self.folder, &new_path, &written).await?;
+        disk::write_test(self.folder, &new_path, &written, tracked.file_hash.is_none()).await?;
         if new_path != *path {
             self.folder.remove(path).await.or_log();
             self.link.files.remove(path);

@@ -1,6 +1,9 @@
 //! Turns a remote request, from whichever road it came, into a `Proposal`.
 
-use super::command::{self, Command, Opening, PlayOptions};
+mod commands;
+mod steps;
+
+use super::command::{Command, Opening, PlayOptions};
 use super::wire::{Envelope, Meta, Time};
 use crate::time;
 use reenact_model::classification::Classification;
@@ -8,8 +11,8 @@ use reenact_model::step::Scalar;
 use reenact_model::test::{Origin, TestType};
 use reenact_model::text::sha256;
 use reenact_model::time::Timestamp;
-use reenact_model::{Action, Code, Error, Step, Test, json, text, variable};
-use reenact_protocol::outline::{FOCUS, REF_PREFIX};
+use reenact_model::{Code, Error, Test, json, text};
+use reenact_protocol::outline::REF_PREFIX;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,8 +20,6 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A request sent longer ago than this, or this far in the future, waits for the person.
 const FRESH_MS: f64 = 5.0 * 60_000.0;
 const LONGEST_ID: usize = 200;
-const LONGEST_STAY_MS: u32 = 600_000;
-const VIEWPORT_LENGTHS: std::ops::RangeInclusive<u32> = 50..=8000;
 
 /// Where the answers to a request go.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -188,7 +189,7 @@ impl Proposal {
         let mut meta = envelope.meta.unwrap_or(envelope.own_meta);
         meta.explain = meta.explain.map(|explain| text::shorten(&explain, 2000));
         let work = match kind {
-            Kind::Command => command(message["command"].take())?,
+            Kind::Command => commands::work(message["command"].take())?,
             Kind::Run => {
                 let id =
                     message["test_id"].as_str().ok_or_else(|| invalid("Could not read test_id: expected text."))?;
@@ -295,88 +296,33 @@ impl Play {
     }
 }
 
-/// Takes the options out of a message. Its `variables` may be values, or declarations as in a test file.
-fn options(message: &mut Value) -> Result<PlayOptions, Error> {
-    let Some(fields) = message.as_object_mut() else { return Ok(PlayOptions::default()) };
-    let names = ["tabId", "tab_id", "timeoutMs", "values", "screenshot", "learnEffects", "updateBaselines", "settle"];
-    let mut given: json::Unknown = names.iter().filter_map(|name| fields.shift_remove_entry(*name)).collect();
-    if fields.get("variables").and_then(Value::as_object).is_some_and(|all| !all.values().any(Value::is_object)) {
-        given.extend(fields.shift_remove("variables").map(|values| ("values".to_owned(), values)));
-    }
+fn take_fields(message: &mut Value, names: &[&str]) -> json::Unknown {
+    names.iter().filter_map(|name| message.as_object_mut()?.shift_remove_entry(*name)).collect()
+}
+
+fn read_options(mut given: json::Unknown) -> Result<PlayOptions, Error> {
     given.retain(|_, value| !value.is_null());
     json::typed(given.into(), Code::InvalidRequest)
 }
 
-/// Lets a `ref` stand for a path, and `<NAME>` for `{{NAME}}`.
-fn spell_out(step: &mut Value) {
-    let Some(fields) = step.as_object_mut() else { return };
-    if let Some(Value::String(reference)) = fields.shift_remove("ref") {
-        fields.insert("path".into(), format!("{REF_PREFIX}{reference}").into());
+/// Takes the options out of a message. Its `variables` may be values, or declarations as in a test file.
+fn options(message: &mut Value) -> Result<PlayOptions, Error> {
+    let names = [
+        "tabId",
+        "tab_id",
+        "timeoutMs",
+        "values",
+        "secretSites",
+        "screenshot",
+        "learnEffects",
+        "updateBaselines",
+        "settle",
+    ];
+    let mut given = take_fields(message, &names);
+    if message["variables"].as_object().is_some_and(|all| !all.values().any(Value::is_object)) {
+        given.extend(take_fields(message, &["variables"]).into_values().map(|values| ("values".to_owned(), values)));
     }
-    if fields.get("action").is_some_and(|action| action == "navigate")
-        && let Some(url) = fields.shift_remove("url")
-    {
-        fields.entry("path").or_insert(url);
-    }
-    for (name, inner) in fields.iter_mut() {
-        match (name.as_str(), inner) {
-            ("then" | "else" | "steps", Value::Array(steps)) => steps.iter_mut().for_each(spell_out),
-            ("to" | "condition" | "while", inner) => spell_out(inner),
-            _ => {}
-        }
-    }
-    for value in
-        fields.iter_mut().filter(|(name, _)| ["value", "expected"].contains(&name.as_str())).map(|(_, value)| value)
-    {
-        let name = value.as_str().and_then(|text| text.strip_prefix('<')?.strip_suffix('>'));
-        if let Some(name) = name.filter(|name| variable::is_name(name) && !name.contains(char::is_lowercase)) {
-            *value = variable::reference(name).into();
-        }
-    }
-}
-
-/// A command that names no element types at the focus, and checks a text in the whole page.
-fn supply_element(step: &mut Value) {
-    let Some(fields) = step
-        .as_object_mut()
-        .filter(|fields| ["path", "target"].iter().all(|name| fields.get(*name).is_none_or(Value::is_null)))
-    else {
-        return;
-    };
-    let is = |name: &str, value: &str| fields.get(name).is_some_and(|own| own == value);
-    if is("action", "input") {
-        fields.insert("path".into(), format!("{REF_PREFIX}{FOCUS}").into());
-        fields.entry("typing").or_insert("caret".into());
-    } else if is("action", "assert") && (is("assertionType", "contains") || !fields.contains_key("assertionType")) {
-        fields.insert("path".into(), "//body".into());
-        fields.entry("assertionType").or_insert("contains".into());
-    }
-}
-
-/// The steps of a command, in the lowest format that holds them.
-fn commanded(steps: Vec<Value>) -> Result<Test, Error> {
-    let (mut test, is_batch) = (Test::default(), steps.len() > 1);
-    if steps.is_empty() || steps.len() > reenact_model::test::MAX_STEPS {
-        return Err(invalid("Could not read steps: there must be from 1 to 10,000."));
-    }
-    test.details.format = 1;
-    for (number, mut value) in (1..).zip(steps) {
-        spell_out(&mut value);
-        supply_element(&mut value);
-        let has_options = ["timeout_ms", "optional"].iter().any(|name| !value[name].is_null());
-        let format = if has_options || reenact_model::version::calls_for_format_2(&value) { 2 } else { 1 };
-        test.details.format = test.details.format.max(format);
-        let name = if is_batch { format!("Step {number}") } else { "The command".into() };
-        let step = Step::read_in(value, format).map_err(|reason| invalid(format!("{name} is not valid: {reason}.")))?;
-        reenact_model::test::check_nesting(&step)?;
-        test.steps.push(step);
-    }
-    Ok(test)
-}
-
-fn check_viewport(width: u32, height: u32) -> Result<(), Error> {
-    let fits = VIEWPORT_LENGTHS.contains(&width) && VIEWPORT_LENGTHS.contains(&height);
-    fits.then_some(()).ok_or_else(|| invalid("A viewport's width and height must be from 50 to 8,000."))
+    read_options(given)
 }
 
 /// A suggestion that has metadata and no steps.
@@ -405,7 +351,7 @@ pub(crate) fn sent_test(mut message: Value) -> Result<Test, Error> {
         });
         let lists =
             fields.iter_mut().filter(|(name, _)| ["setup", "steps", "assertions", "teardown"].contains(&name.as_str()));
-        lists.filter_map(|(_, list)| list.as_array_mut()).flatten().for_each(spell_out);
+        lists.filter_map(|(_, list)| list.as_array_mut()).flatten().for_each(steps::spell_out);
     }
     let mut test = anonymous(Test::read(message)?);
     test.details.origin.get_or_insert(Origin::LlmSuggested);
@@ -417,49 +363,4 @@ fn anonymous(mut test: Test) -> Test {
     test.details.id.clear();
     test.details.flows.values_mut().for_each(|flow| flow.details.id.clear());
     test
-}
-
-fn command(mut value: Value) -> Result<Work, Error> {
-    let in_command = |error: Error| invalid(format!("In command: {error}"));
-    let name = value["action"].as_str().ok_or_else(|| invalid("Could not read command.action: expected text."))?;
-    let one = |step: Step| Test { steps: vec![step], ..Test::default() };
-    if !command::NAMES.contains(&name) {
-        let options = options(&mut value).map_err(in_command)?;
-        return Ok(Work::Play(Box::new(Play::new(commanded(vec![value])?, options, false))));
-    }
-    let plays = ["replay", "act", "openUrl", "reloadTab"].contains(&name);
-    let mut own = if name == "replay" || name == "act" { None } else { Some(json!({ "settle": value["settle"] })) };
-    let given =
-        if plays { options(own.as_mut().unwrap_or(&mut value)).map_err(in_command)? } else { PlayOptions::default() };
-    let play = match json::tagged(value, "action")
-        .map_err(|reason| invalid(format!("The command is not valid: {reason}.")))?
-    {
-        Command::OpenUrl { opening, .. } if opening.duration > LONGEST_STAY_MS => {
-            return Err(Error::new(Code::LimitExceeded, "The duration is over the limit of ten minutes."));
-        }
-        Command::OpenUrl { url, opening } => {
-            opening.viewport.map(|size| check_viewport(size.width, size.height)).transpose()?;
-            let url = reenact_model::address::resolve(&url, None)
-                .map_err(|error| invalid(format!("Could not read url. {error}")))?;
-            Play { opening: Some(opening), ..Play::new(one(Step::navigate(variable::escape(&url))), given, true) }
-        }
-        Command::Act { steps, .. } => Play::new(commanded(steps)?, given, false),
-        resizing @ Command::SetViewport { width, height, .. } => {
-            return check_viewport(width, height).map(|()| Work::Command(resizing));
-        }
-        Command::ReloadTab { tab_id } => {
-            Play::new(one(Step::new(Action::Reload)), PlayOptions { tab_id, ..given }, false)
-        }
-        // A test file, in which `<NAME>` is text.
-        Command::Replay { test, test_id, options: PlayOptions { trace, isolation, failing_write, .. } } => {
-            let options = PlayOptions { trace, isolation, failing_write, ..given };
-            let Some(test) = test else { return Ok(Work::Stored { id: test_id, options }) };
-            Play::new(anonymous(Test::read(test)?), options, true)
-        }
-        Command::CaptureScreenshot { quality: Some(101..), .. } => {
-            return Err(invalid("Could not read quality: it must be from 0 to 100."));
-        }
-        other => return Ok(Work::Command(other)),
-    };
-    Ok(Work::Play(Box::new(play)))
 }
