@@ -71,6 +71,11 @@ test("a copy's new baseline leaves the original's alone", async () => {
   await sync();
   assert.match(await folder.text('page-copy.files/look.txt'), /Log in/);
   assert.equal(await folder.text('page.files/look.txt'), 'heading "Old"');
+  await send({ operation: 'delete', id });
+  await sync();
+  await send({ operation: 'duplicate', id: 'page' });
+  await sync();
+  assert.equal(await folder.text('page-copy-2.files/look.txt'), 'heading "Old"');
 });
 
 test('a test whose login fails has failed, also after other runs, and the toolbar says so', async () => {
@@ -92,6 +97,8 @@ test('one value is not typed on both the site of the login and that of the test'
   await pull({ other: file('other', [open('/login'), typePassword], { ...withSecret, base_url: staging.origin }) });
   desk.changes();
   assert.match((await replay('other', { clearSession: true, variables: { PASSWORD } })).error.message, /PASSWORD on different sites/);
+  const { run } = await send({ operation: 'runSuite', ids: ['other'], clearSession: true, variables: { PASSWORD } });
+  assert.match(run.tests[0].error.message, /PASSWORD on different sites/);
   assert.deepEqual(desk.changes(), []);
 });
 
@@ -100,7 +107,10 @@ test("an environment's secret stays out of the file", async () => {
   assert.equal((await replay('moved', { variables: { PASSWORD } })).run.status, 'passed');
   await browser.stopWorker();
   const step = { action: 'assert', assertionType: 'contains', path: '//p', expected: `Your password is ${PASSWORD}` };
-  await send({ operation: 'edit', edit: { kind: 'insert', at: 2, step } });
+  assert.deepEqual((await send({ operation: 'edit', edit: { kind: 'insert', at: 2, step } })).concealed, ['PASSWORD']);
+  const { details } = (await send({ operation: 'info' })).current;
+  await send({ operation: 'edit', edit: { kind: 'details', details: { ...details, format: 2, teardown: [step] } } });
   await sync();
+  assert.doesNotMatch(await folder.text('moved.reenact.json'), new RegExp(PASSWORD));
   assert.equal((await folder.read('moved.reenact.json')).steps[2].expected, 'Your password is {{PASSWORD}}');
 });

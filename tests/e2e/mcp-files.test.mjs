@@ -38,6 +38,8 @@ test('a recording is written to a file, which replays and exports', async () => 
     cli.write(out, '// Order a thing, by hand');
     assert.match(await refusal('export', { path: FILE, out }), /exists already/);
   }
+  const other = cli.write('other.reenact.json', { ...JSON.parse(cli.read(FILE)), title: 'Another' });
+  assert.match(await refusal('export', { path: other, out: 'e2e/order-a-thing.spec.ts' }), /as the export of "Order a thing"/);
   assert.match(await refusal('export', { path: FILE, format: 'devtools', out: FILE }), /exists already/);
 });
 

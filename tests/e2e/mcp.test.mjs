@@ -100,7 +100,9 @@ test('typing that the page refuses fails, and typing that it only formats passes
 });
 
 test('a number that loses its point or sign is refused, and so is a blocked key whose text the page has anyway', async () => {
-  const { ref } = await open(site.put('/digits', `<input aria-label=Digits oninput="value = value.replace(/\\D/g, '')"><input aria-label=Shut oninput="value = ''"><p>Step 1`));
+  const { ref } = await open(site.put('/digits', `<input aria-label=Digits oninput="value = value.replace(/\\D/g, '')"><input aria-label=Shut oninput="value = ''"><p>Step 1
+    <input aria-label=Amount oninput="value = value.replace('-', '')">`));
+  assert.match(await refusal('act', { action: 'input', ref: ref('Amount'), value: '-1.5' }), /holds \\"1\.5\\"/);
   assert.match(await refusal('act', { action: 'input', ref: ref('Digits'), value: '1.5' }), /holds \\"15\\"/);
   assert.match(await refusal('act', { action: 'input', ref: ref('Digits'), value: '-5' }), /holds \\"5\\"/);
   assert.match(await refusal('act', { action: 'input', ref: ref('Shut'), value: '1' }), /did not take/);

@@ -54,6 +54,21 @@ test('a login works wherever a password manager adds its frame, by a click and b
   assert.match(notes.join(), /was played by DOM events.*not at the recorded viewport.*password manager/);
 });
 
+test("a test's mocks and clock hold again once such a frame has gone, and no page loads without them", async t => {
+  const managed = await launch({ plain: true, alongside: [passwordManager()] });
+  t.after(managed.close);
+  const path = site.put('/mocked', `<input onfocus="if (!location.search) setTimeout(() => manager.remove(), 700)"><p></p>
+    <button onclick="fetch('/heard?what=real').then(() => (document.querySelector('p').textContent = new Date().getFullYear()))">Send</button>`);
+  const start = query => [{ action: 'mock', path: '**/heard*', status: 200 }, { action: 'navigate', path: `${path}${query}#300` }, { action: 'click', path: '//input' }, { action: 'wait', ms: 1500 }];
+  const testOf = steps => ({ format: 2, base_url: site.origin, emulate: { clock: '2020-06-01T12:00:00Z' }, steps });
+  await managed.pass(testOf([...start(''), { action: 'click', path: '//button' }, { action: 'assert', assertionType: 'equals', path: '//p', expected: '2020' }]));
+  for (const step of [{ action: 'reload' }, { action: 'navigate', path }]) {
+    const { run } = await managed.send({ operation: 'replay', test: testOf([...start('?stays'), step]) });
+    assert.match(run.steps.at(-1).error.message, /mocks and headers do not hold/);
+  }
+  assert.deepEqual(site.take(), []);
+});
+
 test('a page that is zoomed replays as wide as it was recorded', async () => {
   const url = site.origin + site.put('/zoom', `<button onclick="fetch('/heard?what=' + innerWidth)">Measure</button>`);
   const tabId = await browser.tabOf(await browser.open(url));

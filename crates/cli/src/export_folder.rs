@@ -24,6 +24,9 @@ struct Manifest {
     /// The same for each file that an agent has exported under a name of its choice.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     named: BTreeMap<String, u32>,
+    /// The title of the test in each script among those.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    titles: BTreeMap<String, String>,
 }
 
 /// Which test an export was made from.
@@ -138,8 +141,16 @@ impl ExportFolder {
         Ok((self.path.join(MANIFEST), (serde_json::to_string_pretty(&self.manifest)? + "\n").into_bytes()))
     }
 
-    /// Writes files at the given paths. It replaces only what it has written itself and no one has changed since.
-    pub fn write_named(mut self, files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+    /// Writes a test's files at the given paths, its script first. It replaces only what it has written itself and no
+    /// one has changed since.
+    pub fn write_named(mut self, title: &str, files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+        if let Some((script, _)) = files.first()
+            && let Some(other) = self.manifest.titles.insert(relative_path(&self.path, script), title.to_owned())
+            && other != title
+            && script.exists()
+        {
+            bail!("{} exists already, as the export of {other:?}. Give another out", script.display());
+        }
         // Git may have changed the line endings.
         let hash = |content: &[u8]| text::hash(&String::from_utf8_lossy(content).replace("\r\n", "\n"));
         for (path, content) in files {

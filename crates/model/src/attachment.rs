@@ -25,6 +25,11 @@ pub fn is_beside(path: &str) -> bool {
     path.split('/').all(|part| !part.is_empty() && !part.starts_with('.') && !part.contains(['\\', ':']))
 }
 
+/// The name of the folder for the uploads and baselines of the test in a file.
+pub fn folder_beside(file_name: &str) -> String {
+    format!("{}.files", text::slug(file_name.trim_end_matches(".json").trim_end_matches(".reenact")))
+}
+
 fn give_paths(step: &mut Step, folder: &str) {
     let id = step.options.id.as_deref().map(text::slug);
     match &mut step.action {
@@ -52,7 +57,7 @@ fn give_paths(step: &mut Step, folder: &str) {
 impl Test {
     /// The text of a file with this name, and the content in base64 of each file beside it, by its path.
     pub fn to_files(&self, file_name: &str) -> (String, BTreeMap<String, String>) {
-        let folder = format!("{}.files", text::slug(file_name.trim_end_matches(".json").trim_end_matches(".reenact")));
+        let folder = folder_beside(file_name);
         let (mut test, mut beside) = (self.in_format_2().into_owned(), BTreeMap::new());
         test.change_every_step(&mut |step| {
             give_paths(step, &folder);

@@ -33,11 +33,14 @@ impl Player {
     pub(crate) async fn attach(&self) -> Result<(), Error> {
         let (was_attached, is_popup) = self.with_tab(|tab| (tab.attached, tab.is_popup));
         self.driver.attach(self.tab(), self.options.viewport.filter(|_| !is_popup)).await?;
-        // All that was set in the tab went with the debugger.
-        if !was_attached && self.prepared_tabs.borrow_mut().remove(&self.tab()) {
-            Box::pin(self.prepare_tab(true)).await?;
+        // All that was set in the tab went with the debugger, also if the driver has brought that back by itself.
+        let is_bare = !was_attached || !self.with_tab(|tab| tab.is_prepared);
+        if !(is_bare && self.prepared_tabs.borrow_mut().remove(&self.tab())) {
+            return Ok(());
         }
-        Ok(())
+        let prepared = Box::pin(self.prepare_tab(true)).await;
+        self.prepared_tabs.borrow_mut().insert(self.tab());
+        prepared.inspect_err(|_| self.with_tab(|tab| tab.is_prepared = false))
     }
 
     pub(crate) async fn input(&self) -> Input<'_> {
@@ -47,14 +50,17 @@ impl Player {
         }
     }
 
-    /// Comes before each input by DOM events. It fails where the app would get requests that a mock was to answer.
-    pub(crate) fn fall_back(&self, refusal: &Error) -> Result<(), Error> {
-        if !self.mocks.borrow().is_empty() || self.header_route.borrow().is_some() {
-            return Err(Error::new(
-                refusal.code,
-                format!("{refusal} The test's mocks and headers do not hold without it."),
-            ));
+    /// For a step that goes on without the debugger. It fails where the app would get requests that a mock was to answer.
+    pub(crate) fn require_no_routes(&self, refusal: &Error) -> Result<(), Error> {
+        if self.mocks.borrow().is_empty() && self.header_route.borrow().is_none() && self.failing_write.is_none() {
+            return Ok(());
         }
+        Err(Error::new(refusal.code, format!("{refusal} The test's mocks and headers do not hold without it.")))
+    }
+
+    /// Comes before each input by DOM events.
+    pub(crate) fn fall_back(&self, refusal: &Error) -> Result<(), Error> {
+        self.require_no_routes(refusal)?;
         if !self.has_reported_dom_events.replace(true) {
             let size = if self.options.viewport.is_some() { ", and not at the recorded viewport" } else { "" };
             let name = self.step.name.borrow();

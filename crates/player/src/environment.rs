@@ -47,6 +47,8 @@ impl Player {
 
     /// For a tab that the run has just entered.
     pub(crate) async fn prepare_tab(&self, is_first_time: bool) -> Result<(), Error> {
+        // Now, so that losing the debugger meanwhile takes it back.
+        self.with_tab(|tab| tab.is_prepared |= is_first_time);
         if let Some(emulation) = self.plan.test.details.emulate.as_ref().filter(|_| is_first_time) {
             let clock_shift_ms = emulation.clock_start().map(|start| start - self.started);
             self.driver.emulate(self.tab(), emulation, clock_shift_ms).await?;

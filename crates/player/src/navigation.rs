@@ -39,9 +39,8 @@ impl Player {
 
     pub(crate) async fn navigate(&self, url: &str) -> Result<(), Error> {
         self.check_origin(url).await?;
-        if self.attach().await.is_ok() {
-            return self.load(Navigation::To(url.to_owned())).await;
-        }
+        let Err(refusal) = self.attach().await else { return self.load(Navigation::To(url.to_owned())).await };
+        self.require_no_routes(&refusal)?;
         self.driver.navigate_unattached(self.tab(), url).await?;
         // The refusal may have been for the page that it has left, such as a new tab's.
         self.input_or_fallback().await.map(drop)
@@ -64,6 +63,7 @@ impl Player {
         let timeout_ms = self.timeout_ms.get();
         let seconds = f64::from(timeout_ms) / 1000.0;
         let too_slow = || Error::new(Code::NavigationFailed, format!("The page did not answer within {seconds} s."));
+        self.attach().await.or_else(|refusal| self.require_no_routes(&refusal))?;
         self.step.acted.set(true);
         let start =
             self.driver.within(timeout_ms, self.driver.navigate(tab, &navigation)).await.ok_or_else(too_slow)??;

@@ -105,6 +105,8 @@ pub struct TabState {
     /// How many times a run has entered it.
     pub uses: u32,
     pub attached: bool,
+    /// It has had its test's emulation and routes since the debugger last came.
+    pub is_prepared: bool,
     pub unresponsive: bool,
     pub closed: bool,
     /// Its page's process has died, and no page has loaded since.

@@ -55,8 +55,8 @@ impl Player {
         let at_once = self.options.is_test && element.target.fingerprint.is_some() && !field.found.is_cramped;
         let deletes = input.is_trusted() && holds_text && replace && (text.is_empty() || typing == Typing::Keys);
         match self.type_over(&*input, field.frame, text_entry(text, typing, at_once), deletes).await {
-            // No one knows how many keys came, so all of the text goes in afresh.
-            Err(refusal) if is_cut_off(&refusal) && replace => {
+            // No one knows how many keys came, so all of the text goes in afresh. Not where the page acts on each key.
+            Err(refusal) if is_cut_off(&refusal) && typing == Typing::Fill => {
                 self.fall_back(&refusal)?;
                 if self.driver.call(field.frame, request::Focus { replace }).await? || !text.is_empty() {
                     self.driver.call_to_act(field.frame, request::Simulate { text: Some(text.to_owned()) }).await?;
@@ -64,6 +64,10 @@ impl Player {
                 Ok(())
             }
             Ok(()) if self.is_commanded() && recorded.effect.is_none() => self.check_taken(field.frame, text).await,
+            // Chrome may have acknowledged keys that it then dropped with the debugger.
+            Ok(()) if input.is_trusted() && self.with_tab(|tab| !tab.attached && !tab.closed) => {
+                self.check_taken(field.frame, text).await
+            }
             outcome => outcome,
         }
     }

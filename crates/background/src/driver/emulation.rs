@@ -7,8 +7,12 @@ use reenact_model::id::TabId;
 use reenact_model::{Code, Error};
 use serde_json::json;
 
-/// Has a page's clock run ahead by some milliseconds. Timers keep their pace.
+/// Has a page's clock run ahead by some milliseconds. Timers keep their pace. It comes again to a page that has lost
+/// the debugger for a moment.
 const SHIFT_CLOCK: &str = "shift => {
+  const isShifted = Symbol.for('reenact.clock');
+  if (globalThis[isShifted]) return;
+  globalThis[isShifted] = true;
   const now = Date.now;
   const shifted = () => now() + shift;
   globalThis.Date = new Proxy(Date, {

@@ -70,8 +70,11 @@ async fn apply(app: &mut App, edit: Edit, mut vault: Vault, source: Source) -> R
 
 /// An edit by hand, or one that the person has approved.
 pub async fn edit_reviewed(app: &mut App, mut edit: Edit) -> Result<Edited, Error> {
-    edit.scrub(&app.secrets_in_environment().await?);
-    let reviewed = edit.review(app.test()?, &app.vault)?;
+    let (of_environment, written) = (app.secrets_in_environment().await?, serde_json::json!(edit).to_string());
+    edit.scrub(&of_environment);
+    let mut reviewed = edit.review(app.test()?, &app.vault)?;
+    let spelled_out = of_environment.distinctive().filter(|(_, secret)| written.contains(secret.expose()));
+    reviewed.concealed.extend(spelled_out.map(|(name, _)| name.clone()));
     let edit = apply(app, reviewed.edit, reviewed.vault, Source::Person).await?;
     Ok(Edited { edit, concealed: reviewed.concealed })
 }

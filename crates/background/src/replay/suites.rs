@@ -169,7 +169,11 @@ async fn play_member(
     let prepared = async {
         let test = library::read(&app, Some(id)).await?;
         let login = if given.clear_session { project::login_for(&app, &test).await? } else { None };
-        options_for(&app, &test, given).await.map(|options| (test, options, login))
+        let options = options_for(&app, &test, given).await?;
+        if let Some(login) = &login {
+            login::check_given_secrets(&app, &test, login, &options).await?;
+        }
+        Ok::<_, Error>((test, options, login))
     };
     let (test, options, login) = match prepared.await {
         Ok(prepared) => prepared,

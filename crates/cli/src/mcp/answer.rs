@@ -47,10 +47,10 @@ pub fn refusal(error: &anyhow::Error) -> CallToolResult {
 fn in_sentences(test: &Test) -> String {
     let line = |place| Some(format!("\n{}. {}", number_of(&place), sentence::step(&test.step_or_assertion(&place)?)));
     let site = test.details.base_url.as_deref().unwrap_or("any site");
+    let id = if test.details.id.is_empty() { String::new() } else { format!(" ({})", test.details.id) };
     format!(
-        "{} ({}), on {site}{}",
+        "{}{id}, on {site}{}",
         json!(test.details.title),
-        test.details.id,
         places(test).into_iter().filter_map(line).collect::<String>()
     )
 }

@@ -50,13 +50,8 @@ fn has_come_to_show(typed: &str) -> bool {
 
 /// As when a field for digits makes 15 of 1.5, or 5 of -5.
 fn has_dropped_sign_or_point(text: &str, held: &str) -> bool {
-    let is_plain = held.bytes().all(|byte| byte.is_ascii_digit());
-    is_plain
-        && text
-            .parse::<f64>()
-            .ok()
-            .zip(held.parse::<f64>().ok())
-            .is_some_and(|(typed, held)| typed != held && text.contains(['.', '-']))
+    let numbers = text.parse::<f64>().ok().zip(held.parse::<f64>().ok());
+    text.contains(['.', '-']) && numbers.is_some_and(|(typed, held)| typed != held)
 }
 
 fn has_taken(field: &Node, text: &str) -> bool {

@@ -19,18 +19,26 @@ const TAB_STOPS: &str =
 thread_local! {
     static KEY_LISTENER: RefCell<Option<Listeners>> = const { RefCell::new(None) };
     static HAS_HEARD_KEY: Cell<bool> = const { Cell::new(false) };
+    static HAS_HEARD_RELEASE: Cell<bool> = const { Cell::new(false) };
 }
 
 /// When the debugger is thrown out in the middle of a key, only the page knows whether that key came.
 pub fn listen_for_key() {
     HAS_HEARD_KEY.set(false);
-    let hear = |event: Event| HAS_HEARD_KEY.set(HAS_HEARD_KEY.get() || event.is_trusted());
-    KEY_LISTENER
-        .with_borrow_mut(|own| _ = own.get_or_insert_with(|| Listeners::new(true, hear).on_window(&["keydown"])));
+    HAS_HEARD_RELEASE.set(false);
+    let hear = |event: Event| match event.type_().as_str() {
+        _ if !event.is_trusted() => {}
+        "keydown" => HAS_HEARD_KEY.set(true),
+        _ => HAS_HEARD_RELEASE.set(HAS_HEARD_KEY.get()),
+    };
+    KEY_LISTENER.with_borrow_mut(|own| {
+        _ = own.get_or_insert_with(|| Listeners::new(true, hear).on_window(&["keydown", "keyup"]))
+    });
 }
 
 pub fn forget() {
     KEY_LISTENER.take();
+    HAS_HEARD_RELEASE.set(false);
     HAS_HEARD_KEY.set(false);
 }
 
@@ -76,6 +84,10 @@ pub fn finish_click() -> Reply<bool> {
 
 /// As Enter in a field does: by the form's first submit button, or without one if this is its only field.
 fn submit(input: &Node) {
+    // Some pages read a field only then.
+    if input.is_text_field() && input.value() != input.text_property("defaultValue") {
+        dispatch(input, "Event", "change", &[]);
+    }
     let Some(form) = input.node_property("form") else { return };
     let is_its = |control: &Node| control.node_property("form").as_ref() == Some(&form);
     match form.root().query(SUBMITS).find(is_its) {
@@ -121,6 +133,8 @@ pub fn press(chord: &str, unless_heard: bool) -> Reply<()> {
             _ => element.closest("dialog:modal").iter().for_each(|dialog| _ = invoke(dialog, "requestClose", &[])),
         }
     }
-    send("keyup");
+    if !(unless_heard && HAS_HEARD_RELEASE.get()) {
+        send("keyup");
+    }
     Ok(())
 }

@@ -154,7 +154,12 @@ impl Edit {
         match self {
             Self::Insert { step, .. } | Self::Replace { step, .. } => vault.scrub(step),
             Self::Group { edits } => edits.iter_mut().for_each(|edit| edit.scrub(vault)),
-            Self::Delete { .. } | Self::Move { .. } | Self::Details { .. } => {}
+            Self::Details { details } => {
+                let Details { setup, teardown, handlers, .. } = &mut **details;
+                let of_handlers = handlers.iter_mut().flat_map(|handler| &mut handler.steps);
+                setup.iter_mut().chain(teardown).chain(of_handlers).for_each(|step| vault.scrub(step));
+            }
+            Self::Delete { .. } | Self::Move { .. } => {}
         }
     }
 

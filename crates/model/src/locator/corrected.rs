@@ -3,6 +3,21 @@
 //! A recorded path says in XPath what a locator says, so each word that it quotes is somewhere in the target.
 
 use super::{Element, Target};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+
+/// What a recorded path quotes to leave out hidden inputs, and to find rows.
+const ADDED_TO_PATHS: [&str; 3] = ["hidden", "row", "listitem"];
+
+/// All the texts in a value, with the names of its fields.
+fn texts(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        Value::Object(fields) => fields.keys().map(String::as_str).chain(fields.values().flat_map(texts)).collect(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
+    }
+}
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty())
@@ -29,7 +44,8 @@ impl Element {
         }
         let of_print =
             (&print.tag, &print.role, &print.input_type, &print.name, &print.attributes, &print.row, &print.context);
-        let known = serde_json::to_string(&(&self.target.locators, of_print)).unwrap_or_default();
+        let target = json!((&self.target.locators, of_print));
+        let known: BTreeSet<&str> = texts(&target).into_iter().flat_map(words).chain(ADDED_TO_PATHS).collect();
         quoted.any(|word| !known.contains(word))
     }
 
@@ -45,7 +61,6 @@ impl Element {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use serde_json::json;
 
     #[test]
     fn a_path_is_corrected_if_it_quotes_what_the_target_does_not_have() {
@@ -60,5 +75,6 @@ mod tests {
             [2; 3]
         );
         assert_eq!(["//button[.='Store']", r#"//button[.="Cancel"]"#].map(locators_left), [0; 2]);
+        assert_eq!(["//button[.='Sav']", "//input[not(@type='hidden')]"].map(locators_left), [0, 2]);
     }
 }

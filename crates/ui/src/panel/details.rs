@@ -67,7 +67,7 @@ pub fn DetailsForm() -> impl IntoView {
                 if variable.secret {
                     variable.origin = filled(text.clone())
                 } else {
-                    variable.default = Some(text.clone())
+                    variable.default = Some(text.clone()).filter(|text| !text.is_empty())
                 }
             });
         };

@@ -123,9 +123,16 @@ pub fn condition(holder: Draft) -> Vec<AnyView> {
 
 /// The items of a list, one on each line. A variable alone stands for a list.
 fn items(text: &str) -> Value {
+    // An item that has fields of its own is shown as JSON.
+    let item = |line: &str| {
+        serde_json::from_str(line)
+            .ok()
+            .filter(|item: &Value| item.is_object() || item.is_array())
+            .unwrap_or(line.into())
+    };
     match variable::sole_name(text.trim()) {
         Some(_) => text.trim().into(),
-        None => text.lines().filter(|line| !line.is_empty()).collect(),
+        None => text.lines().filter(|line| !line.is_empty()).map(item).collect(),
     }
 }
 

@@ -17,7 +17,7 @@ pub fn Offers() -> impl IntoView {
         };
         let (accept, decline) = (answer(true), answer(false));
         view! {
-            <section class="card" aria-label="A value that the page made">
+            <section class="card guarded" aria-label="A value that the page made">
                 <p class="sentence">
                     {format!("Step {} relies on ", used_at + 1)}<em>{made.value}</em>
                     {format!(", which the page made after step {}. The next run may get another.", made.at)}

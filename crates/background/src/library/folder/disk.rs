@@ -44,6 +44,12 @@ pub async fn stamp_of(folder: &Folder, path: &str) -> Result<Option<Stamp>, Erro
     Ok(folder.file(path).await.map_err(disk_error)?.as_ref().map(stamp))
 }
 
+/// Whether there is neither such a file, nor the uploads and baselines that a deleted one has left.
+pub async fn is_unused(folder: &Folder, path: &str) -> Result<bool, Error> {
+    let beside = resolve(path, &reenact_model::attachment::folder_beside(flow::file_name(path))).unwrap_or_default();
+    Ok(stamp_of(folder, path).await?.is_none() && folder.folder(&beside).await.map_err(disk_error)?.is_none())
+}
+
 async fn walk(start: Folder, path: String, stamps: &mut Stamps, seen: &mut usize) -> Result<(), Error> {
     let mut waiting = vec![(start, path)];
     while let Some((folder, path)) = waiting.pop() {

@@ -139,7 +139,7 @@ impl Round<'_> {
     async fn free_path(&self, title: &str, own: Option<&str>) -> Result<String, Error> {
         for path in self.link.paths_for(title) {
             let is_unknown = self.link.files.get(&path).is_none_or(Tracked::is_gone);
-            if own == Some(&path) || (is_unknown && disk::stamp_of(self.folder, &path).await?.is_none()) {
+            if own == Some(&path) || (is_unknown && disk::is_unused(self.folder, &path).await?) {
                 return Ok(path);
             }
         }
