@@ -163,7 +163,7 @@ build() {
   say "Built dist/ and dist/bin/reenact. Load dist/ at chrome://extensions with Load unpacked, or try ./build.sh run"
 }
 
-# The optimised build and the command take twice as long from nothing, and the demo needs neither.
+# The demo needs neither the optimised build nor the command, which take much longer from an empty cache.
 run_demo() {
   need_cargo
   if [ -f "$CARGO_TARGET_DIR/command/reenact$EXE" ]; then

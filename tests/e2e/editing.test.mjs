@@ -137,3 +137,18 @@ test('another kind of assertion expects what the page shows for that kind', asyn
     await browser.pass(await stored(), { closeTabs: true });
   }
 });
+
+test("a loop's items keep their fields when the list is edited, and an emptied default is no value", async () => {
+  const loop = { action: 'repeat', each: [{ name: 'Kim' }], item: 'ITEM', steps: [{ action: 'input', path: '//input', value: '{{CITY}}' }] };
+  await send({ operation: 'load', test: { format: 2, variables: { CITY: { default: 'Oslo' } }, steps: [loop] } });
+  const panel = await browser.panel();
+  await stepRow(panel, 'Repeat').click();
+  const items = panel.getByLabel('Items, one on each line');
+  await items.fill(`${await items.inputValue()}\n{"name":"Lee"}\n007`);
+  await items.blur();
+  await expect.poll(async () => (await stored()).steps[0].each).toEqual([{ name: 'Kim' }, { name: 'Lee' }, '007']);
+  await more(panel, 'Details');
+  await panel.getByLabel('CITY: default value').fill('');
+  await panel.keyboard.press('Enter');
+  await expect.poll(async () => (await stored()).variables?.CITY?.default).toBeUndefined();
+});

@@ -164,6 +164,9 @@ impl EditRequest {
     fn accepting(&self, test: &Test) -> Result<Edit, Error> {
         let mut run: Run =
             reenact_model::json::typed(needed(self.run.clone(), "the run of a replay")?, Code::InvalidRequest)?;
+        if run.steps.len() != test.all_steps().len() {
+            return Err(invalid("The test has other steps than it had in that run. Replay it again."));
+        }
         for result in run.steps.iter_mut().chain(run.inner.iter_mut().map(|inner| &mut inner.result)) {
             result.baseline = None;
             result.effect.take_if(|_| self.change == Change::AcceptHeals);
@@ -290,6 +293,10 @@ mod tests {
     fn a_wrong_request_names_its_fault() {
         let fault = |request| prepared(request).unwrap_err().message;
         assert_eq!(fault(json!({ "change": "delete", "step": 9 })), "The test has no step 9.");
+        assert_eq!(
+            fault(json!({ "change": "acceptHeals", "run": { "steps": [{ "status": "healed" }] } })),
+            "The test has other steps than it had in that run. Replay it again."
+        );
         assert_eq!(
             fault(json!({ "change": "update", "step": 1, "fields": { "colour": 1 } })),
             "colour is not a field of this step."

@@ -227,6 +227,7 @@ fn adapt(command: &str, arguments: &mut Unknown) -> Result<()> {
 fn without_effect(command: &str, arguments: &Unknown) -> &'static [&'static str] {
     match (command, arguments.get("change").and_then(Value::as_str)) {
         ("startRecording" | "stopRecording", _) => &["testId"],
+        ("reloadTab" | "closeTab", _) => &["url"],
         ("edit", Some("acceptHeals" | "acceptAll")) => &["step", "fields", "to"],
         ("edit", Some("repoint" | "delete")) => &["fields", "to"],
         ("edit", Some("move")) => &["fields"],
@@ -289,6 +290,7 @@ mod tests {
         let refusal = |tool, arguments| call(tool, arguments).unwrap_err();
         assert_eq!(refusal("recording", json!({ "action": "start", "testId": "a" })), "this action takes no testId");
         assert_eq!(refusal("edit", json!({ "action": "acceptHeals", "step": "3" })), "this action takes no step");
+        assert_eq!(refusal("tabs", json!({ "action": "reload", "url": "http://a.test" })), "this action takes no url");
     }
 
     /// Clients are written against this list.
