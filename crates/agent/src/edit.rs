@@ -294,7 +294,7 @@ mod tests {
         let fault = |request| prepared(request).unwrap_err().message;
         assert_eq!(fault(json!({ "change": "delete", "step": 9 })), "The test has no step 9.");
         assert_eq!(
-            fault(json!({ "change": "acceptHeals", "run": { "steps": [{ "status": "healed" }] } })),
+            fault(json!({ "change": "acceptHeals", "run": { "steps": [{ "status": "passed" }] } })),
             "The test has other steps than it had in that run. Replay it again."
         );
         assert_eq!(
