@@ -360,6 +360,7 @@ run_part() {
       export CYPRESS_TOOLS=$CACHE/cypress-tools
       install_packages tests/machines "$CYPRESS_TOOLS"
       node_tests tests/machines/*.test.mjs
+      node scripts/smoke.mjs
       ;;
     firefox)
       need_firefox

@@ -33,7 +33,10 @@ apt_install() {
 }
 
 has_wasm_target() {
-  have rustc && compgen -G "$(rustc --print target-libdir --target $WASM_TARGET 2>/dev/null)/libstd-*" >/dev/null
+  local folder
+  have rustc && folder=$(rustc --print target-libdir --target $WASM_TARGET 2>/dev/null) || return 1
+  # A pattern would read the backslashes of a Windows path as escapes.
+  compgen -G "${folder//\\//}/libstd-*" >/dev/null
 }
 
 need_rust() {

@@ -277,3 +277,16 @@ test("no agent can wipe a person's profile, set or read its cookies, or fail one
   }
   assert.deepEqual(await page.evaluate(() => [document.cookie, localStorage.mine]), ['mine=k33p-th1s-1', 'mine=k33p-th1s-1']);
 });
+
+test('a batch, the console, the viewport and an edit work over MQTT', async () => {
+  await automatic();
+  const url = site.origin + site.put('/count', '<button onclick="console.log(`Width ${innerWidth}`)">Count</button>');
+  const { tabId } = await agent.run({ action: 'openUrl', url });
+  await agent.run({ action: 'setViewport', tabId, width: 500, height: 400 });
+  const steps = [{ action: 'hover', path: '//button' }, { action: 'click', path: '//button' }];
+  await agent.run({ action: 'act', tabId, steps });
+  assert.match((await agent.run({ action: 'inspect', tabId, what: 'console' })).text, /Width 500/);
+  await browser.send({ operation: 'load', test: { base_url: site.origin, steps } });
+  await agent.run({ action: 'edit', change: 'update', step: 2, fields: { path: '//a' } });
+  assert.equal((await browser.send({ operation: 'read' })).test.steps[1].path, '//a');
+});

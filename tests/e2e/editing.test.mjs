@@ -90,8 +90,35 @@ test('a replay from the popup ends with its verdict on the toolbar icon', async 
   site.put('/save', 'Gone');
   await send({ operation: 'replay', timeoutMs: 200 });
   await expect.poll(badge).toBe('✕');
-  await button(await browser.panel(), 'Dismiss the result').click();
+  const panel = await browser.panel();
+  await button(panel, 'Failed: go to step 2').click();
+  await expect(stepRow(panel, 'Click Save')).toBeFocused();
+  await button(panel, 'Dismiss the result').click();
   await expect.poll(badge).toBe('');
+  await send({ operation: 'load', test: { ...(await stored()), format: 2, id: 'nowhere', emulate: { timezone: 'Mars/Olympus' } } });
+  await browser.ask({ operation: 'replay' });
+  await expect.poll(badge).toBe('✕');
+});
+
+test('a new pick outlasts another screen and is offered to other tests, in the popup too; Escape in the page cancels one', async () => {
+  const path = site.put('/send', '<button id="send">Send</button> <button id="post">Post</button>');
+  const { test: other } = await browser.recordOn(path, user => user.click('#send'));
+  const { page } = await browser.recordOn(path, user => user.click('#send'));
+  const panel = await browser.panel();
+  const banner = panel.getByText('Click an element in the page');
+  await stepRow(panel, 'Click Send').click();
+  await button(panel, 'Pick again').click();
+  await expect(async () => {
+    await page.keyboard.press('Escape');
+    await expect(banner).toBeHidden({ timeout: 500 });
+  }).toPass();
+  await button(panel, 'Pick again').click();
+  await more(panel, 'Details');
+  await expect(stepRow(panel, 'Click Send')).toBeHidden();
+  await point(page, '#post');
+  await expect.poll(async () => (await browser.sentences())[1]).toBe('Click Post');
+  await button(await browser.popup(), 'Repair them too').click();
+  await expect.poll(async () => (await send({ operation: 'read', id: other.id })).test.steps[1].target.fingerprint.name).toBe('Post');
 });
 
 test('a pick survives a reload, another tab, another screen and a value that is refused, and Escape cancels it', async () => {

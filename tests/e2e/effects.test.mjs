@@ -94,8 +94,11 @@ test('the panel shows a drift and accepts it, and drops a fact or makes it an as
   await expect(panel.getByText('Passed: 3 steps, 1 drifted.')).toBeVisible();
   await expect(panel.locator('.heal')).toContainText('the message "Put away" appears');
   await panel.screenshot({ path: `${shots}/drift.png`, fullPage: true });
+  await button(panel, 'Drifted: go to step 3').click();
+  await expect(panel.locator('.row:focus')).toContainText('Click Archive');
   await button(panel, 'Accept').click();
   await expect(panel.locator('.heal')).toHaveCount(0);
+  await expect(panel.locator('.gist').last()).toContainText('Put away');
   await panel.getByRole('button', { name: /Click Archive shown/ }).click();
   await unfold(panel, 'Then waits for');
   await expect(panel.locator('.editor').getByText('POST /archive is answered with 2xx')).toBeVisible();

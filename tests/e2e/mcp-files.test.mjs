@@ -98,6 +98,14 @@ test('an assertion follows its element when that is gone, and a heal is accepted
   assert.match(await replay(), /"healed":\[]/);
 });
 
+test("a drift that has lost part of a step's effect is not accepted", async () => {
+  site.put('/note', `<button onclick="fetch('/heard?what=saved'); document.querySelector('p').textContent = 'Put away'">Save</button><p role=status></p>`);
+  const steps = [{ action: 'navigate', path: '/note' }, { action: 'click', path: '//button', effect: [{ fact: 'shows', text: 'Saved' }, { fact: 'request', path: '/heard', status: 2 }] }];
+  const file = cli.write('drifting.reenact.json', { format: 2, base_url: site.origin, steps });
+  assert.match(await text('replay', { path: file, timeoutMs: 700, fresh: false }), /"drifted":\[\{"step":2/);
+  assert.match(await refusal('edit', { action: 'acceptAll', path: file }), /drops the effect of step 2/);
+});
+
 test('a path that is corrected by hand goes before the old target', async () => {
   const corrected = JSON.parse(cli.read(FILE));
   corrected.steps[1].path = '//button[.="Cancel"]';

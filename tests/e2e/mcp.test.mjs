@@ -1,5 +1,7 @@
 // What an agent sees and does over MCP, in a browser of its own.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { after, afterEach, test } from 'node:test';
 import { serveAgentPages } from '../support/agent-pages.mjs';
 import { refOf } from '../support/agent-suite.mjs';
@@ -14,8 +16,8 @@ const opened = [];
 afterEach(() => Promise.all(opened.splice(0).map(tabId => call('tabs', { action: 'close', tabId }))));
 after(() => close().then(site.close));
 
-async function open(path, more) {
-  const outline = await text('tabs', { action: 'open', url: site.origin + path, ...more });
+async function open(address, more) {
+  const outline = await text('tabs', { action: 'open', url: site.origin + address, ...more });
   opened.push(Number(outline.match(/"tabId":(\d+)/)[1]));
   const ref = (...words) => refOf(outline.slice(outline.indexOf('\n')), ...words);
   return { outline, ref, click: words => text('act', { action: 'click', ref: ref(words) }) };
@@ -58,6 +60,10 @@ test('the console, the requests and the markup have no cookie, token or password
   assert.match(logged, /log "Started with sid=\*\*\*"/);
   assert.match(markup, /<div class="banner"><\/div>/);
   assert.doesNotMatch(logged + sent + markup.replace(/onclick="[^"]*"/g, ''), /-value/);
+  const logs = site.put('/logs', `<button onclick="const headers = { authorization: 'Bearer header-token-value' }; fetch('/heard', { headers }); console.log('Sent', JSON.stringify(headers))">Send</button>`);
+  await (await open(logs)).click('Send');
+  assert.match(await text('inspect', { what: 'console' }), /Sent (?!.*-value).*\*\*\*/);
+  site.take();
 });
 
 test('style says why an element is hidden, cut off or too wide', async () => {
@@ -75,6 +81,8 @@ test('all that takes a click has a ref, and a hint where it has no name', async 
   const late = await open(site.put('/late', `<button onclick="const dot = document.createElement('i'); dot.className = 'dot'; dot.style = 'padding: 8px';
     dot.addEventListener('mousedown', () => {}); this.after(dot)">Add</button>`));
   assert.match(await late.click('Add'), /clickable "hint: dot"/);
+  const react = await open(site.put('/react', `<p>Text</p><i class=pin style="padding: 8px"></i><script>document.querySelector('i').__reactProps$a1 = { onClick() {} }</script>`));
+  assert.match(react.outline, /clickable "hint: pin"/);
 });
 
 test('an answer has a new order, a late suggestion, and no address that it has given before', async () => {
@@ -97,6 +105,15 @@ test('typing that the page refuses fails, and typing that it only formats passes
     <input aria-label=Tags oninput="if (value.endsWith(',')) { this.after(value.slice(0, -1)); value = '' }">`));
   assert.match(await refusal('act', { action: 'input', ref: ref('Short'), value: '12345' }), /holds \\"123\\"/);
   await text('act', { steps: [{ action: 'input', ref: ref('Phone'), value: '5551234' }, { action: 'input', ref: ref('Tags'), value: 'red,' }] });
+});
+
+test('a choice that the page takes back fails, and one in a list of actions passes', async () => {
+  const { ref } = await open(site.put('/choices', `<select aria-label=Size onchange="selectedIndex = 0"><option>S<option>M</select>
+    <input type=date aria-label=Day oninput="value = '2027-01-04'"><input type=range aria-label=Share>
+    <select aria-label=Actions onchange="o.textContent = 'Done'; selectedIndex = 0"><option>Choose<option>Archive</select><p id=o>`));
+  for (const action of ['select', 'input']) assert.match(await refusal('act', { action, ref: ref('Size'), value: 'M' }), /did not keep the choice.*holds \\"S\\"/);
+  assert.match(await refusal('act', { action: 'input', ref: ref('Day'), value: '2027-01-02' }), /holds \\"2027-01-04\\"/);
+  assert.match(await text('act', { steps: [{ action: 'input', ref: ref('Share'), value: '20' }, { action: 'select', ref: ref('Actions'), value: 'Archive' }] }), /"Done"/);
 });
 
 test('a number that loses its point or sign is refused, and so is a blocked key whose text the page has anyway', async () => {
@@ -182,4 +199,13 @@ test('with no display the browser is headless and says so, and one that cannot s
   assert.ok(JSON.stringify(await broken.client.listTools()).length < 12_000);
   assert.match(await broken.refusal('snapshot'), /cannot use \/bin\/false/);
   assert.match(await windowed.refusal('snapshot'), /Open one with the tabs tool.*There is no display/s);
+});
+
+test('initialize and the list of tools are answered while the browser has not started', async t => {
+  const waiting = path.join(cli.folder, cli.write('waiting', '#!/bin/sh\nexec cat <&3 >/dev/null'));
+  fs.chmodSync(waiting, 0o755);
+  const slow = await startMcp(['--launch', '--chrome', waiting], { env });
+  t.after(slow.close);
+  assert.ok((await slow.client.listTools()).tools.length > 5);
+  await assert.rejects(slow.call('snapshot', {}, { timeout: 300 }), /timed out/);
 });

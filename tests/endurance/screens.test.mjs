@@ -131,6 +131,9 @@ test('agents', async () => {
   const panel = await own('panel');
   await button(panel, 'Accept & Run').waitFor();
   await look(panel, 'panel-card');
+  await expect(panel.locator('.explanation blockquote')).toBeHidden();
+  await panel.locator('.explanation summary').click();
+  await expect(panel.locator('.explanation blockquote')).toBeVisible();
   await button(panel, 'Reject').click();
   await button(panel, 'Agent').click();
   await look(panel, 'panel-agent');

@@ -70,3 +70,16 @@ test('a broker without retained messages or QoS 1 gets a plain message', async t
     await eventually(async () => JSON.stringify(await info(browser)).includes(words), words);
   }
 });
+
+test("a large message that is refused over the broker's quota goes again whole", async t => {
+  const broker = await mosquitto(t);
+  const agent = await startAgent(broker);
+  t.after(agent.close);
+  await browser.send({ operation: 'settings', settings: { execution_policy: { mode: 'automatic', allowed_origins: [site.origin] } } });
+  await browser.send({ operation: 'load', test: { base_url: site.origin, steps: Array(600).fill({ action: 'click', path: '//button[.="Send the order"]' }) } });
+  await join(broker, { url: await broker.quotaUrl(20_000) });
+  await agent.hear('status', status => status.online);
+  const { id } = await agent.command({ action: 'getTest' });
+  await eventually(() => agent.on('actions').filter(result => result.id === id).length === 2, 'the result went again');
+  assert.deepEqual(agent.heard.filter(({ message }) => message.type === 'part'), []);
+});

@@ -113,6 +113,13 @@ test("a Mac's Command is this system's Control in a replay and in each export, a
   site.take();
 });
 
+test("a Mac's Command-arrows, undo and redo edit a text", async () => {
+  const path = site.put('/text', `<textarea oninput="fetch('/heard?what=' + value)">bc</textarea>`);
+  const keys = ['Meta+ArrowRight', 'd', 'Meta+ArrowLeft', 'a', 'Meta+z', 'Meta+Shift+z'];
+  await browser.pass({ base_url: site.origin, steps: [{ action: 'navigate', path }, ...keys.map(value => ({ action: 'press', path: '//textarea', value })), { action: 'wait', ms: 300 }] });
+  assert.deepEqual(site.take().sort(), ['abcd', 'abcd', 'bcd', 'bcd']);
+});
+
 test('a reload after a POST sends the form again', async () => {
   const given = login.test('Reload');
   await browser.pass({ ...given, steps: [...given.steps, { action: 'reload' }] }, { variables });

@@ -23,7 +23,8 @@ function confined(name, commands) {
 
 function managed(policy) {
   const folder = path.dirname(path.join(cli.folder, cli.write(`${Object.keys(policy)}/policies/managed/policy.json`, policy)));
-  return confined('managed', `mount --bind ${path.resolve(folder, '../..')} /etc/chromium`);
+  const places = ['/etc/chromium', '/etc/opt/chrome_for_testing'].filter(place => fs.existsSync(place));
+  return confined('managed', places.map(place => `mount --bind ${path.resolve(folder, '../..')} ${place}`).join(' && '));
 }
 
 test('a browser with a temporary folder of its own, as a snap has, gets one in the home folder', async () => {

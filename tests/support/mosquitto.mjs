@@ -48,6 +48,27 @@ function strictly(port, limit) {
   }).unref();
 }
 
+/** Passes a WebSocket on, and says "quota exceeded" in the first PUBACK after the client has sent `limit` bytes. */
+function withQuota(port, limit) {
+  const [BINARY_FRAME, PUBACK, QUOTA_EXCEEDED] = [0x82, 0x40, 0x97];
+  let hasRefused = false;
+  return net.createServer(client => {
+    const server = net.connect(port, '127.0.0.1');
+    for (const [one, other] of [[client, server], [server, client]]) one.on('error', () => {}).on('close', () => other.destroy());
+    client.pipe(server);
+    server.on('data', chunk => {
+      if (hasRefused || client.bytesRead < limit || chunk[0] !== BINARY_FRAME || chunk[2] !== PUBACK) return client.write(chunk);
+      hasRefused = true;
+      client.write(Buffer.concat([Buffer.from([BINARY_FRAME, 5, PUBACK, 3, chunk[4], chunk[5], QUOTA_EXCEEDED]), chunk.subarray(2 + chunk[1])]));
+    });
+  }).unref();
+}
+
+async function addressOf(proxy) {
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  return `ws://127.0.0.1:${proxy.address().port}`;
+}
+
 /** `more` and `forWebSockets` have further lines for its configuration, and `others` further logins, with the same password. */
 export async function startMosquitto(more = '', others = [], forWebSockets = '') {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'reenact-mosquitto-'));
@@ -90,11 +111,9 @@ keyfile ${file('key.pem')}
     start,
     stop,
     /** The address of this broker as one that drops a client over a packet of more than `limit` bytes. */
-    async strictUrl(limit) {
-      const proxy = strictly(ws, limit);
-      await once(proxy.listen(0, '127.0.0.1'), 'listening');
-      return `ws://127.0.0.1:${proxy.address().port}`;
-    },
+    strictUrl: limit => addressOf(strictly(ws, limit)),
+    /** Its address as one whose quota runs out once, after `limit` bytes. It passes the refused message on all the same. */
+    quotaUrl: limit => addressOf(withQuota(ws, limit)),
     certificate: file('cert.pem'),
     secureUrl: `wss://localhost:${wss}`,
     /** Has Chromium trust this one certificate. */

@@ -20,6 +20,7 @@ runs:
       shell: bash
       run: |
         sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+        sudo mkdir -p /etc/opt/chrome_for_testing
         npm ci --silent
         cp package-lock.json node_modules/.installed
         for tool in chrome chromedriver; do

@@ -138,12 +138,13 @@ impl Player {
         need: Actionability,
         choice: request::Select,
     ) -> Result<(), Error> {
-        self.retrying(async || {
+        let choose = async || {
             let handle = self.ready_element(element, need).await?;
             self.plan.check_origin(recorded, &handle.found.origin)?;
-            self.act_in_page(handle.frame, choice.clone()).await
-        })
-        .await
+            self.act_in_page(handle.frame, choice.clone()).await.map(|()| handle.frame)
+        };
+        let frame = self.retrying(choose).await?;
+        self.check_if_commanded(recorded, frame, &choice.choices.join(", ")).await
     }
 
     async fn set_checked(&self, element: &Element, need: Actionability, wanted: bool) -> Result<(), Error> {

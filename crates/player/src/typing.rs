@@ -40,11 +40,12 @@ impl Player {
         let (field, holds_text) =
             self.retrying(async || self.enter_field(recorded, element, text, replace, by).await).await?;
         if field.found.is_list {
-            return Ok(());
+            return self.check_if_commanded(recorded, field.frame, text).await;
         }
         self.mark_if_secret(recorded, field.frame).await?;
         if field.found.takes_value {
-            return self.act_in_page(field.frame, request::SetValue(text.to_owned())).await;
+            self.act_in_page(field.frame, request::SetValue(text.to_owned())).await?;
+            return self.check_if_commanded(recorded, field.frame, text).await;
         }
         if text.is_empty() && !holds_text {
             return Ok(());
@@ -63,12 +64,12 @@ impl Player {
                 }
                 Ok(())
             }
-            Ok(()) if self.is_commanded() && recorded.effect.is_none() => self.check_taken(field.frame, text).await,
             // Chrome may have acknowledged keys that it then dropped with the debugger.
             Ok(()) if input.is_trusted() && self.with_tab(|tab| !tab.attached && !tab.closed) => {
                 self.check_taken(field.frame, text).await
             }
-            outcome => outcome,
+            Ok(()) => self.check_if_commanded(recorded, field.frame, text).await,
+            Err(error) => Err(error),
         }
     }
 
@@ -83,6 +84,11 @@ impl Player {
             input.press(self.tab(), &Chord::parse("Delete").map_err(invalid)?).await?;
         }
         input.type_text(frame, text).await
+    }
+
+    /// An agent's step has no recorded effect that would tell if the page refused its input.
+    pub(crate) async fn check_if_commanded(&self, recorded: &Step, frame: Frame, text: &str) -> Result<(), Error> {
+        if self.is_commanded() && recorded.effect.is_none() { self.check_taken(frame, text).await } else { Ok(()) }
     }
 
     /// Any other error says that the typing has taken the page away.

@@ -9,6 +9,7 @@ use reenact_widgets::export::Script;
 use reenact_widgets::metadata::Proposed;
 use reenact_widgets::outcome::Outcome;
 use reenact_widgets::pages::{self, Masthead, Welcome};
+use reenact_widgets::repair::Repair;
 use reenact_widgets::replay::Questionnaire;
 use reenact_widgets::steps::StepDigest;
 use reenact_widgets::transport::Transport;
@@ -48,6 +49,7 @@ fn Popup() -> impl IntoView {
             <Agents />
             <Questionnaire />
             <Outcome />
+            <Repair />
             {move || has_test.get().map(|has_test| if has_test { test().into_any() } else { Welcome().into_any() })}
         </main>
     }

@@ -114,7 +114,7 @@ page_requests! {
     SimulateKey { chord: String, unless_heard: bool } -> ();
     /// End the guard, and complete by DOM events a click that was cut off. The reply is false if it had not begun.
     FinishClick -> bool;
-    /// It fails if the held field has not taken the text that was typed since `Focus`.
+    /// It fails if the held field has not taken the text that was typed since `Focus`, or has not kept what was chosen.
     HasTaken(String) -> ();
     /// Set a control that takes no text, such as a date or a slider.
     SetValue(String) -> ();

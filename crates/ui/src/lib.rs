@@ -4,7 +4,6 @@ mod files;
 mod folder;
 mod options;
 mod panel;
-mod repair;
 mod secrets;
 mod steps;
 mod workbench;

@@ -9,6 +9,7 @@ pub mod export;
 pub mod metadata;
 pub mod outcome;
 pub mod pages;
+pub mod repair;
 pub mod replay;
 pub mod steps;
 pub mod transport;

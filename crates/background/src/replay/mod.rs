@@ -270,7 +270,9 @@ async fn play_test(mut app: StateGuard, order: Order<'_>) -> (StateGuard, Result
     app.replaying = false;
     agent::commit_and_dispatch(&mut app).await;
     if is_shown {
-        app.run = None;
+        // The popup that asked may have closed by now, so a run that could not start needs a verdict too.
+        let refusal = outcome.as_ref().err().filter(|error| error.code != Code::Stopped);
+        app.run = refusal.map(|error| Run::refused(test.all_steps().len(), error.clone()));
     }
     if let Ok(Played { run, .. }) = &mut outcome {
         forget_offers_of_project(run, test);

@@ -130,10 +130,12 @@ impl Chrome {
         let is_elsewhere = product.is_some()
             && std::fs::read_dir(chrome.folder.path().join("profile")).is_ok_and(|entries| entries.count() == 1);
         if is_elsewhere && !was_confined {
-            log::info!("the browser cannot see {}", chrome.folder.path().display());
+            let trouble = format!("the browser cannot see {}", chrome.folder.path().display());
+            log::info!("{trouble}");
             IS_CONFINED.store(true, Ordering::Relaxed);
             drop(chrome);
-            return Box::pin(Self::paired(executable, headless, broker, policy, state, hub)).await;
+            let again = Box::pin(Self::paired(executable, headless, broker, policy, state, hub)).await;
+            return again.with_context(|| format!("{trouble}, and a try in the home folder failed too"));
         }
         let error = if is_elsewhere {
             anyhow!(

@@ -227,7 +227,8 @@ fn adapt(command: &str, arguments: &mut Unknown) -> Result<()> {
 fn without_effect(command: &str, arguments: &Unknown) -> &'static [&'static str] {
     match (command, arguments.get("change").and_then(Value::as_str)) {
         ("startRecording" | "stopRecording", _) => &["testId"],
-        ("reloadTab" | "closeTab", _) => &["url"],
+        ("reloadTab" | "closeTab" | "getPageMetadata", _) => &["url", "width", "height"],
+        ("setViewport", _) => &["url"],
         ("edit", Some("acceptHeals" | "acceptAll")) => &["step", "fields", "to"],
         ("edit", Some("repoint" | "delete")) => &["fields", "to"],
         ("edit", Some("move")) => &["fields"],

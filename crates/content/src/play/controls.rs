@@ -78,6 +78,7 @@ pub fn set_value(value: &str) -> Reply<()> {
             format!("This {} input does not take that value.", element.input_type()),
         ));
     }
+    super::taken::note_choice(&element);
     announce_change(&element)
 }
 
@@ -131,6 +132,7 @@ pub fn select(choices: &[String], by: Option<OptionKey>, group: Option<String>) 
     element.focus();
     set(&element, "selectedIndex", &(-1).into())?;
     chosen.iter().try_for_each(|option| set(option, "selected", &true.into()))?;
+    super::taken::note_choice(&element);
     announce_change(&element)
 }
 

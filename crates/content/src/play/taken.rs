@@ -1,4 +1,4 @@
-//! Whether a field has taken what was typed into it. A page may ignore keys, drop some, or put its own value back.
+//! Whether a field has taken what was typed or chosen. A page may ignore keys, drop some, or put its own value back.
 
 use super::held;
 use crate::dom::events::next_change;
@@ -16,6 +16,8 @@ const DRAW_MS: f64 = 300.0;
 
 thread_local! {
     static BEFORE: RefCell<String> = const { RefCell::new(String::new()) };
+    /// What a list or a picker was set to. `None` after typing.
+    static CHOSEN: RefCell<Option<String>> = const { RefCell::new(None) };
     /// The page's text then. It stays a JavaScript string, since it is seldom read.
     static PAGE_BEFORE: RefCell<Option<JsString>> = const { RefCell::new(None) };
 }
@@ -25,6 +27,10 @@ fn page_text() -> Option<JsString> {
 }
 
 fn content(field: &Node) -> String {
+    if field.tag() == "select" {
+        let chosen = field.labelled_options().into_iter().filter(|(option, _)| option.flag("selected"));
+        return chosen.map(|(_, label)| label).collect::<Vec<_>>().join(", ");
+    }
     if field.is_field() { field.value() } else { field.inner_text() }
 }
 
@@ -32,6 +38,20 @@ fn content(field: &Node) -> String {
 pub fn note(field: &Node) {
     BEFORE.set(if field.is_text_field() || field.is_editable() { content(field) } else { String::new() });
     PAGE_BEFORE.set(page_text());
+    CHOSEN.take();
+}
+
+/// Notes what a list or a picker has been set to, before the page hears of it.
+pub fn note_choice(control: &Node) {
+    BEFORE.take();
+    PAGE_BEFORE.set(page_text());
+    CHOSEN.set(Some(content(control)));
+}
+
+/// A list of actions does what was chosen, and goes back to its first option.
+fn has_acted_as_menu(control: &Node) -> bool {
+    let is_on_first = control.labelled_options().first().is_some_and(|(option, _)| option.flag("selected"));
+    is_on_first && PAGE_BEFORE.with_borrow(|before| *before != page_text())
 }
 
 /// A mask adds, drops and changes everything else.
@@ -55,6 +75,9 @@ fn has_dropped_sign_or_point(text: &str, held: &str) -> bool {
 }
 
 fn has_taken(field: &Node, text: &str) -> bool {
+    if let Some(chosen) = CHOSEN.with_borrow(Clone::clone) {
+        return content(field) == chosen || (field.tag() == "select" && has_acted_as_menu(field));
+    }
     let (now, typed) = (content(field), letters_and_digits(text));
     let held = letters_and_digits(&now);
     if held == typed && has_dropped_sign_or_point(text, &now) {
@@ -76,12 +99,12 @@ pub async fn check(text: &str) -> Reply<()> {
     while let Some(field) = held().ok().filter(|field| !has_taken(field, text)) {
         if now() > deadline {
             let still = if BEFORE.take() == content(&field) { "still " } else { "" };
+            let what = if CHOSEN.take().is_some() { "keep the choice" } else { "take it all" };
             let message = match secrets::kind(&Page::around(&field), &field) {
-                Some(_) => format!("The page did not take it all. The field {still}holds something else."),
-                None => format!(
-                    "The page did not take it all. The field {still}holds \"{}\".",
-                    shorten(&content(&field), 200)
-                ),
+                Some(_) => format!("The page did not {what}. The field {still}holds something else."),
+                None => {
+                    format!("The page did not {what}. The field {still}holds \"{}\".", shorten(&content(&field), 200))
+                }
             };
             return Err(Error::new(Code::NoEffect, message));
         }

@@ -1,6 +1,7 @@
 //! Whether a change could make a test pass where it should fail. What cannot be shown to be harmless counts as that.
 
-use crate::effect::Effect;
+use crate::effect::observed::SERVER_ERROR;
+use crate::effect::{Effect, FactKind};
 use crate::locator::Element;
 use crate::place::Place;
 use crate::step::{Assertion, AssertionType};
@@ -29,6 +30,21 @@ fn is_check(step: &Step) -> bool {
 
 fn is_lost(old: Option<&Effect>, new: Option<&Effect>) -> bool {
     old.is_some_and(|old| new.is_none_or(|new| old.iter().any(|fact| new.iter().all(|kept| kept.kind != fact.kind))))
+}
+
+/// A server error in any step's effect is let pass in the whole test.
+fn expects_new_server_error(old: Option<&Effect>, new: Option<&Effect>) -> bool {
+    new.into_iter().flatten().any(|fact| {
+        let is_error = matches!(
+            fact.kind,
+            FactKind::Request { status: SERVER_ERROR, .. } | FactKind::Loads { status: Some(SERVER_ERROR) }
+        );
+        is_error && old.into_iter().flatten().all(|known| known.kind != fact.kind)
+    })
+}
+
+fn sets_field(step: &Step) -> bool {
+    matches!(step.action, Action::Input { .. } | Action::Select { .. } | Action::Check { .. } | Action::Press { .. })
 }
 
 /// The same check, or one for the whole text in the place of a part.
@@ -64,17 +80,21 @@ impl Judge<'_> {
     }
 
     fn sets_checked_field(&self, step: &Step) -> bool {
-        let sets = matches!(
-            step.action,
-            Action::Input { .. } | Action::Select { .. } | Action::Check { .. } | Action::Press { .. }
-        );
         let first_locator = |step: &Step| step.element().and_then(|element| element.target.locators.into_iter().next());
         let is_about_it = |other: &Step| {
             is_check(other)
                 && ((other.path.is_some() && other.path == step.path)
                     || first_locator(other).is_some_and(|own| Some(own) == first_locator(step)))
         };
-        sets && self.test.every_step().iter().any(is_about_it)
+        sets_field(step) && self.test.every_step().iter().any(is_about_it)
+    }
+
+    /// Many XPaths lead to one field, so an XPath alone cannot be told from a field whose value is checked.
+    fn may_set_checked_field(&self, step: &Step) -> bool {
+        let has_only_path = step.element().is_some_and(|element| element.target.locators.is_empty());
+        let reads_field = |other: &Step| matches!(&other.action, Action::Assert(check) if matches!(check.kind, AssertionType::Value | AssertionType::Checked));
+        self.sets_checked_field(step)
+            || (sets_field(step) && has_only_path && self.test.every_step().iter().any(reads_field))
     }
 
     fn objection_to_step(&self, old: &Step, new: &Step) -> Option<&'static str> {
@@ -100,7 +120,8 @@ impl Judge<'_> {
                     || (old.leads_to.is_some() && new.leads_to != old.leads_to),
                 "drops the effect of",
             ),
-            (has_moved && self.sets_checked_field(new) && !self.sets_checked_field(old), "sets a checked field in"),
+            (expects_new_server_error(old.effect.as_ref(), new.effect.as_ref()), "expects a server error in"),
+            (has_moved && self.may_set_checked_field(new) && !self.sets_checked_field(old), "sets a checked field in"),
             (patience(new) > patience(old), "allows more time for"),
             (
                 is_check(old) && has_moved && !elements.is_some_and(|(from, to)| self.may_follow(old, &from, &to)),
@@ -135,7 +156,9 @@ impl Judge<'_> {
         let words = match objection_to_action(&step.action) {
             Some(words) => words,
             None if leaves && !is_last => "could get round the steps before it",
-            None if !is_last && self.sets_checked_field(step) => "sets a field that the test checks",
+            None if expects_new_server_error(None, step.effect.as_ref()) => "expects a server error",
+            None if !is_last && matches!(step.action, Action::Wait { ms: Some(_) }) => "gives the next ones more time",
+            None if !is_last && self.may_set_checked_field(step) => "could set a field that the test checks",
             None => return None,
         };
         Some(format!("adds a step that {words}: {}", sentence::step(step)))
@@ -191,6 +214,12 @@ mod tests {
             (1, "optional", json!(true), "could skip step 2"),
             (1, "action", json!("hover"), "changes what is done by step 2"),
             (1, "leads_to", Value::Null, "drops the effect of step 2"),
+            (
+                1,
+                "effect",
+                json!([{ "fact": "request", "path": "/save", "status": 5 }]),
+                "expects a server error in step 2",
+            ),
             (2, "expected", json!("Total"), "changes what is checked by step 3"),
             (2, "soft", json!(true), "changes what is checked by step 3"),
             (2, "regex", json!(true), "changes what is checked by step 3"),
@@ -224,5 +253,21 @@ mod tests {
         assert!(is_refused(2, json!({ "action": "press", "path": "//dialog", "value": "Escape" })));
         assert!(!is_refused(2, json!({ "action": "press", "value": "Escape" })));
         assert!(is_refused(0, json!({ "action": "mock", "path": "/api/*" })));
+        assert!(is_refused(2, json!({ "action": "wait", "ms": 60_000 })));
+        let error = json!([{ "fact": "request", "path": "/save", "status": 5 }]);
+        assert!(is_refused(4, json!({ "action": "click", "path": "//a", "effect": error })));
+    }
+
+    #[test]
+    fn a_checked_field_is_not_set_under_another_xpath() {
+        let test = test(|steps| {
+            steps[3] = json!({ "action": "assert", "assertionType": "value", "path": "//input", "expected": "2" })
+        });
+        let typing = Step::read(json!({ "action": "input", "path": "(//input)[1]", "value": "2" })).unwrap();
+        assert!(
+            Judge { test: &test, sighting: Sighting::default() }
+                .objection_to_insertion(&Place::step(3), &typing)
+                .is_some()
+        );
     }
 }

@@ -9,7 +9,6 @@ mod scan;
 mod type_settings;
 
 use crate::folder::FileNotice;
-use crate::repair::Repair;
 use crate::steps::{Editing, PickBanner, Picker, StepList, StepTools};
 use leptos::prelude::*;
 use reenact_api::reply::State;
@@ -20,6 +19,7 @@ use reenact_widgets::controls::{Button, Messages, icon};
 use reenact_widgets::export::Script;
 use reenact_widgets::outcome::Outcome;
 use reenact_widgets::pages::{self, Welcome};
+use reenact_widgets::repair::Repair;
 use reenact_widgets::replay::Questionnaire;
 use reenact_widgets::steps::SoughtStep;
 
@@ -49,7 +49,8 @@ pub fn Panel() -> impl IntoView {
     let (backend, screen) = (backend(), RwSignal::new(Screen::Steps));
     provide_context(CardEditor(card_editor::form));
     // Both outlast a visit to another screen.
-    provide_context(Picker::new());
+    let picker = Picker::new();
+    provide_context(picker);
     provide_context(Editing::new());
     pages::follow_folder();
     let (id, SoughtStep(sought)) = (backend.current(|current| current.details.id.clone()), expect_context());
@@ -66,7 +67,7 @@ pub fn Panel() -> impl IntoView {
         (Screen::Scan, _) => scan::Scan().into_any(),
         (Screen::Agent, _) => chat::Chat().into_any(),
         (_, None) => Welcome().into_any(),
-        (Screen::Steps, _) => StepList().into_any(),
+        (Screen::Steps, _) => ().into_any(),
         (Screen::Details, _) => details::DetailsForm().into_any(),
         (Screen::Export, _) => Script().into_any(),
     };
@@ -80,10 +81,17 @@ pub fn Panel() -> impl IntoView {
         }
     };
     let has_steps = Memo::new(move |_| matches!(shown.get(), (Screen::Steps, Some(_))));
+    // The open step must be there to take its pick, so the list is only hidden while one is awaited.
+    let listed = Memo::new(move |_| id.get().filter(|_| has_steps.get() || picker.is_awaited()));
+    let list = move || {
+        listed
+            .get()
+            .map(|_| view! { <div class="step-list" hidden=move || !has_steps.get()><StepList /></div> }.into_any())
+    };
     view! {
         <bar::Bar screen />
         <Agents only_when_needed=Signal::derive(move || screen.get() != Screen::Agent) />
-        <main class:listing=has_steps>{move || other.get().map(way_back)}{content}</main>
+        <main class:listing=has_steps>{move || other.get().map(way_back)}{content}{list}</main>
         <footer class="dock">
             <div class="notices">
                 <FileNotice /><Questionnaire /><Outcome /><Repair /><PickBanner /><Messages />

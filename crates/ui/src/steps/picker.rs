@@ -14,6 +14,8 @@ pub struct Picker {
     backend: Backend,
     /// The test that a pick is for.
     test: Memo<Option<String>>,
+    /// How many picks have not been dealt with yet.
+    awaited: RwSignal<u32>,
 }
 
 impl Picker {
@@ -29,7 +31,11 @@ impl Picker {
             }
             test.get()
         });
-        Self { backend, test }
+        Self { backend, test, awaited: RwSignal::new(0) }
+    }
+
+    pub fn is_awaited(self) -> bool {
+        self.awaited.get() > 0
     }
 
     pub fn pick(self, then: impl FnOnce(Picked) + 'static) {
@@ -39,6 +45,7 @@ impl Picker {
     pub fn pick_subject(self, then: impl FnOnce(Subject) + 'static) {
         let test = self.test.get_untracked();
         self.backend.toast.set(None);
+        self.awaited.update(|picks| *picks += 1);
         spawn_local(async move {
             match call(request::Pick { tab_id: None }).await {
                 Ok(Pointed { picked: Some(picked), known }) if self.test.get_untracked() == test => {
@@ -47,6 +54,7 @@ impl Picker {
                 Ok(_) => {}
                 Err(error) => self.backend.complain(error.message),
             }
+            self.awaited.update(|picks| *picks -= 1);
         });
     }
 }

@@ -11,12 +11,12 @@ mod tidy;
 mod trace;
 
 use crate::folder::{FolderControls, FolderProblems, LinkFolder};
-use crate::repair::Repair;
 use leptos::prelude::*;
 use lines::{Bench, Filter};
 use reenact_widgets::backend::backend;
 use reenact_widgets::controls::{Menu, Messages, choice, icon};
 use reenact_widgets::pages::{self, Masthead};
+use reenact_widgets::repair::Repair;
 
 #[component]
 fn Empty() -> impl IntoView {

@@ -1,11 +1,11 @@
 //! The offer to give a heal or a new pick to every other step that uses the same element.
 
+use crate::backend::{Toast, backend};
+use crate::controls::{Button, Form};
 use leptos::prelude::*;
 use reenact_api::reply::{AffectedTest, RepairOffer, Repaired};
 use reenact_api::request;
 use reenact_model::text::count;
-use reenact_widgets::backend::{Toast, backend};
-use reenact_widgets::controls::{Button, Form};
 
 fn card(RepairOffer { changes, tests }: RepairOffer) -> impl IntoView {
     let backend = backend();
