@@ -280,7 +280,7 @@ test("no agent can wipe a person's profile, set or read its cookies, or fail one
 
 test('a batch, the console, the viewport and an edit work over MQTT', async () => {
   await automatic();
-  const url = site.origin + site.put('/count', '<button onclick="console.log(`Width ${innerWidth}`)">Count</button>');
+  const url = site.put('/count', '<button onclick="console.log(`Width ${innerWidth}`)">Count</button>');
   const { tabId } = await agent.run({ action: 'openUrl', url });
   await agent.run({ action: 'setViewport', tabId, width: 500, height: 400 });
   const steps = [{ action: 'hover', path: '//button' }, { action: 'click', path: '//button' }];

@@ -38,7 +38,7 @@ test('the sample messages all become cards, grouped by type, and fit the schema'
     assert.deepEqual(schemaFaults('mqtt-inbound', message), []);
     assert.equal((await agent.request(topic, message)).status, 'pending');
   }
-  assert.equal(await badge(), '4');
+  await expect.poll(badge).toBe('4');
   const panel = await browser.panel();
   await expect(panel.getByRole('heading', { level: 3 })).toHaveText(['functional (2)', 'load (1)', 'chaos (1)']);
   await expect(panel.getByRole('article').first()).toContainText(/Send the form.*127\.0\.0\.1.*Click Log in.*87% sure/s);
@@ -46,7 +46,7 @@ test('the sample messages all become cards, grouped by type, and fit the schema'
   await panel.screenshot({ path: `${shots}/cards.png`, fullPage: true });
   await button(panel, 'Stop').click();
   for (const [, message] of samples) assert.equal((await agent.final(message)).status, 'rejected');
-  assert.equal(await badge(), '');
+  await expect.poll(badge).toBe('');
 });
 
 test('Accept & Run asks for the variables, and the secret stays in the browser', async () => {

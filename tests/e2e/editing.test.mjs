@@ -72,7 +72,7 @@ test('a result leads to heals on another page of the list, which stay with their
   await send({ operation: 'load', test: { ...recorded, id: 'long', steps: [open, ...Array(120).fill({ action: 'reload', disabled: true }), ...typing] } });
   site.put('/form', form(' name'));
   await browser.pass();
-  assert.equal(await badge(), '~');
+  await expect.poll(badge).toBe('~');
   const panel = await browser.panel();
   await button(panel, 'Healed: go to step 123').click();
   await expect(stepRow(panel, 'Type Lee')).toBeFocused();
@@ -166,7 +166,7 @@ test('another kind of assertion expects what the page shows for that kind', asyn
 });
 
 test("a loop's items keep their fields when the list is edited, and an emptied default is no value", async () => {
-  const loop = { action: 'repeat', each: [{ name: 'Kim' }], item: 'ITEM', steps: [{ action: 'input', path: '//input', value: '{{CITY}}' }] };
+  const loop = { action: 'repeat', each: [{ name: 'Kim' }], as: 'ITEM', steps: [{ action: 'input', path: '//input', value: '{{CITY}}' }] };
   await send({ operation: 'load', test: { format: 2, variables: { CITY: { default: 'Oslo' } }, steps: [loop] } });
   const panel = await browser.panel();
   await stepRow(panel, 'Repeat').click();

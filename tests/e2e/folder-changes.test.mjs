@@ -84,7 +84,7 @@ test('a test whose login fails has failed, also after other runs, and the toolba
   for (const id of ['view', 'caller']) assert.equal((await replay(id, { clearSession: true, variables: { PASSWORD } })).run.status, 'passed');
   const wrong = { clearSession: true, timeoutMs: 1000, variables: { PASSWORD: 'wrong-Otter-1' } };
   assert.match((await replay('view', wrong)).error.message, /login did not pass/);
-  assert.equal(await browser.control.evaluate(() => chrome.action.getBadgeText({})), '✕');
+  await expect.poll(() => browser.control.evaluate(() => chrome.action.getBadgeText({}))).toBe('✕');
   await send({ operation: 'runSuite', ids: ['caller'], ...wrong });
   await send({ operation: 'runSuite', ids: ['new-flow', 'page'], timeoutMs: 1000 });
   for (const id of ['view', 'caller']) {
