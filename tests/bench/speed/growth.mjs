@@ -51,7 +51,7 @@ export default async function* growth(context) {
   yield* compare('Scan, 2k to 20k elements', 2000,
     inPage(context, { scan: { ranking, limit: 10_000, highlight_ms: 0 } }, (controls, expected) => assert.equal(controls.length, expected)));
   yield* compare('Snapshot, 2k to 20k elements', 2000,
-    inPage(context, { outline: { prefix: 'a', held: false } }, ({ lines }, controls) => assert.ok(lines.length >= controls / 4)));
+    inPage(context, { outline: { prefix: 'a', subject: 'document' } }, ({ lines }, controls) => assert.ok(lines.length >= controls / 4)));
 
   const { test } = await browser.recordOn(site.put('/form', form.html), form.fill);
   const cwd = outFolder('bench-growth');
