@@ -54,3 +54,14 @@ test('the options page copies diagnostics, with a dropped error and without its 
   assert.match(text, /^Reenact \d[^]*Chrome\/[^]*Refused at https:\/\/shop\.test/);
   assert.doesNotMatch(text, /plum-Tiger|t0k3n|ada/);
 });
+
+test('a click in a frame is recorded although the page around it is busy for seconds', async () => {
+  site.put('/pay', `<style>body { margin: 0 !important }</style><button style="width: 300px; height: 150px">Pay</button>`);
+  const url = site.put('/busy', `<iframe title="Payment" src="${site.otherOrigin}/pay"></iframe>`);
+  const { test: recorded } = await browser.recordOn(url, async (user, page) => {
+    const { x, y } = await page.locator('iframe').boundingBox();
+    await page.evaluate(() => void setTimeout(() => { for (const end = Date.now() + 6000; Date.now() < end;); }));
+    await page.mouse.click(x + 50, y + 50);
+  });
+  assert.deepEqual(recorded.steps.map(({ action }) => action), ['navigate', 'click']);
+});

@@ -13,6 +13,7 @@ use reenact_model::Error;
 use reenact_model::id::TabId;
 use reenact_model::locator::Element;
 use reenact_model::locator::strategy::Ranking;
+use reenact_model::run::DEFAULT_TIMEOUT_MS;
 use reenact_player::driver::PAGE_TIMEOUT_MS;
 use reenact_protocol::gesture::{Gesture, Report};
 use reenact_protocol::page::{Frame, FromPage, Receipt};
@@ -92,7 +93,9 @@ async fn locate_frame(_turn: &Turn, frame: Frame, report: &Report) {
     let recorder = recorder_for(&app, frame.tab, report).filter(|recorder| recorder.covers(frame.tab));
     let Some(ranking) = recorder.map(|recorder| recorder.ranking.clone()) else { return };
     drop(app);
-    match within(PAGE_TIMEOUT_MS, driver().frame_elements(frame, &ranking)).await {
+    // Without a path the gesture is lost, so a busy page gets longer to tell the first one.
+    let patience_ms = if is_known { PAGE_TIMEOUT_MS } else { DEFAULT_TIMEOUT_MS };
+    match within(patience_ms, driver().frame_elements(frame, &ranking)).await {
         Some(Ok(path)) => _ = PATHS.with_borrow_mut(|paths| paths.insert(frame, path)),
         Some(Err(error)) => log::info!("a frame was not found in its page: {:?}", error.code),
         None => log::info!("the page around a frame did not answer"),
