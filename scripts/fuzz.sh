@@ -22,7 +22,7 @@ describe() {
     plan) samples=(fixtures/import/shop.plan.json fuzz/seeds/payloads/plan.json) sources=(docs/schemas/mqtt-inbound.json) ;;
     resource) sources=("$MODEL/resource.rs") ;;
     backup) sources=(docs/schemas/settings-*.json fixtures/format-1/settings.json) ;;
-    audit) samples=(fixtures/format-1/audit.jsonl) sources=(crates/agent/src/audit.rs) ;;
+    audit) samples=(fixtures/format-1/audit.jsonl) sources=(crates/agent/src/audit) ;;
     project) samples=(examples/team/reenact.config.json) sources=(docs/schemas/project.json "$MODEL/storage_state.rs") ;;
     data) sources=(crates/cli/src/run/data.rs) ;;
     live) sources=(docs/schemas/{live-message,mqtt-inbound}.json crates/agent/src/live) ;;

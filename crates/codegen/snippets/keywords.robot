@@ -66,17 +66,33 @@ Absolute Address
     IF    $address.lower().startswith(('http://', 'https://'))    RETURN    ${address}
     RETURN    ${BASE_URL}/${address.removeprefix('/')}
 
-# --- Click When Ready
+# --- Wait Until Still
+Wait Until Still
+    [Documentation]    WebDriver clicks where an element has just been. One that never rests is given two seconds.
+    [Arguments]    ${locator}
+    ${element}=    Get WebElement    ${locator}
+    # If the element or its page has gone, the next keyword finds that out.
+    Run Keyword And Ignore Error    Execute Async Javascript    const [element, done] = arguments;
+    ...    const moves = ({ playState, effect }) => playState === 'running' && effect.target?.contains(element)
+    ...    && effect.getComputedTiming().endTime < Infinity;
+    ...    const look = (before, tries) => { const place = JSON.stringify(element.getBoundingClientRect());
+    ...    if (!tries || (place === before && !document.getAnimations().some(moves))) done();
+    ...    else setTimeout(look, 25, place, tries - 1); }; look(null, 80)
+    ...    ARGUMENTS    ${element}
+
+# --- Click When Ready: Wait Until Still
 Click When Ready
     [Arguments]    ${locator}    ${modifier}=${False}
     Wait Until Element Is Enabled    ${locator}
+    Wait Until Still    ${locator}
     ${clicked}=    Run Keyword And Return Status    Click Element    ${locator}    ${modifier}
     IF    $clicked    RETURN
     # Selenium scrolls only to the bottom edge, where a fixed footer may be.
     ${element}=    Get WebElement    ${locator}
     Execute Javascript    arguments[0].scrollIntoView();
     ...    scrollBy(0, arguments[0].getBoundingClientRect().top - innerHeight / 4)    ARGUMENTS    ${element}
-    Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s    Click Element    ${locator}    ${modifier}
+    Wait Until Keyword Succeeds    ${TIMEOUT}    0.2s
+    ...    Run Keywords    Wait Until Still    ${locator}    AND    Click Element    ${locator}    ${modifier}
 
 # --- Select Content
 Select Content
@@ -189,10 +205,11 @@ Start Pointer At
     Move Pointer To    ${chain}    ${locator}    ${x}    ${y}
     RETURN    ${chain}
 
-# --- Move Pointer To
+# --- Move Pointer To: Wait Until Still
 Move Pointer To
     [Arguments]    ${chain}    ${locator}    ${x}=${None}    ${y}=${None}
     Wait Until Element Is Visible    ${locator}
+    Wait Until Still    ${locator}
     ${element}=    Get WebElement    ${locator}
     # WebDriver measures from the middle of the part that is in view.
     ${offset}=    Execute Javascript    const [element, x, y] = arguments; element.scrollIntoViewIfNeeded();

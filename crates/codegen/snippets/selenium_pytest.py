@@ -122,6 +122,24 @@ def ready(driver: WebDriver, locator: Locator) -> WebElement:
     return element
 
 
+# --- wait_until_still: exceptions, suppress, WebDriver, WebElement
+def wait_until_still(driver: WebDriver, element: WebElement) -> None:
+    """WebDriver clicks where an element has just been. One that never rests is given two seconds."""
+    script = """
+        const [element, done] = arguments;
+        const moves = ({ playState, effect }) =>
+            playState === 'running' && effect.target?.contains(element) && effect.getComputedTiming().endTime < Infinity;
+        const look = (before, tries) => {
+            const place = JSON.stringify(element.getBoundingClientRect());
+            if (!tries || (place === before && !document.getAnimations().some(moves))) done();
+            else setTimeout(look, 25, place, tries - 1);
+        };
+        look(null, 80)"""
+    # If the page has gone meanwhile, the next command finds that out.
+    with suppress(exceptions.JavascriptException, exceptions.TimeoutException):
+        driver.execute_async_script(script, element)
+
+
 # --- aim: WebDriver, WebElement
 def aim(driver: WebDriver, element: WebElement, offset: tuple[float, float] | None = None) -> list[int]:
     """Scrolls to a point of an element, and returns it as WebDriver measures: from the middle of what is in view."""
@@ -137,20 +155,22 @@ def aim(driver: WebDriver, element: WebElement, offset: tuple[float, float] | No
     return driver.execute_script(script, element, offset)
 
 
-# --- point_at: ActionChains, aim, eventually, find, is_shown, Locator, WebDriver
+# --- point_at: ActionChains, aim, eventually, find, is_shown, Locator, wait_until_still, WebDriver
 def point_at(driver: WebDriver, locator: Locator, offset: tuple[float, float] | None = None) -> ActionChains:
     def attempt() -> ActionChains:
         element = find(driver, locator)
         assert is_shown(driver, element), f"The element {locator} is hidden"
+        wait_until_still(driver, element)
         return ActionChains(driver, 50).move_to_element_with_offset(element, *aim(driver, element, offset))
 
     return eventually(driver, attempt)
 
 
-# --- click: ActionChains, eventually, exceptions, Locator, ready, WebDriver
+# --- click: ActionChains, eventually, exceptions, Locator, ready, wait_until_still, WebDriver
 def click(driver: WebDriver, locator: Locator) -> None:
     def attempt() -> None:
         element = ready(driver, locator)
+        wait_until_still(driver, element)
         # WebDriver takes text that is slotted into a button for a cover, and will not click what is transparent.
         if driver.execute_script("return !!arguments[0].querySelector('slot')", element) or not element.is_displayed():
             return ActionChains(driver, 0).click(element).perform()

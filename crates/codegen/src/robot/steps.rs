@@ -208,7 +208,7 @@ impl Steps<'_> {
             // Selenium takes text that is slotted into a button for something that covers it.
             Action::Click(click) if in_shadow && *click == Click::default() => {
                 self.call(&["Wait Until Element Is Visible", on]);
-                self.call(&["Click Element", on, "action_chain=True"]);
+                self.call_when_still(&["Click Element", on, "action_chain=True"], on);
             }
             Action::Click(click) => self.click(on, click),
             Action::Input { value, typing, .. } => self.input(step, on, value, *typing),
@@ -320,6 +320,11 @@ impl Steps<'_> {
         }
     }
 
+    fn call_when_still(&mut self, cells: &[&str], on: &str) {
+        self.call(&["Wait Until Still", on]);
+        self.call(cells);
+    }
+
     fn pointer(&mut self, keyword: &[&str], on: &str, offset: Option<Point>) {
         let offset: Vec<String> = offset.iter().flat_map(|at| [at.x.to_string(), at.y.to_string()]).collect();
         self.call(&keyword.iter().copied().chain([on]).chain(offset.iter().map(String::as_str)).collect::<Vec<_>>());
@@ -331,8 +336,8 @@ impl Steps<'_> {
             (Button::Left, 1, None, plain) => {
                 self.call(&["Click When Ready", on, &held.join("+")][..if plain { 2 } else { 3 }]);
             }
-            (Button::Left, 2, None, true) => self.call(&["Double Click Element", on]),
-            (Button::Right, 1, None, true) => self.call(&["Open Context Menu", on]),
+            (Button::Left, 2, None, true) => self.call_when_still(&["Double Click Element", on], on),
+            (Button::Right, 1, None, true) => self.call_when_still(&["Open Context Menu", on], on),
             (button, count, offset, _) => {
                 self.pointer(&["${chain}=", "Start Pointer At"], on, offset);
                 let each =
