@@ -25,12 +25,21 @@ const listens = port => new Promise(resolve => {
   const socket = net.connect(port, '127.0.0.1', () => resolve(Boolean(socket.destroy()))).on('error', () => resolve(false));
 });
 
+/** Starts a proxy in which `relay` joins each client to its connection to `port`. Returns the proxy's address. */
+async function proxyTo(port, relay) {
+  const proxy = net.createServer(client => {
+    const server = net.connect(port, '127.0.0.1');
+    for (const [one, other] of [[client, server], [server, client]]) one.on('error', () => {}).on('close', () => other.destroy());
+    relay(client, server);
+  }).unref();
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  return `ws://127.0.0.1:${proxy.address().port}`;
+}
+
 /** Passes a WebSocket on, and cuts it when the client sends a frame of over `limit` bytes. */
 function strictly(port, limit) {
-  return net.createServer(client => {
-    const server = net.connect(port, '127.0.0.1');
+  return proxyTo(port, (client, server) => {
     let unread;
-    for (const [one, other] of [[client, server], [server, client]]) one.on('error', () => {}).on('close', () => other.destroy());
     server.pipe(client);
     client.on('data', chunk => {
       // The first chunk is the HTTP request.
@@ -45,28 +54,21 @@ function strictly(port, limit) {
         unread = unread.subarray(size);
       }
     });
-  }).unref();
+  });
 }
 
 /** Passes a WebSocket on, and says "quota exceeded" in the first PUBACK after the client has sent `limit` bytes. */
 function withQuota(port, limit) {
   const [BINARY_FRAME, PUBACK, QUOTA_EXCEEDED] = [0x82, 0x40, 0x97];
   let hasRefused = false;
-  return net.createServer(client => {
-    const server = net.connect(port, '127.0.0.1');
-    for (const [one, other] of [[client, server], [server, client]]) one.on('error', () => {}).on('close', () => other.destroy());
+  return proxyTo(port, (client, server) => {
     client.pipe(server);
     server.on('data', chunk => {
       if (hasRefused || client.bytesRead < limit || chunk[0] !== BINARY_FRAME || chunk[2] !== PUBACK) return client.write(chunk);
       hasRefused = true;
       client.write(Buffer.concat([Buffer.from([BINARY_FRAME, 5, PUBACK, 3, chunk[4], chunk[5], QUOTA_EXCEEDED]), chunk.subarray(2 + chunk[1])]));
     });
-  }).unref();
-}
-
-async function addressOf(proxy) {
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  return `ws://127.0.0.1:${proxy.address().port}`;
+  });
 }
 
 /** `more` and `forWebSockets` have further lines for its configuration, and `others` further logins, with the same password. */
@@ -111,9 +113,9 @@ keyfile ${file('key.pem')}
     start,
     stop,
     /** The address of this broker as one that drops a client over a packet of more than `limit` bytes. */
-    strictUrl: limit => addressOf(strictly(ws, limit)),
+    strictUrl: limit => strictly(ws, limit),
     /** Its address as one whose quota runs out once, after `limit` bytes. It passes the refused message on all the same. */
-    quotaUrl: limit => addressOf(withQuota(ws, limit)),
+    quotaUrl: limit => withQuota(ws, limit),
     certificate: file('cert.pem'),
     secureUrl: `wss://localhost:${wss}`,
     /** Has Chromium trust this one certificate. */
