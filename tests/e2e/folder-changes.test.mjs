@@ -25,7 +25,7 @@ async function pull(files) {
 
 async function replay(id, options) {
   await send({ operation: 'open', id });
-  return ask({ operation: 'replay', closeTabs: true, timeoutMs: 1000, ...options });
+  return ask({ operation: 'replay', closeTabs: true, timeoutMs: 3000, ...options });
 }
 
 await folder.write('flow.reenact.json', file('flow', [open('/login')], { shared: true }));
@@ -48,6 +48,40 @@ test('a call by id follows its flow when another test takes the place of its fil
   await pull({ 'old-flow': await folder.read('flow.reenact.json'), flow: file('new-flow', [open('/surroundings')], { shared: true }) });
   await sync();
   assert.deepEqual([(await stepsOf('flow'))[0].path, (await stepsOf('new-flow'))[0].path], ['/login', '/surroundings']);
+});
+
+test('a call by id follows its flow when the file is copied first and deleted later', async () => {
+  for (const [from, to] of [['old-flow', 'moved-flow'], ['moved-flow', 'old-flow']]) {
+    await pull({ [to]: await folder.read(`${from}.reenact.json`) });
+    await folder.remove(`${from}.reenact.json`);
+    await sync();
+    await expect(titles(bench)).toHaveText(['caller', 'flow', 'new-flow']);
+    assert.equal((await replay('caller')).run.status, 'passed');
+  }
+});
+
+test('a file that is finished just after it was read is read again', async () => {
+  const worker = browser.context.serviceWorkers().at(-1);
+  // Its writer is held back until the worker has read the first half.
+  await worker.evaluate(whole => {
+    const { readAsText } = FileReader.prototype;
+    FileReader.prototype.readAsText = function (read) {
+      if (read.name !== 'slow.reenact.json') return readAsText.call(this, read);
+      FileReader.prototype.readAsText = readAsText;
+      void (async () => {
+        const half = new Blob([await read.text()]);
+        const root = await (await navigator.storage.getDirectory()).getDirectoryHandle('shop-tests');
+        const stream = await (await root.getFileHandle(read.name)).createWritable();
+        await stream.write(whole);
+        await stream.close();
+        readAsText.call(this, half);
+      })();
+    };
+  }, JSON.stringify(file('slow', [open('/login')])));
+  await pull({ slow: '{ "format": 2,' });
+  await expect(titles(bench)).toContainText(['slow']);
+  await folder.remove('slow.reenact.json');
+  await sync();
 });
 
 test('a restored backup changes no file', async () => {

@@ -81,14 +81,17 @@ test('a save goes to the file, and a change on disk shows up, with no earlier ve
   await editFirstStep('View', open('/orders/1'));
   await expect.poll(() => firstPathIn(VIEW)).toBe('/orders/1');
   assert.equal((await folder.read(VIEW)).id, undefined);
+  await sync();
   await browser.stopWorker();
   await folder.write(VIEW, view(2));
   await folder.write('tests/pulled.reenact.json', file('Pulled', [open('/')], { id: 'pulled' }));
   await expect(testRow(bench, 'Pulled')).toBeVisible();
   assert.equal(await firstPath('View'), '/orders/2');
   await folder.write('tests/a/moved.reenact.json', await folder.text('tests/pulled.reenact.json'));
+  await expect(testRow(bench, 'Pulled')).toHaveCount(2);
   await folder.remove('tests/pulled.reenact.json');
-  await expect(testRow(bench, 'Pulled')).toHaveText(/tests\/a\/moved/);
+  await expect(testRow(bench, 'Pulled')).toHaveText([/tests\/a\/moved/]);
+  assert.equal(await idOf('Pulled'), 'pulled');
   await folder.remove('tests/a/moved.reenact.json');
   await expect(titles(bench)).toHaveCount(7);
 });
@@ -113,9 +116,9 @@ test('a lost permission is asked for again, and a conflict is shown until the pe
   const conflict = bench.getByRole('alert', { name: `Conflict in ${VIEW}` });
   async function diverge(own, other) {
     await permit('prompt');
-    await editFirstStep('View', open(`/orders/${own}`));
-    await folder.write(VIEW, view(other));
     await expect(button(bench, 'Allow access')).toBeVisible();
+    await folder.write(VIEW, view(other));
+    await editFirstStep('View', open(`/orders/${own}`));
     await bench.evaluate(() => void (window.wasAsked = new Promise(resolve => (FileSystemHandle.prototype.requestPermission = async () => resolve(true)))));
     await button(bench, 'Allow access').click();
     await bench.evaluate(() => window.wasAsked);

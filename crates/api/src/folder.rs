@@ -235,6 +235,19 @@ impl Link {
         id
     }
 
+    /// The file that holds this very test, and was taken for a copy because the test's own file was still there.
+    pub fn copy_of(&self, test: &Test) -> Option<(&String, &Tracked)> {
+        self.files.iter().find(|(path, tracked)| {
+            let holds_the_same = || {
+                let mut copy = test.clone();
+                copy.details.id.clone_from(&tracked.id);
+                tracked.file_hash == Some(content_hash(&copy, path))
+            };
+            let is_copy = tracked.id_in_file == test.details.id && tracked.id != test.details.id;
+            is_copy && tracked.problem.is_none() && holds_the_same()
+        })
+    }
+
     /// The paths that a test with this title may get, the best first.
     pub fn paths_for(&self, title: &str) -> impl Iterator<Item = String> + use<> {
         let project = self.project().unwrap_or_default();
@@ -288,6 +301,18 @@ mod tests {
         assert!(link.claim_id("copy.reenact.json", "t").starts_with("file-"));
         link.files.insert("a.reenact.json".into(), Tracked { id: "t".into(), ..Tracked::default() });
         assert_eq!((link.claim_id("moved.reenact.json", "t").as_str(), link.files.len()), ("t", 0));
+    }
+
+    #[test]
+    fn only_an_unchanged_copy_stands_in_for_a_deleted_file() {
+        let test =
+            |id: &str, title: &str| Test::read(serde_json::json!({ "id": id, "title": title, "steps": [] })).unwrap();
+        let path = "copy.reenact.json";
+        let file_hash = Some(content_hash(&test("file-1", "Pay"), path));
+        let copy = Tracked { id: "file-1".into(), id_in_file: "t".into(), file_hash, ..Tracked::default() };
+        let link = Link { files: [(path.to_owned(), copy)].into(), ..Link::default() };
+        assert_eq!(link.copy_of(&test("t", "Pay")).unwrap().0, path);
+        assert_eq!((link.copy_of(&test("t", "Refund")), link.copy_of(&test("other", "Pay"))), (None, None));
     }
 
     #[test]

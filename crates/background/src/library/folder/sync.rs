@@ -80,7 +80,8 @@ async fn scan(link: &Link, called: BTreeSet<String>) -> Result<Option<(Folder, S
 async fn reconcile_all(app: &mut App, folder: &Folder, scan: Scan) -> Result<(), Error> {
     app.require_saved().await?;
     let Some(link) = app.folder.clone() else { return Ok(()) };
-    let mut round = Round { folder, link, tests: summaries().await?, bin: store::bin().await?, app };
+    let mut round =
+        Round { folder, link, tests: summaries().await?, bin: store::bin().await?, deleted: Vec::new(), app };
     let outcome = round.run(scan).await;
     let Round { link, .. } = round;
     if app.folder.as_ref() != Some(&link) {
@@ -99,6 +100,8 @@ struct Round<'a> {
     /// As they were when the round began.
     tests: Rc<Summaries>,
     bin: Vec<String>,
+    /// The tests whose files have gone in this round.
+    deleted: Vec<Test>,
 }
 
 impl Round<'_> {
@@ -116,6 +119,7 @@ impl Round<'_> {
         for path in known.chain(new).cloned().collect::<Vec<_>>() {
             self.reconcile(path).await?;
         }
+        self.follow_moves().await?;
         let tracked: BTreeSet<&String> = self.link.files.values().map(|tracked| &tracked.id).collect();
         let needs_file = |test: &&Summary| {
             let is_left_out = self.link.browser_only.contains(&test.id) || self.bin.contains(&test.id);
@@ -130,6 +134,19 @@ impl Round<'_> {
             let path = self.free_path(&title, None).await?;
             let tracked = Tracked { id_in_file: id.clone(), id, made_at: Some(now()), ..Tracked::default() };
             self.link.files.insert(path.clone(), tracked);
+            self.reconcile(path).await?;
+        }
+        Ok(())
+    }
+
+    /// A file that is copied and then deleted has moved. The copy takes over its id, by which other tests may call it.
+    async fn follow_moves(&mut self) -> Result<(), Error> {
+        for test in std::mem::take(&mut self.deleted) {
+            let copy = self.link.copy_of(&test).filter(|_| self.bin.contains(&test.details.id));
+            let Some((path, id)) = copy.map(|(path, tracked)| (path.clone(), tracked.id.clone())) else { continue };
+            library::delete(self.app, std::slice::from_ref(&id)).await?;
+            self.bin.push(id);
+            self.link.files.remove(&path);
             self.reconcile(path).await?;
         }
         Ok(())
@@ -164,6 +181,8 @@ impl Round<'_> {
 
     async fn reconcile(&mut self, mut path: String) -> Result<(), Error> {
         let mut tracked = self.link.files.get(&path).cloned().unwrap_or_default();
+        // Before the read, so that a file which was only half written then counts as changed once it is whole.
+        let stamp = disk::stamp_of(self.folder, &path).await?;
         match disk::read_test(self.folder, &path).await {
             Ok(file) => {
                 if file.test.as_ref().is_some_and(|test| tracked.is_replaced_by(test)) {
@@ -172,7 +191,7 @@ impl Round<'_> {
                 self.bring_together(&mut path, &mut tracked, file).await?;
             }
             Err(error) => {
-                tracked.stamps = [(path.clone(), disk::stamp_of(self.folder, &path).await?)].into();
+                tracked.stamps = [(path.clone(), stamp)].into();
                 // A file that is replaced while it is read cannot be read for a moment.
                 if error.code == Code::Browser {
                     tracked.stamps.clear();
@@ -224,9 +243,10 @@ impl Round<'_> {
                 tracked.made_at = None;
                 Ok((file_hash.clone(), file_hash))
             }
-            (Reconciliation::DeleteTest, ..) => {
+            (Reconciliation::DeleteTest, _, own) => {
                 library::delete(self.app, std::slice::from_ref(&tracked.id)).await?;
                 self.bin.push(tracked.id.clone());
+                self.deleted.extend(own);
                 Ok((None, None))
             }
             (Reconciliation::WriteFile, _, Some(test)) => {
