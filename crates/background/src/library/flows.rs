@@ -7,8 +7,7 @@ use reenact_api::folder::{is_path, rebase};
 use reenact_api::library::Summary;
 use reenact_api::reply::Listing;
 use reenact_model::project::Project;
-use reenact_model::secret::{FlowVaults, Vault};
-use reenact_model::test::SecretSlot;
+use reenact_model::secret::{FlowVaults, Needs, Vault};
 use reenact_model::{Code, Error, Test, flow};
 use std::collections::BTreeMap;
 
@@ -22,17 +21,12 @@ pub struct Linked {
 }
 
 impl Linked {
-    /// The variables that have no value, each with whether it is a secret.
-    pub fn missing(&self) -> Vec<(String, bool)> {
-        let mut missing = self.test.missing(&self.vault, &self.flow_vaults);
-        missing.retain(|(name, _)| !self.project.variables.contains_key(name));
-        missing
-    }
-
-    pub fn secret_slots(&self) -> Vec<SecretSlot> {
-        let mut slots = self.test.secret_slots(&self.vault, &self.flow_vaults);
-        slots.retain(|slot| !self.project.variables.contains_key(&slot.name));
-        slots
+    /// Without what its project gives it.
+    pub fn needs(&self) -> Needs {
+        let mut needs = self.test.needs(&self.vault, &self.flow_vaults);
+        needs.missing.retain(|(name, _)| !self.project.variables.contains_key(name));
+        needs.secrets.retain(|slot| !self.project.variables.contains_key(&slot.name));
+        needs
     }
 }
 

@@ -71,8 +71,8 @@ impl Start<'_> {
 
 /// Refuses one value for a secret that the test and its login type on two sites, each of which would learn the other's.
 pub async fn check_given_secrets(app: &App, test: &Test, login: &Test, given: &RunOptions) -> Result<(), Error> {
-    let of_login = flows::link_or_leave(app, login.clone()).await?.secret_slots();
-    let mut own = flows::link(app, test.clone()).await?.secret_slots();
+    let of_login = flows::link_or_leave(app, login.clone()).await?.needs().secrets;
+    let mut own = flows::link(app, test.clone()).await?.needs().secrets;
     own.retain(|slot| given.variables.contains_key(&slot.name));
     match own.iter().find(|slot| of_login.iter().any(|other| other.name == slot.name && other.site != slot.site)) {
         Some(slot) => {
@@ -91,7 +91,7 @@ pub async fn play(app: StateGuard, test: Test, given: &RunOptions) -> (StateGuar
         Ok(linked) => linked,
         Err(error) => return (app, Err(failed(&error))),
     };
-    let (mut variables, missing) = (given.variables.clone(), linked.missing());
+    let (mut variables, missing) = (given.variables.clone(), linked.needs().missing);
     variables.retain(|name, _| linked.test.is_secret(name) || missing.iter().any(|(wanted, _)| wanted == name));
     let RunOptions { timeout_ms, trace, own_window, .. } = *given;
     let options = RunOptions {

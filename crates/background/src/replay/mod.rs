@@ -93,7 +93,7 @@ pub async fn replay(mut app: StateGuard, given: Option<Value>, options: RunOptio
         app.run = None;
         let outcome;
         (app, outcome) = login::play(app, login, &options).await;
-        if let Some(error) = outcome.as_ref().err().filter(|error| error.code != Code::Stopped) {
+        if let Some(error) = refusal_in(&outcome) {
             // The popup that asked has closed by now.
             app.run = Some(Run::refused(test.all_steps().len(), error.clone()));
             record_refusal(&mut app, &test.details.id, error).await.or_log();
@@ -166,6 +166,11 @@ async fn record(app: &mut App, id: &str, linked: &Linked, run: &Run, began: Time
     let record = RunRecord { at: began, ms: (now() - began) as u32, ..RunRecord::of(run) };
     let traced = record.has_trace.then(|| TracedRun { run: run.clone(), version: linked.test.version() });
     add_to_history(app, id, record, traced).await
+}
+
+/// Why a test could not start, unless the person stopped it.
+fn refusal_in<T>(outcome: &Result<T, Error>) -> Option<&Error> {
+    outcome.as_ref().err().filter(|error| error.code != Code::Stopped)
 }
 
 /// Without this, a test that could not start would go on showing its last pass.
@@ -271,8 +276,7 @@ async fn play_test(mut app: StateGuard, order: Order<'_>) -> (StateGuard, Result
     agent::commit_and_dispatch(&mut app).await;
     if is_shown {
         // The popup that asked may have closed by now, so a run that could not start needs a verdict too.
-        let refusal = outcome.as_ref().err().filter(|error| error.code != Code::Stopped);
-        app.run = refusal.map(|error| Run::refused(test.all_steps().len(), error.clone()));
+        app.run = refusal_in(&outcome).map(|error| Run::refused(test.all_steps().len(), error.clone()));
     }
     if let Ok(Played { run, .. }) = &mut outcome {
         forget_offers_of_project(run, test);

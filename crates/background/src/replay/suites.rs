@@ -66,7 +66,7 @@ fn site_of(test: &Test) -> Option<String> {
 
 /// Whether its session is cleared, if the person allows that: it logs in, or its project says how it starts.
 fn starts_logged_out(linked: &flows::Linked) -> bool {
-    linked.test.logs_in() || linked.project.login.is_some() || linked.test.details.login == Some(false)
+    linked.needs().logs_in || linked.project.login.is_some() || linked.test.details.login == Some(false)
 }
 
 pub async fn list(app: &App, selection: &Selection) -> Result<SuiteListing, Error> {
@@ -80,15 +80,17 @@ pub async fn list(app: &App, selection: &Selection) -> Result<SuiteListing, Erro
             login = project::login_for(app, &test).await.ok().flatten();
         }
         let linked = flows::link_or_leave(app, test).await?;
-        listing.secrets.push(linked.secret_slots());
+        let needs = linked.needs();
+        listing.secrets.push(needs.secrets);
         listing.login_sites.extend(site_of(&linked.test).filter(|_| starts_logged_out(&linked)));
-        missing.extend(linked.missing());
+        missing.extend(needs.missing);
     }
     if let Some(login) = login {
         let (summary, linked) = (store::summary(&login.details.id).await?, flows::link_or_leave(app, login).await?);
-        listing.login = summary.map(|summary| (summary, linked.secret_slots()));
+        let needs = linked.needs();
+        listing.login = summary.map(|summary| (summary, needs.secrets));
         listing.login_sites.extend(site_of(&linked.test));
-        missing.extend(linked.missing());
+        missing.extend(needs.missing);
     }
     for variable in missing {
         if !listing.missing.contains(&variable) {
@@ -123,7 +125,7 @@ pub async fn export(
 async fn check_given_secrets(app: &App, members: &[Summary], given: &RunOptions) -> Result<(), Error> {
     let mut sites = BTreeMap::new();
     for member in members.iter().filter(|_| !given.variables.is_empty()) {
-        let slots = flows::link_or_leave(app, read_or_empty(app, &member.id).await?).await?.secret_slots();
+        let slots = flows::link_or_leave(app, read_or_empty(app, &member.id).await?).await?.needs().secrets;
         for slot in slots.into_iter().filter(|slot| !slot.has_value && given.variables.contains_key(&slot.name)) {
             let Some(site) = slot.site else { continue };
             let first = sites.entry(slot.name.clone()).or_insert_with(|| site.clone());
@@ -142,7 +144,7 @@ async fn check_given_secrets(app: &App, members: &[Summary], given: &RunOptions)
 /// The values that are given are for the variables that a test has none for.
 async fn options_for(app: &App, test: &Test, given: &RunOptions) -> Result<RunOptions, Error> {
     let linked = flows::link(app, test.clone()).await?;
-    let (mut variables, missing) = (given.variables.clone(), linked.missing());
+    let (mut variables, missing) = (given.variables.clone(), linked.needs().missing);
     variables.retain(|name, _| missing.iter().any(|(wanted, _)| wanted == name));
     let RunOptions { timeout_ms, confirmed, trace, own_window, .. } = *given;
     let clear_session = given.clear_session && starts_logged_out(&linked);
@@ -209,7 +211,7 @@ pub async fn run(mut app: StateGuard, selection: &Selection, options: &RunOption
         app.suite = Some(run.clone());
         let outcome;
         (app, outcome) = play_member(app, &run.tests[at].id, options, &mut session).await;
-        if let Some(error) = outcome.as_ref().err().filter(|error| error.code != Code::Stopped) {
+        if let Some(error) = super::refusal_in(&outcome) {
             super::record_refusal(&mut app, &run.tests[at].id, error).await.or_log();
         }
         run.tests[at].end(outcome);

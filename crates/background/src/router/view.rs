@@ -13,7 +13,7 @@ use reenact_model::effect::FactKind;
 use reenact_model::effect::observed::is_write;
 use reenact_model::place::{List, Place};
 use reenact_model::run::{Heal, Run, Status, StepResult};
-use reenact_model::secret::FlowVaults;
+use reenact_model::secret::{FlowVaults, Needs};
 use reenact_model::{Action, Step, Test, sentence, text};
 
 /// How many of the failed, the healed and the drifted steps a result leads to.
@@ -55,28 +55,30 @@ async fn current(app: &App, test: &Test) -> Current {
     let file = app.folder.as_ref().and_then(|link| link.file_of(&test.details.id)).map(|(path, _)| path.clone());
     // Most tests are played as they are, and a long one takes a while to copy.
     let linked = if file.is_some() || calls_flows(test) { flows::link(app, test.clone()).await.ok() } else { None };
-    let (whole, mut secrets, mut missing) = match &linked {
-        Some(linked) => (&linked.test, linked.secret_slots(), linked.missing()),
-        None => (test, test.secret_slots(&app.vault, &FlowVaults::new()), test.missing(&app.vault, &FlowVaults::new())),
+    let (whole, Needs { mut secrets, mut missing, logs_in }) = match &linked {
+        Some(linked) => (&linked.test, linked.needs()),
+        None => (test, test.needs(&app.vault, &FlowVaults::new())),
     };
     let login = match project::login_for(app, test).await {
         Ok(Some(login)) => flows::link(app, login).await.ok(),
         Ok(None) | Err(_) => None,
     };
-    for slot in login.iter().flat_map(Linked::secret_slots) {
-        match secrets.iter_mut().find(|own| own.name == slot.name && own.site == slot.site) {
-            Some(own) => own.has_value &= slot.has_value,
-            None => secrets.push(slot),
+    if let Some(of_login) = login.as_ref().map(Linked::needs) {
+        for slot in of_login.secrets {
+            match secrets.iter_mut().find(|own| own.name == slot.name && own.site == slot.site) {
+                Some(own) => own.has_value &= slot.has_value,
+                None => secrets.push(slot),
+            }
         }
+        missing.extend(of_login.missing.into_iter().filter(|own| !missing.contains(own)).collect::<Vec<_>>());
     }
-    missing.extend(login.iter().flat_map(Linked::missing).filter(|own| !missing.contains(own)).collect::<Vec<_>>());
     Current {
         details: test.details.clone(),
         steps: test.steps.len(),
         cursor: app.recorder.as_ref().map(|recorder| recorder.cursor()),
         can_undo: !app.history.undo.is_empty(),
         can_redo: !app.history.redo.is_empty(),
-        logs_in: whole.logs_in()
+        logs_in: logs_in
             || linked.as_ref().is_some_and(|linked| linked.project.login.is_some() && !test.details.shared),
         login: login.map(|login| login.test.details.title),
         site: whole.details.base_url.clone(),

@@ -10,6 +10,7 @@ use crate::locator::{Element, Target};
 use crate::variable::{self, Part};
 use crate::{Step, Test, address};
 pub use field::{SecretKind, is_secret_field, is_secret_name, spaced};
+pub use of_test::Needs;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;

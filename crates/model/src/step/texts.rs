@@ -63,7 +63,16 @@ pub fn page_texts(step: &mut Step) -> Texts<'_> {
 impl Step {
     /// A copy without the steps that it holds.
     pub fn alone(&self) -> Self {
-        let action = match &self.action {
+        match self.action {
+            Action::If(_) | Action::Repeat(_) => {
+                Self { options: self.options.clone(), disabled: self.disabled, ..Self::new(self.action_alone()) }
+            }
+            _ => self.clone(),
+        }
+    }
+
+    fn action_alone(&self) -> Action {
+        match &self.action {
             Action::If(branch) => Action::If(Box::new(super::If {
                 condition: branch.condition.clone(),
                 then: Vec::new(),
@@ -76,9 +85,8 @@ impl Step {
                 item: repeat.item.clone(),
                 steps: Vec::new(),
             })),
-            _ => return self.clone(),
-        };
-        Self { options: self.options.clone(), disabled: self.disabled, ..Self::new(action) }
+            other => other.clone(),
+        }
     }
 
     /// The variables in its elements and its effect, as format 2 reads them.
@@ -88,7 +96,8 @@ impl Step {
 
     /// The variables in its own values, built-in ones included.
     pub fn names_in_values(&self) -> Vec<String> {
-        let mut step = self.alone();
+        // The bulky target and effect hold no values, so they are not copied.
+        let mut step = Self { path: self.path.clone(), ..Self::new(self.action_alone()) };
         let mut names: Vec<String> =
             step.templates_mut().into_iter().flat_map(|text| variable::all_names(text)).collect();
         if let Action::Assert(assertion) = &self.action {
