@@ -157,4 +157,12 @@ export default [
     log: ['5 guests'],
     steps: 6,
   },
+  {
+    name: 'press-just-before-the-edge-of-a-word',
+    page: `<style>span { display: inline-block; width: 100.6px; cursor: text }</style>
+      <p onclick="report(event.target.textContent)"><span>select</span><span>name</span></p>`,
+    act: u => u.click('text=name', { x: -0.008 }),
+    log: ['name'],
+    steps: 1,
+  },
 ];

@@ -40,6 +40,12 @@ impl Rect {
         (self.x..self.x + self.width).contains(&point.x) && (self.y..self.y + self.height).contains(&point.y)
     }
 
+    /// Chrome gives an element the presses of a pixel or so before its left and top edges. This puts those on the edge.
+    pub fn onto_edge(self, point: Point) -> Point {
+        let onto = |at: f64, edge: f64| if (edge - 2.0..edge).contains(&at) { edge } else { at };
+        Point { x: onto(point.x, self.x), y: onto(point.y, self.y) }
+    }
+
     /// The common part. Its width or height is negative by the gap between rectangles that do not meet.
     pub fn clip(self, other: Self) -> Self {
         let (x, y) = (self.x.max(other.x), self.y.max(other.y));

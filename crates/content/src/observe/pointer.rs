@@ -127,6 +127,7 @@ impl Observer {
             self.controls.option = (target.tag() == "option").then(|| self.subject_in(&Page::around(target), target));
             return;
         }
+        let point = element.rect().onto_edge(point);
         let offset = position_matters(&element, point).then(|| offset_in(&element, point));
         let click = Click { button, count: 1, modifiers: held, offset, hold_ms: 0 };
         outbox::push(Gesture::Pressed { on: subject.clone(), click, unlocks: element.flag("readOnly") });

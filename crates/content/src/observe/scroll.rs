@@ -105,7 +105,7 @@ impl Observer {
         let (event, turned_at) = (event.clone(), now());
         self.scroll.by_person_until = turned_at + MOMENTUM_MS;
         let element = target.closest("canvas, svg").unwrap_or_else(|| target.operated());
-        let offset = point_of(&event).minus(element.origin()).rounded();
+        let offset = element.rect().onto_edge(point_of(&event)).minus(element.origin()).rounded();
         later(80, move |observer| {
             // Smooth-scrolling libraries cancel the wheel too, and then scroll.
             if !event.default_prevented() || observer.scroll.last_scroll_at >= turned_at || !element.is_connected() {
