@@ -101,8 +101,9 @@ test("a Mac's Command is this system's Control in a replay and in each export, a
   site.take();
   await browser.pass(recorded);
   assert.deepEqual(site.take(), ['select', 'bold', 'menu']);
-  for (const format of ['playwright', 'playwright-python', 'selenium', 'robot', 'puppeteer', 'cypress']) {
-    const { files } = await browser.exportTest(recorded, format);
+  for (const format of ['playwright', 'playwright-python', 'selenium', 'robot', 'puppeteer', 'devtools', 'cypress']) {
+    const { files, warnings } = await browser.exportTest(recorded, format);
+    assert.equal(/no name for the command key/.test(warnings), format === 'devtools', format);
     const { passed, error } = await runExport(format, outFolder('command-key'), files);
     assert.ok(passed, `${format}: ${error}`);
     assert.deepEqual(site.take(), format === 'cypress' ? [] : ['select', 'bold', 'menu'], format);

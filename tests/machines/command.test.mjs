@@ -34,12 +34,19 @@ test('a browser with a temporary folder of its own, as a snap has, gets one in t
   assert.deepEqual([site.take(), fs.readdirSync(home).filter(name => name.startsWith('reenact')), cli.leftovers()], [['true'], [], []]);
 });
 
-test('a policy that keeps the debugger or the extension out is named', async () => {
-  for (const policy of [{ DeveloperToolsAvailability: 2 }, { RemoteDebuggingAllowed: false }, { ExtensionInstallBlocklist: ['*'] }]) {
-    const { stdout, stderr } = await cli.run(['run', file, ...managed(policy)]);
-    assert.match(stdout + stderr, new RegExp(`policy .*${Object.keys(policy)}`));
-    site.take();
+test('a policy that keeps the command or the extension out is named', async () => {
+  for (const policy of [{ RemoteDebuggingAllowed: false }, { ExtensionInstallBlocklist: ['*'] }]) {
+    const { code, stderr } = await cli.run(['run', file, ...managed(policy)]);
+    assert.match(stderr, new RegExp(`policy .*${Object.keys(policy)}`));
+    assert.deepEqual([code, site.take()], [2, []]);
   }
+});
+
+test('under a policy against the debugger, the result says so', async () => {
+  const sized = cli.write('sized.reenact.json', { base_url: site.origin, viewport: { width: 700, height: 500 }, steps });
+  const { code, stdout, stderr } = await cli.run(['run', sized, ...managed({ DeveloperToolsAvailability: 2 })]);
+  assert.match(stdout, /played by DOM events.*not at the recorded viewport.*policy DeveloperToolsAvailability/);
+  assert.deepEqual([code, site.take()], [0, ['false']], stderr);
 });
 
 test('a flag can hold a space, and a staging site needs no HTTPS', async () => {

@@ -1,6 +1,7 @@
 //! A test while it is being imported, and what the formats have in common.
 
 use super::Imported;
+use reenact_model::key::{Chord, Modifier};
 use reenact_model::locator::Element;
 use reenact_model::secret::Vault;
 use reenact_model::secret::conceal::{SecretNames, conceal_test};
@@ -25,6 +26,19 @@ pub fn unsupported(reason: String, original: Value) -> Step {
     let mut step = Step::new(Action::Unsupported { reason });
     step.unknown.insert(ORIGINAL.into(), original);
     step
+}
+
+/// A file does not say which system it was made on. Either command key means that of the system it is played on.
+pub fn portable(held: &[Modifier]) -> Vec<Modifier> {
+    Modifier::portable(held, held.contains(&Modifier::Meta))
+}
+
+/// With an arrow or the like, the two command keys do different things, so there the file's own stays.
+pub fn press(chord: String) -> Action {
+    let shortcut = Chord::parse(&chord).ok().filter(|own| own.is_shortcut() && own.key.name().chars().count() == 1);
+    let value =
+        shortcut.map_or(chord, |Chord { modifiers, key }| Chord { modifiers: portable(&modifiers), key }.to_string());
+    Action::Press { value }
 }
 
 pub fn assertion(kind: AssertionType, expected: Option<Scalar>) -> Action {

@@ -98,7 +98,8 @@ fn keys_and_presses_become_what_the_person_did() {
         ["click", "id=c", ""],
     ]);
     let said: Vec<String> = sentences(&test).iter().map(|sentence| sentence.replace('"', "")).collect();
-    let expected = ["Type x into", "Press ArrowDown in", "Press Control+a in", "Drag", "Click", "Dismiss the dialog"];
+    let expected =
+        ["Type x into", "Press ArrowDown in", "Press ControlOrMeta+a in", "Drag", "Click", "Dismiss the dialog"];
     assert!(said.len() == 6 && said.iter().zip(expected).all(|(said, start)| said.starts_with(start)), "{said:?}");
     assert!(said[3].ends_with("by 40, 0"));
 }
@@ -261,4 +262,14 @@ fn a_password_that_is_stored_while_the_test_runs_stays_out_of_the_file() {
         typed,
     ]);
     assert!(!test.to_file().contains("plum"), "{}", test.to_file());
+}
+
+#[test]
+fn the_command_key_of_a_mac_is_imported_as_that_of_any_system() {
+    let key = |kind, key| json!({ "type": kind, "key": key });
+    let click = json!({ "type": "click", "selectors": [["#row"]], "offsetX": 1, "offsetY": 1 });
+    let steps = json!([key("keyDown", "Meta"), key("keyDown", "b"), key("keyDown", "ArrowLeft"), click]);
+    let said = sentences(&read_recording(json!({ "title": "T", "steps": steps })).unwrap().tests[0]);
+    let expected = ["Press \"ControlOrMeta+b\"", "Press \"Meta+ArrowLeft\"", "ControlOrMeta+Click"];
+    assert!(said.len() == 3 && said.iter().zip(expected).all(|(said, start)| said.starts_with(start)), "{said:?}");
 }

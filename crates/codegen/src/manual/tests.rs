@@ -53,6 +53,13 @@ fn each_step_has_its_expected_result() {
 }
 
 #[test]
+fn the_command_key_is_named_as_on_a_keyboard() {
+    let click = json!({ "action": "click", "path": "//li", "modifiers": ["ControlOrMeta"] });
+    let (markdown, _) = files(json!({ "steps": [{ "action": "press", "value": "ControlOrMeta+b" }, click] }));
+    assert_eq!(markdown.matches("Ctrl/Cmd").count(), 2, "{markdown}");
+}
+
+#[test]
 fn what_a_spreadsheet_would_convert_is_guarded() {
     let title = |title: &str| files(json!({ "title": title, "steps": [{ "action": "back" }] })).1[0][0].to_owned();
     for text in ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "007", "1/2", "1e5", "March 1", "SEPT2", "TRUE", "'a", "＝1"]

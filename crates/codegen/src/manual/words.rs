@@ -2,6 +2,7 @@
 
 use crate::Script;
 use crate::script::{is_absolute, starts_with_variable};
+use reenact_model::key::Modifier;
 use reenact_model::locator::{By, Element};
 use reenact_model::sentence::{self, Span};
 use reenact_model::step::{Assertion, AssertionType, Scalar};
@@ -194,8 +195,10 @@ pub fn step(script: &Script<'_>, step: &Step) -> String {
         | Action::Unsupported { .. }
         | reenact_model::logic_actions!() => {}
     }
+    let as_on_keyboard = |keys: String| keys.replace(Modifier::ControlOrMeta.name(), "Ctrl/Cmd");
     let span = |span| match span {
-        Span::Words(words) => words,
+        Span::Words(words) => as_on_keyboard(words),
+        Span::Value(keys) if matches!(step.action, Action::Press { .. }) => quoted(&as_on_keyboard(keys)),
         Span::Name(name) if name == SUBJECT => subject.as_ref().map(element).unwrap_or_default(),
         Span::Name(name) if name == DESTINATION => destination.as_ref().map(element).unwrap_or_default(),
         Span::Name(name) => quoted(&name),

@@ -305,8 +305,13 @@ impl Flow {
             _ => !selectors::is_named(&recorded.selectors) && recorded.offset_x.min(recorded.offset_y) > 2.0,
         };
         let (on, count) = (element(recorded, false)?, if recorded.kind == "click" { 1 } else { 2 });
-        let click =
-            Click { button, count, modifiers: self.held.clone(), offset: offset.filter(|_| matters), hold_ms: 0 };
+        let click = Click {
+            button,
+            count,
+            modifiers: draft::portable(&self.held),
+            offset: offset.filter(|_| matters),
+            hold_ms: 0,
+        };
         Ok(Step::on(Action::Click(click), on))
     }
 
@@ -348,6 +353,6 @@ impl Flow {
         let coded = name.strip_prefix("Key").or(name.strip_prefix("Digit")).map(str::to_lowercase);
         let key = Key::named(coded.as_deref().unwrap_or(name.trim_start_matches("Numpad")));
         let chord = Chord { modifiers: self.held.clone(), key: key.ok_or("presses a key that Reenact has not")? };
-        Ok(vec![Step::new(Action::Press { value: chord.to_string() })])
+        Ok(vec![Step::new(draft::press(chord.to_string()))])
     }
 }

@@ -324,12 +324,10 @@ impl Case {
                 Stroke::Key(key) if Modifier::ALL.iter().any(|modifier| modifier.name() == key) => {
                     held += &if held.contains(&key) { String::new() } else { key + "+" };
                 }
-                Stroke::Key(key) => actions.push(Action::Press { value: format!("{held}{key}") }),
+                Stroke::Key(key) => actions.push(draft::press(format!("{held}{key}"))),
                 Stroke::Text(value) if held.is_empty() => actions.push(Action::input(value, Typing::Caret)),
                 Stroke::Text(text) if !variable::names(&text).is_empty() => return Err("holds a key over a variable"),
-                Stroke::Text(text) => {
-                    actions.extend(text.chars().map(|c| Action::Press { value: format!("{held}{c}") }))
-                }
+                Stroke::Text(text) => actions.extend(text.chars().map(|c| draft::press(format!("{held}{c}")))),
             }
         }
         let bytes = actions.len().saturating_mul(command.bytes - command.value.len() + self.frame_bytes);
