@@ -10,7 +10,7 @@ usage() {
 Usage: ./build.sh [COMMAND]
   build                   build the unpacked extension in dist/, and dist/bin/reenact (the default)
   quick [--twin]          the same unoptimised, for work on the code, and without the twin unless asked
-  run                     open Chromium with the extension on a demo app; unoptimised until ./build.sh has been run once
+  run [--FLAG...]         open Chromium with the extension on a demo app; unoptimised until ./build.sh has been run once
   command                 build only dist/bin/reenact, around the extension that is in dist/
   test                    lint, run the native tests, build, and test in a browser
   test lint               only the linters
@@ -173,7 +173,7 @@ run_demo() {
     say "Built dist/ unoptimised. For daily use, and for the reenact command, run ./build.sh"
   fi
   need_browser
-  node scripts/demo.mjs
+  node scripts/demo.mjs "$@"
 }
 
 need_test_tools() {
@@ -383,7 +383,7 @@ run_part() {
 case "${1:-build} ${2:-}" in
   "build ") build ;;
   "quick " | "quick --twin") build_quickly "${@:2}" ;;
-  "run ") run_demo ;;
+  "run " | "run --"*) run_demo "${@:2}" ;;
   "command ") need_cargo && build_command ;;
   "test ") run_parts unit lint dom e2e core ;;
   "test lint") lint ;;

@@ -1,4 +1,4 @@
-// Opens Chromium with the built extension on the demo app, until the browser is closed.
+// Opens Chromium with the built extension on the demo app, until the browser is closed. Arguments go to the browser.
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -28,10 +28,15 @@ const flags = [`--user-data-dir=${profile}`, `--load-extension=${extension}`, '-
 flags.push('--disable-background-networking', '--disable-component-update', '--disable-sync');
 if (process.getuid?.() === 0) flags.push('--no-sandbox');
 console.log(`The demo is at ${demo.url}. Close the browser to end it: its profile is temporary, so save any test that you want to keep.`);
-const browser = spawn(process.env.CHROME, [...flags, demo.url], { stdio: 'ignore' });
+const browser = spawn(process.env.CHROME, [...flags, ...process.argv.slice(2), demo.url], { stdio: ['ignore', 'ignore', 'pipe'] });
+let lastWords = '';
+browser.stderr.setEncoding('utf8').on('data', text => (lastWords = (lastWords + text).slice(-4000)));
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => browser.kill());
-const [status] = await once(browser, 'exit');
+const [status, signal] = await once(browser, 'close');
 demo.close();
 fs.rmSync(profile, { recursive: true, force: true, maxRetries: 10 });
-if (status) console.error(`${process.env.CHROME} ended with status ${status}.`);
-process.exitCode = status ?? 0;
+if (status !== 0 && !browser.killed) {
+  console.error(`${process.env.CHROME} ended with ${signal ?? `status ${status}`}. It said:\n${lastWords}`);
+  if (/sandbox/i.test(lastWords)) console.error("If this system blocks its sandbox, as Ubuntu does for a downloaded browser, the demo's own pages can do without: ./build.sh run --no-sandbox");
+  process.exitCode = 1;
+}
