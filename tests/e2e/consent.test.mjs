@@ -198,6 +198,7 @@ test('a bad line stays in its field, and a consent waits through an edit elsewhe
   const policy = async () => (await set({})).settings.execution_policy;
   const [sites, typed] = [options.getByLabel('Sites whose tabs are always shared'), 'http://shop.test\nshop example'];
   await options.bringToFront();
+  await expect(sites).toHaveValue('');
   await sites.fill(typed);
   await options.getByLabel('When an agent wants to act').focus();
   await options.getByLabel('When an agent wants to act').selectOption('Run it automatically');

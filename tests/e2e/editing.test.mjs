@@ -85,10 +85,10 @@ test('a result leads to heals on another page of the list, which stay with their
 
 test('a replay from the popup ends with its verdict on the toolbar icon', async () => {
   await browser.recordOn(site.put('/save', '<button>Save</button>'), user => user.click('button'));
-  await button(await browser.popup(), 'Replay').click();
+  await browser.clickInPopup('Replay');
   await expect.poll(badge).toBe('✓');
   site.put('/save', 'Gone');
-  await send({ operation: 'replay', timeoutMs: 200 });
+  await send({ operation: 'replay', timeoutMs: 3000 });
   await expect.poll(badge).toBe('✕');
   const panel = await browser.panel();
   await button(panel, 'Failed: go to step 2').click();
@@ -108,6 +108,7 @@ test('a new pick outlasts another screen and is offered to other tests, in the p
   const banner = panel.getByText('Click an element in the page');
   await stepRow(panel, 'Click Send').click();
   await button(panel, 'Pick again').click();
+  await expect(banner).toBeVisible();
   await expect(async () => {
     await page.keyboard.press('Escape');
     await expect(banner).toBeHidden({ timeout: 500 });
@@ -117,7 +118,10 @@ test('a new pick outlasts another screen and is offered to other tests, in the p
   await expect(stepRow(panel, 'Click Send')).toBeHidden();
   await point(page, '#post');
   await expect.poll(async () => (await browser.sentences())[1]).toBe('Click Post');
-  await button(await browser.popup(), 'Repair them too').click();
+  const popup = await browser.popup();
+  await expect(button(popup, 'Repair them too')).toBeVisible();
+  await assertAccessible(popup);
+  await button(popup, 'Repair them too').click();
   await expect.poll(async () => (await send({ operation: 'read', id: other.id })).test.steps[1].target.fingerprint.name).toBe('Post');
 });
 

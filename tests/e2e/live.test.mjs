@@ -1,5 +1,5 @@
-// The live protocol through the real command and a launched browser. The ids are those of the test plan; the cases
-// that need neither are in crates/agent/src/live/tests.rs.
+// The live protocol through the real command and a launched browser.
+// The cases that need neither are in crates/agent/src/live/tests.rs.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';

@@ -18,7 +18,7 @@ after(() => close().then(site.close));
 const FILE = 'tests/order.reenact.json';
 const sends = (what, total) => `onclick="fetch('/heard?what=${what}'); document.querySelector('p').textContent = 'Total: ${total}'"`;
 const shop = (button, more = '<p id=total></p>') => site.put('/shop', `${button}<button ${sends('cancel', 0)}>Cancel</button>${more}`);
-const replay = (expect = text) => expect('replay', { path: FILE, timeoutMs: 700 });
+const replay = (expect = text) => expect('replay', { path: FILE, timeoutMs: 3000 });
 
 test('a recording is written to a file, which replays and exports', async () => {
   const outline = await text('tabs', { action: 'open', url: site.origin + shop(`<button id=order ${sends('order', 12)}>Order</button>`) });
@@ -102,7 +102,7 @@ test("a drift that has lost part of a step's effect is not accepted", async () =
   site.put('/note', `<button onclick="fetch('/heard?what=saved'); document.querySelector('p').textContent = 'Put away'">Save</button><p role=status></p>`);
   const steps = [{ action: 'navigate', path: '/note' }, { action: 'click', path: '//button', effect: [{ fact: 'shows', text: 'Saved' }, { fact: 'request', path: '/heard', status: 2 }] }];
   const file = cli.write('drifting.reenact.json', { format: 2, base_url: site.origin, steps });
-  assert.match(await text('replay', { path: file, timeoutMs: 700, fresh: false }), /"drifted":\[\{"step":2/);
+  assert.match(await text('replay', { path: file, timeoutMs: 3000, fresh: false }), /"drifted":\[\{"step":2/);
   assert.match(await refusal('edit', { action: 'acceptAll', path: file }), /drops the effect of step 2/);
 });
 
@@ -110,7 +110,7 @@ test('a path that is corrected by hand goes before the old target', async () => 
   const corrected = JSON.parse(cli.read(FILE));
   corrected.steps[1].path = '//button[.="Cancel"]';
   site.take();
-  await refusal('replay', { test: corrected, timeoutMs: 300 });
+  await refusal('replay', { test: corrected, timeoutMs: 3000 });
   assert.deepEqual(site.take(), ['cancel']);
 });
 

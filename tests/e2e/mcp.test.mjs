@@ -178,7 +178,7 @@ test('a batch ticks eleven boxes in one call, and stops at its first failure', a
   const ticks = value => boxes.map((_, at) => ({ action: 'check', ref: ref(`Box ${at}.`), value }));
   assert.match(await text('act', { steps: ticks('true') }), /"done":11,"steps":11/);
   assert.equal(site.take().length, 11);
-  assert.match(await refusal('act', { steps: ticks(false).with(2, { action: 'click', path: '//nav' }), timeoutMs: 200 }), /"done":2,"steps":11.*Step 3: could not/);
+  assert.match(await refusal('act', { steps: ticks(false).with(2, { action: 'click', path: '//nav', timeoutMs: 200 }) }), /"done":2,"steps":11.*Step 3: could not/);
   assert.deepEqual(site.take().sort(), ['0', '1']);
 });
 

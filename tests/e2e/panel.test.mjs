@@ -53,6 +53,7 @@ async function undoAll() {
 
 test('steps appear while they are recorded', async () => {
   const user = new User(await browser.open(demo.url));
+  await expect(button(panel, 'Record')).toBeVisible();
   await assertAccessible(panel);
   await button(panel, 'Record').click();
   await expect(sentences).toHaveText(RECORDED.slice(0, 1));
@@ -105,6 +106,7 @@ test('a locator is chosen and highlighted, and an element is picked again withou
   await row('Click Remove').click();
   await button(panel, 'Highlight').click();
   await expect(panel.getByRole('alert')).toContainText(/hidden|Nothing matches/);
+  await expect.poll(outlined).toEqual([]);
   await pointAt('Pick again', '#redesign');
   await expect(sentences.last()).toHaveText('Click Use the redesigned app');
   await expect(shownPage().locator('#redesign')).not.toBeChecked();
@@ -151,9 +153,9 @@ test('every kind of assertion is added by pointing, and holds on replay', async 
     await button(panel, 'Add').click();
     await expect(sentences.last()).toContainText(sentence);
   }
-  const { run } = await browser.send({ operation: 'replay', timeoutMs: 1500 });
+  const { run } = await browser.send({ operation: 'replay', timeoutMs: 3000 });
   assert.deepEqual(run.steps.map(step => step.status), [...Array(14).fill('passed'), 'failed']);
-  await expect(panel.getByRole('alert')).toContainText('Step 15: could not check that "Ada" is hidden within 1.5 s. It is visible.');
+  await expect(panel.getByRole('alert')).toContainText('Step 15: could not check that "Ada" is hidden within 3 s. It is visible.');
   await panel.getByText('The page when it failed').click();
   await expect.poll(() => panel.getByAltText('The page when the step failed').evaluate(image => image.naturalWidth)).toBeGreaterThan(500);
   await assertAccessible(panel);

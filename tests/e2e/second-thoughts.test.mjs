@@ -64,9 +64,9 @@ test('a card that slides under the pointer does not take the click that was mean
   for (const id of ['a', 'b']) cards.push(await agent.command({ action: 'click', path: `//button[@id="${id}"]` }));
   const panel = await browser.panel();
   const click = await aimAt(panel, button(panel, 'Accept & Run').first());
-  await send({ operation: 'decide', id: cards[0].id, decision: 'reject' });
-  await panel.waitForFunction(() => document.querySelectorAll('article').length === 1);
-  await click(1);
+  const cardsShown = count => panel.waitForFunction(wanted => document.querySelectorAll('article').length === wanted, count);
+  await cardsShown(2);
+  await Promise.all([cardsShown(1).then(() => click(1)), send({ operation: 'decide', id: cards[0].id, decision: 'reject' })]);
   await sleep(1000);
   assert.equal(await page.title(), 'Page');
   await click(1);

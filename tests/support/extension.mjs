@@ -42,18 +42,22 @@ export async function launch(options = {}) {
     await control.evaluate(() => chrome.action.openPopup());
     return surface('popup');
   }
+  /** For a button that closes the popup, which may happen before Playwright has heard the end of its click. */
+  async function clickInPopup(name) {
+    const opened = await popup();
+    await opened.getByRole('button', { name, exact: true }).click().catch(error => assert.ok(opened.isClosed(), error));
+  }
 
   return {
     ...browser,
     open,
     tabOf,
     popup,
+    clickInPopup,
 
     /** Opens the side panel the way a person does, from the popup. */
     async panel() {
-      const opener = await popup();
-      // The popup may close itself before Playwright has heard the end of its click.
-      await opener.getByRole('button', { name: 'Side panel', exact: true }).click().catch(error => assert.ok(opener.isClosed(), error));
+      await clickInPopup('Side panel');
       return surface('panel');
     },
 

@@ -34,8 +34,15 @@ export async function moreForTest(bench, title, item) {
 
 /** Clicks what starts a run of the workbench, and returns its tally once it has ended. */
 export async function runToEnd(bench, start, timeout = 60_000) {
+  // A short run may fall between two looks of Playwright's.
+  const seen = await bench.evaluateHandle(() => {
+    const own = { hasRun: false };
+    const look = () => (own.hasRun ||= document.querySelector('[aria-label="The last run"]')?.textContent.includes('Running test'));
+    new MutationObserver(look).observe(document, { subtree: true, childList: true, characterData: true });
+    return own;
+  });
   await start.click();
-  await expect(tally(bench)).toContainText('Running test');
+  await expect.poll(() => seen.evaluate(own => own.hasRun)).toBe(true);
   await expect(tally(bench)).not.toContainText('Running test', { timeout });
   return tally(bench).innerText();
 }

@@ -124,7 +124,8 @@ fn Actions(draft: Draft, place: StoredValue<Place>) -> impl IntoView {
             <Button label="Delete" icon=icon::BIN class="bare" act=move || editing.delete(&alone()) />
             <Menu label="More for this step" icon=icon::MORE class="bare">
                 {own.map(|at| view! { <PartialRuns at /> })}
-                <button type="button" on:click=move |_| draft.change(|step| step.disabled = !step.disabled)>
+                <button type="button" disabled=move || draft.step.with(Option::is_none)
+                    on:click=move |_| draft.change(|step| step.disabled = !step.disabled)>
                     {move || if is_disabled.get() { "Enable" } else { "Disable" }}
                 </button>
                 <Button label="Copy" act=move || editing.copy(&alone()) />
