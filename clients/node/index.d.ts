@@ -1,4 +1,4 @@
-/** What every function rejects with. `code` is one of those in docs/node-client.md. */
+/** What every function rejects with. `code` is one of those in docs/live.md. */
 export class ReenactError extends Error {
   code: string;
   /** With `TEST_ALREADY_RUNNING`. */

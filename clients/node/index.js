@@ -1,4 +1,4 @@
-// One function for each command. index.d.ts has their types, and docs/node-client.md the rest.
+// One function for each command. index.d.ts has their types, and docs/live.md the rest.
 'use strict';
 const { ReenactError, Session } = require('./session.js');
 

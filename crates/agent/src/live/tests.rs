@@ -1,4 +1,4 @@
-//! The test plan's cases that need no transport or browser, under their ids. The others are in tests/e2e.
+//! The live protocol's cases that need no transport or browser, under their ids. The others are in tests/e2e.
 
 use super::lines::Lines;
 use super::*;
