@@ -74,11 +74,12 @@ test('a page that is zoomed replays as wide as it was recorded', async () => {
   const tabId = await browser.tabOf(await browser.open(url));
   await browser.control.evaluate(id => chrome.tabs.setZoom(id, 1.5), tabId);
   const { test: recorded } = await browser.recordOn(url, user => user.click('button'));
-  await browser.pass(recorded);
+  // Chrome's events of a load come in either order.
+  for (let run = 0; run < 10; run++) await browser.pass(recorded, { closeTabs: true });
   await browser.control.evaluate(id => chrome.tabs.setZoom(id, 0), tabId);
   await browser.pass(recorded);
   assert.ok(recorded.viewport.width < 900);
-  assert.deepEqual(site.take(), Array(3).fill(`${recorded.viewport.width}`));
+  assert.deepEqual(site.take(), Array(12).fill(`${recorded.viewport.width}`));
 });
 
 test("a Mac's Command is this system's Control in a replay and in each export, and its Control-click is a right click", async () => {

@@ -3,9 +3,9 @@
 use super::session::{self, Session};
 use super::{network, registry, traffic};
 use crate::storage::log::unawaited;
-use reenact_chrome::debugger;
 use reenact_chrome::global::now;
-use reenact_model::id::TabId;
+use reenact_chrome::{debugger, web_navigation};
+use reenact_model::id::{FrameId, TabId};
 use reenact_player::tab_state::{Dialog, TabEvent};
 use serde_json::{Value, json};
 use std::cell::LazyCell;
@@ -30,11 +30,14 @@ pub fn listen(on_event: fn(TabId, &TabEvent), on_cancel: fn()) {
             }
         }
         if is_wanted && let Some(event) = take(tab, method, &parameters) {
-            if event == TabEvent::Navigated {
-                wasm_bindgen_futures::spawn_local(session::resize(tab));
-            }
             on_event(tab, &event);
             registry().apply(tab, event, now());
+        }
+    });
+    // The debugger may tell of a new page before the browser has taken it in, while the tab still has the last one's zoom.
+    web_navigation::on_committed(|navigation| {
+        if navigation.frame_id == FrameId::TOP {
+            session::follow_zoom(navigation.tab_id);
         }
     });
     debugger::on_detach(move |tab, is_cancelled| {
@@ -78,7 +81,6 @@ fn translate(session: &mut Session, method: &str, event: &Value) -> Option<TabEv
         "Page.domContentEventFired" => TabEvent::DocumentParsed,
         "Page.frameNavigated" if event["frame"]["parentId"].is_null() => {
             session.main_frame = event["frame"]["id"].as_str().unwrap_or_default().to_owned();
-            session.zoom = None;
             session.announced.clear();
             TabEvent::Navigated
         }

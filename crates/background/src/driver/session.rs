@@ -26,7 +26,7 @@ pub struct Session {
     /// The size that it has been given, and the zoom that this allows for.
     sized: Option<(Viewport, f64)>,
     /// Absent from a load until it has been asked for: each site has a zoom of its own.
-    pub zoom: Option<f64>,
+    zoom: Option<f64>,
     /// How long the debugger stays after its last use, if longer than usual.
     pub linger_ms: u32,
     pub is_emulating: bool,
@@ -103,7 +103,7 @@ fn refusal(failure: ChromeError) -> Error {
 }
 
 /// Gives the tab its viewport, unless it has that. A viewport is in CSS pixels, and Chrome takes those before the zoom.
-pub async fn resize(tab: TabId) {
+async fn resize(tab: TabId) {
     let wanted = |session: &mut Session| Some((session.viewport.or(session.lasting_viewport)?, session.zoom));
     let Some((size, known)) = if_any(tab, wanted) else { return };
     let zoom = match known {
@@ -119,6 +119,14 @@ pub async fn resize(tab: TabId) {
         let [width, height] = [size.width, size.height].map(|length| (f64::from(length) * zoom).ceil() as u32);
         let metrics = json!({ "width": width, "height": height, "deviceScaleFactor": 0, "mobile": false });
         within(PAGE_TIMEOUT_MS, debugger::send(tab, "Emulation.setDeviceMetricsOverride", &metrics)).await;
+    }
+}
+
+/// The tab has a new page, whose site may have another zoom.
+pub fn follow_zoom(tab: TabId) {
+    if_any(tab, |session| session.zoom.take());
+    if is_attached(tab) {
+        wasm_bindgen_futures::spawn_local(resize(tab));
     }
 }
 
