@@ -88,11 +88,15 @@ test('a save goes to the file, and a change on disk shows up, with no earlier ve
   await expect(testRow(bench, 'Pulled')).toBeVisible();
   assert.equal(await firstPath('View'), '/orders/2');
   await folder.write('tests/a/moved.reenact.json', await folder.text('tests/pulled.reenact.json'));
+  // After a slow search, as when the worker had to start, the workbench waits long for its next.
+  await sync();
   await expect(testRow(bench, 'Pulled')).toHaveCount(2);
   await folder.remove('tests/pulled.reenact.json');
+  await sync();
   await expect(testRow(bench, 'Pulled')).toHaveText([/tests\/a\/moved/]);
   assert.equal(await idOf('Pulled'), 'pulled');
   await folder.remove('tests/a/moved.reenact.json');
+  await sync();
   await expect(titles(bench)).toHaveCount(7);
 });
 
