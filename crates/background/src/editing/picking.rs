@@ -3,8 +3,8 @@
 use super::values::PageValues;
 use crate::driver::{driver, workable_tab};
 use crate::state::{App, StateGuard, announce};
-use futures::StreamExt;
 use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
 use reenact_chrome::global::within;
 use reenact_chrome::tabs;
 use reenact_model::id::TabId;
@@ -88,7 +88,10 @@ async fn answer(number: u32, wanted: Option<TabId>, ranking: &Ranking) -> Result
         if let Some(left) = PICKING_IN.replace(tab).filter(|last| Some(*last) != tab) {
             answers.clear();
             asked.clear();
-            within(FOLLOW_MS, driver().call_all(left, request::CancelPick)).await;
+            // A busy page is not waited for, but must still hear of it, or it would swallow the person's next click.
+            let cancelling = async move { _ = driver().call_all(left, request::CancelPick).await }.shared();
+            wasm_bindgen_futures::spawn_local(cancelling.clone());
+            within(FOLLOW_MS, cancelling).await;
         }
         if let Some(tab) = tab {
             let mut new = driver().all_frames(tab).await;
